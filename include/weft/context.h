@@ -1,0 +1,104 @@
+// The context: where all storage comes from, and the limits on what an input may ask for.
+#pragma once
+
+#include <weft/error.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft {
+
+struct OpInfo;
+enum class Op : uint16_t;
+
+// A driver's allocator. Blocks are aligned to 16 bytes; `allocate` returns null when it fails.
+struct Allocator {
+  void *user = nullptr;
+  void *(*allocate)(void *user, size_t bytes) = nullptr;
+  void (*release)(void *user, void *block) = nullptr;
+};
+
+// Past any of these the answer is ErrorKind::limit. docs/limits.md gives the reasons.
+struct Limits {
+  uint32_t module_bytes = 128U << 20;
+  uint32_t id_bound = 4'194'304;
+  uint32_t nesting = 4096;          // constructs inside one another, also after inlining
+  uint32_t type_depth = 256;        // arrays and structures inside one another
+  uint32_t type_size = 1U << 20;    // scalars and vectors in a value that has to be taken apart
+  uint32_t instructions = 4U << 20; // in one shader, also after inlining and splitting
+  uint32_t operands = 16U << 20;    // of all those instructions together
+  uint32_t vector_components = 4096;
+};
+
+// One of a driver's own intrinsics. The strings must outlive the context.
+struct IntrinsicDefinition {
+  uint16_t number = 0; // from 0 to 255; stored IR refers to the intrinsic by it
+  const char *name = nullptr;
+  const char *signature = nullptr; // as in weft/ops.def, such as "f32x4 (i32, f32)"
+  bool reads = true;               // the result depends on more than the operands
+  bool writes = true;              // it has an effect, so it stays when its result is unused
+  bool convergent = false;
+};
+
+// Keeps the blocks that shaders and passes give back, so that a warm context allocates nothing.
+// A context and its shaders belong to one thread at a time; separate contexts share no state.
+// It must outlive everything made from it.
+class WEFT_API Context {
+public:
+  explicit Context(Allocator allocator = {});
+  ~Context();
+  Context(const Context &) = delete;
+  Context &operator=(const Context &) = delete;
+
+  Limits limits;
+
+  // The op has the attributes `index0` and `index1`.
+  Result<Op> define_intrinsic(const IntrinsicDefinition &definition);
+  const OpInfo *find_intrinsic(Op op) const;
+
+  // Returns the kept blocks to the allocator.
+  void trim();
+
+  // The size of the block that serves a request for `bytes`.
+  static size_t block_size(size_t bytes) {
+    return bytes > largest_kept ? bytes : size_t{1} << size_class(bytes);
+  }
+
+  void *allocate(size_t bytes) {
+    if (bytes <= largest_kept) {
+      FreeBlock *&head = kept_[size_class(bytes)];
+      if (head != nullptr)
+        return std::exchange(head, head->next);
+    }
+    return allocate_fresh(block_size(bytes));
+  }
+
+  // `bytes` is the size that was asked for, or any other with the same block_size().
+  void release(void *block, size_t bytes) noexcept {
+    if (bytes > largest_kept)
+      return allocator_.release(allocator_.user, block);
+    FreeBlock *&head = kept_[size_class(bytes)];
+    head = new (block) FreeBlock{head};
+  }
+
+private:
+  struct FreeBlock {
+    FreeBlock *next;
+  };
+  struct Intrinsics;
+
+#if defined(WEFT_KEEP_NO_BLOCKS) // lets AddressSanitizer see every block's end and life
+  static constexpr size_t largest_kept = 0;
+#else
+  static constexpr size_t largest_kept = size_t{1} << 18;
+#endif
+  static size_t size_class(size_t bytes) { return std::bit_width((bytes - 1) | 255); }
+  void *allocate_fresh(size_t bytes) const;
+
+  Allocator allocator_;
+  FreeBlock *kept_[19] = {};
+  Intrinsics *intrinsics_ = nullptr;
+};
+
+} // namespace weft

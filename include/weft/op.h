@@ -1,0 +1,131 @@
+// Ops and their attributes, as weft/ops.def and weft/attributes.def define them.
+#pragma once
+
+#include <weft/enums.h>
+
+#include <span>
+
+namespace weft {
+
+enum class Op : uint16_t {
+  none = 0, // also what a removed or replaced instruction becomes
+#define WEFT_OP(number, name, ...) name = (number),
+#include <weft/ops.def>
+#undef WEFT_OP
+  first_driver_op = 768,
+};
+inline constexpr uint32_t op_number_limit = 1024;
+
+// A shuffle's choice for each of up to four components.
+struct Lanes {
+  uint32_t bits = 0;
+
+  constexpr Lanes() = default;
+  constexpr explicit Lanes(uint64_t packed) : bits(static_cast<uint32_t>(packed)) {}
+  constexpr explicit operator uint64_t() const { return bits; }
+  constexpr uint32_t operator[](uint32_t index) const { return bits >> 3 * index & 7; }
+  constexpr void set(uint32_t index, uint32_t lane) {
+    bits = (bits & ~(7U << 3 * index)) | lane << 3 * index;
+  }
+};
+
+// The attribute fields of one instruction: `attr::dim(Dim::cube) | attr::dref(true)`.
+struct Attrs {
+  uint64_t bits = 0;
+
+  constexpr Attrs operator|(Attrs other) const { return {bits | other.bits}; }
+  constexpr Attrs &operator|=(Attrs other) { return *this = *this | other; }
+  constexpr bool operator==(const Attrs &) const = default;
+
+  template <class Field> constexpr auto get(Field field) const {
+    return static_cast<typename Field::Type>((bits & field.mask()) >> field.shift);
+  }
+  template <class Field> constexpr void set(Field field, typename Field::Type value) {
+    bits = (bits & ~field.mask()) | field(value).bits;
+  }
+};
+
+template <class T> struct Field {
+  using Type = T;
+  uint8_t shift;
+  uint8_t width;
+
+  constexpr uint64_t mask() const { return ~uint64_t{0} >> (64 - width) << shift; }
+  constexpr Attrs operator()(T value) const {
+    return {static_cast<uint64_t>(value) << shift & mask()};
+  }
+};
+
+namespace attr {
+#define WEFT_ATTRIBUTE(name, Type, shift, width) inline constexpr Field<Type> name{shift, width};
+#include <weft/attributes.def>
+#undef WEFT_ATTRIBUTE
+} // namespace attr
+
+// A field described as data, for code that handles every field alike.
+struct AttributeInfo {
+  enum class Form : uint8_t { flag, number, choice, set, lanes, op };
+
+  std::string_view name;
+  Field<uint64_t> field;
+  Form form;
+  NameList values; // of a choice or a set
+};
+
+enum class Trait : uint8_t {
+  // The three kinds that a back end sees.
+  alu,
+  texture,
+  intrinsic,
+  // Structure.
+  global,     // a constant or a variable, which stands in no function
+  structure,  // any of the next four, or a param
+  opens,      // a function or a construct
+  label,      // else, case, continuing or end
+  terminator, // ends a region
+  jump,       // a terminator that names a construct
+  // Effects.
+  reads,      // the result depends on more than the operands
+  writes,     // it stays even when its result is unused
+  convergent, // it depends on which lanes run it, so it never moves or merges across regions
+  // Families.
+  commutative,
+  deref,
+  image,
+  call,
+};
+
+namespace detail {
+struct Signature;
+enum class Rule : uint8_t;
+} // namespace detail
+
+struct OpInfo {
+  Set<Trait> traits;
+  detail::Rule rule = {};
+  uint8_t attribute_count = 0;
+  bool has_choices = false;    // some attribute has room for values that mean nothing
+  uint64_t attribute_mask = 0; // the bits that its attributes cover
+  const detail::Signature *patterns = nullptr;
+  const uint8_t *attribute_numbers = nullptr; // into all_attributes()
+  std::string_view name;                      // empty where no op has this number
+  std::string_view signature;
+
+  std::span<const uint8_t> attributes() const { return {attribute_numbers, attribute_count}; }
+};
+
+namespace detail {
+struct OpTable {
+  OpInfo ops[static_cast<size_t>(Op::first_driver_op)];
+};
+WEFT_API extern const OpTable op_table;
+} // namespace detail
+
+// Of one of Weft's own ops. Shader::info() knows a driver's too.
+inline const OpInfo &op_info(Op op) {
+  return detail::op_table.ops[op < Op::first_driver_op ? static_cast<size_t>(op) : 0];
+}
+WEFT_API std::optional<Op> op_from_name(std::string_view name);
+WEFT_API std::span<const AttributeInfo> all_attributes();
+
+} // namespace weft

@@ -1,0 +1,24 @@
+// The passes that do not depend on a target.
+#pragma once
+
+#include <weft/shader.h>
+
+namespace weft {
+
+// Each takes verified IR and leaves verified IR. After an error the shader is only fit to destroy.
+
+// Leaves the entry point as the only function.
+WEFT_API Result<> inline_calls(Shader &shader);
+// Leaves no matrix, array or structure values, once dead code has gone. Needs inline_calls().
+WEFT_API Result<> split_aggregates(Shader &shader);
+// Turns locals and private variables into SSA values. Needs split_aggregates().
+WEFT_API Result<> promote_locals(Shader &shader);
+// Constant and branch folding, copy propagation and common subexpressions, in one walk.
+WEFT_API Result<> simplify(Shader &shader);
+// Also removes the locals and private variables that nothing uses.
+WEFT_API Result<> remove_dead_code(Shader &shader);
+
+// All of the above, in that order: the part of the standard pipeline that every target shares.
+WEFT_API Result<> optimize(Shader &shader);
+
+} // namespace weft

@@ -1,0 +1,77 @@
+// Reads and edits texture instructions and image intrinsics.
+#pragma once
+
+#include <weft/builder.h>
+
+namespace weft {
+
+// A texture instruction taken apart, so that sources can be found, added and removed. A rule copies
+// the whole instruction into one of these, changes what differs, and emits it or writes it back.
+struct WEFT_API Texture {
+  Op op = Op::tex;
+  Type type;
+  Attrs attrs; // `sources` is worked out from the sources themselves
+
+  Texture() = default;
+  Texture(const Shader &shader, Value instruction);
+
+  Value find(Source kind) const { return sources_[static_cast<size_t>(kind)]; }
+  bool has(Source kind) const { return static_cast<bool>(find(kind)); }
+  // Adds the source, or replaces the one of that kind. Setting none removes it.
+  void set(Source kind, Value source) { sources_[static_cast<size_t>(kind)] = source; }
+  // Returns what the source was, if there was one.
+  Value remove(Source kind) { return std::exchange(sources_[static_cast<size_t>(kind)], {}); }
+
+  Value emit(Builder &builder) const;
+  void write_to(Shader &shader, Value instruction) const;
+
+private:
+  Value sources_[count_of<Source>] = {};
+};
+
+// One source of a texture instruction, or none.
+inline Value find_source(const Shader &shader, Value texture, Source kind) {
+  const Set<Source> present = shader.get(texture, attr::sources);
+  if (!present.has(kind))
+    return {};
+  const uint32_t earlier = present.bits & (Set<Source>(kind).bits - 1);
+  return shader.operand(texture, static_cast<uint32_t>(std::popcount(earlier)));
+}
+
+// Coordinates without the layer, which is also the size of an offset or a gradient.
+constexpr uint32_t axis_count(Dim dim) {
+  return dim == Dim::_1d || dim == Dim::buffer ? 1 : dim == Dim::_3d || dim == Dim::cube ? 3 : 2;
+}
+
+// The components of a size query.
+constexpr uint32_t size_components(Dim dim, bool arrayed) {
+  return (dim == Dim::cube ? 2 : axis_count(dim)) + (arrayed ? 1 : 0);
+}
+
+// An image intrinsic is an action in one of three forms.
+enum class ImageAction : uint8_t { load, store, atomic, size, samples };
+enum class ImageForm : uint8_t { deref, index, bindless };
+
+constexpr Op image_op(ImageForm form, ImageAction action) {
+  return static_cast<Op>(static_cast<int>(Op::image_deref_load) + 8 * static_cast<int>(form) +
+                         static_cast<int>(action));
+}
+constexpr ImageAction image_action(Op op) {
+  return static_cast<ImageAction>((static_cast<int>(op) - static_cast<int>(Op::image_deref_load)) %
+                                  8);
+}
+constexpr ImageForm image_form(Op op) {
+  return static_cast<ImageForm>((static_cast<int>(op) - static_cast<int>(Op::image_deref_load)) /
+                                8);
+}
+static_assert(image_op(ImageForm::index, ImageAction::size) == Op::image_size);
+static_assert(image_op(ImageForm::bindless, ImageAction::samples) == Op::bindless_image_samples);
+
+// The intrinsic's format, or only where that is `none`, its variable's.
+WEFT_API Format image_format(const Shader &shader, Value intrinsic);
+
+// Turns an `image_deref_*` intrinsic into the index or bindless form, on `image`. It keeps
+// image_format(), and gains the access qualifiers of its variable.
+WEFT_API void rewrite_image(Shader &shader, Value intrinsic, ImageForm form, Value image);
+
+} // namespace weft

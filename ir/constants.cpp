@@ -1,0 +1,102 @@
+// A shader's interned constants.
+#include "ir/fail.h"
+#include "ir/mix.h"
+
+#include <weft/shader.h>
+
+namespace weft {
+
+namespace {
+
+bool is_interned(Op op) { return op >= Op::constant && op <= Op::undef; }
+
+uint64_t hash_of(Op op, Type type, std::span<const Value> operands, uint64_t bits) {
+  uint64_t state = mix(mix(uint64_t{type.bits} << 4, static_cast<uint64_t>(op)), bits);
+  for (const Value operand : operands)
+    state = mix(state, operand.id);
+  return mix(state, 0);
+}
+
+} // namespace
+
+void Shader::index_constants() {
+  Vec<Value> known = std::move(constant_index_);
+  if (known.empty()) { // a clone or a decoded shader has constants, but no index yet
+    for (uint32_t id = 1; id < value_bound(); ++id) {
+      if (is_interned(op({id})))
+        known.push_back({id});
+    }
+    constant_count_ = known.size();
+  }
+  constant_index_.resize_zeroed(std::bit_ceil(constant_count_ * 4 + 64));
+  const uint32_t mask = constant_index_.size() - 1;
+  for (const Value v : known) {
+    if (!v)
+      continue;
+    uint64_t slot = hash_of(op(v), type(v), settle(v), attrs(v).bits);
+    while (constant_index_[slot & mask])
+      ++slot;
+    constant_index_[slot & mask] = v;
+  }
+}
+
+Value Shader::intern(Op op, Type type, std::span<const Value> operands, uint64_t bits) {
+  if (constant_count_ * 2 >= constant_index_.size()) [[unlikely]]
+    index_constants();
+  const uint32_t mask = constant_index_.size() - 1;
+  for (uint64_t slot = hash_of(op, type, operands, bits);; ++slot) {
+    Value &entry = constant_index_[slot & mask];
+    if (!entry) {
+      entry = create(op, type, operands, {bits});
+      ++constant_count_;
+      return entry;
+    }
+    const Instruction &found = (*this)[entry];
+    if (found.attrs.bits == bits && found.type == type && found.op == op &&
+        found.operand_count == operands.size() &&
+        (operands.empty() || std::memcmp(operands_.data() + found.first_operand, operands.data(),
+                                         operands.size_bytes()) == 0))
+      return entry;
+  }
+}
+
+Value Shader::constant(Type scalar, uint64_t bits) {
+  return intern(Op::constant, scalar, {}, bits & ~uint64_t{0} >> ((64 - scalar.width()) & 63));
+}
+
+Value Shader::composite(Type type, std::span<const Value> children) {
+  return intern(Op::composite, type, children, 0);
+}
+
+Value Shader::splat(Type plain, uint64_t bits) {
+  const Value scalar = constant(plain.component(), bits);
+  if (plain.components() == 1)
+    return scalar;
+  const Vec<Value> children(context(), plain.components(), scalar);
+  return composite(plain, children);
+}
+
+Value Shader::zero(Type type) {
+  return type.is_plain() ? splat(type, 0) : intern(Op::null, type, {}, 0);
+}
+
+Value Shader::undef(Type type) { return intern(Op::undef, type, {}, 0); }
+
+Value Shader::string(std::string_view text) {
+  const Name name = add_text(text);
+  const Value v = create(Op::string, Type::make(Kind::string), {});
+  edit(v).link = {name.offset};
+  return v;
+}
+
+std::optional<uint64_t> Shader::constant_bits(Value v, uint32_t component) const {
+  if (op(v) == Op::composite && type(v).is_vector() && component < operands(v).size())
+    v = operand(v, component);
+  else if (component != 0)
+    return std::nullopt;
+  if (op(v) != Op::constant)
+    return std::nullopt;
+  return attrs(v).bits;
+}
+
+} // namespace weft

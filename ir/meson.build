@@ -1,0 +1,16 @@
+library_sources += files(
+  'builder.cpp',
+  'constants.cpp',
+  'context.cpp',
+  'enums.cpp',
+  'error.cpp',
+  'numbers.cpp',
+  'op_table.cpp',
+  'shader.cpp',
+  'texture.cpp',
+  'type_name.cpp',
+  'type_table.cpp',
+  'typing.cpp',
+  'typing_texture.cpp',
+  'verify.cpp',
+)

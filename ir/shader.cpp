@@ -1,0 +1,166 @@
+// A shader's instructions, variables, modes and debug information.
+#include "ir/fail.h"
+
+#include <weft/shader.h>
+
+namespace weft {
+
+Shader::Shader(Context &context, Stage stage, uint32_t expected_instructions)
+    : instructions_(context), operands_(context), types_(context), members_(context),
+      variables_(context), modes_(context), text_(context), names_(context), lines_(context),
+      constant_index_(context), type_index_(context), stage_(stage) {
+  instructions_.reserve(size_t{expected_instructions} + 64);
+  operands_.reserve(size_t{expected_instructions} * 2 + 128);
+  instructions_.push_back({});
+}
+
+Shader Shader::clone() const {
+  Shader copy(context(), stage_, value_bound());
+  copy.instructions_.clear();
+  const auto copy_arrays = [&](auto... arrays) { ((copy.*arrays).append(this->*arrays), ...); };
+  copy_arrays(&Shader::instructions_, &Shader::operands_, &Shader::types_, &Shader::members_,
+              &Shader::variables_, &Shader::modes_, &Shader::text_, &Shader::names_,
+              &Shader::lines_);
+  copy.traits_seen_ = traits_seen_;
+  copy.aggregates_seen_ = aggregates_seen_;
+  copy.entry_name_ = entry_name_;
+  return copy;
+}
+
+std::optional<uint32_t> Shader::mode(Mode mode) const {
+  for (const ModeValue &entry : modes_) {
+    if (entry.mode == mode)
+      return entry.value;
+  }
+  return std::nullopt;
+}
+
+void Shader::set_mode(Mode mode, uint32_t value) {
+  for (ModeValue &entry : modes_) {
+    if (entry.mode == mode) {
+      entry.value = value;
+      return;
+    }
+  }
+  modes_.push_back({mode, value});
+  for (uint32_t i = modes_.size() - 1; i > 0 && modes_[i - 1].mode > mode; --i)
+    std::swap(modes_[i - 1], modes_[i]);
+}
+
+bool Shader::has_derivatives() const {
+  return stage_ == Stage::fragment || has(Mode::derivative_group_quads) ||
+         has(Mode::derivative_group_linear);
+}
+
+Value Shader::add_variable(Type pointee, Storage storage, Name name) {
+  if (storage == Storage::none || storage == Storage::physical)
+    malformed("a variable cannot be in ", name_of(storage), " storage");
+  variables_.reserve(variables_.empty() ? 15 : 0);
+  const Value v = create(Op::variable, pointer_to(pointee, storage), {});
+  edit(v).link = {variables_.size()};
+  new (variables_.extend(1)) Variable{v, name};
+  return v;
+}
+
+Value Shader::root_variable(Value pointer) const {
+  while (is(pointer, Trait::deref))
+    pointer = operand(pointer, 0);
+  return op(pointer) == Op::variable ? pointer : Value{};
+}
+
+const OpInfo &Shader::driver_info(Op op) const {
+  const OpInfo *const info = context().find_intrinsic(op);
+  return info != nullptr ? *info : op_info(Op::none);
+}
+
+void Shader::check_room(size_t operand_count) const {
+  const Limits &limits = context().limits;
+  if (value_bound() > limits.instructions)
+    over_limit(limits.instructions, "instructions", "instructions");
+  if (operands_.size() > limits.operands)
+    over_limit(limits.operands, "operands", "operands");
+  if (operand_count > UINT16_MAX)
+    fail(ErrorKind::limit, {"more than ", UINT16_MAX, " operands in one instruction"});
+}
+
+Value Shader::construct_of(Value label) const {
+  if (op(label) == Op::case_)
+    return operand(label, 0);
+  const Value end = op(label) == Op::end ? label : (*this)[label].link;
+  return (*this)[end].link;
+}
+
+Value Shader::target_of(Value jump) const {
+  const Value named = operand(jump, 0);
+  return op(jump) == Op::exit ? end_of(named) : op(jump) == Op::repeat ? named : next_label(named);
+}
+
+void Shader::move_before(Value position, Value first, Value last) {
+  edit(previous(first)).next = next(last);
+  edit(next(last)).previous = previous(first);
+  const Value before = previous(position);
+  edit(before).next = first;
+  edit(first).previous = before;
+  edit(last).next = position;
+  edit(position).previous = last;
+}
+
+void Shader::set_op(Value v, Op op) {
+  edit(v).op = op;
+  traits_seen_ |= info(op).traits;
+}
+
+void Shader::set_operands(Value v, std::span<const Value> operands) {
+  if (operands.size() > (*this)[v].operand_count) {
+    check_room(operands.size());
+    edit(v).first_operand = operands_.size();
+    operands_.extend(operands.size());
+  }
+  Value *slot = operands_.data() + (*this)[v].first_operand;
+  for (const Value operand : operands)
+    *slot++ = operand;
+  edit(v).operand_count = static_cast<uint16_t>(operands.size());
+}
+
+Name Shader::add_text(std::string_view text) {
+  text = text.substr(0, text.find('\0'));
+  if (text.empty())
+    return {};
+  // The text may be this shader's own, so the old block has to outlive the copy.
+  Vec<char> old(context());
+  if (!text_.has_room(text.size() + 2)) {
+    old = std::move(text_);
+    text_.reserve(size_t{old.size()} * 2 + text.size() + 512);
+    text_.append(old);
+    text_.resize(old.empty() ? 1 : old.size());
+  }
+  const Name name{text_.size()};
+  char *const room = text_.extend(text.size() + 1);
+  std::memcpy(room, text.data(), text.size());
+  room[text.size()] = '\0';
+  return name;
+}
+
+Name Shader::name(Value v) const {
+  if (op(v) == Op::variable)
+    return variable(v).name;
+  return v.id < names_.size() ? names_[v.id] : Name{};
+}
+
+void Shader::set_name(Value v, Name name) {
+  if (op(v) == Op::variable) {
+    variable(v).name = name;
+    return;
+  }
+  if (v.id >= names_.size())
+    names_.resize_zeroed(size_t{v.id} + 1);
+  names_[v.id] = name;
+}
+
+void Shader::set_line(Value v, SourceLine line) {
+  if (v.id >= lines_.size())
+    lines_.resize_zeroed(size_t{v.id} + 1);
+  lines_[v.id] = line;
+}
+
+} // namespace weft

@@ -1,0 +1,34 @@
+// Checks one instruction's types and attributes, for the verifier and the reader alike.
+#pragma once
+
+#include <weft/shader.h>
+
+namespace weft {
+
+// Throws Error if `v` breaks its op's signature or rule. Its operands must be values with valid
+// types, and its own type must be valid.
+void check_types(const Shader &shader, Value v);
+
+// Throws Error unless `arguments` match the params that follow `opener`.
+void check_arguments(const Shader &shader, Operands arguments, Value opener);
+
+// Whether a value can have this type. Descriptors and unsized things are reached only by pointer.
+inline bool is_value_type(const Shader &shader, Type type) {
+  if (type.is_in_table())
+    return !shader.info(type).unsized && !shader.info(type).opaque;
+  return type && (!type.is_opaque() || type.is(Kind::acceleration_structure));
+}
+
+// Nothing can write this memory while the shader runs.
+constexpr bool is_read_only(Storage storage) {
+  return Set<Storage>(Storage::input, Storage::descriptor, Storage::uniform, Storage::push_constant,
+                      Storage::shader_record)
+      .has(storage);
+}
+
+// The rules in ir/typing_texture.cpp. Each returns what is wrong, or null.
+const char *texture_fault(const Shader &shader, Value v);
+const char *image_fault(const Shader &shader, Value v);
+const char *atomic_fault(const Shader &shader, Value v, Operands data, Type memory);
+
+} // namespace weft
