@@ -28,8 +28,17 @@ endif
 public_includes = include_directories('include')
 private_includes = include_directories('include', '.')
 
-spirv_headers = dependency('SPIRV-Headers')
-spirv_tools = dependency('SPIRV-Tools-shared', 'SPIRV-Tools')
+with_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+with_bench = get_option('bench').disable_auto_if(meson.is_subproject()).allowed()
+with_fuzz = get_option('fuzz')
+# The tests drive the command and the layer.
+with_tools = with_tests or get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
+with_layer = with_tests or get_option('layer').disable_auto_if(meson.is_subproject()).allowed()
+
+# The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and
+# xxhash. The rest is looked up for the parts that use it: spirv_tools, spirv_tools_opt, cli11, fmt,
+# libpng, threads, gtest (with a main), gmock, vulkan_loader and benchmark_dep.
+subdir('dependencies')
 
 # Each folder adds its files to this.
 library_sources = []
@@ -41,7 +50,7 @@ weft_static = static_library(
   'weft',
   library_sources,
   include_directories: private_includes,
-  dependencies: spirv_headers,
+  dependencies: library_headers,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
 )
@@ -49,7 +58,18 @@ weft_static = static_library(
 weft_internal = declare_dependency(
   link_with: weft_static,
   include_directories: private_includes,
-  dependencies: spirv_headers,
+  dependencies: library_headers,
 )
 
-subdir('tests')
+if with_tools
+endif
+
+if with_layer
+endif
+
+if with_bench
+endif
+
+if with_tests
+  subdir('tests')
+endif
