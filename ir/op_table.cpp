@@ -124,6 +124,8 @@ constexpr Traits stores_image = writes | Trait::image;
 #define TEXTURE RESOURCE " sampler_non_uniform dref component broadcom_order unread applied sources"
 #define IMAGE RESOURCE " format access scope robust"
 #define IMAGE_ATOMIC IMAGE " " ORDERING
+#define VARYING "relaxed location locations first_component second_source qualifiers"
+#define BUILT_IN "relaxed builtin with_cull first_component qualifiers"
 #define RAY "i32, i32, i32, i32, i32, f32x3, f32, f32x3, f32"
 
 constexpr detail::OpTable make_op_table() {

@@ -37,6 +37,8 @@ enum class Rule : uint8_t {
   column,
   cmat,
   clock,
+  addressed,
+  compare_mask,
 };
 
 struct Pattern {

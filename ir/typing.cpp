@@ -231,6 +231,38 @@ const char *cmat_fault(const Subject &s) {
                  "the scalar must have the matrix's element type");
 }
 
+const char *addressed_fault(const Subject &s) {
+  using enum Storage;
+  constexpr Set<Storage> buffers(uniform, storage);
+  const Op op = s.shader.op(s.v);
+  if (op == Op::buffer_at) {
+    const uint32_t words = s.operand_type(0).components();
+    return require(buffers.has(s.type.storage()) && (words == 1 || words == 4),
+                   "it takes a slot or four words, and points into a buffer");
+  }
+  const Storage where = s.shader.get(s.v, attr::storage);
+  const Set<Storage> reachable = op <= Op::buffer_size ? buffers
+                                 : op <= Op::atomic_at
+                                     ? Set<Storage>(workgroup, function, push_constant)
+                                     : buffers | physical;
+  if (!reachable.has(where))
+    return "this form of address does not reach that storage";
+  if (is_read_only(where) && s.shader.is(s.v, Trait::writes))
+    return "the storage is read-only";
+  if (op != Op::atomic_buffer && op != Op::atomic_at && op != Op::atomic_global)
+    return nullptr;
+  const Operands data = s.operands.from(op == Op::atomic_buffer ? 2 : 1);
+  return atomic_fault(s.shader, s.v, data, data.empty() ? s.type : s.shader.type(data[0]));
+}
+
+const char *compare_mask_fault(const Subject &s) {
+  const Op operation = s.shader.get(s.v, attr::operation);
+  return require(operation >= Op::ieq && operation <= Op::is_inf &&
+                     fits(*op_info(operation).patterns, types::boolean.vector(s.type.components()),
+                          s.operands.size(), [&](uint32_t i) { return s.operand_type(i); }),
+                 "the operation must be a comparison of these operands");
+}
+
 const char *rule_fault(Rule rule, const Subject &s) {
   switch (rule) {
   case Rule::none:
@@ -305,6 +337,10 @@ const char *rule_fault(Rule rule, const Subject &s) {
         "there are four columns, or three vertices");
   case Rule::cmat:
     return cmat_fault(s);
+  case Rule::addressed:
+    return addressed_fault(s);
+  case Rule::compare_mask:
+    return compare_mask_fault(s);
   case Rule::clock:
     return require(s.type.width() * s.type.components() == 64 && s.type.width() >= 32,
                    "a clock has 64 bits");

@@ -108,8 +108,11 @@ WEFT_NAMED_ENUM(BuiltIn, position, point_size, clip_distance, cull_distance, pri
                 ray_geometry_index, cull_mask, vertex_id);
 
 // What a variable or a structure member can be decorated with: a number each, or just a flag.
+// Lowering records where a descriptor went: its first `slot` and `sampler_slot`, or its `offset`
+// and `stride` in its set's memory, and its `uses` as a Set<Use>.
 WEFT_NAMED_ENUM(Decoration, builtin, location, component, index, set, binding, offset,
-                matrix_stride, input_attachment, xfb_buffer, xfb_stride, stream);
+                matrix_stride, input_attachment, xfb_buffer, xfb_stride, stream, slot, sampler_slot,
+                stride, uses);
 WEFT_NAMED_ENUM(Qualifier, coherent, volatile_, restrict_, readonly, writeonly, aliased, relaxed,
                 row_major, flat, no_perspective, centroid, sample, patch, invariant, per_primitive,
                 per_vertex, explicit_interpolation);
@@ -118,6 +121,7 @@ WEFT_NAMED_ENUM(Qualifier, coherent, volatile_, restrict_, readonly, writeonly, 
 // the widths that they apply to, or-ed together (16 | 32), and `fast_math_*` hold a Set<FastMath>.
 // `spirv_version` is as in the module's header. `frozen_defaults` counts the specialization
 // constants and descriptor sizes that were given no value and so kept their defaults.
+// `shared_size` and `scratch_size` are the bytes that explicit offsets may reach.
 WEFT_NAMED_ENUM(Mode, spirv_version, vulkan_memory_model, nv_ray_tracing, frozen_defaults,
                 workgroup_size_x, workgroup_size_y, workgroup_size_z, invocations, spacing_equal,
                 spacing_fractional_even, spacing_fractional_odd, vertex_order_cw, vertex_order_ccw,
@@ -136,7 +140,7 @@ WEFT_NAMED_ENUM(Mode, spirv_version, vulkan_memory_model, nv_ray_tracing, frozen
                 derivative_group_quads, derivative_group_linear, pixel_interlock_ordered,
                 pixel_interlock_unordered, sample_interlock_ordered, sample_interlock_unordered,
                 shading_rate_interlock_ordered, shading_rate_interlock_unordered, indexing_64bit,
-                maximal_reconvergence);
+                maximal_reconvergence, shared_size, scratch_size);
 
 // `given` says that the instruction overrides the shader's default, even with no other flag set.
 WEFT_NAMED_ENUM(FastMath, given, not_nan, not_inf, no_signed_zero, reciprocal, contract,
@@ -181,5 +185,12 @@ WEFT_NAMED_ENUM(Packing, none, _16, _8, depth24);
 WEFT_NAMED_ENUM(Retyped, none, _1d, rect, cube, multisampled, subpass);
 // Rules that leave no other trace on an instruction, and must not be applied to it twice.
 WEFT_NAMED_ENUM(Applied, clamp, normalize_cube, lod_bias, srgb, swizzle);
+
+// What a shader does with a descriptor. `indexed` is an array element chosen at run time.
+WEFT_NAMED_ENUM(Use, read, write, atomic, sample, compare, gather, query, indexed, non_uniform);
+// Where a descriptor is loaded from: a set's memory, the dynamic buffers in the order of their
+// offsets, the pipeline's immutable samplers, or the slots of acceleration structures.
+WEFT_NAMED_ENUM(Table, set, dynamic, immutable, acceleration_structure);
+WEFT_NAMED_ENUM(Interpolation, centroid, sample, offset, vertex);
 
 } // namespace weft
