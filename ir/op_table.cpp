@@ -122,7 +122,7 @@ constexpr Traits stores_image = writes | Trait::image;
 #define ATOMIC "relaxed scope " ORDERING
 #define RESOURCE "relaxed dim arrayed multisampled sparse texel packing retyped non_uniform"
 #define TEXTURE RESOURCE " sampler_non_uniform dref component broadcom_order unread applied sources"
-#define IMAGE RESOURCE " format access scope robust"
+#define IMAGE RESOURCE " format access scope robust raw"
 #define IMAGE_ATOMIC IMAGE " " ORDERING
 #define VARYING "relaxed location locations first_component second_source qualifiers"
 #define BUILT_IN "relaxed builtin with_cull first_component qualifiers"

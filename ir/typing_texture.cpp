@@ -1,4 +1,5 @@
 // The typing rules of texture instructions, image intrinsics and atomics.
+#include "ir/formats.h"
 #include "ir/typing.h"
 
 #include <weft/texture.h>
@@ -12,9 +13,9 @@ using enum Source;
 
 constexpr Sources texture_forms(texture_deref, texture_index, texture_handle);
 constexpr Sources sampler_forms(sampler_deref, sampler_index, sampler_handle);
-constexpr Sources descriptors =
-    texture_forms | sampler_forms |
-    Sources(texture_offset, sampler_offset, texture_count, sampler_count, plane);
+constexpr Sources descriptors = texture_forms | sampler_forms |
+                                Sources(texture_offset, sampler_offset, texture_count,
+                                        sampler_count, plane, texture_binding, sampler_binding);
 constexpr Sources four_offsets(offset0, offset1, offset2, offset3);
 constexpr Sources filtering(projector, comparator, offset);
 
@@ -80,6 +81,10 @@ bool source_fits(const Shader &shader, Value v, const Shape &shape, Source kind,
   case sampler_count:
   case plane:
     return is_integers(type, 1) && shader.op(source) == Op::constant;
+  case texture_binding:
+  case sampler_binding:
+    return type == types::u32.vector(3) && shader.constant_bits(source, 0) &&
+           shader.constant_bits(source, 1) && shader.constant_bits(source, 2);
   case texture_handle:
   case sampler_handle:
     return type.is_integer();
@@ -225,8 +230,15 @@ const char *image_fault(const Shader &shader, Value v) {
     return fault != nullptr ? fault : atomic_format_fault(image_format(shader, v), data);
   }
   const Type texel = shader.type(action == ImageAction::load ? v : operands[4]);
-  const bool fits = attrs.get(attr::packing) == Packing::none ? holds_texels(texel, attrs)
-                                                              : texel.component() == types::u32;
+  const Packing packing = attrs.get(attr::packing);
+  if (attrs.get(attr::raw) && (packing != Packing::none || image_format(shader, v) == Format::none))
+    return "a raw texel needs a format, and has no packing";
+  if (packing != Packing::none && (packing != Packing::_16 || action != ImageAction::load))
+    return "only a load has a packing, which is 16";
+  const bool fits = attrs.get(attr::raw)
+                        ? texel == types::u32.vector(format_info(image_format(shader, v)).words())
+                    : packing == Packing::none ? holds_texels(texel, attrs)
+                                               : texel == types::u32.vector(2);
   return fits && texel.components() <= 4 ? nullptr : "the texel has the wrong type";
 }
 

@@ -109,10 +109,11 @@ WEFT_NAMED_ENUM(BuiltIn, position, point_size, clip_distance, cull_distance, pri
 
 // What a variable or a structure member can be decorated with: a number each, or just a flag.
 // Lowering records where a descriptor went: its first `slot` and `sampler_slot`, or its `offset`
-// and `stride` in its set's memory, and its `uses` as a Set<Use>.
+// and `stride` in its set's memory, and its `uses` as a Set<Use>. A storage image that is
+// read as a texture has that slot in `texture_slot`.
 WEFT_NAMED_ENUM(Decoration, builtin, location, component, index, set, binding, offset,
                 matrix_stride, input_attachment, xfb_buffer, xfb_stride, stream, slot, sampler_slot,
-                stride, uses);
+                stride, uses, texture_slot);
 WEFT_NAMED_ENUM(Qualifier, coherent, volatile_, restrict_, readonly, writeonly, aliased, relaxed,
                 row_major, flat, no_perspective, centroid, sample, patch, invariant, per_primitive,
                 per_vertex, explicit_interpolation);
@@ -170,20 +171,24 @@ WEFT_NAMED_ENUM(MatrixSign, a, b, c, result);
 
 // A texture instruction's operands stand in this order. `*_index` and `*_count` are constants: the
 // first slot, and the length of the array that `*_offset` indexes (absent when it has no bound).
-// `offset0` to `offset3` are a gather's four offsets, all present or none.
+// `offset0` to `offset3` are a gather's four offsets, all present or none. `*_binding` is a
+// constant (set, binding, element) that says where an index or a handle came from, so that its
+// state can still be found; the element is 2^32 - 1 for a dynamic index. It changes no result.
 WEFT_NAMED_ENUM(Source, texture_deref, sampler_deref, texture_index, sampler_index, texture_offset,
                 sampler_offset, texture_count, sampler_count, texture_handle, sampler_handle, coord,
                 projector, comparator, offset, bias, lod, min_lod, sample, ddx, ddy, plane, offset0,
-                offset1, offset2, offset3);
+                offset1, offset2, offset3, texture_binding, sampler_binding);
 
 // How the texel's bits are read, whatever the signedness of the instruction's type.
 WEFT_NAMED_ENUM(Texel, float_, sint, uint);
+// The next three mark hardware conventions; docs/conventions.md says exactly what each value means.
+
 // The hardware's return convention: 16-bit pairs in u32 words, or four unorm bytes in one.
 // `depth24` is one word with a 24-bit unorm depth in its high bits.
 WEFT_NAMED_ENUM(Packing, none, _16, _8, depth24);
 // What the descriptor really is, where a rule made the instruction treat it as 2D or a 2D array.
-WEFT_NAMED_ENUM(Retyped, none, _1d, rect, cube, multisampled, subpass);
-// Rules that leave no other trace on an instruction, and must not be applied to it twice.
+WEFT_NAMED_ENUM(Retyped, none, _1d, rect, cube, multisampled, subpass, subpass_multisampled);
+// Steps of the sampler's work that the shader now does itself, so that the hardware does not.
 WEFT_NAMED_ENUM(Applied, clamp, normalize_cube, lod_bias, srgb, swizzle);
 
 // What a shader does with a descriptor. `indexed` is an array element chosen at run time.

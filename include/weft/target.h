@@ -1,0 +1,248 @@
+// Targets: which lowerings a GPU needs, what it cannot do, and the state of its textures.
+// docs/targets.md describes the targets and docs/lowering.md each rule.
+#pragma once
+
+#include <weft/builder.h>
+
+#include <array>
+#include <vector>
+
+namespace weft {
+
+// The rules. The numbers are not the order in which they run, and the list only grows at its end.
+WEFT_NAMED_ENUM(Lowering, sampler_index, index_in_offset, image_index, bindless, non_uniform,
+                input_attachment, read_only_image, robust_image, image_cube_as_array,
+                image_cube_size, image_returns_16, unpack_image_load, pack_image_store, project,
+                no_derivatives, split_gather, fold_offset, rectangle, _1d_as_2d, ycbcr, clamp,
+                sampler_lod_bias, bias_min_lod, gradients, normalize_cube, multisample_fetch,
+                size_at_level, cube_array_size, compare, srgb, swizzle, gather_order);
+
+struct Lowerings {
+  uint64_t bits = 0;
+
+  constexpr Lowerings() = default;
+  constexpr Lowerings(std::initializer_list<Lowering> rules) {
+    for (const Lowering rule : rules)
+      set(rule);
+  }
+  constexpr bool has(Lowering rule) const { return (bits >> static_cast<int>(rule) & 1) != 0; }
+  constexpr bool has_any(Lowerings other) const { return (bits & other.bits) != 0; }
+  constexpr void set(Lowering rule, bool on = true) {
+    const uint64_t bit = uint64_t{1} << static_cast<int>(rule);
+    bits = on ? bits | bit : bits & ~bit;
+  }
+  constexpr void remove(Lowerings other) { bits &= ~other.bits; }
+  constexpr bool operator==(const Lowerings &) const = default;
+};
+
+// The rules that change how descriptors are named.
+inline constexpr Lowerings descriptor_lowerings = {
+    Lowering::sampler_index, Lowering::index_in_offset, Lowering::image_index, Lowering::bindless};
+
+// What must hold of the images and samplers for a rule to give Vulkan's result:
+//   one_level        the view has one level
+//   no_filtering     all three filters are nearest
+//   no_sampler_bias  the sampler's mipLodBias is TextureState::lod_bias, and else zero
+//   no_anisotropy    anisotropic filtering is off
+//   texels_fit       the packing can hold each texel: |x| <= 65504, 16-bit integers, or [0, 1]
+//   four_samples     a multisampled image has at most four samples
+WEFT_NAMED_ENUM(Condition, one_level, no_filtering, no_sampler_bias, no_anisotropy, texels_fit,
+                four_samples);
+// How close the result then is. `rounding` means that float arithmetic was added: on a coordinate
+// or a LOD, that can pick the next texel or level at a boundary.
+WEFT_NAMED_ENUM(Precision, exact, rounding, half, byte);
+
+struct Exactness {
+  Set<Condition> conditions = {};
+  Precision precision = Precision::exact;
+};
+
+struct LoweringInfo {
+  std::string_view summary;
+  Exactness exactness;
+};
+WEFT_API LoweringInfo describe(Lowering rule);
+
+// Which samples Lowering::gradients takes: those that match any of these.
+WEFT_NAMED_ENUM(GradientCase, _1d, _2d, _3d, cube, array, comparing, min_lod, offset);
+
+// Where a sample's packing comes from, unless the binding's state or the override gives it.
+//   relaxed  16 if the sampler variable (for a fetch, the texture variable) is RelaxedPrecision
+//   format   16, but none for 32-bit channels, 16-bit normalized, depth and an unknown format
+//   word     8, or depth24 for a depth format or a comparing sample
+WEFT_NAMED_ENUM(PackingPolicy, none, relaxed, format, word);
+
+// What hardware may lack.
+WEFT_NAMED_ENUM(Feature, sparse, min_lod, dynamic_indexing, bindless, formatless_stores,
+                multisample_storage, float_image_atomics, arithmetic_64, tessellation, gather,
+                gradients, offsets, fetch, queries, _3d, arrays, integer_textures, float_formats,
+                storage_images);
+
+struct OffsetRange {
+  int32_t min = INT32_MIN;
+  int32_t max = INT32_MAX;
+  bool operator==(const OffsetRange &) const = default;
+};
+
+struct HardwareLimits {
+  Set<Feature> lacks = {};
+  OffsetRange offsets = {};
+  OffsetRange gather_offsets = {};
+  uint32_t textures = UINT32_MAX; // an array that is used counts in full
+  uint32_t samplers = UINT32_MAX;
+  bool operator==(const HardwareLimits &) const = default;
+};
+
+WEFT_NAMED_ENUM(Swizzle, r, g, b, a, zero, one);
+// In the order of VkCompareOp. The reference stands on the left.
+WEFT_NAMED_ENUM(CompareOp, never, less, equal, less_or_equal, greater, not_equal, greater_or_equal,
+                always);
+WEFT_NAMED_ENUM(DepthFormat, none, d16, d24, d32f);
+WEFT_NAMED_ENUM(Axis, s, t, r);
+// In the order of VkSamplerYcbcrModelConversion.
+WEFT_NAMED_ENUM(YcbcrModel, rgb_identity, ycbcr_identity, bt709, bt601, bt2020);
+// How an axis of the chroma planes lies over the luma plane: at full size, or at half of it.
+WEFT_NAMED_ENUM(ChromaSiting, full, cosited_even, midpoint);
+
+// With two planes they hold G, then B and R; with three, G, B and R.
+struct YcbcrConversion {
+  YcbcrModel model = YcbcrModel::bt601;
+  bool narrow_range = true;
+  uint8_t planes = 2;
+  uint8_t bits = 8;
+  ChromaSiting x_chroma = ChromaSiting::midpoint;
+  ChromaSiting y_chroma = ChromaSiting::midpoint;
+  bool operator==(const YcbcrConversion &) const = default;
+};
+
+// What the application bound. A rule that is on does that part of the sampler's work in the shader.
+struct TextureState {
+  // Taken from the sampler's binding if it has one there, else from the texture's.
+  std::optional<Packing> packing = {};
+  // Taken from the texture's binding.
+  Format format = Format::none;
+  DepthFormat depth = DepthFormat::none;
+  std::array<Swizzle, 4> swizzle = {Swizzle::r, Swizzle::g, Swizzle::b, Swizzle::a};
+  bool srgb = false;
+  std::optional<YcbcrConversion> ycbcr = {}; // follows the swizzle
+  // Taken from the sampler's binding.
+  std::optional<CompareOp> compare = {};
+  Set<Axis> clamp = {}; // OpenGL's legacy GL_CLAMP
+  float lod_bias = 0;
+
+  bool operator==(const TextureState &) const = default;
+};
+
+// One descriptor. The elements of an array of arrays are counted in memory order.
+struct DescriptorAddress {
+  static constexpr uint32_t any_element = UINT32_MAX;
+
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t element = any_element;
+  auto operator<=>(const DescriptorAddress &) const = default;
+};
+
+struct BindingState {
+  DescriptorAddress address;
+  TextureState state;
+  bool operator==(const BindingState &) const = default;
+};
+
+struct WEFT_API Target {
+  std::string name = "generic";
+  Lowerings rules = {};
+  Set<GradientCase> gradient_cases = {};
+  PackingPolicy packing = PackingPolicy::none;
+  std::optional<Packing> packing_override = {}; // wins wherever the result type allows
+  bool multiview = false; // Lowering::input_attachment reads the view's layer, not `Layer`
+  HardwareLimits limits = {};
+  TextureState default_state = {};
+
+  // A driver's callbacks, which digest() cannot see into.
+  void *user = nullptr;
+  // Changes `state`, which comes in as the tables have it. For a dynamic index the element is
+  // `any_element`, and the answer must hold for the whole array.
+  void (*state_callback)(void *user, DescriptorAddress address, TextureState &state) = nullptr;
+  // Picks more `txd` instructions for Lowering::gradients.
+  bool (*gradient_callback)(void *user, const Shader &shader, Value sample) = nullptr;
+
+  // For one element, or with `any_element` for the rest of the binding.
+  void set_state(DescriptorAddress address, const TextureState &state);
+  // The element's entry, else the binding's, else the default; and then the callback.
+  TextureState state_of(DescriptorAddress address) const;
+  std::span<const BindingState> bindings() const { return bindings_; } // sorted by address
+  // False if every binding has TextureState{}.
+  bool has_state() const;
+
+  // Leaves out index, bindless and YCbCr lowering, whose results SPIR-V cannot express.
+  void keep_descriptors() {
+    rules.remove(descriptor_lowerings);
+    rules.set(Lowering::ycbcr, false);
+  }
+
+  // What the rules that have work to do on this binding ask of it, and how close they come.
+  // Lowering::image_returns_16 is left out: it touches only storage images.
+  Exactness exactness(DescriptorAddress address) const;
+  // For cache keys: of everything but the name and the callbacks, and the same on every machine.
+  uint64_t digest() const;
+
+  bool operator==(const Target &) const = default;
+
+private:
+  std::vector<BindingState> bindings_;
+};
+
+struct BuiltinTarget {
+  std::string_view name;
+  std::string_view summary;
+};
+WEFT_API std::span<const BuiltinTarget> builtin_targets();
+// An unknown name gets an error that suggests the nearest.
+WEFT_API Result<Target> builtin_target(std::string_view name);
+
+// The format of docs/targets.md.
+WEFT_API Result<Target> target_from_json(std::string_view text);
+WEFT_API std::string target_to_json(const Target &target);
+
+// Textures, samplers and storage images are numbered apart.
+WEFT_NAMED_ENUM(SlotKind, texture, sampler, image);
+
+// A descriptor that an instruction names by a deref.
+struct DescriptorUse {
+  SlotKind kind;
+  Value variable;
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t length = 1;  // descriptors in the variable; 0 for a runtime array
+  uint32_t element = 0; // the constant part of the index
+  Value offset = {};    // the dynamic part, a u32, if there is one
+  bool non_uniform = false;
+};
+
+// A driver's numbering of descriptors. Either callback may throw Error.
+struct DescriptorMap {
+  void *user = nullptr;
+  // The slot of the variable's first element. Without it, the variables that are used are numbered
+  // from 0 by set and binding; runtime arrays come last and take 65536 slots each.
+  uint32_t (*first_slot)(void *user, const DescriptorUse &use) = nullptr;
+  // Makes the integer handle for Lowering::bindless. Without it the handle is the slot, as a u32.
+  Value (*handle)(void *user, Builder &builder, const DescriptorUse &use) = nullptr;
+};
+
+// The passes. Each takes and leaves verified IR; the bool says whether it changed the shader.
+
+// Refuses what the hardware cannot do, naming the instruction and the limit.
+WEFT_API Result<> check_limits(const Shader &shader, const Target &target);
+// Every rule but the descriptor ones, before or after lower_descriptors().
+WEFT_API Result<bool> lower_textures(Shader &shader, const Target &target);
+// Whichever of `descriptor_lowerings` are in `rules`; `bindless` wins over the others. A variable
+// that is given slots stays, with the first in Decoration::slot, sampler_slot or
+// texture_slot. Texture instructions gain Source::texture_binding and sampler_binding.
+WEFT_API Result<bool> lower_descriptors(Shader &shader, Lowerings rules,
+                                        const DescriptorMap &map = {});
+// Folds an unpack followed by a pack, drops the unpacking and the split gathers that nothing reads,
+// and sets attr::unread.
+WEFT_API Result<bool> trim_textures(Shader &shader);
+
+} // namespace weft
