@@ -4,6 +4,7 @@ library_sources += files(
   'context.cpp',
   'enums.cpp',
   'error.cpp',
+  'legalize_exits.cpp',
   'numbers.cpp',
   'op_table.cpp',
   'shader.cpp',

@@ -7,3 +7,4 @@ library_sources += grammar_inc
 library_sources += files(
   'grammar.cpp',
 )
+subdir('write')
