@@ -1,0 +1,100 @@
+# shellcheck shell=bash
+# What the other scripts share: installing what is missing, and configuring a build folder.
+# Sourcing it changes to the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+deps=$PWD/.deps
+export PATH=$deps/bin:$PATH
+
+have() { command -v "$1" >/dev/null; }
+
+# Installs those of the named Debian packages that are missing.
+apt_install() {
+  if ! have apt-get; then
+    echo "There is no apt-get here, so make sure that you have these or their like: $*" >&2
+    return
+  fi
+  local missing=() package apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing ${missing[*]}"
+  [ "$(id -u)" -eq 0 ] || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# conda_install NAME ARGUMENTS...: makes .deps/NAME from conda-forge, unless it is there already.
+conda_install() {
+  local prefix=$deps/$1
+  shift
+  # The files hold their own path, so a checkout that has moved needs them anew.
+  [ "$(cat "$prefix/.installed" 2>/dev/null)" != "$prefix $*" ] || return 0
+  echo "Installing into $prefix: $*"
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@" ||
+    return
+  echo "$prefix $*" >"$prefix/.installed"
+}
+
+# Puts the named programs of .deps/NAME on the scripts' PATH.
+link_programs() {
+  local prefix=$1 program
+  shift
+  mkdir -p "$deps/bin"
+  for program in "$@"; do
+    ln -sf "../$prefix/bin/$program" "$deps/bin/$program"
+  done
+}
+
+system_has_khronos() {
+  pkg-config --exists SPIRV-Headers 'SPIRV-Tools >= 2026.2' || return
+  # shellcheck disable=SC2046
+  c++ -fsyntax-only -xc++ $(pkg-config --cflags SPIRV-Headers) - 2>/dev/null <<'END'
+#include <spirv/unified1/spirv.h>
+#include <vulkan/vulkan_core.h>
+int recent[] = {SpvCapabilityDescriptorHeapEXT, VK_VERSION_1_4};
+END
+}
+
+khronos_options=()
+
+install_build_dependencies() {
+  apt_install g++ meson ninja-build pkgconf python3 libbenchmark-dev libcli11-dev libfmt-dev \
+    libpng-dev libxxhash-dev nlohmann-json3-dev
+  system_has_khronos && return
+  # Without their dependencies, so that nothing gets linked to conda-forge's C++ runtime.
+  if have micromamba && conda_install khronos --no-deps \
+    spirv-headers=1.4.350 spirv-tools=2026.2 libvulkan-headers=1.4.341; then
+    link_programs khronos spirv-as spirv-dis spirv-val
+    khronos_options=("-Dpkg_config_path=$deps/khronos/lib/pkgconfig,$deps/khronos/share/pkgconfig")
+  else
+    echo "The Khronos packages will be downloaded and built from source."
+    apt_install ca-certificates cmake git
+  fi
+}
+
+install_test_dependencies() {
+  apt_install libgmock-dev libgtest-dev libvulkan-dev mesa-vulkan-drivers
+  if have micromamba && conda_install glslang glslang=16; then
+    link_programs glslang glslang glslangValidator
+  else
+    apt_install glslang-tools
+  fi
+}
+
+install_clang() { apt_install clang-19 libclang-rt-19-dev; }
+
+# configure FOLDER OPTIONS...
+configure() {
+  local folder=$1
+  shift
+  if [ -f "$folder/build.ninja" ]; then
+    meson configure "$folder" "${khronos_options[@]}" "$@"
+  else
+    meson setup "$folder" "${khronos_options[@]}" "$@"
+  fi
+}
