@@ -21,9 +21,9 @@ add_project_arguments(
   cpp.get_supported_arguments('-ffp-contract=off', '-Wno-init-list-lifetime'),
   language: 'cpp',
 )
-if get_option('b_sanitize').contains('address')
-  add_project_arguments('-DWEFT_KEEP_NO_BLOCKS', language: 'cpp')
-endif
+# This changes inline functions of weft/context.h, so users of the library need it too.
+public_arguments = get_option('b_sanitize').contains('address') ? ['-DWEFT_KEEP_NO_BLOCKS'] : []
+add_project_arguments(public_arguments, language: 'cpp')
 
 public_includes = include_directories('include')
 private_includes = include_directories('include', '.')
@@ -34,6 +34,7 @@ with_fuzz = get_option('fuzz')
 # The tests drive the command and the layer.
 with_tools = with_tests or get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 with_layer = with_tests or get_option('layer').disable_auto_if(meson.is_subproject()).allowed()
+install_library = not meson.is_subproject()
 
 # The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and
 # xxhash. The rest is looked up for the parts that use it: spirv_tools, spirv_tools_opt, cli11, fmt,
@@ -53,6 +54,9 @@ weft_static = static_library(
   dependencies: library_headers,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
+  # A plain build reads each file's own includes, and so shows any that is missing.
+  cpp_pch: get_option('buildtype') == 'plain' ? [] : 'dependencies/pch/library.h',
+  install: install_library,
 )
 # For the command, the layer, the tests and the benchmark, which may use private headers.
 weft_internal = declare_dependency(
@@ -60,6 +64,8 @@ weft_internal = declare_dependency(
   include_directories: private_includes,
   dependencies: library_headers,
 )
+
+subdir('packaging')
 
 if with_tools
 endif

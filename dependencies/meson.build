@@ -56,6 +56,10 @@ endif
 
 if with_tests
   gtest = dependency('gtest', main: true)
+  # Optimizing the tests' own code takes far longer than it saves.
+  if get_option('optimization') in ['2', '3'] or get_option('b_sanitize') != 'none'
+    gtest = declare_dependency(dependencies: gtest, compile_args: '-O0')
+  endif
   gmock = dependency('gmock')
   # The loader may be older than the headers, which therefore come first.
   vulkan_loader = declare_dependency(dependencies: [vulkan_headers, dependency('vulkan')])
