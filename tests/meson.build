@@ -1,0 +1,3 @@
+subdir('support')
+
+subdir('ir')

@@ -1,0 +1,11 @@
+// XXH3, compiled in, so that the library needs nothing more at run time.
+#include "ir/checksum.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace weft {
+
+uint64_t checksum(const void *bytes, size_t size) { return XXH3_64bits(bytes, size); }
+
+} // namespace weft

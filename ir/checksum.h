@@ -1,0 +1,11 @@
+// A 64-bit hash of bytes that is the same on every machine and in every release.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weft {
+
+uint64_t checksum(const void *bytes, size_t size);
+
+} // namespace weft
