@@ -1,5 +1,7 @@
 library_sources += files(
   'binary/compare.cpp',
+  'binary/decode.cpp',
+  'binary/encode.cpp',
   'builder.cpp',
   'checksum.cpp',
   'constants.cpp',

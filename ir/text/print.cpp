@@ -2,8 +2,8 @@
 // it can, since that is when one wants to look.
 #include "ir/inventory.h"
 #include "ir/text/spelling.h"
-#include "ir/text/word_table.h"
 #include "ir/type_name.h"
+#include "ir/word_table.h"
 
 #include <weft/ir.h>
 

@@ -3,7 +3,7 @@
 
 #include "ir/fail.h"
 #include "ir/text/scanner.h"
-#include "ir/text/word_table.h"
+#include "ir/word_table.h"
 
 #include <weft/shader.h>
 

@@ -122,6 +122,9 @@ testing::AssertionResult is_sound(const Shader &shader) {
   testing::AssertionResult result = comes_back("clone", shader.clone(), shader, text);
   if (result)
     result = comes_back("the text form", parse(shader.context(), text), shader, text);
+  if (result)
+    result =
+        comes_back("the binary form", decode(shader.context(), must(encode(shader))), shader, text);
   return result;
 }
 
