@@ -1,0 +1,197 @@
+// Runs a shader on the CPU, and checks a transformation by comparing results.
+// docs/run.md and docs/verify.md describe the model and the tolerance.
+#pragma once
+
+#include <weft/image.h>
+#include <weft/shader.h>
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace weft::eval {
+
+// One descriptor. The elements of an array of arrays are counted in memory order.
+struct Binding {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t element = 0;
+  auto operator<=>(const Binding &) const = default;
+};
+
+// What is bound: a buffer, an image (texel buffers too), a sampler, or an image and a sampler.
+struct Descriptor {
+  std::optional<std::vector<uint8_t>> buffer = {};
+  std::optional<Image> image = {};
+  std::optional<Sampler> sampler = {};
+};
+
+// One scalar of a stage's inputs or outputs.
+struct WEFT_API Port {
+  std::optional<BuiltIn> builtin = {};
+  uint32_t location = 0;
+  // 0 to 3, where a 64-bit scalar takes two. Of a built-in, which scalar of its value.
+  uint32_t component = 0;
+  // The vertex or primitive of an arrayed interface, or of a geometry shader's output.
+  uint32_t vertex = 0;
+  bool second_source = false; // of dual-source blending
+
+  std::string name() const; // "location 1 component 2", "position[3]"
+  auto operator<=>(const Port &) const = default;
+};
+
+struct WEFT_API Scalar {
+  Type type;
+  uint64_t bits = 0; // zero above the type's width
+  bool defined = true;
+
+  static Scalar of(Type type, double number);
+  double number() const;
+  std::string text() const; // the shortest that tells it from its neighbours, or "undefined"
+  bool operator==(const Scalar &) const = default;
+};
+
+using Ports = std::map<Port, Scalar>;
+
+// Sets a scalar or a vector, from `first` on.
+WEFT_API void set_ports(Ports &ports, Port first, Type scalar, std::span<const double> numbers);
+
+struct Inputs {
+  // Compute, task and mesh shaders: workgroups. Fragment shaders: the width and height of a
+  // rectangle of pixels. Ray tracing: the launch size. Otherwise, invocations in size[0].
+  std::array<uint32_t, 3> size = {1, 1, 1};
+  uint32_t subgroup_size = 32; // a power of two from 4 to 128
+
+  // An input comes from the invocation's own ports, else from `common`, else from `varying`, else
+  // (a built-in) from the invocation's place. Invocations count along x first, and a workgroup's
+  // come together. Any other input is undefined.
+  std::vector<Ports> invocations = {};
+  Ports common = {};
+  // Fragment shaders: an input at a point of the rectangle, where pixel centres are at halves.
+  // Helper lanes and the interpolation functions use it too.
+  std::function<std::optional<Scalar>(const Port &port, double x, double y)> varying = {};
+
+  std::map<Binding, Descriptor> descriptors = {};
+  std::vector<uint8_t> push_constants = {};
+  std::map<uint64_t, std::vector<uint8_t>> memory = {}; // physical storage, by address
+};
+
+// Something that a shader hands to the pipeline: a primitive's end, a ray, a printed message.
+struct Event {
+  Op op = Op::none;
+  std::string text = {}; // of debug_printf
+  std::vector<Scalar> values = {};
+};
+
+struct Invocation {
+  Ports outputs = {}; // those written; what a workgroup or a patch shares is with its first
+  std::vector<Event> events = {};
+  bool discarded = false;
+  bool stopped = false; // by a report, so that it has no outputs
+};
+
+// The first three give an undefined value, or leave memory as it was. The last two stop the
+// invocation: `undefined_use` is a branch on an undefined value, or a store through one.
+enum class Hazard : uint8_t {
+  undefined_result,
+  out_of_bounds,
+  unbound,
+  undefined_use,
+  unreachable
+};
+
+// All that happened at one instruction for one reason.
+struct Report {
+  Hazard hazard = Hazard::undefined_result;
+  Value instruction = {};
+  std::string message = {};
+  uint32_t invocation = 0; // the first that met it
+  uint64_t count = 0;
+};
+
+struct Outputs {
+  std::vector<Invocation> invocations = {};
+  // The descriptors and blocks of memory that were written, whole. An undefined byte reads as 0xcd.
+  std::map<Binding, Descriptor> descriptors = {};
+  std::map<uint64_t, std::vector<uint8_t>> memory = {};
+  std::vector<Report> reports = {};
+};
+
+// A descriptor that lowered IR names by a number.
+enum class Resource : uint8_t { texture, sampler, image, uniform_buffer, storage_buffer };
+struct DescriptorName {
+  Resource resource = Resource::texture;
+  bool is_handle = false; // else a slot
+  uint64_t number = 0;
+};
+
+struct RunOptions {
+  // Instructions, summed over invocations. Running out is ErrorKind::limit.
+  uint64_t fuel = 1'000'000'000;
+  // For a driver's own numbering. Where it gives nothing, the slots that lowering recorded on the
+  // shader's variables apply.
+  std::function<std::optional<Binding>(const DescriptorName &name)> locate = {};
+  // Runs one of a driver's own intrinsics for one invocation. `operands` are flattened to scalars,
+  // and `result` comes with its types set.
+  std::function<void(Op op, Attrs attrs, std::span<const Scalar> operands,
+                     std::span<Scalar> result)>
+      intrinsic = {};
+};
+
+// `shader` must have passed verify(). An op that cannot be run is ErrorKind::unsupported.
+WEFT_API Result<Outputs> run(const Shader &shader, const Inputs &inputs,
+                             const RunOptions &options = {});
+
+// Which roundings a transformation may change. With neither, results must agree to the bit, apart
+// from samples that the second shader packs, which get the precision of their packing.
+struct Tolerance {
+  bool sampling = false;   // of a sample's coordinates, level of detail and result
+  bool arithmetic = false; // of float arithmetic, within the precision that Vulkan asks for
+};
+
+struct VerifyOptions {
+  uint64_t seed = 1;
+  Tolerance tolerance = {};
+  // Edits the state that was drawn for a binding, to keep it within what the transformation
+  // assumes. Either pointer may be null. The texels are drawn afterwards, and fit any packing that
+  // the format fits.
+  std::function<void(const Binding &binding, Image *image, Sampler *sampler)> constrain = {};
+  RunOptions run = {.fuel = 10'000'000};
+};
+
+// `skipped`: nothing was observed, so nothing is known.
+enum class Status : uint8_t { ok, mismatch, skipped };
+
+struct WEFT_API Verdict {
+  Status status = Status::ok;
+  uint64_t seed = 0;
+  uint64_t compared = 0;       // results that were defined, and agreed
+  std::string reason = {};     // why it was skipped
+  bool writes_nothing = false; // skipped because the shader has no effect at all
+
+  // Of a mismatch.
+  std::string pass = {};        // the first that changes the result
+  std::string instruction = {}; // where the values part, as it was before that pass
+  std::string place = {};       // the output, memory or texel
+  Scalar expected = {};
+  Scalar actual = {};
+
+  std::string message() const; // for a person to read
+};
+
+// Runs both on the same seeded inputs, and compares every output and every write.
+WEFT_API Verdict compare(const Shader &before, const Shader &after,
+                         const VerifyOptions &options = {});
+
+struct Transformation {
+  std::string name;
+  std::function<Result<>(Shader &shader)> apply;
+};
+
+// Applies `passes` to a copy of `shader`, and compares. An error is a pass's own, or says which
+// pass left IR that verify() refuses.
+WEFT_API Result<Verdict> verify_passes(const Shader &shader, std::span<const Transformation> passes,
+                                       const VerifyOptions &options = {});
+
+} // namespace weft::eval
