@@ -1,3 +1,11 @@
 library_sources += files(
+  'conventions.cpp',
+  'flow.cpp',
+  'images.cpp',
+  'intrinsics.cpp',
+  'memory.cpp',
+  'module.cpp',
+  'types.cpp',
+  'values.cpp',
   'writer.cpp',
 )
