@@ -21,6 +21,7 @@ library_sources += files(
   'text/scanner.cpp',
   'text/spelling.cpp',
   'text/terms.cpp',
+  'suggest.cpp',
   'texture.cpp',
   'type_name.cpp',
   'type_table.cpp',

@@ -1,2 +1,3 @@
-library_sources += files(
-)
+subdir('targets')
+subdir('texture')
+library_sources += files('pipeline.cpp')

@@ -1,0 +1,87 @@
+// The built-in targets.
+#include "ir/suggest.h"
+
+#include <weft/target.h>
+
+#include <algorithm>
+
+namespace weft {
+
+namespace {
+
+using enum Lowering;
+
+constexpr OffsetRange four_bits = {-8, 7};
+constexpr OffsetRange six_bits = {-32, 31};
+
+void generic(Target &) {}
+
+void v3d(Target &target) {
+  target.rules = {sampler_index,    image_index,      image_cube_as_array, image_returns_16,
+                  pack_image_store, project,          no_derivatives,      split_gather,
+                  gradients,        normalize_cube,   multisample_fetch,   gather_order};
+  target.gradient_cases = {GradientCase::_1d, GradientCase::_2d, GradientCase::_3d,
+                           GradientCase::cube};
+  target.packing = PackingPolicy::relaxed;
+  target.limits = {.lacks = {Feature::sparse, Feature::min_lod, Feature::dynamic_indexing,
+                             Feature::bindless, Feature::formatless_stores,
+                             Feature::multisample_storage, Feature::float_image_atomics,
+                             Feature::arithmetic_64, Feature::tessellation},
+                   .offsets = four_bits,
+                   .gather_offsets = four_bits,
+                   .textures = 24,
+                   .samplers = 24};
+}
+
+void vc4(Target &target) {
+  target.rules = {sampler_index,  project, no_derivatives, _1d_as_2d, clamp,
+                  normalize_cube, compare, srgb,           swizzle};
+  target.packing = PackingPolicy::word;
+  target.limits = {.lacks = {Feature::gather, Feature::gradients, Feature::offsets, Feature::fetch,
+                             Feature::queries, Feature::_3d, Feature::arrays,
+                             Feature::integer_textures, Feature::float_formats,
+                             Feature::storage_images},
+                   .textures = 16};
+}
+
+void nouveau(Target &target) {
+  target.rules = {sampler_index, image_index, project, split_gather};
+  target.limits = {.offsets = four_bits, .gather_offsets = six_bits};
+}
+
+void nvk(Target &target) {
+  target.rules = {bindless, image_cube_size, project, no_derivatives, gradients, normalize_cube};
+  target.gradient_cases = {GradientCase::_3d, GradientCase::cube, GradientCase::comparing,
+                           GradientCase::min_lod};
+  target.limits = {.offsets = four_bits, .gather_offsets = six_bits};
+}
+
+constexpr BuiltinTarget targets[] = {
+    {"generic", "Vulkan's own texture semantics; refuses nothing"},
+    {"v3d", "Broadcom VideoCore VI and VII: Raspberry Pi 4 and 5"},
+    {"vc4", "Broadcom VideoCore IV: Raspberry Pi 0 to 3"},
+    {"nouveau", "NVIDIA, with four-offset gathers split and descriptors in slots"},
+    {"nvk", "NVIDIA from nvc0 on, with bindless descriptors"},
+};
+constexpr void (*definitions[std::size(targets)])(Target &) = {generic, v3d, vc4, nouveau, nvk};
+
+} // namespace
+
+std::span<const BuiltinTarget> builtin_targets() { return targets; }
+
+Result<Target> builtin_target(std::string_view name) {
+  return attempt([&] {
+    const BuiltinTarget *const found = std::ranges::find(targets, name, &BuiltinTarget::name);
+    if (found == std::end(targets)) {
+      std::string_view names[std::size(targets)];
+      std::ranges::transform(targets, names, &BuiltinTarget::name);
+      throw Error{ErrorKind::malformed, unknown_name("target", name, names)};
+    }
+    Target target;
+    target.name = name;
+    definitions[found - targets](target);
+    return target;
+  });
+}
+
+} // namespace weft

@@ -1,0 +1,12 @@
+// What the reader and the writer of target files agree on.
+#pragma once
+
+#include <weft/target.h>
+
+namespace weft {
+
+inline constexpr uint32_t target_format_version = 1;
+// A swizzle is four of these, in the order of Swizzle.
+inline constexpr std::string_view swizzle_letters = "rgba01";
+
+} // namespace weft

@@ -1,0 +1,193 @@
+// Refuses what a target's hardware cannot do.
+#include "ir/fail.h"
+#include "ir/numbers.h"
+#include "lower/texture/rule.h"
+#include "lower/texture/slots.h"
+
+#include <algorithm>
+
+namespace weft {
+
+namespace {
+
+using enum Feature;
+
+// In the order of Feature.
+constexpr std::string_view feature_words[] = {
+    "sparse residency",
+    "a minimum LOD (MinLod)",
+    "dynamic descriptor indices",
+    "bindless descriptors",
+    "formatless image stores",
+    "multisample storage images",
+    "float image atomics",
+    "64-bit arithmetic",
+    "tessellation",
+    "texture gathers",
+    "explicit gradients",
+    "texel offsets",
+    "texel fetches",
+    "texture queries",
+    "3D textures",
+    "array textures",
+    "integer texture formats",
+    "float texture formats",
+    "storage images",
+};
+static_assert(std::size(feature_words) == count_of<Feature>);
+
+class LimitChecker {
+public:
+  LimitChecker(const Shader &shader, const Target &target)
+      : shader_(shader), target_(target), limits_(target.limits) {}
+
+  void run() {
+    try {
+      refuse(tessellation,
+             shader_.stage() == Stage::tess_control || shader_.stage() == Stage::tess_eval);
+      const bool has_images = shader_.may_have(Trait::texture) || shader_.may_have(Trait::image);
+      if (has_images || limits_.lacks.has(arithmetic_64))
+        check_instructions();
+      if (has_images && std::min(limits_.textures, limits_.samplers) != UINT32_MAX)
+        check_counts();
+    } catch (Error &error) {
+      blame(error, shader_, at_ ? at_ : shader_.entry_point());
+      throw;
+    }
+  }
+
+private:
+  void refuse(Feature feature, bool used = true) const {
+    if (used && limits_.lacks.has(feature))
+      unsupported("the ", target_.name, " hardware cannot do ",
+                  feature_words[static_cast<size_t>(feature)], " (limit: ", name_of(feature), ")");
+  }
+
+  void check_instructions() {
+    const bool lacks_64 = limits_.lacks.has(arithmetic_64);
+    for (at_ = shader_.first(); at_; at_ = shader_.next(at_)) {
+      const Op op = shader_.op(at_);
+      if (is_texture_op(op))
+        check_texture(Texture(shader_, at_));
+      else if (is_image_op(op))
+        check_image(op, shader_.attrs(at_));
+      if (lacks_64)
+        refuse(arithmetic_64, computes_in_64_bits(op));
+    }
+  }
+
+  // Moving or reinterpreting a 64-bit value is only moving two words.
+  bool computes_in_64_bits(Op op) const {
+    const bool is_atomic = op == Op::atomic || (is_image_op(op) && image_action(op) == ImageAction::atomic);
+    const bool is_scan = op >= Op::reduce && op <= Op::exclusive_scan;
+    if (!is_atomic && !is_scan && (op <= Op::bitcast || !shader_.is(at_, Trait::alu)))
+      return false;
+    const auto is_wide = [&](Value v) {
+      const Type type = shader_.type(v);
+      return (type.is_integer() || type.is_float()) && type.width() == 64;
+    };
+    for (const Value operand : shader_.operands(at_)) {
+      if (is_wide(operand))
+        return true;
+    }
+    return is_wide(at_);
+  }
+
+  void check_deref(Value pointer) const {
+    if (!pointer || !limits_.lacks.has_any({bindless, dynamic_indexing}))
+      return;
+    const DescriptorPath path = follow(shader_, pointer);
+    const Value root = shader_.root_variable(pointer);
+    refuse(bindless, root && (!path.variable ||
+                              descriptor_count(shader_, shader_.pointee(shader_.type(root))) == 0));
+    refuse(dynamic_indexing, path.dynamic || !root);
+  }
+
+  void check_texture(const Texture &t) const {
+    const Op op = t.op;
+    refuse(sparse, t.attrs.get(attr::sparse));
+    refuse(gather, op == Op::tg4);
+    refuse(fetch, lowering::is_fetch(op) || op == Op::txf_mask);
+    refuse(queries, !lowering::returns_texels(op));
+    refuse(_3d, t.attrs.get(attr::dim) == Dim::_3d);
+    refuse(arrays, t.attrs.get(attr::arrayed));
+    refuse(integer_textures, t.attrs.get(attr::texel) != Texel::float_);
+    // What one of the target's rules takes away never reaches the hardware.
+    refuse(gradients, op == Op::txd && !lowering::picks_gradients(shader_, target_, t, at_));
+    refuse(min_lod, t.has(Source::min_lod) &&
+                        !(t.has(Source::bias) && target_.rules.has(Lowering::bias_min_lod)));
+    if (!target_.rules.has(Lowering::fold_offset))
+      check_offsets(t);
+    for (const DescriptorSources *sources : {&texture_sources, &sampler_sources}) {
+      check_deref(t.find(sources->deref));
+      refuse(dynamic_indexing, t.has(sources->offset));
+      refuse(bindless, t.has(sources->handle));
+    }
+    if (limits_.lacks.has(float_formats) && target_.has_state())
+      refuse(float_formats, lowering::has_float_format(find_state(shader_, t, target_)));
+  }
+
+  void check_offsets(const Texture &t) const {
+    const bool gathers = t.op == Op::tg4;
+    const OffsetRange range = gathers ? limits_.gather_offsets : limits_.offsets;
+    for (const Source kind :
+         {Source::offset, Source::offset0, Source::offset1, Source::offset2, Source::offset3}) {
+      if (!t.has(kind))
+        continue;
+      refuse(offsets);
+      const Type type = shader_.type(t.find(kind));
+      for (uint32_t i = 0; i < type.components() && range != OffsetRange{}; ++i) {
+        const std::optional<uint64_t> bits = shader_.constant_bits(t.find(kind), i);
+        const int64_t offset = sign_extend(bits.value_or(0), type.width());
+        if (bits && (offset < range.min || offset > range.max))
+          unsupported("the ", target_.name, " hardware cannot do offsets outside ", range.min, "..",
+                      range.max, ", and this one is ", offset,
+                      " (limit: ", gathers ? "gather_offsets" : "offsets", ")");
+      }
+    }
+  }
+
+  void check_image(Op op, Attrs attrs) const {
+    const ImageAction action = image_action(op);
+    const bool attachment = attrs.get(attr::dim) == Dim::subpass;
+    refuse(attachment ? fetch : storage_images);
+    refuse(sparse, attrs.get(attr::sparse));
+    refuse(multisample_storage, attrs.get(attr::multisampled) && !attachment);
+    refuse(formatless_stores,
+           action == ImageAction::store && image_format(shader_, at_) == Format::none);
+    refuse(float_image_atomics,
+           action == ImageAction::atomic && attrs.get(attr::texel) == Texel::float_);
+    const Value image = shader_.operand(at_, 0);
+    if (image_form(op) == ImageForm::deref)
+      return check_deref(image);
+    refuse(bindless, image_form(op) == ImageForm::bindless);
+    refuse(dynamic_indexing, !shader_.is_constant(image));
+  }
+
+  void check_counts() {
+    Slots slots(shader_.context());
+    slots.assign(shader_);
+    for (const Slots::Range &range : slots.ranges()) {
+      const uint32_t limit = range.kind == SlotKind::texture ? limits_.textures : limits_.samplers;
+      at_ = range.user;
+      if (range.kind != SlotKind::image && range.end() > limit)
+        unsupported("the ", target_.name, " hardware cannot do more than ", limit, " ",
+                    name_of(range.kind), "s (limit: ", name_of(range.kind), "s)");
+    }
+  }
+
+  const Shader &shader_;
+  const Target &target_;
+  const HardwareLimits &limits_;
+  Value at_;
+};
+
+} // namespace
+
+Result<> check_limits(const Shader &shader, const Target &target) {
+  if (target.limits == HardwareLimits{})
+    return {};
+  return attempt([&] { LimitChecker(shader, target).run(); });
+}
+
+} // namespace weft

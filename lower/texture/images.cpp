@@ -1,0 +1,219 @@
+// The rules that change how an image intrinsic addresses its image.
+#include "ir/fail.h"
+#include "ir/formats.h"
+#include "lower/texture/rule.h"
+
+namespace weft::lowering {
+
+namespace {
+
+Dim dim_of(const ImageAccess &access) { return access.attrs.get(attr::dim); }
+
+bool is_plain_load(const ImageAccess &access) {
+  return access.action() == ImageAction::load && !access.attrs.get(attr::raw) &&
+         access.attrs.get(attr::packing) == Packing::none;
+}
+
+// Loads a built-in input, which is added if the shader does not have it.
+Value load_builtin(Site &site, BuiltIn builtin, Type type) {
+  Shader &shader = site.shader;
+  for (const Variable &variable : shader.variables()) {
+    const Type pointer = shader.type(variable.value);
+    if (variable.decorations.builtin() != builtin || pointer.storage() != Storage::input)
+      continue;
+    const Type declared = shader.pointee(pointer);
+    if (declared != type && !(declared == types::u32 && type == types::i32))
+      malformed("the built-in ", name_of(builtin), " has the wrong type");
+    return site.b.bitcast(site.b.load(variable.value), type);
+  }
+  const Value variable = shader.add_variable(type, Storage::input);
+  Decorations &decorations = shader.variable(variable).decorations;
+  decorations.set(Decoration::builtin, static_cast<uint32_t>(builtin));
+  if (type.is_integer())
+    decorations.qualifiers |= Qualifier::flat;
+  return site.b.load(variable);
+}
+
+// The texture instruction that does what this load or size query does. A view that a shader uses
+// without a sampler has no swizzle.
+Texture as_texture(Site &site, const ImageAccess &access) {
+  constexpr uint64_t kept = attr::relaxed.mask() | attr::dim.mask() | attr::arrayed.mask() |
+                            attr::multisampled.mask() | attr::sparse.mask() | attr::texel.mask() |
+                            attr::retyped.mask() | attr::non_uniform.mask();
+  const bool multisampled = access.attrs.get(attr::multisampled);
+  const bool is_size = access.action() == ImageAction::size;
+  Texture t;
+  t.op = is_size ? Op::txs : multisampled ? Op::txf_ms : Op::txf;
+  t.type = is_size ? access.type : access.type.vector(4);
+  t.attrs = {access.attrs.bits & kept};
+  mark_applied(t.attrs, Applied::swizzle);
+  t.set(Source::texture_deref, access.image);
+  t.set(Source::coord, access.coord);
+  if (multisampled)
+    t.set(Source::sample, access.sample);
+  else if (dim_of(access) != Dim::buffer && dim_of(access) != Dim::rect)
+    t.set(Source::lod, is_size ? site.b.i32(0) : access.lod);
+  return t;
+}
+
+// image_deref_load.subpass(o)  =>  txf.2d.arrayed((int(FragCoord.xy) + o, Layer or ViewIndex))
+Results fetch_attachment(Site &site, ImageAccess access, NextImage) {
+  if (image_form(access.op) != ImageForm::deref)
+    unsupported("an input attachment must be lowered before it is given an image's slot");
+  Builder &b = site.b;
+  const Type pair = types::i32.vector(2);
+  const Value position = load_builtin(site, BuiltIn::frag_coord, types::f32.vector(4));
+  Components coord(b, b.alu(Op::iadd, {b.convert(b.leading(position, 2), pair),
+                                       convert_signed(b, access.coord, pair)}));
+  coord.add(
+      load_builtin(site, site.target.multiview ? BuiltIn::view_index : BuiltIn::layer, types::i32));
+  access.coord = coord.join(b);
+  Texture t = as_texture(site, access);
+  retype(t.attrs, Retyped::subpass);
+  const Results results = NextTexture{site}(t);
+  return results.with(b.leading(results.value, access.type.components()));
+}
+
+// image_deref_load.readonly(c)  =>  txf(c), and likewise the size
+Results fetch_read_only(Site &site, ImageAccess access, NextImage) {
+  Texture t = as_texture(site, access);
+  mark_applied(t.attrs, Applied::srgb);
+  if (t.op != Op::txs && dim_of(access) == Dim::cube)
+    retype(t.attrs, Retyped::cube);
+  const Results results = NextTexture{site}(t);
+  return results.with(site.b.leading(results.value, access.type.components()));
+}
+
+// The texture cache is not coherent with stores, which an alias of the image may make.
+bool is_read_only(const Site &site, const ImageAccess &access) {
+  if (image_form(access.op) != ImageForm::deref || dim_of(access) == Dim::subpass ||
+      (!is_plain_load(access) && access.action() != ImageAction::size))
+    return false;
+  Set<Access> flags = access.attrs.get(attr::access);
+  if (const Value variable = site.shader.root_variable(access.image))
+    flags |= access_of(site.shader.variable(variable).decorations.qualifiers);
+  return flags.has(Access::readonly) && !flags.has_any({Access::coherent, Access::volatile_}) &&
+         access.attrs.get(attr::scope) == Scope::none;
+}
+
+Value query(const ImageAccess &access, ImageAction action, Type type, NextImage next) {
+  constexpr uint64_t kept = attr::dim.mask() | attr::arrayed.mask() | attr::multisampled.mask() |
+                            attr::texel.mask() | attr::retyped.mask() | attr::non_uniform.mask() |
+                            attr::format.mask() | attr::access.mask();
+  const Op op = image_op(image_form(access.op), action);
+  return next({op, type, {access.attrs.bits & kept}, access.image}).value;
+}
+
+// A negative coordinate is a large unsigned one, so one comparison checks both ends.
+Value is_inside(Site &site, const ImageAccess &access, NextImage next) {
+  Builder &b = site.b;
+  const Dim dim = dim_of(access);
+  const bool arrayed = access.attrs.get(attr::arrayed);
+  const Type scalar = types::u32.with_width(site.shader.type(access.coord).width() > 32 ? 64 : 32);
+  Components size(
+      b, query(access, ImageAction::size, scalar.vector(size_components(dim, arrayed)), next));
+  if (site.shader.constant_bits(access.lod ? access.lod : b.u32(0)) != 0U) {
+    for (uint32_t i = 0; i < size_components(dim, false); ++i) {
+      const Value halved = b.alu(Op::ushr, {size[i], access.lod});
+      size[i] = b.alu(Op::umin, {size[i], b.alu(Op::umax, {halved, b.integer(scalar, 1)})});
+    }
+  }
+  if (dim == Dim::cube && arrayed)
+    size[2] = b.alu(Op::imul, {size[2], b.integer(scalar, 6)});
+  else if (dim == Dim::cube)
+    size.add(b.integer(scalar, 6));
+  Value inside =
+      b.alu(Op::ult, {convert_signed(b, access.coord, scalar.vector(size.count)), size.join(b)});
+  if (size.count > 1)
+    inside = b.alu(Op::all, {inside});
+  if (!access.attrs.get(attr::multisampled))
+    return inside;
+  const Value count = query(access, ImageAction::samples, site.shader.type(access.sample), next);
+  return b.alu(Op::band, {inside, b.alu(Op::ult, {access.sample, count})});
+}
+
+// Zero, with an alpha of 1 where the format has none.
+Value texel_outside(Site &site, const ImageAccess &access) {
+  const Format format = access.attrs.get(attr::format);
+  const Type scalar = access.type.component();
+  const Value zero = site.shader.zero(scalar);
+  if (!is_plain_load(access) || access.type.components() < 4 || format == Format::none ||
+      format_info(format).channels() == 4)
+    return site.shader.zero(access.type);
+  const Value one = scalar.is_float() ? site.b.real(scalar, 1) : site.b.integer(scalar, 1);
+  return site.shader.composite(access.type, std::array{zero, zero, zero, one});
+}
+
+// load(c)      =>  inside ? load(inside ? c : 0) : (0, 0, 0, 0 or 1)
+// store(c, x)  =>  if (inside) store(c, x), and likewise an atomic, which otherwise gives 0
+Results guard_image(Site &site, ImageAccess access, NextImage next) {
+  Builder &b = site.b;
+  const Value inside = is_inside(site, access, next);
+  access.attrs.set(attr::robust, true);
+  if (access.action() == ImageAction::load) {
+    for (Value *part : {&access.coord, &access.sample, &access.lod}) {
+      const Value zero = site.shader.zero(site.shader.type(*part));
+      *part = *part == zero ? zero : b.select(inside, *part, zero);
+    }
+    const Results results = next(access);
+    return results.with(b.select(inside, results.value, texel_outside(site, access)));
+  }
+  const Value branch = b.begin_if(inside);
+  const Value old = next(access).value;
+  const auto leave = [&](Value result) { return old ? b.exit(branch, {result}) : b.exit(branch); };
+  leave(old);
+  b.begin_else(branch);
+  leave(old ? site.shader.zero(access.type) : Value{});
+  b.end(branch);
+  return {old ? b.param(access.type) : Value{}};
+}
+
+// image_load.cube(c)  =>  image_load.2d.arrayed(c)
+// image_size.cube     =>  image_size.2d.arrayed, with its layers dropped or divided by 6
+Results cube_as_array(Site &site, ImageAccess access, NextImage next) {
+  Builder &b = site.b;
+  retype(access.attrs, Retyped::cube);
+  if (access.action() != ImageAction::size)
+    return next(access);
+  const Type type = std::exchange(access.type, access.type.vector(3));
+  const Value layered = next(access).value;
+  if (type.components() == 2)
+    return {b.leading(layered, 2)};
+  Components size(b, layered);
+  size[2] = b.alu(Op::udiv, {size[2], b.integer(type.component(), 6)});
+  return {size.join(b)};
+}
+
+bool treats_cube_as_array(const Site &site, const ImageAccess &access) {
+  const bool lowers_size = site.on(Lowering::image_cube_size) ||
+                           (site.on(Lowering::cube_array_size) && access.attrs.get(attr::arrayed));
+  return dim_of(access) == Dim::cube && (site.on(Lowering::image_cube_as_array) ||
+                                         (access.action() == ImageAction::size && lowers_size));
+}
+
+} // namespace
+
+const ImageRule input_attachment_rule = {
+    {Lowering::input_attachment},
+    [](const Site &, const ImageAccess &access) {
+      return dim_of(access) == Dim::subpass && is_plain_load(access) &&
+             !access.attrs.get(attr::arrayed);
+    },
+    fetch_attachment};
+
+const ImageRule robust_image_rule = {
+    {Lowering::robust_image},
+    [](const Site &, const ImageAccess &access) {
+      return access.action() <= ImageAction::atomic && dim_of(access) != Dim::subpass &&
+             !access.attrs.get(attr::robust);
+    },
+    guard_image};
+
+const ImageRule read_only_image_rule = {{Lowering::read_only_image}, is_read_only, fetch_read_only};
+
+const ImageRule image_cube_rule = {
+    {Lowering::image_cube_as_array, Lowering::image_cube_size, Lowering::cube_array_size},
+    treats_cube_as_array,
+    cube_as_array};
+
+} // namespace weft::lowering

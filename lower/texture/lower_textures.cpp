@@ -1,0 +1,231 @@
+// The order of the rules, and the one walk that applies them.
+#include "ir/formats.h"
+#include "lower/texture/rule.h"
+
+#include <algorithm>
+
+namespace weft {
+
+namespace lowering {
+
+namespace {
+
+// Operands go down this list and results come back up it. What a rule makes goes only to the rules
+// after it, so gathers are split before anything looks at an offset.
+constexpr const TextureRule *texture_rules[] = {
+    // clang-format off
+    &project_rule, &no_derivatives_rule, &split_gather_rule, &fold_offset_rule, &rectangle_rule,
+    &one_dimension_rule, &ycbcr_rule, &clamp_rule, &sampler_bias_rule, &bias_min_lod_rule,
+    &gradients_rule, &normalize_cube_rule, &multisample_rule,
+    &size_at_level_rule, &cube_array_size_rule,
+    &gather_order_rule, &swizzle_rule, &srgb_rule, &compare_rule, &unpack_rule,
+    &non_uniform_texture_rule,
+    // clang-format on
+};
+
+// The first and the third hand a texture instruction to the top of the other list.
+constexpr const ImageRule *image_rules[] = {
+    &input_attachment_rule, &robust_image_rule, &read_only_image_rule, &image_cube_rule,
+    &image_returns_16_rule, &unpack_load_rule,  &pack_store_rule,      &non_uniform_image_rule,
+};
+
+std::span<const TextureRule *const> rules_for(const Texture &) { return texture_rules; }
+std::span<const ImageRule *const> rules_for(const ImageAccess &) { return image_rules; }
+
+// The number of the first rule from `first` on that applies, if any does.
+template <class Instruction>
+std::optional<uint32_t> find_rule(const Site &site, const Instruction &instruction, uint32_t first) {
+  const auto rules = rules_for(instruction);
+  for (uint32_t i = first; i < rules.size(); ++i) {
+    const Lowerings triggers = rules[i]->triggers;
+    if ((triggers == always || site.target.rules.has_any(triggers)) &&
+        rules[i]->applies(site, instruction))
+      return i;
+  }
+  return std::nullopt;
+}
+
+Value emit(Builder &b, const Texture &t) { return t.emit(b); }
+
+Value emit(Builder &b, const ImageAccess &access) {
+  Value operands[6];
+  size_t count = 0;
+  for (const Value v :
+       {access.image, access.coord, access.sample, access.lod, access.data[0], access.data[1]}) {
+    if (v)
+      operands[count++] = v;
+  }
+  return b.emit(access.op, access.type, std::span<const Value>(operands, count), access.attrs);
+}
+
+template <class Instruction>
+Results run_rules(Site &site, const Instruction &instruction, uint32_t first) {
+  if (const std::optional<uint32_t> rule = find_rule(site, instruction, first))
+    return rules_for(instruction)[*rule]->apply(site, instruction, {site, *rule + 1});
+  const Value v = emit(site.b, instruction);
+  const bool has_code = site.residency && instruction.attrs.get(attr::sparse);
+  return {instruction.type ? v : Value{},
+          has_code ? site.b.emit(Op::residency, site.residency, {v}) : Value{}};
+}
+
+ImageAccess take_apart(const Shader &shader, Value v) {
+  ImageAccess access{shader.op(v), shader.type(v), shader.attrs(v)};
+  access.attrs.set(attr::format, image_format(shader, v));
+  Value *const places[] = {&access.image, &access.coord,   &access.sample,
+                           &access.lod,   &access.data[0], &access.data[1]};
+  uint32_t place = 0;
+  for (const Value operand : shader.operands(v)) {
+    if (place == 3 && access.action() == ImageAction::atomic)
+      ++place;
+    *places[place++] = operand;
+  }
+  return access;
+}
+
+class Lowerer {
+public:
+  Lowerer(Shader &shader, const Target &target)
+      : shader_(shader), target_(target), has_state_(target.has_state()),
+        precisions_(shader.context()) {
+    if (target.packing == PackingPolicy::relaxed && !target.packing_override)
+      list_precisions();
+  }
+
+  bool run() {
+    Value v = shader_.first();
+    try {
+      // A replaced instruction keeps its next(), from which its residency code has already gone.
+      for (; v; v = shader_.next(v)) {
+        if (is_texture_op(shader_.op(v)))
+          lower_texture(v);
+        else if (is_image_op(shader_.op(v)))
+          lower_image(v);
+      }
+    } catch (Error &error) {
+      blame(error, shader_, v);
+      throw;
+    }
+    return changed_;
+  }
+
+private:
+  struct Declared {
+    DescriptorAddress address;
+    bool relaxed;
+    auto operator<=>(const Declared &) const = default;
+  };
+
+  void list_precisions() {
+    for (const Variable &variable : shader_.variables()) {
+      if (shader_.type(variable.value).storage() == Storage::descriptor)
+        precisions_.push_back(
+            {address_of(shader_, variable.value), variable.decorations.has(Qualifier::relaxed)});
+    }
+    std::ranges::sort(precisions_);
+  }
+
+  // A slot has one return size, so it is relaxed only if every variable on its binding is.
+  bool is_relaxed(const Texture &t) const {
+    const std::optional<Binding> binding =
+        find_binding(shader_, t, is_fetch(t.op) ? texture_sources : sampler_sources);
+    if (!binding)
+      return false;
+    const DescriptorAddress address = {binding->address.set, binding->address.binding};
+    const Declared *const first =
+        std::ranges::lower_bound(precisions_, address, {}, &Declared::address);
+    return first != precisions_.end() && first->address == address && first->relaxed;
+  }
+
+  Packing choose_packing(const Texture &t, const TextureState &state) const {
+    if (target_.packing_override)
+      return *target_.packing_override;
+    if (state.packing)
+      return *state.packing;
+    if (target_.packing == PackingPolicy::relaxed)
+      return is_relaxed(t) ? Packing::_16 : Packing::none;
+    const Packing packing = packing_by_format(target_.packing, state);
+    return packing == Packing::_8 && t.has(Source::comparator) ? Packing::depth24 : packing;
+  }
+
+  void set_state(Site &site, const Texture &t) const {
+    // Nothing but a conversion changes the answer to a query of the size.
+    if (has_state_ && (t.has(Source::coord) || site.on(Lowering::ycbcr)))
+      site.state = find_state(shader_, t, target_);
+    site.packing = choose_packing(t, site.state);
+  }
+
+  void lower_texture(Value v) {
+    const Texture t(shader_, v);
+    Site site{shader_, target_, v, Builder(shader_)};
+    set_state(site, t);
+    replace(site, t);
+  }
+
+  void lower_image(Value v) {
+    const ImageAccess access = take_apart(shader_, v);
+    Site site{shader_, target_, v, Builder(shader_)};
+    if (image_form(access.op) == ImageForm::deref && access.action() == ImageAction::load &&
+        target_.rules.has_any({Lowering::input_attachment, Lowering::read_only_image})) {
+      Texture fetch;
+      fetch.op = Op::txf;
+      fetch.set(Source::texture_deref, access.image);
+      fetch.set(Source::coord, access.coord);
+      set_state(site, fetch);
+    }
+    replace(site, access);
+  }
+
+  template <class Instruction> void replace(Site &site, const Instruction &instruction) {
+    const std::optional<uint32_t> first = find_rule(site, instruction, 0);
+    if (!first)
+      return;
+    const Value v = site.original;
+    const Value code = shader_.residency_of(v);
+    site.residency = code ? shader_.type(code) : Type{};
+    site.b.before(v);
+    const Results results = run_rules(site, instruction, *first);
+    if (code)
+      shader_.replace(code, results.residency);
+    shader_.replace(v, results.value);
+    changed_ = true;
+  }
+
+  Shader &shader_;
+  const Target &target_;
+  bool has_state_;
+  bool changed_ = false;
+  Vec<Declared> precisions_; // sorted, so a binding's first entry is relaxed only if all are
+};
+
+} // namespace
+
+Packing packing_by_format(PackingPolicy policy, const TextureState &state) {
+  const bool is_depth = state.depth != DepthFormat::none;
+  if (policy == PackingPolicy::word)
+    return is_depth ? Packing::depth24 : Packing::_8;
+  const FormatInfo format = format_info(state.format);
+  const bool narrow = format.bits[0] != 0 && format.bits[0] <= (format.is_normalized() ? 15 : 16);
+  return policy == PackingPolicy::format && narrow && !is_depth ? Packing::_16 : Packing::none;
+}
+
+template <> Results Next<Texture>::operator()(const Texture &instruction) const {
+  return run_rules(site, instruction, first);
+}
+
+template <> Results Next<ImageAccess>::operator()(const ImageAccess &instruction) const {
+  return run_rules(site, instruction, first);
+}
+
+} // namespace lowering
+
+Result<bool> lower_textures(Shader &shader, const Target &target) {
+  Lowerings rules = target.rules;
+  rules.remove(descriptor_lowerings);
+  const bool has_work = rules != Lowerings{} || target.packing != PackingPolicy::none ||
+                        target.packing_override || target.has_state();
+  if (!has_work || (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image)))
+    return false;
+  return attempt([&] { return lowering::Lowerer(shader, target).run(); });
+}
+
+} // namespace weft

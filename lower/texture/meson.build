@@ -1,0 +1,16 @@
+library_sources += files(
+  'binding.cpp',
+  'coordinates.cpp',
+  'descriptors.cpp',
+  'image_formats.cpp',
+  'images.cpp',
+  'lod.cpp',
+  'lower_textures.cpp',
+  'non_uniform.cpp',
+  'results.cpp',
+  'rule.cpp',
+  'sizes.cpp',
+  'slots.cpp',
+  'trim.cpp',
+  'ycbcr.cpp',
+)

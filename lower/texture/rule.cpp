@@ -1,0 +1,75 @@
+// The arithmetic that several rules share.
+#include "lower/texture/rule.h"
+
+namespace weft::lowering {
+
+Value with_leading(Builder &b, Value vector, Value head) {
+  const uint32_t count = b.shader().type(vector).components();
+  if (b.shader().type(head).components() == count)
+    return head;
+  Components all(b, head);
+  while (all.count < count)
+    all.add(b.extract(vector, all.count));
+  return all.join(b);
+}
+
+Value convert_signed(Builder &b, Value v, Type type) {
+  if (type.is_float())
+    return b.emit(Op::s2f, type, {v});
+  return b.shader().type(v).width() == type.width() ? v : b.emit(Op::s2s, type, {v});
+}
+
+Value saturate(Builder &b, Value v) {
+  const Type type = b.shader().type(v);
+  return b.alu(Op::nclamp, {v, b.real(type, 0), b.real(type, 1)});
+}
+
+// Each channel comes from its own word, so that a word which nothing reads is left alone.
+Value unpack_16(Builder &b, Value words, Type type, Texel texel) {
+  const Type scalar = type.component();
+  const Type wide = scalar.with_width(32);
+  Components channels;
+  for (uint32_t i = 0; channels.count < type.components(); ++i) {
+    const Value word = b.extract(words, i);
+    const Value pair = scalar.width() == 16 ? b.bitcast(word, scalar.vector(2))
+                       : scalar.is_float()  ? b.emit(Op::unpack_half2x16, wide.vector(2), {word})
+                                            : Value{};
+    for (uint32_t half = 0; half < 2 && channels.count < type.components(); ++half) {
+      const bool is_signed = texel == Texel::sint;
+      const Value channel =
+          pair        ? b.extract(pair, half)
+          : half == 1 ? b.emit(is_signed ? Op::sshr : Op::ushr, wide, {word, b.u32(16)})
+          : is_signed ? b.emit(Op::bitfield_sextract, wide, {word, b.u32(0), b.u32(16)})
+                      : b.emit(Op::iand, wide, {word, b.u32(0xffff)});
+      channels.add(b.convert(channel, scalar));
+    }
+  }
+  return channels.join(b);
+}
+
+Texture size_query(Builder &b, const Texture &t) {
+  constexpr uint64_t kept = attr::dim.mask() | attr::arrayed.mask() | attr::multisampled.mask() |
+                            attr::texel.mask() | attr::retyped.mask() | attr::non_uniform.mask();
+  Texture query;
+  query.op = Op::txs;
+  query.attrs = {t.attrs.bits & kept};
+  if (t.attrs.get(attr::retyped) == Retyped::rect) {
+    query.attrs.set(attr::dim, Dim::rect);
+    query.attrs.set(attr::retyped, Retyped::none);
+  }
+  query.type = types::i32.vector(size_components(dim_of(t), t.attrs.get(attr::arrayed)));
+  const DescriptorSources &s = texture_sources;
+  for (const Source kind : {s.deref, s.index, s.offset, s.count, s.handle, s.binding, Source::plane})
+    query.set(kind, t.find(kind));
+  if (dim_of(query) != Dim::rect)
+    query.set(Source::lod, b.i32(0));
+  return query;
+}
+
+Value float_size(const Texture &t, Type type, NextTexture next) {
+  Builder &b = next.site.b;
+  const Value size = next(size_query(b, t)).value;
+  return b.convert(b.leading(size, type.components()), type);
+}
+
+} // namespace weft::lowering

@@ -1,0 +1,75 @@
+// Numbers descriptors by set and binding.
+#include "lower/texture/slots.h"
+
+#include "ir/fail.h"
+
+#include <algorithm>
+
+namespace weft {
+
+namespace {
+
+std::pair<SlotKind, DescriptorAddress> key_of(const Slots::Range &range) {
+  return {range.kind, range.address};
+}
+
+} // namespace
+
+void Slots::collect(const Shader &shader) {
+  Vec<Set<SlotKind>> seen(shader.context(), shader.variables().size());
+  const auto add = [&](SlotKind kind, Value pointer, Value user) {
+    const Value variable = pointer ? follow(shader, pointer).variable : Value{};
+    if (!variable || seen[shader.variable_index(variable)].has(kind))
+      return;
+    seen[shader.variable_index(variable)] |= kind;
+    ranges_.push_back({kind, address_of(shader, variable),
+                       descriptor_count(shader, shader.pointee(shader.type(variable))), 0, user});
+  };
+  for (const Value v : shader.walk()) {
+    const Op op = shader.op(v);
+    if (is_texture_op(op)) {
+      add(SlotKind::texture, find_source(shader, v, Source::texture_deref), v);
+      add(SlotKind::sampler, find_source(shader, v, Source::sampler_deref), v);
+    } else if (is_image_op(op) && image_form(op) == ImageForm::deref) {
+      add(SlotKind::image, shader.operand(v, 0), v);
+    }
+  }
+}
+
+void Slots::merge_aliases() {
+  std::ranges::sort(ranges_, {},
+                    [](const Range &range) { return std::pair(key_of(range), range.user.id); });
+  uint32_t kept = 0;
+  for (const Range range : ranges_) {
+    if (kept == 0 || key_of(ranges_[kept - 1]) != key_of(range)) {
+      ranges_[kept++] = range;
+      continue;
+    }
+    uint32_t &length = ranges_[kept - 1].length;
+    length = length == 0 || range.length == 0 ? 0 : std::max(length, range.length);
+  }
+  ranges_.truncate(kept);
+}
+
+void Slots::assign(const Shader &shader) {
+  collect(shader);
+  merge_aliases();
+  uint32_t taken[count_of<SlotKind>] = {};
+  for (const bool unbounded : {false, true}) {
+    for (Range &range : ranges_) {
+      if ((range.length == 0) != unbounded)
+        continue;
+      uint32_t &count = taken[static_cast<size_t>(range.kind)];
+      range.first = count;
+      if (range.end() > INT32_MAX)
+        fail(ErrorKind::limit, {"more than ", INT32_MAX, " ", name_of(range.kind), " slots"});
+      count = static_cast<uint32_t>(range.end());
+    }
+  }
+}
+
+uint32_t Slots::first_slot(SlotKind kind, DescriptorAddress address) const {
+  return std::ranges::lower_bound(ranges_, std::pair(kind, address), {}, key_of)->first;
+}
+
+} // namespace weft
