@@ -69,10 +69,14 @@ private:
     if (size != 0 && (text[0] != '\0' || text[size - 1] != '\0'))
       inconsistent("its text is not closed");
     ShaderInternals::text(shader_).append({text, size});
-    text_bound_ = std::max(size, 1U);
+    text_ = size != 0 ? std::span(text, size) : std::span("", 1);
   }
 
-  Name name() { return {in_.below(text_bound_, "a name lies outside the text")}; }
+  Name name() {
+    const Name name{in_.below(text_.size(), "a name lies outside the text")};
+    return text_[name.offset] != '\0' ? name : Name{};
+  }
+
   Value earlier_value() { return {in_.below(shader_.value_bound(), "a value is used too early")}; }
 
   Type valid_type() {
@@ -290,7 +294,7 @@ private:
   binary::Input in_;
   Shader &shader_;
   uint32_t value_bound_;
-  uint32_t text_bound_ = 0;
+  std::span<const char> text_;
   uint32_t first_ = 0; // the first instruction
   binary::Pool<sizeof(Type)> types_;
   binary::Pool<sizeof(Attrs)> attrs_;

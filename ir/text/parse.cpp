@@ -322,9 +322,11 @@ private:
     if (info.traits.has_any({Trait::jump, Trait::call}))
       target();
     Value sources[count_of<Source>] = {};
-    while (!in_.at_statement_end() && in_.peek_word() != "at") {
+    while (!in_.at_statement_end()) {
       if (terms_.take_attribute(info, result.attrs) || terms_.take_name(result.name))
         continue;
+      if (in_.peek_word() == "at")
+        break;
       if (info.traits.has(Trait::texture))
         source(sources);
       else

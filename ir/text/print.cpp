@@ -120,10 +120,10 @@ private:
     }
   }
 
-  // A param, and a label other than a case, have the line of their construct.
+  // Params, labels other than cases, and an implied `else` have the line of their construct.
   bool shows_line(Value v) const {
     const Op op = shader_.op(v);
-    return shader_.line(v).line != 0 && op != Op::param &&
+    return shader_.line(v).line != 0 && op != Op::param && !is_idle_else(shader_.previous(v)) &&
            (op == Op::case_ || !shader_.is(v, Trait::label));
   }
 
@@ -137,7 +137,8 @@ private:
       const std::string_view path = shader_.text(file);
       if (files_.find(path) != nullptr)
         continue;
-      const Label label = labeller(path.substr(path.find_last_of("/\\") + 1));
+      const std::string_view stem = stem_of(path.substr(path.find_last_of("/\\") + 1));
+      const Label label = labeller(stem.empty() ? "source" : stem);
       files_[path] = label;
       if (label.stem == path && label.number == 0)
         continue;

@@ -252,7 +252,6 @@ uint64_t TermParser::attribute_value(const AttributeInfo &attribute) {
   using Form = AttributeInfo::Form;
   if (attribute.form == Form::flag)
     return 1;
-  in_.expect('=');
   const auto choice = [&] {
     if (!attribute.values.find(in_.peek_word()))
       in_.expected(join({"a value of ", attribute.name}));
@@ -284,7 +283,11 @@ uint64_t TermParser::attribute_value(const AttributeInfo &attribute) {
 bool TermParser::take_attribute(const OpInfo &info, Attrs &attrs) {
   for (const uint8_t number : info.attributes()) {
     const AttributeInfo &attribute = all_attributes()[number];
-    if (attribute.name != "sources" && in_.take(attribute.name)) {
+    // Only the "=" tells an attribute named "at" from a source line.
+    Scanner ahead = in_;
+    if (attribute.name != "sources" && ahead.take(attribute.name) &&
+        (attribute.form == AttributeInfo::Form::flag || ahead.take('='))) {
+      in_ = ahead;
       attrs.set(attribute.field, attribute_value(attribute));
       return true;
     }
