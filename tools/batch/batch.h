@@ -1,0 +1,38 @@
+// Runs a function over every entry point under some paths: the directory walk, the threads,
+// progress, sharding, the reports and the summary that `check` and `verify` share.
+#pragma once
+
+#include "tools/batch/record.h"
+#include "tools/cli/command.h"
+#include "tools/input/read_settings.h"
+
+#include <weft/shader.h>
+
+namespace weft::tools {
+
+struct BatchOptions {
+  std::vector<std::string> paths;
+  std::vector<std::string> tiers; // of a manifest's rows; none means all
+  ReadSettings reading;
+  std::string report;
+  std::string junit;
+  std::string expectations;
+  std::string new_expectations;
+  uint32_t jobs = 0; // 0 means one for each core
+  uint32_t shard = 0;
+  uint32_t shard_count = 1;
+  bool quiet = false;
+};
+
+// Declares PATH..., --report, --junit, -j, --shard, the options for reading, and the rest.
+void add_batch_options(Command &command, BatchOptions &options);
+
+// Judges one entry point, as read. `record` comes filled in and `ok`; the judge sets another status
+// and a message, or throws Error to refuse the shader. It is called on several threads at once,
+// each with a context of its own. The record's counts are of `shader` as the judge leaves it.
+using Judge = std::function<void(Shader &shader, Record &record)>;
+
+// Gives the exit status.
+int run_batch(const BatchOptions &options, const Judge &judge);
+
+} // namespace weft::tools

@@ -1,0 +1,36 @@
+// One row of a report.
+#pragma once
+
+#include <weft/enums.h>
+#include <weft/error.h>
+
+namespace weft::tools {
+
+enum class Status : uint8_t { ok, malformed, unsupported, limit, mismatch, skipped };
+
+struct Record {
+  std::string file = {};
+  std::string shader = {}; // its name inside a script, a log or a header
+  std::string variant =
+      {}; // the pipeline, or the place in a test case, where the name is not enough
+  std::string entry = {};
+  std::string stage = {};
+  Status status = Status::ok;
+  std::string message = {};
+  std::string cause = {};    // what the summary groups by; the message if left empty
+  uint32_t instructions = 0; // in the shader as the judge left it
+  uint32_t textures = 0;
+
+  bool failed() const { return status != Status::ok && status != Status::skipped; }
+  void refuse(const Error &error);
+  // "shader variant entry (stage)": all that tells it from the others of its file.
+  std::string name() const;
+  // The file and the name.
+  std::string title() const;
+};
+
+} // namespace weft::tools
+
+template <>
+inline constexpr weft::NameList weft::names_of<weft::tools::Status>{
+    "ok, malformed, unsupported, limit, mismatch, skipped"};

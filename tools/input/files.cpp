@@ -1,0 +1,163 @@
+// Reads and writes files through descriptors, which give the cause of each failure.
+#include "tools/input/files.h"
+
+#include "ir/fail.h"
+#include "tools/input/text.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <fcntl.h>
+#include <filesystem>
+#include <sys/stat.h>
+#include <system_error>
+#include <unistd.h>
+
+namespace weft::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_failure() { return std::generic_category().message(errno); }
+
+int open_to_write(const std::string &path, int flags) {
+  return open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
+}
+
+int duplicate(int descriptor) { return fcntl(descriptor, F_DUPFD_CLOEXEC, 3); }
+
+// The standard stream that is open on this file, as with /dev/stdout after a redirect, or -1.
+int standard_stream_on(const struct stat &file) {
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat stream = {};
+    if (fstat(descriptor, &stream) == 0 && stream.st_dev == file.st_dev &&
+        stream.st_ino == file.st_ino)
+      return descriptor;
+  }
+  return -1;
+}
+
+} // namespace
+
+ByteStream ByteStream::from_file(const std::string &path) {
+  ByteStream stream;
+  stream.descriptor_ =
+      path == "-" ? duplicate(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (stream.descriptor_ < 0)
+    malformed("cannot be read: ", last_failure());
+  return stream;
+}
+
+ByteStream ByteStream::from_memory(std::string bytes) {
+  ByteStream stream;
+  stream.memory_ = std::move(bytes);
+  return stream;
+}
+
+ByteStream::ByteStream(ByteStream &&other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), memory_(std::move(other.memory_)),
+      offset_(other.offset_) {}
+
+ByteStream::~ByteStream() {
+  if (descriptor_ >= 0)
+    close(descriptor_);
+}
+
+bool ByteStream::read(std::string &bytes, size_t most) {
+  const size_t before = bytes.size();
+  if (descriptor_ < 0) {
+    bytes.append(memory_, offset_, most);
+    offset_ += bytes.size() - before;
+  }
+  char piece[1 << 15];
+  while (descriptor_ >= 0 && most > 0) {
+    const ssize_t count = ::read(descriptor_, piece, std::min(most, sizeof piece));
+    if (count > 0) {
+      bytes.append(piece, static_cast<size_t>(count));
+      most -= static_cast<size_t>(count);
+    } else if (count == 0) {
+      close(std::exchange(descriptor_, -1));
+    } else if (errno != EINTR) {
+      malformed("cannot be read: ", last_failure());
+    }
+  }
+  return bytes.size() > before;
+}
+
+std::string read_file(const std::string &path) {
+  constexpr size_t largest = size_t{1} << 30;
+  std::string bytes;
+  const Result<> result = attempt([&] {
+    ByteStream::from_file(path).read(bytes, largest + 1);
+    if (bytes.size() > largest)
+      malformed("is larger than 1 GiB");
+  });
+  if (!result)
+    throw std::runtime_error(path + ": " + result.error().message());
+  return bytes;
+}
+
+std::string read_text_file(const std::string &path) { return decode_text(read_file(path)); }
+
+OutputFile::OutputFile(std::string path, bool grows_in_place) : path_(std::move(path)) {
+  static std::atomic<uint64_t> serial = 0;
+  struct stat earlier = {};
+  const bool exists = path_ != "-" && stat(path_.c_str(), &earlier) == 0;
+  const int stream = path_ == "-" ? STDOUT_FILENO : exists ? standard_stream_on(earlier) : -1;
+  if (stream >= 0) {
+    descriptor_ = duplicate(stream);
+  } else if (exists && !S_ISREG(earlier.st_mode)) {
+    descriptor_ = open_to_write(path_, 0);
+  } else if (!exists && grows_in_place) {
+    unfinished_ = destination_ = path_;
+    descriptor_ = open_to_write(unfinished_, O_CREAT | O_TRUNC);
+  } else if (!exists || access(path_.c_str(), W_OK) == 0) {
+    destination_ = exists ? fs::canonical(path_).string() : path_;
+    unfinished_ =
+        fs::path(destination_).replace_filename(join({".weft-", getpid(), "-", ++serial}));
+    descriptor_ = open_to_write(unfinished_, O_CREAT | O_EXCL);
+    if (exists && descriptor_ >= 0)
+      fchmod(descriptor_, earlier.st_mode & 0777);
+  }
+  if (descriptor_ < 0)
+    fail();
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0)
+    close(descriptor_);
+  if (!unfinished_.empty())
+    unlink(unfinished_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count >= 0)
+      bytes.remove_prefix(static_cast<size_t>(count));
+    else if (errno != EINTR)
+      fail();
+  }
+}
+
+void OutputFile::commit() {
+  if (close(std::exchange(descriptor_, -1)) != 0)
+    fail();
+  if (unfinished_ != destination_ && rename(unfinished_.c_str(), destination_.c_str()) != 0)
+    fail();
+  unfinished_.clear();
+}
+
+void OutputFile::fail() const {
+  const std::string cause = last_failure();
+  throw std::runtime_error(
+      join({"cannot write ", path_ == "-" ? "to standard output" : path_.c_str(), ": ", cause}));
+}
+
+void write_file(const std::string &path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+} // namespace weft::tools

@@ -1,0 +1,30 @@
+// What the command line says about reading.
+#pragma once
+
+#include <weft/context.h>
+#include <weft/enums.h>
+
+#include <vector>
+
+namespace weft::tools {
+
+// A specialization constant's value as typed; the constant's type gives it its meaning.
+struct TypedValue {
+  uint32_t id = 0;
+  std::string text;
+};
+
+struct ReadSettings {
+  // These three choose among the entry points, where given.
+  std::string shader;
+  std::string entry;
+  std::optional<Stage> stage; // also the stage of GLSL whose file name does not say
+
+  std::vector<TypedValue> specializations;
+  std::optional<uint32_t> spirv_version;
+  std::optional<std::vector<uint32_t>> capabilities;
+  bool validate = false;
+  Limits limits;
+};
+
+} // namespace weft::tools

@@ -1,0 +1,46 @@
+// A shader as it was found in a file, before it is assembled or compiled.
+#pragma once
+
+#include <weft/spirv.h>
+
+#include <vector>
+
+namespace weft::tools {
+
+enum class Form : uint8_t { spirv, assembly, glsl, ir_text, ir_binary };
+
+// A SPIR-V version as a module's header holds it.
+constexpr uint32_t spirv_1(uint32_t minor) { return 0x10000 | minor << 8; }
+inline constexpr uint32_t newest_minor_version = 6;
+// From "1.3", "spv1.3", "spirv1.3", "vulkan1.1" or "vulkan1.1spv1.4".
+std::optional<uint32_t> parse_spirv_version(std::string_view text);
+
+// One way in which a script's pipeline uses a shader.
+struct Use {
+  std::string pipeline;
+  std::string entry;
+  std::optional<Stage> stage;
+  std::vector<Specialization> specializations = {};
+};
+
+// A file that a script carries for its shaders to include.
+struct IncludedFile {
+  std::string path;
+  std::string text;
+};
+
+struct Source {
+  Form form = Form::spirv;
+  std::string content = {};             // decoded text, or bytes
+  std::string name = {};                // inside its container; empty for a file of its own
+  std::string variant = {};             // tells apart sources of one name
+  std::string path = {};                // of the file that holds `content`
+  uint64_t first_line = 1;              // of `content` in that file
+  std::optional<uint32_t> version = {}; // that the container asks for
+  std::optional<Stage> stage = {};      // that the container gives GLSL
+  std::vector<Use> uses = {};           // none means every entry point, unspecialized
+  std::vector<IncludedFile> includes = {};
+  std::optional<Error> error = {}; // why the content could not be had
+};
+
+} // namespace weft::tools

@@ -1,0 +1,52 @@
+// Text as people save it: any common encoding and line end comes out as UTF-8 with '\n'.
+#pragma once
+
+#include <weft/error.h>
+
+#include <vector>
+
+namespace weft::tools {
+
+// Decodes a stream piece by piece. The first piece must hold the first 16 bytes.
+class TextDecoder {
+public:
+  void append(std::string_view bytes, std::string &text);
+
+private:
+  enum class Encoding : uint8_t { unknown, utf8, utf16_little, utf16_big };
+
+  std::string_view start(std::string_view bytes);
+  void append_utf8(std::string_view bytes, std::string &text);
+  std::string from_utf16(std::string_view bytes);
+
+  Encoding encoding_ = Encoding::unknown;
+  bool after_return_ = false;
+  std::optional<uint8_t> odd_byte_;
+  uint32_t high_surrogate_ = 0;
+};
+
+std::string decode_text(std::string_view bytes);
+
+void append_code_point(std::string &text, uint32_t code_point);
+
+// Valid UTF-8 that JSON, XML and a terminal all take as it is: control characters other than tab
+// and newline, and bytes that are no UTF-8, are spelled \xNN.
+std::string printable(std::string_view bytes);
+
+std::string_view trim(std::string_view text);
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+// Removes the first line from `text` and returns it, without its newline.
+std::string_view take_line(std::string_view &text);
+// The parts between any of `separators`; none is empty.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t");
+
+// The whole of `text` as a number: hexadecimal after 0x, else in `base`.
+std::optional<uint64_t> to_number(std::string_view text, int base = 10);
+
+// Says in `error` that it lies at `line` of `text`, counted from 0, and shows that line. `text`
+// starts at `first_line` of its file, counted from 1.
+Error at_line(Error error, std::string_view text, uint64_t line, uint64_t first_line = 1);
+
+} // namespace weft::tools
