@@ -11,6 +11,7 @@ library_sources += files(
   'context.cpp',
   'enums.cpp',
   'error.cpp',
+  'fold.cpp',
   'legalize_exits.cpp',
   'inventory.cpp',
   'numbers.cpp',

@@ -26,6 +26,15 @@ constexpr bool is_read_only(Storage storage) {
       .has(storage);
 }
 
+// Whether an index on the way to this descriptor may differ between lanes.
+inline bool is_non_uniform(const Shader &shader, Value pointer) {
+  for (; shader.is(pointer, Trait::deref); pointer = shader.operand(pointer, 0)) {
+    if (shader.op(pointer) != Op::deref_member && shader.get(pointer, attr::non_uniform))
+      return true;
+  }
+  return false;
+}
+
 // The rules in ir/typing_texture.cpp. Each returns what is wrong, or null.
 const char *texture_fault(const Shader &shader, Value v);
 const char *image_fault(const Shader &shader, Value v);

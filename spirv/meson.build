@@ -6,5 +6,24 @@ grammar_inc = custom_target(
 library_sources += grammar_inc
 library_sources += files(
   'grammar.cpp',
+  'read/capabilities.cpp',
+  'read/composites.cpp',
+  'read/constants.cpp',
+  'read/decorations.cpp',
+  'read/extended.cpp',
+  'read/flow_graph.cpp',
+  'read/functions.cpp',
+  'read/ids.cpp',
+  'read/images.cpp',
+  'read/matrices.cpp',
+  'read/memory.cpp',
+  'read/modes.cpp',
+  'read/module_header.cpp',
+  'read/reader.cpp',
+  'read/stages.cpp',
+  'read/structurizer.cpp',
+  'read/subgroups.cpp',
+  'read/types.cpp',
+  'read/variables.cpp',
 )
 subdir('write')

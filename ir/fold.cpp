@@ -1,0 +1,83 @@
+// Computes an instruction whose operands are all constants.
+#include "ir/fold.h"
+
+#include "ir/alu.h"
+
+#include <weft/builder.h>
+
+namespace weft {
+
+namespace {
+
+// The part of a constant, which makes no instruction.
+Value part_of(Shader &shader, Value constant, uint32_t index) {
+  return Builder(shader).extract(constant, index);
+}
+
+Value fold_insert(Shader &shader, Value v) {
+  const uint32_t count = shader.child_count(shader.type(v));
+  if (count > UINT16_MAX)
+    return {};
+  Vec<Value> parts(shader.context());
+  for (uint32_t i = 0; i < count; ++i)
+    parts.push_back(part_of(shader, shader.operand(v, 0), i));
+  parts[shader.get(v, attr::index)] = shader.operand(v, 1);
+  return shader.composite(shader.type(v), parts);
+}
+
+Value fold_plain(Shader &shader, Value v, WhenUndefined when_undefined) {
+  constexpr uint32_t most_operands = 4;
+  const Type type = shader.type(v);
+  const Operands operands = shader.operands(v);
+  if (!type.is_plain() || operands.size() > most_operands)
+    return {};
+  size_t total = type.components();
+  for (const Value operand : operands)
+    total += shader.type(operand).components();
+  Vec<uint64_t> words(shader.context());
+  uint64_t *next = words.extend(total);
+
+  AluOperand inputs[most_operands];
+  for (uint32_t i = 0; i < operands.size(); ++i) {
+    inputs[i] = {shader.type(operands[i]), next};
+    for (uint32_t component = 0; component < inputs[i].type.components(); ++component)
+      *next++ = shader.constant_bits(operands[i], component).value_or(0);
+  }
+  if (!evaluate_alu(shader.op(v), type, shader.attrs(v), {inputs, operands.size()}, next) &&
+      when_undefined == WhenUndefined::keep_instruction)
+    return {};
+
+  if (type.is_scalar())
+    return shader.constant(type, *next);
+  Vec<Value> parts(shader.context());
+  for (uint32_t component = 0; component < type.components(); ++component)
+    parts.push_back(shader.constant(type.component(), next[component]));
+  return shader.composite(type, parts);
+}
+
+} // namespace
+
+Value fold_constants(Shader &shader, Value v, WhenUndefined when_undefined) {
+  if (!shader.is(v, Trait::alu))
+    return {};
+  const Operands operands = shader.operands(v);
+  for (const Value operand : operands) {
+    if (!shader.is_constant(operand) && shader.op(operand) != Op::undef)
+      return {};
+  }
+  const Op op = shader.op(v);
+  if (op == Op::extract)
+    return part_of(shader, operands[0], shader.get(v, attr::index));
+  if (op == Op::insert)
+    return fold_insert(shader, v);
+  if (op == Op::select && shader.type(operands[0]).is_scalar())
+    return operands[shader.constant_bits(operands[0]) == 1 ? 1 : 2];
+  if (op == Op::construct) {
+    Vec<Value> parts(shader.context());
+    parts.append(shader.settle(v));
+    return shader.composite(shader.type(v), parts);
+  }
+  return fold_plain(shader, v, when_undefined);
+}
+
+} // namespace weft

@@ -1,0 +1,323 @@
+// Reads image instructions into texture instructions and image intrinsics.
+#include "spirv/read/reader.h"
+
+#include <weft/texture.h>
+
+namespace weft::spirv {
+
+struct ImageOperands {
+  Texture sources;
+  Set<Access> access;
+  Scope scope = Scope::none;
+  std::optional<Texel> extension;
+};
+
+namespace {
+
+// What an opcode says about its texture instruction. The flag `dref` comes from here alone, never
+// from the image type's Depth operand.
+struct Sampling {
+  Op op; // `tex` and `txl` are refined by the image operands
+  bool compares = false;
+  bool projects = false;
+  bool sparse = false;
+};
+
+constexpr Pair<spv::Op, Sampling> samplings[] = {
+    {spv::OpImageSampleImplicitLod, {Op::tex}},
+    {spv::OpImageSampleExplicitLod, {Op::txl}},
+    {spv::OpImageFetch, {Op::txf}},
+    {spv::OpImageSampleDrefImplicitLod, {Op::tex, true}},
+    {spv::OpImageSampleDrefExplicitLod, {Op::txl, true}},
+    {spv::OpImageSampleProjImplicitLod, {Op::tex, false, true}},
+    {spv::OpImageSampleProjExplicitLod, {Op::txl, false, true}},
+    {spv::OpImageSampleProjDrefImplicitLod, {Op::tex, true, true}},
+    {spv::OpImageSampleProjDrefExplicitLod, {Op::txl, true, true}},
+    {spv::OpImageGather, {Op::tg4}},
+    {spv::OpImageDrefGather, {Op::tg4, true}},
+    {spv::OpImageQueryLod, {Op::lod}},
+    {spv::OpImageSparseSampleImplicitLod, {Op::tex, false, false, true}},
+    {spv::OpImageSparseSampleExplicitLod, {Op::txl, false, false, true}},
+    {spv::OpImageSparseSampleDrefImplicitLod, {Op::tex, true, false, true}},
+    {spv::OpImageSparseSampleDrefExplicitLod, {Op::txl, true, false, true}},
+    {spv::OpImageSparseSampleProjImplicitLod, {Op::tex, false, true, true}},
+    {spv::OpImageSparseSampleProjExplicitLod, {Op::txl, false, true, true}},
+    {spv::OpImageSparseSampleProjDrefImplicitLod, {Op::tex, true, true, true}},
+    {spv::OpImageSparseSampleProjDrefExplicitLod, {Op::txl, true, true, true}},
+    {spv::OpImageSparseFetch, {Op::txf, false, false, true}},
+    {spv::OpImageSparseGather, {Op::tg4, false, false, true}},
+    {spv::OpImageSparseDrefGather, {Op::tg4, true, false, true}},
+    {spv::OpFragmentMaskFetchAMD, {Op::txf_mask}},
+    {spv::OpFragmentFetchAMD, {Op::txf_fragment}},
+};
+
+// The image operands that are one source each.
+constexpr Pair<spv::ImageOperandsShift, Source> single_sources[] = {
+    {spv::ImageOperandsBiasShift, Source::bias},
+    {spv::ImageOperandsLodShift, Source::lod},
+    {spv::ImageOperandsConstOffsetShift, Source::offset},
+    {spv::ImageOperandsOffsetShift, Source::offset},
+    {spv::ImageOperandsSampleShift, Source::sample},
+    {spv::ImageOperandsMinLodShift, Source::min_lod},
+};
+
+constexpr Pair<spv::ImageOperandsShift, Access> access_flags[] = {
+    {spv::ImageOperandsNonPrivateTexelShift, Access::non_private},
+    {spv::ImageOperandsVolatileTexelShift, Access::volatile_},
+    {spv::ImageOperandsNontemporalShift, Access::nontemporal},
+};
+
+Texel texel_of(Type type) {
+  return type.is(Kind::sint) ? Texel::sint : type.is(Kind::uint) ? Texel::uint : Texel::float_;
+}
+
+uint32_t texel_coordinates(const ImageType &image) {
+  return axis_count(image.dim) + (image.arrayed && image.dim != Dim::cube ? 1 : 0);
+}
+
+} // namespace
+
+void Reader::read_sampled_image() {
+  expect(word(0), IdKind::descriptor, "an image");
+  expect(word(1), IdKind::descriptor, "a sampler");
+  define(IdKind::sampled_image).non_uniform |=
+      ids_[word(0)].non_uniform && ids_[word(1)].non_uniform;
+}
+
+void Reader::read_image_of() {
+  const Id *source = &ids_[word(0)];
+  const bool non_uniform = source->non_uniform || result_->non_uniform;
+  if (source->kind == IdKind::sampled_image)
+    source = &ids_[word_of(*source, 3)];
+  if (source->kind != IdKind::descriptor)
+    refuse_id(word(0), "a sampled image");
+  define(IdKind::descriptor, source->data).region = source->region;
+  if (non_uniform)
+    mark_non_uniform({source->data});
+}
+
+void Reader::read_texel_pointer() { define(IdKind::texel_pointer); }
+
+Reader::Descriptors Reader::describe_image(Value image) {
+  const Type type = shader_.pointee(shader_.type(image));
+  if (!type.is_image())
+    malformed("its operand is not an image");
+  const ImageType fields = type.image();
+  return {image, type.is(Kind::sampled_image) ? image : Value{}, fields,
+          attr::dim(fields.dim) | attr::arrayed(fields.arrayed) |
+              attr::multisampled(fields.multisampled) | attr::texel(texel_of(fields.texel)) |
+              attr::non_uniform(is_non_uniform(shader_, image))};
+}
+
+Reader::Descriptors Reader::descriptors(uint32_t id) {
+  const Id &entry = ids_[id];
+  const bool combined_here = entry.kind == IdKind::sampled_image;
+  const auto deref = [&](uint32_t part) {
+    const Value v = held_value(expect(part, IdKind::descriptor, "an image"));
+    if (entry.non_uniform)
+      mark_non_uniform(v);
+    return v;
+  };
+  Descriptors found = describe_image(deref(combined_here ? word_of(entry, 3) : id));
+  if (combined_here)
+    found.sampler = deref(word_of(entry, 4));
+  // Behind a param, the index is out of sight.
+  if (entry.non_uniform && !shader_.root_variable(found.image))
+    found.attrs |= attr::non_uniform(true);
+  return found;
+}
+
+Attrs Reader::storage_image_attrs(const Descriptors &image) {
+  const Value variable = shader_.root_variable(image.image);
+  const Set<Qualifier> declared =
+      variable ? shader_.variable(variable).decorations.qualifiers : Set<Qualifier>();
+  return image.attrs | attr::format(image.type.format) | attr::access(access_of(declared));
+}
+
+ImageOperands Reader::image_operands(uint32_t index) {
+  ImageOperands found;
+  for (uint32_t left = index < operand_count_ ? operands_[index++] : 0; left != 0;
+       left &= left - 1) {
+    const auto bit = static_cast<uint32_t>(std::countr_zero(left));
+    if (const std::optional<Source> source = to_ir(single_sources, bit)) {
+      if (found.sources.has(*source))
+        malformed("it has both Offset and ConstOffset");
+      found.sources.set(*source, operand(index++));
+    } else if (const std::optional<Access> flag = to_ir(access_flags, bit)) {
+      found.access |= *flag;
+    } else if (bit == spv::ImageOperandsGradShift) {
+      found.sources.set(Source::ddx, operand(index++));
+      found.sources.set(Source::ddy, operand(index++));
+    } else if (bit == spv::ImageOperandsConstOffsetsShift ||
+               bit == spv::ImageOperandsOffsetsShift) {
+      const Value offsets = operand(index++);
+      for (uint32_t i = 0; i < 4; ++i)
+        found.sources.set(static_cast<Source>(static_cast<uint32_t>(Source::offset0) + i),
+                          extract(offsets, i));
+    } else if (bit == spv::ImageOperandsMakeTexelAvailableShift ||
+               bit == spv::ImageOperandsMakeTexelVisibleShift) {
+      found.scope = scope(word(index++));
+    } else if (bit == spv::ImageOperandsSignExtendShift ||
+               bit == spv::ImageOperandsZeroExtendShift) {
+      found.extension = bit == spv::ImageOperandsSignExtendShift ? Texel::sint : Texel::uint;
+    } else {
+      unsupported("image operand ", enumerant_name(Group::image_operand, 1U << bit),
+                  " is not supported");
+    }
+  }
+  if (index < operand_count_)
+    malformed("it has more operands than its mask names");
+  return found;
+}
+
+// SPIR-V allows spare components after those that the image needs.
+Value Reader::coordinate(Value given, uint32_t components) {
+  const Type type = shader_.type(given);
+  if (!type.is_plain() || type.components() < components)
+    malformed("the coordinate needs ", components, " components");
+  return builder_.leading(given, components);
+}
+
+// A sparse instruction's result is a structure of the residency code and the texel.
+Type Reader::texel_type(bool sparse) {
+  const Type type = result_type();
+  if (sparse && (!type.is(Kind::struct_) || shader_.child_count(type) != 2))
+    malformed("a sparse result must be a structure of two members");
+  return sparse ? shader_.child_type(type, 1) : type;
+}
+
+void Reader::define_texel(Value texel, bool sparse) {
+  if (sparse)
+    define_pair(emit(Op::residency, shader_.child_type(result_type(), 0), {texel}), texel);
+  else
+    define_value(texel);
+}
+
+Value Reader::emit_texture(Texture &texture) {
+  if (result_->notes != 0)
+    texture.attrs |= decorated_attrs(texture.op);
+  const Value v = texture.emit(builder_);
+  check_types(shader_, v);
+  return v;
+}
+
+void Reader::read_texture() {
+  const Sampling sampling = to_ir(samplings, opcode_).value_or(Sampling{Op::tex});
+  const Descriptors image = descriptors(word(0));
+  const bool has_third =
+      sampling.compares || sampling.op == Op::tg4 || sampling.op == Op::txf_fragment;
+  ImageOperands extra = image_operands(has_third ? 3 : 2);
+  Texture &texture = extra.sources;
+  texture.op = sampling.op == Op::tex && texture.has(Source::bias)     ? Op::txb
+               : sampling.op == Op::txl && texture.has(Source::ddx)    ? Op::txd
+               : sampling.op == Op::txf && texture.has(Source::sample) ? Op::txf_ms
+                                                                       : sampling.op;
+  texture.type = texel_type(sampling.sparse);
+  texture.attrs = image.attrs | attr::sparse(sampling.sparse) |
+                  attr::dref(sampling.compares && sampling.op != Op::tg4);
+  if (extra.extension && image.type.texel.is_integer())
+    texture.attrs.set(attr::texel, *extra.extension);
+
+  texture.set(Source::texture_deref, image.image);
+  if (sampling.op != Op::txf && sampling.op < Op::txf_mask) {
+    if (!image.sampler)
+      refuse_id(word(0), "a sampled image");
+    texture.set(Source::sampler_deref, image.sampler);
+    texture.attrs |= attr::sampler_non_uniform(image.sampler == image.image
+                                                   ? image.attrs.get(attr::non_uniform)
+                                                   : is_non_uniform(shader_, image.sampler));
+  }
+
+  const Value given = operand(1);
+  const uint32_t count =
+      axis_count(image.type.dim) + (image.type.arrayed && sampling.op != Op::lod ? 1 : 0);
+  texture.set(Source::coord, coordinate(given, count));
+  if (sampling.projects)
+    texture.set(Source::projector, extract(given, count));
+  if (sampling.compares) {
+    texture.set(Source::comparator, operand(2));
+  } else if (sampling.op == Op::txf_fragment) {
+    texture.set(Source::sample, operand(2));
+  } else if (sampling.op == Op::tg4) {
+    if (constant(word(2)) > 3)
+      malformed("a gather's component must be 0 to 3");
+    texture.attrs |= attr::component(constant32(word(2)));
+  }
+  // Some producers give every fetch a level, though these images have only one.
+  if ((texture.op == Op::txf_ms || image.type.dim == Dim::buffer) && texture.has(Source::lod) &&
+      shader_.constant_bits(texture.find(Source::lod)) == 0)
+    texture.remove(Source::lod);
+  define_texel(emit_texture(texture), sampling.sparse);
+}
+
+void Reader::read_image_query() {
+  const Descriptors image = descriptors(word(0));
+  const bool samples = opcode_ == spv::OpImageQuerySamples;
+  if (image.type.storage && (samples || opcode_ == spv::OpImageQuerySize))
+    return define_value(emit(samples ? Op::image_deref_samples : Op::image_deref_size,
+                             result_type(), {image.image}, storage_image_attrs(image)));
+  Texture texture;
+  texture.op = samples                              ? Op::texture_samples
+               : opcode_ == spv::OpImageQueryLevels ? Op::texture_levels
+                                                    : Op::txs;
+  texture.type = result_type();
+  texture.attrs = image.attrs;
+  texture.set(Source::texture_deref, image.image);
+  if (opcode_ == spv::OpImageQuerySizeLod)
+    texture.set(Source::lod, operand(1));
+  define_value(emit_texture(texture));
+}
+
+void Reader::read_image_access() {
+  const bool writes = opcode_ == spv::OpImageWrite;
+  const bool sparse = opcode_ == spv::OpImageSparseRead;
+  const Descriptors image = descriptors(word(0));
+  ImageOperands extra = image_operands(writes ? 3 : 2);
+  Attrs attrs = storage_image_attrs(image) | attr::sparse(sparse) | attr::access(extra.access) |
+                attr::scope(extra.scope);
+  if (extra.extension && image.type.texel.is_integer())
+    attrs.set(attr::texel, *extra.extension);
+
+  Value coord = coordinate(operand(1), texel_coordinates(image.type));
+  if (const Value offset = extra.sources.remove(Source::offset)) {
+    for (uint32_t axis = 0; axis < axis_count(image.type.dim); ++axis) {
+      const Value step = shader_.type(offset).is_scalar() ? offset : extract(offset, axis);
+      const Value moved =
+          emit(Op::iadd, shader_.type(coord).component(), {builder_.extract(coord, axis), step});
+      coord = builder_.insert(coord, axis, moved);
+    }
+  }
+  const Value sample = extra.sources.remove(Source::sample);
+  const Value lod = extra.sources.remove(Source::lod);
+  for (uint32_t kind = 0; kind < count_of<Source>; ++kind) {
+    if (extra.sources.has(static_cast<Source>(kind)))
+      malformed("a storage image takes no ", name_of(static_cast<Source>(kind)));
+  }
+  const Value operands[] = {image.image, coord, sample ? sample : builder_.i32(0),
+                            lod ? lod : builder_.i32(0), writes ? operand(2) : Value{}};
+  if (writes)
+    emit(Op::image_deref_store, types::none, operands, attrs);
+  else
+    define_texel(emit(Op::image_deref_load, texel_type(sparse), std::span(operands, 4), attrs),
+                 sparse);
+}
+
+Value Reader::image_atomic(const Id &texel_pointer, Type type, ValueList data, Attrs attrs) {
+  const bool untyped = opcode_at(texel_pointer.at) == spv::OpUntypedImageTexelPointerEXT;
+  const uint32_t first = untyped ? 4 : 3;
+  const Value deref = pointer(word_of(texel_pointer, first),
+                              untyped ? this->type(word_of(texel_pointer, 3)) : types::none);
+  if (texel_pointer.non_uniform)
+    mark_non_uniform(deref);
+  const Descriptors image = describe_image(deref);
+  Value operands[5] = {
+      image.image,
+      coordinate(value(word_of(texel_pointer, first + 1)), texel_coordinates(image.type)),
+      value(word_of(texel_pointer, first + 2))};
+  for (size_t i = 0; i < data.size(); ++i)
+    operands[3 + i] = data[i];
+  return emit(Op::image_deref_atomic, type, std::span(operands, 3 + data.size()),
+              attrs | storage_image_attrs(image));
+}
+
+} // namespace weft::spirv

@@ -1,0 +1,137 @@
+// Checks a module's header, and lists and chooses its entry points.
+#include "spirv/read/module_header.h"
+
+#include "ir/fail.h"
+#include "spirv/grammar.h"
+#include "spirv/mappings.h"
+
+namespace weft::spirv {
+
+namespace {
+
+void check_header(const Limits &limits, std::span<const uint32_t> words) {
+  if (words.size_bytes() > limits.module_bytes)
+    over_limit(limits.module_bytes, "bytes in the module", "module_bytes");
+  if (!words.empty() && words[0] != spv::MagicNumber)
+    malformed(words[0] == 0x03022307 ? "the words are in the other byte order"
+                                     : "it does not start with SPIR-V's magic number");
+  if (words.size() < header_words)
+    malformed("the module ends within its header");
+  const uint32_t major = words[1] >> 16 & 0xff;
+  const uint32_t minor = words[1] >> 8 & 0xff;
+  if (major != 1 || minor > 6)
+    unsupported("SPIR-V ", major, ".", minor, "; versions 1.0 to 1.6 are supported");
+  if (words[3] > limits.id_bound)
+    over_limit(limits.id_bound, "as the id bound", "id_bound");
+}
+
+void check_capability(uint32_t capability) {
+  if (capability == spv::CapabilityKernel || capability == spv::CapabilityAddresses)
+    unsupported("capability ", enumerant_name(Group::capability, capability),
+                ": this is an OpenCL kernel, not a Vulkan shader");
+  if (!is_supported_capability(capability))
+    unsupported("capability ", enumerant_name(Group::capability, capability), " is not supported");
+}
+
+EntryPoint entry_point_in(std::span<const uint32_t> instruction) {
+  if (instruction.size() < 4)
+    malformed("it has too few operands");
+  const std::optional<Stage> stage = to_ir(stages, instruction[1]);
+  if (!stage)
+    unsupported("execution model ", enumerant_name(Group::execution_model, instruction[1]),
+                " is not supported");
+  return {string_in(instruction.subspan(3)), *stage};
+}
+
+std::string describe(std::span<const EntryDeclaration> entries) {
+  constexpr size_t most_shown = 8;
+  std::string text;
+  for (size_t i = 0; i < entries.size() && i < most_shown; ++i)
+    text += join(
+        {i == 0 ? "" : ", ", entries[i].entry.name, " (", stage_name(entries[i].entry.stage), ")"});
+  return entries.size() > most_shown ? text + ", ..." : text;
+}
+
+} // namespace
+
+void refuse_length(uint32_t length) {
+  malformed(length == 0 ? "its word count is 0" : "it runs past the end of the module");
+}
+
+std::string_view string_in(std::span<const uint32_t> words) {
+  static_assert(std::endian::native == std::endian::little,
+                "a literal string's first byte is the lowest of its word");
+  const auto *const text = reinterpret_cast<const char *>(words.data());
+  const void *const end = words.empty() ? nullptr : std::memchr(text, 0, words.size_bytes());
+  if (end == nullptr)
+    malformed("a string has no terminator");
+  return {text, static_cast<const char *>(end)};
+}
+
+void locate(Error &error, std::span<const uint32_t> words, uint32_t at) {
+  if (error.word || at >= words.size())
+    return;
+  error.word = at;
+  if (at < header_words)
+    return;
+  const Enumerant *const opcode = find_enumerant(Group::opcode, opcode_of(words[at]));
+  error.instruction = opcode != nullptr ? opcode->name : join({"opcode ", opcode_of(words[at])});
+}
+
+Vec<EntryDeclaration> read_entry_points(Context &context, std::span<const uint32_t> words) {
+  Vec<EntryDeclaration> entries(context);
+  uint32_t at = 0;
+  try {
+    check_header(context.limits, words);
+    for (at = header_words; at < words.size();) {
+      const std::span<const uint32_t> instruction = words.subspan(at, length_at(words, at));
+      const uint32_t opcode = opcode_of(instruction[0]);
+      if (opcode == spv::OpEntryPoint)
+        entries.push_back({entry_point_in(instruction), at});
+      else if (opcode == spv::OpCapability && instruction.size() > 1)
+        check_capability(instruction[1]);
+      else if (!entries.empty() && opcode != spv::OpExecutionMode &&
+               opcode != spv::OpExecutionModeId)
+        break;
+      at += static_cast<uint32_t>(instruction.size());
+    }
+  } catch (Error &error) {
+    locate(error, words, at);
+    throw;
+  }
+  if (entries.empty())
+    malformed("the module has no entry point");
+  return entries;
+}
+
+EntryDeclaration choose_entry_point(std::span<const EntryDeclaration> entries,
+                                    const ReadOptions &options) {
+  const EntryDeclaration *chosen = nullptr;
+  for (const EntryDeclaration &candidate : entries) {
+    if ((!options.entry.empty() && candidate.entry.name != options.entry) ||
+        (options.stage && candidate.entry.stage != *options.stage))
+      continue;
+    if (chosen != nullptr)
+      malformed("more than one entry point fits; choose by name and stage among ",
+                describe(entries));
+    chosen = &candidate;
+  }
+  if (chosen == nullptr)
+    malformed("there is no such entry point; the module has ", describe(entries));
+  return *chosen;
+}
+
+} // namespace weft::spirv
+
+namespace weft {
+
+Result<Vec<EntryPoint>> list_entry_points(Context &context, std::span<const uint32_t> words) {
+  return attempt([&] {
+    Vec<EntryPoint> entries(context);
+    for (const spirv::EntryDeclaration &declaration : spirv::read_entry_points(context, words))
+      entries.push_back(declaration.entry);
+    return entries;
+  });
+}
+
+} // namespace weft

@@ -1,0 +1,43 @@
+// The part of a module that can be read without an entry point: its header, its capabilities and
+// its list of entry points.
+#pragma once
+
+#include <weft/spirv.h>
+
+namespace weft::spirv {
+
+inline constexpr uint32_t header_words = 5;
+
+constexpr uint32_t opcode_of(uint32_t first_word) { return first_word & 0xffff; }
+
+// The length of the instruction at `at`, checked against the module's end.
+[[noreturn, gnu::cold]] void refuse_length(uint32_t length);
+inline uint32_t length_at(std::span<const uint32_t> words, uint32_t at) {
+  const uint32_t length = words[at] >> 16;
+  if (length - 1 >= words.size() - at) [[unlikely]]
+    refuse_length(length);
+  return length;
+}
+
+// The literal string that starts these words.
+std::string_view string_in(std::span<const uint32_t> words);
+
+// Adds the word offset and the opcode to an error that has none.
+void locate(Error &error, std::span<const uint32_t> words, uint32_t at);
+
+struct EntryDeclaration {
+  EntryPoint entry;
+  uint32_t at;
+};
+
+// Checks the header and the declared capabilities on the way.
+Vec<EntryDeclaration> read_entry_points(Context &context, std::span<const uint32_t> words);
+EntryDeclaration choose_entry_point(std::span<const EntryDeclaration> entries,
+                                    const ReadOptions &options);
+
+bool is_supported_capability(uint32_t capability);
+// Refuses a module that declares, or plainly uses, a capability that `device` does not imply.
+void check_device_capabilities(Context &context, std::span<const uint32_t> words,
+                               std::span<const uint32_t> device);
+
+} // namespace weft::spirv
