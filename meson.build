@@ -46,6 +46,7 @@ library_sources = []
 subdir('ir')
 subdir('spirv')
 subdir('lower')
+subdir('eval')
 
 weft_static = static_library(
   'weft',

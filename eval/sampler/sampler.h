@@ -78,7 +78,7 @@ Outcome image_samples(const ImageCall &call, const Image &image);
 // the atomic changes nothing and its result is `outcome`: zero, or undefined.
 struct AtomicTexel {
   uint8_t *bytes = nullptr;
-  Outcome outcome;
+  Outcome outcome = {};
 };
 AtomicTexel image_atomic(const ImageCall &call, Image &image);
 

@@ -58,6 +58,8 @@ struct WEFT_API Image {
   std::vector<bool> non_resident = {};
   // A null descriptor: reads and queries give zero, and writes change nothing.
   bool null = false;
+  // robustImageAccess2: a fetch, load or atomic outside the image finds zero. Else it is undefined.
+  bool robust = false;
 
   std::array<uint32_t, 3> extent(uint32_t level = 0, uint32_t plane = 0) const;
   // What `bytes` and `non_resident` must hold.
