@@ -24,16 +24,25 @@ add_project_arguments(
 # This changes inline functions of weft/context.h, so users of the library need it too.
 public_arguments = get_option('b_sanitize').contains('address') ? ['-DWEFT_KEEP_NO_BLOCKS'] : []
 add_project_arguments(public_arguments, language: 'cpp')
+if get_option('b_sanitize') != 'none'
+  # A report ends the program, and names its lines.
+  add_project_arguments(
+    cpp.get_supported_arguments('-fno-sanitize-recover=all', '-g1'),
+    '-D_GLIBCXX_ASSERTIONS',
+    language: 'cpp',
+  )
+endif
 
 public_includes = include_directories('include')
 private_includes = include_directories('include', '.')
 
 with_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
 with_bench = get_option('bench').disable_auto_if(meson.is_subproject()).allowed()
-with_fuzz = get_option('fuzz')
+with_fuzz = with_tests and get_option('fuzz')
 # The tests drive the command and the layer.
 with_tools = with_tests or get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 with_layer = with_tests or get_option('layer').disable_auto_if(meson.is_subproject()).allowed()
+fuzz_arguments = with_fuzz ? ['-fsanitize=fuzzer-no-link'] : []
 install_library = not meson.is_subproject()
 
 # The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and
@@ -55,6 +64,7 @@ weft_static = static_library(
   dependencies: library_headers,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
+  cpp_args: fuzz_arguments,
   # A plain build reads each file's own includes, and so shows any that is missing.
   cpp_pch: get_option('buildtype') == 'plain' ? [] : 'dependencies/pch/library.h',
   install: install_library,

@@ -86,15 +86,35 @@ install_test_dependencies() {
   fi
 }
 
-install_clang() { apt_install clang-19 libclang-rt-19-dev; }
-
-# configure FOLDER OPTIONS...
+# configure FOLDER OPTIONS...; $WEFT_OPTIONS adds to the options.
 configure() {
-  local folder=$1
+  local folder=$1 command=setup extra
   shift
-  if [ -f "$folder/build.ninja" ]; then
-    meson configure "$folder" "${khronos_options[@]}" "$@"
-  else
-    meson setup "$folder" "${khronos_options[@]}" "$@"
-  fi
+  read -ra extra <<<"${WEFT_OPTIONS:-}"
+  [ ! -f "$folder/build.ninja" ] || command=configure
+  meson "$command" "$folder" "${khronos_options[@]}" "$@" "${extra[@]}"
+}
+
+# As configure. Clang leaves the sanitizers' runtime out of shared libraries, hence b_lundef.
+configure_for_clang() {
+  apt_install clang-19 libclang-rt-19-dev llvm-19
+  CC=clang-19 CXX=clang++-19 configure "$@" -Db_lundef=false
+}
+
+# One folder serves the sanitized tests and the fuzzers.
+configure_sanitized() {
+  install_build_dependencies
+  install_test_dependencies
+  configure_for_clang build-sanitize -Db_sanitize=address,undefined -Doptimization=1 \
+    -Db_ndebug=false -Dtests=enabled -Dbench=disabled -Dfuzz=true
+}
+
+# run_tests FOLDER ARGUMENTS...: builds, tests, and ends with the count of cases.
+run_tests() {
+  local folder=$1 status=0
+  shift
+  meson compile -C "$folder"
+  meson test -C "$folder" --no-rebuild --print-errorlogs "$@" || status=$?
+  python3 scripts/count_tests.py "$folder/meson-logs/testlog.json"
+  return "$status"
 }
