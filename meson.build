@@ -55,6 +55,7 @@ library_sources = []
 subdir('ir')
 subdir('spirv')
 subdir('lower')
+subdir('vulkan')
 subdir('eval')
 
 weft_static = static_library(

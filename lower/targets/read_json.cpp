@@ -1,9 +1,6 @@
 // Reads a target file.
-#include "ir/fail.h"
-#include "ir/suggest.h"
 #include "lower/targets/json_format.h"
-
-#include <nlohmann/json.hpp>
+#include "lower/targets/json_node.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,61 +8,6 @@
 namespace weft {
 
 namespace {
-
-using Json = nlohmann::json;
-
-// A value, and the way to it for messages.
-struct Node {
-  const Json &json;
-  std::string path;
-
-  [[noreturn]] void refuse(std::string_view cause) const {
-    malformed(path, path.empty() ? "" : ": ", cause);
-  }
-  void expect(bool fits, std::string_view what) const {
-    if (!fits)
-      refuse(join({"expected ", what}));
-  }
-  Node child(const Json &value, std::string_view key) const {
-    return {value, join({path, path.empty() ? "" : ".", key.substr(0, 64)})};
-  }
-  std::optional<Node> find(const char *key) const {
-    const auto found = json.find(key);
-    return found == json.end() ? std::nullopt : std::optional(child(*found, key));
-  }
-  void allow(std::span<const std::string_view> keys) const {
-    expect(json.is_object(), "an object");
-    for (const auto &item : json.items()) {
-      if (std::ranges::find(keys, item.key()) == keys.end())
-        refuse(unknown_name("key", item.key(), keys));
-    }
-  }
-  std::vector<Node> items() const {
-    expect(json.is_array(), "an array");
-    std::vector<Node> all;
-    for (const Json &item : json)
-      all.push_back({item, join({path, "[", all.size(), "]"})});
-    return all;
-  }
-  int64_t integer(int64_t least, int64_t most) const {
-    const bool whole = json.is_number_unsigned() ? json.get<uint64_t>() <= INT64_MAX
-                                                 : json.is_number_integer();
-    if (!whole || json.get<int64_t>() < least || json.get<int64_t>() > most)
-      refuse(join({"expected a whole number from ", least, " to ", most}));
-    return json.get<int64_t>();
-  }
-  // A number stands for its digits, since a packing is called 16.
-  std::string text() const {
-    expect(json.is_string() || json.is_number_unsigned(), "a string");
-    return json.is_string() ? json.get<std::string>() : std::to_string(json.get<uint64_t>());
-  }
-  template <class Enum> Enum choice(std::string_view name, std::string_view what) const {
-    const std::optional<Enum> value = from_name<Enum>(name);
-    if (!value)
-      refuse(unknown_name(what, name, names_of<Enum>));
-    return *value;
-  }
-};
 
 void read(const Node &node, bool &flag) {
   node.expect(node.json.is_boolean(), "true or false");
@@ -121,7 +63,8 @@ void read(const Node &node, OffsetRange &range) {
 
 void read(const Node &node, std::array<Swizzle, 4> &swizzle) {
   const std::string letters = node.json.is_string() ? node.text() : "";
-  node.expect(letters.size() == 4 && letters.find_first_not_of(swizzle_letters) == std::string::npos,
+  node.expect(letters.size() == 4 &&
+                  letters.find_first_not_of(swizzle_letters) == std::string::npos,
               "four of r, g, b, a, 0 and 1, such as \"bgr1\"");
   for (size_t i = 0; i < 4; ++i)
     swizzle[i] = static_cast<Swizzle>(swizzle_letters.find(letters[i]));
@@ -163,7 +106,8 @@ void read(const Node &node, YcbcrConversion &conversion) {
 }
 
 void read(const Node &node, HardwareLimits &limits) {
-  constexpr std::string_view keys[] = {"lacks", "offsets", "gather_offsets", "textures", "samplers"};
+  constexpr std::string_view keys[] = {"lacks", "offsets", "gather_offsets", "textures",
+                                       "samplers"};
   node.allow(keys);
   read_key(node, "lacks", limits.lacks);
   read_key(node, "offsets", limits.offsets);
@@ -171,13 +115,15 @@ void read(const Node &node, HardwareLimits &limits) {
   for (const auto &[key, count] :
        {std::pair("textures", &limits.textures), std::pair("samplers", &limits.samplers)}) {
     if (const std::optional<Node> given = node.find(key))
-      *count = given->json.is_null() ? UINT32_MAX : static_cast<uint32_t>(given->integer(0, UINT32_MAX));
+      *count =
+          given->json.is_null() ? UINT32_MAX : static_cast<uint32_t>(given->integer(0, UINT32_MAX));
   }
 }
 
 // A binding's keys are its address and then those of a state.
-constexpr std::string_view binding_keys[] = {"set",  "binding", "element", "packing", "format",  "depth",
-                                             "swizzle", "srgb", "ycbcr",   "compare", "clamp", "lod_bias"};
+constexpr std::string_view binding_keys[] = {"set",    "binding", "element", "packing",
+                                             "format", "depth",   "swizzle", "srgb",
+                                             "ycbcr",  "compare", "clamp",   "lod_bias"};
 
 void read_state_keys(const Node &node, TextureState &state) {
   read_key(node, "packing", state.packing);
@@ -235,9 +181,9 @@ Target read_target(const Node &root) {
   if (version > target_format_version)
     unsupported("the target file has version ", version, ", and this Weft reads up to version ",
                 target_format_version);
-  constexpr std::string_view keys[] = {"version",   "name",    "base",          "rules",   "gradient_cases",
-                                       "packing",   "packing_override", "multiview", "limits",
-                                       "default_state", "bindings"};
+  constexpr std::string_view keys[] = {
+      "version",          "name",      "base",   "rules",         "gradient_cases", "packing",
+      "packing_override", "multiview", "limits", "default_state", "bindings"};
   root.allow(keys);
   Target target;
   target.name = "custom";
@@ -268,14 +214,7 @@ Target read_target(const Node &root) {
 } // namespace
 
 Result<Target> target_from_json(std::string_view text) {
-  return attempt([&] {
-    try {
-      return read_target({Json::parse(text), ""});
-    } catch (const Json::exception &error) {
-      const std::string_view what = error.what();
-      malformed("the target is not JSON:", what.substr(what.find(']') + 1, 200));
-    }
-  });
+  return read_json(text, "target", read_target);
 }
 
 } // namespace weft

@@ -1,0 +1,100 @@
+// Reads a pipeline stage from Vulkan's structures.
+#include "vulkan/stage.h"
+
+#include "ir/fail.h"
+
+#include <algorithm>
+
+namespace weft::vulkan {
+
+namespace {
+
+// In the order of Stage.
+constexpr VkShaderStageFlagBits stage_flags[count_of<Stage>] = {
+    VK_SHADER_STAGE_VERTEX_BIT,
+    VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+    VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+    VK_SHADER_STAGE_GEOMETRY_BIT,
+    VK_SHADER_STAGE_FRAGMENT_BIT,
+    VK_SHADER_STAGE_COMPUTE_BIT,
+    VK_SHADER_STAGE_TASK_BIT_EXT,
+    VK_SHADER_STAGE_MESH_BIT_EXT,
+    VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+    VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
+    VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
+    VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
+    VK_SHADER_STAGE_MISS_BIT_KHR,
+    VK_SHADER_STAGE_CALLABLE_BIT_KHR};
+
+template <class T> uint64_t load(const uint8_t *bytes) {
+  T number = 0;
+  std::memcpy(&number, bytes, sizeof number);
+  return number;
+}
+
+// Any other size can only be that of a data constant.
+uint64_t scalar_bits(std::span<const uint8_t> data) {
+  return data.size() == 1   ? load<uint8_t>(data.data())
+         : data.size() == 2 ? load<uint16_t>(data.data())
+         : data.size() == 4 ? load<uint32_t>(data.data())
+         : data.size() == 8 ? load<uint64_t>(data.data())
+                            : 0;
+}
+
+} // namespace
+
+Set<Stage> stages_of(VkShaderStageFlags flags) {
+  Set<Stage> stages;
+  for (uint32_t i = 0; i < count_of<Stage>; ++i) {
+    if ((flags & stage_flags[i]) != 0)
+      stages |= static_cast<Stage>(i);
+  }
+  return stages;
+}
+
+VkShaderStageFlagBits flag_of(Stage stage) { return stage_flags[static_cast<size_t>(stage)]; }
+
+Stage stage_of(VkShaderStageFlagBits flag) {
+  const auto *const found = std::ranges::find(stage_flags, flag);
+  if (found == std::end(stage_flags))
+    unsupported("the stage flag ", static_cast<uint32_t>(flag), " is not one known stage");
+  return static_cast<Stage>(found - stage_flags);
+}
+
+std::span<const uint32_t> words_of(const VkShaderModuleCreateInfo &module) {
+  if (module.pCode == nullptr || module.codeSize % 4 != 0)
+    malformed("a shader module needs code whose size is a multiple of 4");
+  return {module.pCode, module.codeSize / 4};
+}
+
+Vec<Specialization> specializations_of(Context &context, const VkSpecializationInfo *info) {
+  Vec<Specialization> all(context);
+  if (info == nullptr || info->mapEntryCount == 0)
+    return all;
+  if (info->pMapEntries == nullptr || (info->pData == nullptr && info->dataSize != 0))
+    malformed("the specialization has a size but no entries or no data");
+  const std::span data(static_cast<const uint8_t *>(info->pData), info->dataSize);
+  for (const VkSpecializationMapEntry &entry : std::span(info->pMapEntries, info->mapEntryCount)) {
+    if (entry.offset > data.size() || entry.size > data.size() - entry.offset)
+      malformed("specialization constant ", entry.constantID, " lies outside the ", data.size(),
+                " bytes of data");
+    const std::span<const uint8_t> bytes = data.subspan(entry.offset, entry.size);
+    all.push_back({entry.constantID, scalar_bits(bytes), bytes});
+  }
+  std::ranges::sort(all, {}, &Specialization::id);
+  if (const auto *twice = std::ranges::adjacent_find(all, {}, &Specialization::id);
+      twice != all.end())
+    malformed("specialization constant ", twice->id, " is given twice");
+  return all;
+}
+
+StageSelection::StageSelection(Context &context, const VkPipelineShaderStageCreateInfo &info)
+    : specializations_(specializations_of(context, info.pSpecializationInfo)) {
+  if (info.pName == nullptr)
+    malformed("the stage has no entry point name");
+  options.entry = info.pName;
+  options.stage = stage_of(info.stage);
+  options.specializations = specializations_;
+}
+
+} // namespace weft::vulkan
