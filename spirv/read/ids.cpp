@@ -104,7 +104,7 @@ Value Reader::value_as(uint32_t id, Type wanted) {
 // A pointer or a descriptor is rebuilt at its use, so that its variable stays in sight.
 Value Reader::bring_into_scope(Value v) {
   Vec<Value> chain(context_);
-  while (shader_.is(v, Trait::deref) ||
+  while (shader_.is(v, Trait::deref) || shader_.op(v) == Op::acceleration_structure_at ||
          (shader_.op(v) == Op::load && shader_.type(v).is(Kind::acceleration_structure) &&
           shader_.type(shader_.operand(v, 0)).storage() == Storage::descriptor)) {
     chain.push_back(v);

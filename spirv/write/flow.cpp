@@ -34,17 +34,25 @@ Id Writer::label_of(Value target) {
   return targets_[target].label;
 }
 
+void Writer::note_arguments(Value target, Operands arguments) {
+  Value param = target;
+  for (const Value argument : arguments)
+    note_choice(param = shader_.next(param), argument);
+}
+
 Id Writer::add_edge(Value target, Operands arguments) {
   edges_.push_back({block_, arguments_.size(), targets_[target].last_edge});
   targets_[target].last_edge = edges_.size();
   for (const Value argument : arguments)
     arguments_.push_back(id(argument));
+  note_arguments(target, arguments);
   return label_of(target);
 }
 
 Id Writer::add_edge(Value jump) {
   if (shader_.op(jump) != Op::repeat)
     return add_edge(shader_.target_of(jump), shader_.arguments(jump));
+  note_arguments(shader_.target_of(jump), shader_.arguments(jump));
   add_back_edge(frames_.back(), ids(shader_.arguments(jump)));
   return frames_.back().header;
 }
@@ -214,6 +222,7 @@ void Writer::write_block(Value v) {
 
 void Writer::write_loop(Value v) {
   const Vec<Id> arguments = ids(shader_.arguments(v));
+  note_arguments(v, shader_.arguments(v));
   const Id from = block_;
   const Id header = module_.new_id();
   branch(spv::OpBranch, {header});
@@ -252,6 +261,7 @@ void Writer::write_jump(Value v) {
   if (!in_place && !(frame.flat && exits(shader_, v, frame.construct)))
     return branch(spv::OpBranch, {add_edge(v)});
   const Value target = shader_.target_of(v);
+  note_arguments(target, shader_.arguments(v));
   Value param = shader_.next(target);
   for (const Value argument : shader_.arguments(v)) {
     const Id value = id(argument);

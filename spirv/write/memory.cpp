@@ -101,6 +101,22 @@ void Writer::need_variable_pointers(Type pointer) {
                 name_of(pointer.storage()), " memory");
 }
 
+Value Writer::buffer_of(Value pointer) {
+  return pointers_[pointer].buffer ? pointers_[pointer].buffer : pointer;
+}
+
+// `chosen` may be `pointer`. A choice between two buffers takes the wider capability.
+void Writer::note_choice(Value chosen, Value pointer) {
+  if (shader_.type(pointer).storage() != Storage::storage || shader_.is_constant(pointer) ||
+      shader_.op(pointer) == Op::undef)
+    return;
+  const Value buffer = buffer_of(pointer);
+  if (!pointers_[chosen].buffer)
+    pointers_[chosen].buffer = buffer;
+  else if (pointers_[chosen].buffer != buffer && buffer_count_ > 1)
+    module_.need(spv::CapabilityVariablePointers);
+}
+
 void Writer::need_accessed_builtin(const Decorations &decorations) {
   const std::optional<BuiltIn> builtin = decorations.builtin();
   const Stage stage = shader_.stage();
@@ -177,6 +193,9 @@ void Writer::write_deref(Value v) {
   pointers_[v].non_uniform =
       inherited.non_uniform || (indexes && shader_.get(v, attr::non_uniform));
   pointers_[v].untyped = inherited.untyped && op != Op::deref_buffer;
+  const Type pointee = shader_.pointee(shader_.type(v));
+  if (op != Op::deref_element || !pointee.is(Kind::struct_) || !shader_.info(pointee).block)
+    pointers_[v].buffer = buffer_of(parent);
 
   Id result = 0;
   if (is_link(op)) {
@@ -210,7 +229,7 @@ void Writer::write_deref(Value v) {
     types_.decorate(result, std::nullopt, decorations);
   } else if (op == Op::deref_cast) {
     if (storage != Storage::physical && !is_untyped(v))
-      unsupported("SPIR-V can cast only the descriptors in a heap");
+      unsupported("SPIR-V can cast pointers only into buffers, workgroup memory and heaps");
     result = storage == Storage::physical
                  ? recast(id(parent), shader_.type(parent), shader_.type(v))
                  : id(parent);
@@ -283,6 +302,8 @@ void Writer::write_load(Value v) {
   memory_operands(v, pointer, false).append_to(list);
   const Id loaded = finish_value(v, emit(spv::OpLoad, types_.type(type, layout), list));
   mark_non_uniform(loaded, pointers_[pointer].non_uniform && type.is_opaque());
+  if (type.is_pointer())
+    pointers_[v].buffer = pointers_[shader_.root_variable(pointer)].buffer;
   ids_[v] = relayout(loaded, type, layout, type, Layout::kept);
 }
 
@@ -310,6 +331,8 @@ void Writer::write_store(Value v) {
   const Type type = shader_.type(value);
   const Layout layout = types_.layout_in(shader_.type(pointer).storage());
   Vec<Id> list(context_, 1, id(pointer));
+  if (type.is_pointer())
+    note_choice(shader_.root_variable(pointer), value);
   if (type.is_aggregate() && shader_.is(value, Trait::global) && layout == Layout::stripped)
     list.push_back(types_.constant(value, layout));
   else

@@ -244,9 +244,15 @@ void Module::choose_extension(const Enumerant &row) {
     if (rank(name) > rank(best))
       best = name;
   }
+  // An instruction that became core with its capability comes with that capability's extension.
+  const auto brings_it = [&](uint32_t capability) {
+    const Enumerant &own = *find_enumerant(Group::capability, capability);
+    return row.group != Group::capability && own.version == row.version && *own.extensions != '\0';
+  };
   if (!best.empty())
     need_extension(best);
-  else if (row.version != Enumerant::never_core)
+  else if (row.version != Enumerant::never_core &&
+           std::ranges::none_of(row.capabilities(), brings_it))
     need_version(row.version);
 }
 

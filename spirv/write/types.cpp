@@ -164,7 +164,7 @@ Id Types::pointer(Type pointer, bool untyped, uint32_t stride) {
     unsupported("a structure in ", name_of(storage), " memory needs offsets and strides");
   if (untyped)
     return pointer_to(0, storage_class(storage), stride);
-  // Nothing is read through a physical pointer to void, so any pointee will do.
+  // Nothing is read through a typed pointer to void, so any pointee will do.
   return pointer_to(type(pointee ? pointee : types::u32, layout_in(storage)),
                     storage_class(storage), stride);
 }

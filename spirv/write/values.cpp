@@ -214,6 +214,8 @@ bool Writer::write_composite(Value v) {
   }
   case Op::select: {
     check_mergeable(type);
+    note_choice(v, operands[1]);
+    note_choice(v, operands[2]);
     const Vec<Id> list = ids(operands);
     result = finish_value(v, write_select(type, list[0], first, list[1], list[2]));
     break;

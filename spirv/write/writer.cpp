@@ -14,6 +14,10 @@ namespace {
 
 constexpr uint32_t default_version = version_1(5);
 
+// Where Vulkan has untyped pointers, apart from the descriptor heaps.
+constexpr Set<Storage> castable(Storage::uniform, Storage::storage, Storage::push_constant,
+                                Storage::workgroup, Storage::shader_record);
+
 constexpr Pair<Type, Mode> fast_math_modes[] = {
     {types::f16, Mode::fast_math_16},
     {types::f32, Mode::fast_math_32},
@@ -80,14 +84,18 @@ bool Writer::needs_storage_buffer_class() const {
 
 void Writer::survey() {
   const auto note_cast = [&](Type pointer) {
-    if (pointer.storage() != Storage::physical && pointer.storage() != Storage::descriptor)
+    if (castable.has(pointer.storage()))
       types_.make_untyped(pointer.storage());
   };
   for (const Variable &variable : shader_.variables()) {
-    const bool is_void = !shader_.pointee(shader_.type(variable.value));
-    pointers_[variable.value].untyped = is_void || is_heap(variable);
+    const Type type = shader_.type(variable.value);
+    const bool is_void = !shader_.pointee(type);
+    pointers_[variable.value].untyped =
+        (is_void && type.storage() == Storage::descriptor) || is_heap(variable);
     if (is_void)
-      note_cast(shader_.type(variable.value));
+      note_cast(type);
+    if (type.storage() == Storage::storage)
+      buffer_count_ += shader_.pointee(type).is(Kind::array) ? 2 : 1;
   }
   for (const Value v : shader_.walk()) {
     const Op op = shader_.op(v);

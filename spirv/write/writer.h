@@ -52,7 +52,8 @@ private:
     bool used;
     bool non_uniform;
     bool untyped;
-    Id loaded; // the descriptor behind it, and the block that loaded it
+    Value buffer; // stands for the buffer that it points into, unless it does so itself
+    Id loaded;    // the descriptor behind it, and the block that loaded it
     Id loaded_in;
   };
   // An optional mask of an instruction, and the operands that go with its bits.
@@ -104,6 +105,7 @@ private:
   bool can_continue_in_place(Value jump) const;
   bool leaves_at_once(Value arm) const;
   Id label_of(Value target);
+  void note_arguments(Value target, Operands arguments);
   Id add_edge(Value target, Operands arguments);
   Id add_edge(Value jump);
   void add_back_edge(const Frame &loop, const Vec<Id> &arguments);
@@ -145,6 +147,8 @@ private:
   void need_indexing(Value element);
   void need_accessed_builtin(const Decorations &decorations);
   void need_variable_pointers(Type pointer);
+  Value buffer_of(Value pointer);
+  void note_choice(Value chosen, Value pointer);
   bool is_untyped(Value pointer);
   Id pointer_type(Value pointer, uint32_t stride = 0);
   Id pointee_type(Value pointer);
@@ -198,6 +202,7 @@ private:
   bool in_merge_block_ = false;
   uint32_t open_header_ = 0; // the frame, from 1, of a loop whose OpLoopMerge is still to come
   Id sparse_result_ = 0;
+  uint32_t buffer_count_ = 0; // of storage buffers; an array counts as two
   uint32_t expansion_budget_;
 };
 
