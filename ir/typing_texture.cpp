@@ -135,7 +135,7 @@ const char *source_set_fault(Op op, Attrs attrs, const Shape &shape) {
 const char *dimension_fault(Op op, Attrs attrs, const Shape &shape) {
   const Dim dim = attrs.get(attr::dim);
   const bool per_sample = op == Op::txf_ms || op == Op::texture_samples || op >= Op::txf_mask;
-  if (op != Op::txs && attrs.get(attr::multisampled) != per_sample)
+  if (op != Op::txs && op != Op::texture_levels && attrs.get(attr::multisampled) != per_sample)
     return "the operation and the image disagree on multisampling";
   if (dim == Dim::tile_image || (dim == Dim::subpass && op < Op::txf_mask) ||
       (dim == Dim::buffer && op != Op::txf && op != Op::txs) ||
