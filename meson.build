@@ -85,6 +85,10 @@ endif
 if with_layer
 endif
 
+if with_tests or with_bench
+  subdir('tests/generators')
+endif
+
 if with_bench
 endif
 

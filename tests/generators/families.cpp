@@ -1,0 +1,296 @@
+// Families of valid shaders that each stress one thing. Whatever they compute starts from the
+// buffer and ends in it, so that none of it folds away or is dead.
+#include "tests/generators/families.h"
+
+#include <string>
+
+namespace weft::generators {
+
+namespace {
+
+Id input(Module &m) { return m.load_word(m.constant(0)); }
+Id load(Module &m, Id pointer) { return m.integer(spv::OpLoad, {pointer}); }
+Id add(Module &m, Id a, Id b) { return m.integer(spv::OpIAdd, {a, b}); }
+Id multiply(Module &m, Id a, Id b) { return m.integer(spv::OpIMul, {a, b}); }
+
+Words finish(Module &m, Id result) {
+  m.store_word(m.constant(0), result);
+  m.end_main();
+  return m.words();
+}
+
+void square(Module &m, Id variable) {
+  const Id old = load(m, variable);
+  m.emit(spv::OpStore, {variable, multiply(m, old, old)});
+}
+
+struct Loop {
+  Id header, next, merge;
+};
+
+// The loop runs while the variable is below the bound.
+Loop begin_loop(Module &m, Id variable, Id bound) {
+  const Loop loop = {m.new_id(), m.new_id(), m.new_id()};
+  const Id body = m.new_id();
+  m.emit(spv::OpBranch, {loop.header});
+  m.label(loop.header);
+  const Id goes_on = m.test(spv::OpULessThan, load(m, variable), bound);
+  m.emit(spv::OpLoopMerge, {loop.merge, loop.next, spv::LoopControlMaskNone});
+  m.emit(spv::OpBranchConditional, {goes_on, body, loop.merge});
+  m.label(body);
+  return loop;
+}
+
+// Ends a selection instead where there is no header.
+void end_construct(Module &m, Loop loop) {
+  if (loop.header != 0) {
+    m.emit(spv::OpBranch, {loop.next});
+    m.label(loop.next);
+  }
+  m.emit(spv::OpBranch, {loop.header != 0 ? loop.header : loop.merge});
+  m.label(loop.merge);
+}
+
+Words make_locals(Module &m, uint32_t count) {
+  Words locals(count);
+  for (Id &local : locals)
+    local = m.local(m.uint_type, m.constant(3));
+  return locals;
+}
+
+Id sum_of(Module &m, const Words &variables) {
+  Id sum = m.constant(0);
+  for (const Id variable : variables)
+    sum = add(m, sum, load(m, variable));
+  return sum;
+}
+
+// x * x, or callee(x * x).
+Id squaring_function(Module &m, Id callee) {
+  const Id function = m.new_id();
+  const Id x = m.begin_function(function, m.uint_type, {m.uint_type})[0];
+  const Id product = multiply(m, x, x);
+  m.emit(spv::OpReturnValue,
+         {callee != 0 ? m.integer(spv::OpFunctionCall, {callee, product}) : product});
+  m.emit(spv::OpFunctionEnd);
+  return function;
+}
+
+Words locals(uint32_t count) {
+  Module m;
+  m.begin_main();
+  const Words locals = make_locals(m, count);
+  Id x = input(m);
+  for (const Id local : locals) {
+    x = multiply(m, x, x);
+    m.emit(spv::OpStore, {local, x});
+  }
+  return finish(m, sum_of(m, locals));
+}
+
+// As many loops as locals, all live throughout: a table of variables by blocks would be quadratic.
+Words locals_times_loops(uint32_t count) {
+  Module m;
+  m.begin_main();
+  const Words locals = make_locals(m, count);
+  const Id bound = input(m);
+  for (const Id local : locals) {
+    const Loop loop = begin_loop(m, local, bound);
+    square(m, local);
+    end_construct(m, loop);
+  }
+  return finish(m, sum_of(m, locals));
+}
+
+Words functions(uint32_t count) {
+  Module m;
+  Words functions(count);
+  for (Id &function : functions)
+    function = squaring_function(m, 0);
+  m.begin_main();
+  Id x = input(m);
+  for (const Id function : functions)
+    x = m.integer(spv::OpFunctionCall, {function, x});
+  return finish(m, x);
+}
+
+// Distinct arrays and structures, each with a variable that is used.
+Words types(uint32_t count) {
+  Module m;
+  m.begin_main();
+  Words locals(count);
+  for (uint32_t i = 0; i < count; ++i)
+    locals[i] = m.variable(m.type(spv::OpTypeStruct, {m.uint_type, m.array_of(m.uint_type, i + 1)}),
+                           spv::StorageClassWorkgroup);
+  const Id pointer = m.pointer_to(m.uint_type, spv::StorageClassWorkgroup);
+  const Id x = input(m);
+  for (const Id local : locals)
+    m.emit(spv::OpStore, {m.value(spv::OpAccessChain, pointer, {local, m.constant(0)}), x});
+  return finish(m, x);
+}
+
+Words constants(uint32_t count) {
+  Module m;
+  m.begin_main();
+  Id x = input(m);
+  // Their low bits are all alike, which a weak hash would not survive.
+  for (uint32_t i = 1; i <= count; ++i)
+    x = m.integer(i % 2 == 0 ? spv::OpIAdd : spv::OpBitwiseXor, {x, m.constant(i << 12)});
+  return finish(m, x);
+}
+
+// Projective samples, so that each has a lowering to go through.
+Words texture_instructions(uint32_t count) {
+  Module m;
+  const Id scalar = m.type(spv::OpTypeFloat, {32});
+  const Id vector = m.type(spv::OpTypeVector, {scalar, 4});
+  const Id image =
+      m.type(spv::OpTypeImage, {scalar, spv::Dim2D, 0, 0, 0, 1, spv::ImageFormatUnknown});
+  const Id combined = m.type(spv::OpTypeSampledImage, {image});
+  const Id sampler = m.variable(combined, spv::StorageClassUniformConstant);
+  m.bind(sampler, 1);
+  m.begin_main();
+  const Id x = m.value(spv::OpBitcast, scalar, {input(m)});
+  Id texel = m.value(spv::OpCompositeConstruct, vector, {x, x, x, x});
+  for (uint32_t i = 0; i < count; ++i) {
+    texel =
+        m.value(spv::OpImageSampleProjExplicitLod, vector,
+                {m.value(spv::OpLoad, combined, {sampler}), texel, spv::ImageOperandsLodMask, x});
+  }
+  return finish(m,
+                m.integer(spv::OpBitcast, {m.value(spv::OpCompositeExtract, scalar, {texel, 0})}));
+}
+
+Words entry_points(uint32_t count) {
+  Module m;
+  for (uint32_t i = 1; i < count; ++i) {
+    const Id function = m.new_id();
+    m.entry_point(function, "other" + std::to_string(i));
+    m.begin_function(function, m.void_type);
+    m.store_word(m.constant(0), add(m, input(m), m.constant(i)));
+    m.end_main();
+  }
+  m.begin_main();
+  return finish(m, add(m, input(m), m.constant(1)));
+}
+
+// A few instructions that copy a whole array through a local.
+Words large_arrays(uint32_t length) {
+  Module m;
+  const Id array = m.array_of(m.uint_type, length);
+  const Id shared = m.variable(array, spv::StorageClassWorkgroup);
+  m.begin_main();
+  const Id local = m.local(array);
+  const Id x = input(m);
+  m.emit(spv::OpStore, {local, m.value(spv::OpLoad, array, {shared})});
+  m.emit(spv::OpStore, {m.value(spv::OpAccessChain, m.pointer_to(m.uint_type), {local, x}), x});
+  m.emit(spv::OpStore, {shared, m.value(spv::OpLoad, array, {local})});
+  return finish(m, x);
+}
+
+constexpr Family all_families[] = {
+    {"straight_line", straight_line, 1'000'000},
+    {"locals", locals, 200'000},
+    {"locals_times_loops", locals_times_loops, 50'000},
+    {"locals_in_loops", [](uint32_t count) { return locals_in_nested_loops(count, 8); }, 20'000},
+    {"nesting", nested_constructs, 4000},
+    {"switch_cases", switch_cases, 16'000},
+    {"functions", functions, 150'000},
+    {"call_depth", call_chain, 150'000},
+    {"types", types, 140'000},
+    {"constants", constants, 500'000},
+    {"texture_instructions", texture_instructions, 200'000},
+    {"entry_points", entry_points, 80'000},
+    {"large_arrays", large_arrays, 100'000},
+};
+
+} // namespace
+
+std::span<const Family> families() { return all_families; }
+
+Words straight_line(uint32_t instructions) {
+  Module m;
+  m.begin_main();
+  const Id first = input(m);
+  Id x = first;
+  for (uint32_t i = 0; i < instructions; ++i)
+    x = m.integer(i % 2 == 0 ? spv::OpIMul : spv::OpIAdd, {x, first});
+  return finish(m, x);
+}
+
+// Loops and selections by turns, around one variable.
+Words nested_constructs(uint32_t depth) {
+  Module m;
+  m.begin_main();
+  const Id variable = m.local(m.uint_type, m.constant(3));
+  const Id bound = input(m);
+  std::vector<Loop> open;
+  for (uint32_t i = 0; i < depth; ++i) {
+    if (i % 2 == 0) {
+      open.push_back(begin_loop(m, variable, bound));
+    } else {
+      const Id body = m.new_id(), merge = m.new_id();
+      const Id taken = m.test(spv::OpINotEqual, load(m, variable), bound);
+      m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+      m.emit(spv::OpBranchConditional, {taken, body, merge});
+      m.label(body);
+      open.push_back({0, 0, merge});
+    }
+    square(m, variable);
+  }
+  for (; !open.empty(); open.pop_back())
+    end_construct(m, open.back());
+  return finish(m, load(m, variable));
+}
+
+// The innermost loop changes every local, so each loop needs a param for each.
+Words locals_in_nested_loops(uint32_t count, uint32_t depth) {
+  Module m;
+  m.begin_main();
+  const Words locals = make_locals(m, count);
+  const Id bound = input(m);
+  std::vector<Loop> open;
+  for (uint32_t i = 0; i < depth; ++i)
+    open.push_back(begin_loop(m, locals[0], bound));
+  for (const Id local : locals)
+    square(m, local);
+  for (; !open.empty(); open.pop_back())
+    end_construct(m, open.back());
+  return finish(m, sum_of(m, locals));
+}
+
+// Every other case falls through.
+Words switch_cases(uint32_t cases) {
+  Module m;
+  m.begin_main();
+  const Id variable = m.local(m.uint_type);
+  const Id x = input(m);
+  m.emit(spv::OpStore, {variable, x});
+  const Id merge = m.new_id();
+  Words operands = {x, merge};
+  Words blocks(cases);
+  for (uint32_t i = 0; i < cases; ++i) {
+    blocks[i] = m.new_id();
+    operands.insert(operands.end(), {i, blocks[i]});
+  }
+  m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+  m.emit(spv::OpSwitch, operands);
+  for (uint32_t i = 0; i < cases; ++i) {
+    m.label(blocks[i]);
+    m.emit(spv::OpStore, {variable, multiply(m, load(m, variable), m.constant(i + 2))});
+    m.emit(spv::OpBranch, {i % 2 == 0 && i + 1 < cases ? blocks[i + 1] : merge});
+  }
+  m.label(merge);
+  return finish(m, load(m, variable));
+}
+
+Words call_chain(uint32_t depth) {
+  Module m;
+  Id function = 0;
+  for (uint32_t i = 0; i < depth; ++i)
+    function = squaring_function(m, function);
+  m.begin_main();
+  return finish(m, m.integer(spv::OpFunctionCall, {function, input(m)}));
+}
+
+} // namespace weft::generators
