@@ -1,3 +1,4 @@
 subdir('support')
 
 subdir('ir')
+subdir('spirv')

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 #include <sstream>
 
 namespace weft::test {
@@ -148,13 +147,6 @@ const std::pair<const char *, NameList> enumerations[] = {
     {"Storage", names_of<Storage>},       {"Kind", names_of<Kind>},
     {"Decoration", names_of<Decoration>}, {"Qualifier", names_of<Qualifier>},
     {"BuiltIn", names_of<BuiltIn>},       {"MatrixUse", names_of<MatrixUse>}};
-
-// With WEFT_UPDATE set, the file is written instead.
-void expect_file(const std::string &path, const std::string &text) {
-  if (std::getenv("WEFT_UPDATE") != nullptr)
-    std::ofstream(data_path(path)) << text;
-  EXPECT_TRUE(read_file(path) == text) << path << " is stale: run this test with WEFT_UPDATE=1";
-}
 
 // A line for each op, attribute and enumeration, which may only ever grow at its end.
 std::string stored_numbers() {

@@ -2,6 +2,7 @@
 #include "tests/support/cases.h"
 
 #include "tests/support/lines.h"
+#include "tests/support/shorthand.h"
 
 #include <weft/spirv.h>
 
@@ -44,6 +45,28 @@ void read_case_file(const std::string &path, std::vector<Case> &cases) {
   }
 }
 
+std::string replaced(std::string text, const std::string &old, std::string_view with) {
+  for (size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size()))
+    text.replace(at, old.size(), with);
+  return text;
+}
+
+Case for_row(Case test, std::string_view row) {
+  test.sections.erase("rows");
+  test.name += ": " + std::string(row);
+  const std::string text = replaced(std::string(row), " | ", " \t");
+  std::vector<std::string_view> cells = split(text, "\t");
+  cells.resize(9);
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const std::string cell = replaced(std::string(trimmed(cells[i])), " / ", "\n");
+    for (auto *const parts : {&test.options, &test.sections}) {
+      for (auto &[key, part] : *parts)
+        part = replaced(part, "{" + std::to_string(i + 1) + "}", cell);
+    }
+  }
+  return test;
+}
+
 void expect_error(const Case &test, const Error &error) {
   const std::string message = std::string(name_of(error.kind)) + ": " + error.message();
   if (case_filter() != nullptr)
@@ -61,7 +84,8 @@ void expect_shader(const Case &test, const Shader &shader) {
       << "the case expects nothing of\n"
       << print(shader);
   if (test.has("expect")) {
-    const std::string expected = test.section("prelude") + test.section("expect");
+    const std::string expected =
+        (test.has("ir") ? test.section("prelude") : "") + test.section("expect");
     EXPECT_TRUE(is_same(shader, parse_or_fail(shader.context(), expected)));
   }
   if (test.has("same")) {
@@ -86,19 +110,35 @@ std::string Case::section(const std::string &key) const {
   return sections.contains(key) ? sections.at(key) : "";
 }
 
-std::vector<uint32_t> Case::words() const {
-  return assemble(section("spirv"), option("environment", "vulkan1.3"));
+std::string Case::assembly() const {
+  if (section("spirv").find("OpMemoryModel") != std::string::npos)
+    return section("spirv");
+  return expand_shorthand(section("prelude") + section("spirv"),
+                          {option("model", "Fragment"), list("capabilities"), list("undeclared"),
+                           assemble("OpNop", environment())[1]});
 }
 
+std::vector<uint32_t> Case::words() const { return assemble(assembly(), environment()); }
+
 Result<Shader> Case::input(Context &context) const {
+  if (has("spirv") && !has("ir"))
+    return read_spirv(context, words());
   return parse(context, with_header(section("prelude") + section("ir")));
 }
 
 std::vector<Case> read_cases(const std::string &path) {
-  std::vector<Case> cases;
+  std::vector<Case> written;
   for (const std::string &file :
        path.ends_with(".test") ? std::vector{path} : data_files(path, ".test"))
-    read_case_file(file, cases);
+    read_case_file(file, written);
+  std::vector<Case> cases;
+  for (Case &test : written) {
+    const std::string rows = test.section("rows");
+    for (const std::string_view row : lines_of(rows))
+      cases.push_back(for_row(test, row));
+    if (rows.empty())
+      cases.push_back(std::move(test));
+  }
   if (cases.empty())
     throw std::runtime_error("no cases in " + path);
   return cases;

@@ -6,7 +6,9 @@
 //   === the name of a case
 //   target: v3d
 //   --- ir
-//   IR text; "weft 1" and "stage fragment" may be left out. Or `--- spirv` and SPIR-V assembly.
+//   IR text; "weft 1" and "stage fragment" may be left out. Or `--- spirv` and SPIR-V assembly:
+//   a whole module, or without OpMemoryModel the shorthand of tests/support/shorthand.h, whose
+//   outline is in the options `model`, `capabilities` and `undeclared`.
 //   --- expect
 //   The IR that results, compared with equal(). Or `--- same`, where it equals the input.
 //   --- check
@@ -16,9 +18,13 @@
 //   --- error
 //   unsupported: checks as above, on the error's kind and message
 //
-// A `--- prelude` section is put before the `ir` and `expect` sections. What other options and
-// sections mean is up to the area. WEFT_CASE=text runs only the cases whose "file:name" has that
-// text, and prints their results.
+// A `--- rows` section makes a case of each of its lines. " | " separates a line's cells, which
+// replace {1}, {2} and so on in the other sections and the options; " / " in a cell breaks the
+// line.
+//
+// A `--- prelude` section is put before the `ir` and `expect` sections, or before shorthand. What
+// other options and sections mean is up to the area. WEFT_CASE=text runs only the cases whose
+// "file:name" has that text, and prints their results.
 #pragma once
 
 #include "tests/support/support.h"
@@ -41,9 +47,11 @@ struct Case {
   std::vector<std::string> list(const std::string &key) const;
   std::string section(const std::string &key) const;
 
-  // The `spirv` section, assembled for the option `environment` (vulkan1.3 by default).
+  std::string environment() const { return option("environment", "vulkan1.3"); }
+  // The `spirv` section as a whole module, and that assembled for the environment.
+  std::string assembly() const;
   std::vector<uint32_t> words() const;
-  // The `ir` section parsed, or the `spirv` section read.
+  // The `ir` section parsed, or else the `spirv` section read.
   Result<Shader> input(Context &context) const;
 };
 

@@ -6,6 +6,7 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -101,6 +102,12 @@ std::string read_file(const std::string &path) {
   std::ostringstream bytes;
   bytes << file.rdbuf();
   return bytes.str();
+}
+
+void expect_file(const std::string &path, const std::string &text) {
+  if (std::getenv("WEFT_UPDATE") != nullptr)
+    std::ofstream(data_path(path)) << text;
+  EXPECT_TRUE(read_file(path) == text) << path << " is stale: run this test with WEFT_UPDATE=1";
 }
 
 std::vector<std::string> data_files(const std::string &folder, std::string_view suffix) {
