@@ -83,6 +83,7 @@ if with_tools
 endif
 
 if with_layer
+  subdir('vulkan/layer')
 endif
 
 if with_tests or with_bench

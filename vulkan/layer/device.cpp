@@ -1,0 +1,137 @@
+// Follows the lives of instances, devices and shader modules.
+#include "vulkan/layer/device.h"
+
+#include "vulkan/stage.h"
+
+#include <vulkan/vk_layer.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace weft::layer {
+
+namespace {
+
+// The loader lists the layers in the create-info's chain, and each layer takes off its own link.
+template <class LoaderInfo> auto take_link(const void *chain, VkStructureType type) {
+  const LoaderInfo *info = vulkan::find_in_chain<LoaderInfo>(chain, type);
+  while (info->function != VK_LAYER_LINK_INFO)
+    info = vulkan::find_in_chain<LoaderInfo>(info->pNext, type);
+  return std::exchange(const_cast<LoaderInfo *>(info)->u.pLayerInfo, info->u.pLayerInfo->pNext);
+}
+
+std::optional<DescriptorSizes> descriptor_sizes(const Instance &instance, VkPhysicalDevice physical,
+                                                const VkDeviceCreateInfo &info) {
+  const std::span extensions(info.ppEnabledExtensionNames, info.enabledExtensionCount);
+  if (std::ranges::count(extensions, std::string_view(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)) == 0)
+    return std::nullopt;
+  VkPhysicalDeviceDescriptorHeapPropertiesEXT heap = {};
+  heap.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_HEAP_PROPERTIES_EXT;
+  VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &heap, {}};
+  WEFT_NEXT(instance, vkGetPhysicalDeviceProperties2)(physical, &all);
+  return DescriptorSizes{static_cast<uint32_t>(heap.samplerDescriptorSize),
+                         static_cast<uint32_t>(heap.imageDescriptorSize),
+                         static_cast<uint32_t>(heap.bufferDescriptorSize)};
+}
+
+// Enters an object that was just made, or destroys it if there is no memory for the entry.
+template <class Enter, class Destroy> VkResult enter_or_destroy(Enter &&enter, Destroy &&destroy) {
+  const VkResult result = guarded([&] {
+    enter();
+    return VK_SUCCESS;
+  });
+  if (result != VK_SUCCESS)
+    destroy();
+  return result;
+}
+
+} // namespace
+
+// A program may destroy its device in a static destructor, so these two are never destroyed.
+SharedMap<DispatchKey, Instance> &instances() {
+  static auto &table = *new SharedMap<DispatchKey, Instance>;
+  return table;
+}
+
+SharedMap<DispatchKey, Device> &devices() {
+  static auto &table = *new SharedMap<DispatchKey, Device>;
+  return table;
+}
+
+VkResult create_instance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
+                         VkInstance *handle) {
+  const VkLayerInstanceLink *const link = take_link<VkLayerInstanceCreateInfo>(
+      info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+  Instance instance = {.next_address = link->pfnNextGetInstanceProcAddr};
+  if (const VkResult result = WEFT_NEXT(instance, vkCreateInstance)(info, allocator, handle))
+    return result;
+  instance.handle = *handle;
+  return enter_or_destroy(
+      [&] { instances().add(dispatch_key(*handle), std::make_shared<Instance>(instance)); },
+      [&] { WEFT_NEXT(instance, vkDestroyInstance)(*handle, allocator); });
+}
+
+void destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator) {
+  if (handle == VK_NULL_HANDLE)
+    return;
+  const auto instance = instances().take(dispatch_key(handle));
+  WEFT_NEXT(*instance, vkDestroyInstance)(handle, allocator);
+}
+
+VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                       const VkAllocationCallbacks *allocator, VkDevice *handle) {
+  return guarded([&] {
+    Result<Settings> settings = attempt(read_settings);
+    if (!settings) {
+      std::fprintf(stderr, "weft layer: %s\n", settings.error().message().c_str());
+      return VK_ERROR_INITIALIZATION_FAILED;
+    }
+    const VkLayerDeviceLink *const link = take_link<VkLayerDeviceCreateInfo>(
+        info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+    const auto instance = instances().find(dispatch_key(physical));
+    const std::shared_ptr<Device> device(
+        new Device{.translator = {*std::move(settings), Features(*info),
+                                  descriptor_sizes(*instance, physical, *info)},
+                   .next_address = link->pfnNextGetDeviceProcAddr});
+
+    const Instance below = {instance->handle, link->pfnNextGetInstanceProcAddr};
+    if (const VkResult result = WEFT_NEXT(below, vkCreateDevice)(physical, info, allocator, handle))
+      return result;
+    device->handle = *handle;
+    return enter_or_destroy([&] { devices().add(dispatch_key(*handle), device); },
+                            [&] { WEFT_NEXT(*device, vkDestroyDevice)(*handle, allocator); });
+  });
+}
+
+void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocator) {
+  if (handle == VK_NULL_HANDLE)
+    return;
+  const auto device = devices().take(dispatch_key(handle));
+  WEFT_NEXT(*device, vkDestroyDevice)(handle, allocator);
+}
+
+// The driver gets the module as it is, for the stages that Weft refuses.
+VkResult create_module(VkDevice handle, const VkShaderModuleCreateInfo *info,
+                       const VkAllocationCallbacks *allocator, VkShaderModule *module) {
+  const auto device = devices().find(dispatch_key(handle));
+  if (const VkResult result =
+          WEFT_NEXT(*device, vkCreateShaderModule)(handle, info, allocator, module))
+    return result;
+  const auto *const code = reinterpret_cast<const uint8_t *>(info->pCode);
+  return enter_or_destroy(
+      [&] {
+        device->modules.add(*module,
+                            std::make_shared<std::vector<uint8_t>>(code, code + info->codeSize));
+      },
+      [&] { WEFT_NEXT(*device, vkDestroyShaderModule)(handle, *module, allocator); });
+}
+
+// The entry goes first, because another thread may get the same handle as soon as it is free.
+void destroy_module(VkDevice handle, VkShaderModule module,
+                    const VkAllocationCallbacks *allocator) {
+  const auto device = devices().find(dispatch_key(handle));
+  device->modules.take(module);
+  WEFT_NEXT(*device, vkDestroyShaderModule)(handle, module, allocator);
+}
+
+} // namespace weft::layer

@@ -1,0 +1,23 @@
+// Keeps a translated shader within the device features that the application enabled.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <span>
+#include <vector>
+
+namespace weft::layer {
+
+class Features {
+public:
+  explicit Features(const VkDeviceCreateInfo &device);
+
+  // Throws Error if translating added a capability whose feature is off. Weft has read `input` and
+  // written `output`.
+  void check(std::span<const uint32_t> input, std::span<const uint32_t> output) const;
+
+private:
+  std::vector<uint32_t> capabilities_; // that the enabled features allow
+};
+
+} // namespace weft::layer

@@ -1,0 +1,125 @@
+// Reads, lowers and writes a stage, as a driver's front end would, and reports on it.
+#include "vulkan/layer/translate.h"
+
+#include "ir/checksum.h"
+#include "ir/fail.h"
+#include "vulkan/stage.h"
+
+#include <weft/ir.h>
+#include <weft/pipeline.h>
+#include <weft/spirv_writer.h>
+
+#include <nlohmann/json.hpp>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstdio>
+
+namespace weft::layer {
+
+namespace {
+
+// One call of write(), so that the lines of threads and processes never mix.
+void put(const std::string &path, int mode, const void *data, size_t bytes) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666);
+  if (file < 0 || write(file, data, bytes) != static_cast<ssize_t>(bytes))
+    std::fprintf(stderr, "weft layer: cannot write to %s\n", path.c_str());
+  if (file >= 0)
+    close(file);
+}
+
+std::string hexadecimal(uint64_t number, int digits) {
+  char text[17];
+  std::snprintf(text, sizeof text, "%0*" PRIx64, digits, number);
+  return text;
+}
+
+class Translation {
+public:
+  Translation(const Translator &translator, const StageSource &source)
+      : translator_(translator), settings_(translator.settings), source_(source),
+        entry_(source.entry != nullptr ? source.entry : ""), specializations_(context_) {}
+
+  std::vector<uint32_t> run() {
+    stage_ = vulkan::stage_of(source_.stage);
+    if (source_.unreachable != nullptr)
+      unsupported(source_.unreachable);
+    specializations_ = vulkan::specializations_of(context_, source_.specialization);
+    const std::span<const uint32_t> input = vulkan::words_of(source_.module);
+    dump(".in.spv", input);
+
+    Shader shader = *read_spirv(context_, input,
+                                {.entry = entry_,
+                                 .stage = stage_,
+                                 .specializations = specializations_,
+                                 .descriptor_sizes = translator_.descriptor_sizes});
+    run_standard_pipeline(shader, {.target = &settings_.target}).value();
+    if (!settings_.dump.empty())
+      dump<char>(".weft", print(shader));
+
+    const Vec<uint32_t> output = *write_spirv(shader);
+    dump<uint32_t>(".out.spv", output);
+    translator_.features.check(input, output);
+    return {output.begin(), output.end()};
+  }
+
+  void log(const Error *error) const {
+    if (settings_.log.empty())
+      return;
+    nlohmann::ordered_json record = {{"file", path(".in.spv")},
+                                     {"entry", entry_},
+                                     {"stage", stage_text()},
+                                     {"status", error != nullptr ? name_of(error->kind) : "ok"},
+                                     {"message", error != nullptr ? error->message() : ""}};
+    for (const Specialization &constant : specializations_)
+      record["spec"].push_back(join({constant.id, "=0x", hexadecimal(constant.bits, 1)}));
+    const std::string line =
+        record.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+    put(settings_.log, O_APPEND, line.data(), line.size());
+  }
+
+private:
+  std::string_view stage_text() const { return stage_ ? stage_name(*stage_) : "unknown"; }
+
+  // The name tells apart all stages that could translate differently for one target.
+  std::string path(std::string_view suffix) const {
+    std::string identity =
+        join({checksum(source_.module.pCode, source_.module.codeSize), " ", entry_});
+    for (const Specialization &constant : specializations_)
+      identity +=
+          join({" ", constant.id, " ", checksum(constant.data.data(), constant.data.size())});
+    return join({settings_.dump, settings_.dump.empty() ? "" : "/",
+                 hexadecimal(checksum(identity.data(), identity.size()), 16), ".", stage_text(),
+                 suffix});
+  }
+
+  template <class T> void dump(std::string_view suffix, std::span<const T> contents) const {
+    if (!settings_.dump.empty())
+      put(path(suffix), O_TRUNC, contents.data(), contents.size_bytes());
+  }
+
+  const Translator &translator_;
+  const Settings &settings_;
+  const StageSource &source_;
+  std::string_view entry_;
+  std::optional<Stage> stage_;
+  Context context_;
+  Vec<Specialization> specializations_;
+};
+
+} // namespace
+
+std::vector<uint32_t> Translator::translate(const StageSource &source) const {
+  Translation translation(*this, source);
+  Result<std::vector<uint32_t>> words = attempt([&] { return translation.run(); });
+  translation.log(words ? nullptr : &words.error());
+  if (words)
+    return *std::move(words);
+  if (settings.strict)
+    std::fprintf(stderr, "weft layer: a stage is refused: %s\n", words.error().message().c_str());
+  return {};
+}
+
+} // namespace weft::layer

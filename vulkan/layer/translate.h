@@ -1,0 +1,30 @@
+// Translates one stage, and records it in the log and the dump.
+#pragma once
+
+#include "vulkan/layer/features.h"
+#include "vulkan/layer/settings.h"
+
+#include <weft/spirv.h>
+
+namespace weft::layer {
+
+// A stage, as pipelines and shader objects both give it.
+struct StageSource {
+  VkShaderStageFlagBits stage;
+  const char *entry;
+  const VkSpecializationInfo *specialization;
+  VkShaderModuleCreateInfo module = {};
+  const char *unreachable = nullptr; // why the layer cannot get at the code, or replace it
+};
+
+// What is fixed for a device's life. Any number of threads may use it.
+struct Translator {
+  Settings settings;
+  Features features;
+  std::optional<DescriptorSizes> descriptor_sizes;
+
+  // The specialized, lowered module; empty if Weft refuses the stage.
+  std::vector<uint32_t> translate(const StageSource &source) const;
+};
+
+} // namespace weft::layer
