@@ -117,6 +117,13 @@ void Writer::survey() {
   }
 }
 
+// Vulkan takes nothing but OpConstantNull to initialize workgroup memory.
+Id Writer::zero_initializer(const Variable &variable) {
+  if (variable.initializer != shader_.zero(shader_.type(variable.initializer)))
+    unsupported("Vulkan can initialize workgroup memory only to zero");
+  return module_.intern(spv::OpConstantNull, pointee_type(variable.value), {}).id;
+}
+
 void Writer::write_variable(const Variable &variable, Section section) {
   const Value v = variable.value;
   const Storage storage = shader_.type(v).storage();
@@ -135,7 +142,9 @@ void Writer::write_variable(const Variable &variable, Section section) {
   operands.push_back(types_.storage_class(storage));
   if (is_untyped(v) && pointee && !is_heap(variable))
     operands.push_back(pointee_type(v));
-  if (variable.initializer)
+  if (variable.initializer && storage == Storage::workgroup)
+    operands.push_back(zero_initializer(variable));
+  else if (variable.initializer)
     operands.push_back(types_.constant(variable.initializer, types_.layout_in(storage)));
   const Id result = ids_[v] = module_.new_id();
   module_.add(section, is_untyped(v) ? spv::OpUntypedVariableKHR : spv::OpVariable, {type, result},

@@ -68,6 +68,7 @@ private:
 
   // writer.cpp
   void survey();
+  Id zero_initializer(const Variable &variable);
   void write_variable(const Variable &variable, Section section);
   void write_entry_point();
   void write_modes(Id entry);

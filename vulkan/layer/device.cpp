@@ -66,16 +66,17 @@ VkResult create_instance(const VkInstanceCreateInfo *info, const VkAllocationCal
   if (const VkResult result = WEFT_NEXT(instance, vkCreateInstance)(info, allocator, handle))
     return result;
   instance.handle = *handle;
+  // Later, some loaders would answer with the top of the chain, which leads back here.
+  instance.destroy = WEFT_NEXT(instance, vkDestroyInstance);
   return enter_or_destroy(
       [&] { instances().add(dispatch_key(*handle), std::make_shared<Instance>(instance)); },
-      [&] { WEFT_NEXT(instance, vkDestroyInstance)(*handle, allocator); });
+      [&] { instance.destroy(*handle, allocator); });
 }
 
 void destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator) {
   if (handle == VK_NULL_HANDLE)
     return;
-  const auto instance = instances().take(dispatch_key(handle));
-  WEFT_NEXT(*instance, vkDestroyInstance)(handle, allocator);
+  instances().take(dispatch_key(handle))->destroy(handle, allocator);
 }
 
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,

@@ -36,6 +36,7 @@ private:
 struct Instance {
   VkInstance handle = VK_NULL_HANDLE;
   PFN_vkGetInstanceProcAddr next_address = nullptr;
+  PFN_vkDestroyInstance destroy = nullptr;
 };
 
 struct Device {
