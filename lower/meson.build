@@ -1,3 +1,4 @@
+subdir('opt')
 subdir('targets')
 subdir('texture')
 library_sources += files('pipeline.cpp')

@@ -11,7 +11,8 @@ namespace weft {
 WEFT_API Result<> inline_calls(Shader &shader);
 // Leaves no matrix, array or structure values, once dead code has gone. Needs inline_calls().
 WEFT_API Result<> split_aggregates(Shader &shader);
-// Turns locals and private variables into SSA values. Needs split_aggregates().
+// Turns locals and private variables into SSA values. Needs split_aggregates(). Where some have to
+// stay in memory, it simplifies and tries those once more.
 WEFT_API Result<> promote_locals(Shader &shader);
 // Constant and branch folding, copy propagation and common subexpressions, in one walk.
 WEFT_API Result<> simplify(Shader &shader);

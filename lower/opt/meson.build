@@ -1,0 +1,10 @@
+library_sources += files(
+  'dead_code.cpp',
+  'identities.cpp',
+  'inline.cpp',
+  'local_slots.cpp',
+  'optimize.cpp',
+  'promote.cpp',
+  'simplify.cpp',
+  'split.cpp',
+)
