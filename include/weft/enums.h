@@ -189,7 +189,7 @@ WEFT_NAMED_ENUM(Packing, none, _16, _8, depth24);
 // What the descriptor really is, where a rule made the instruction treat it as 2D or a 2D array.
 WEFT_NAMED_ENUM(Retyped, none, _1d, rect, cube, multisampled, subpass, subpass_multisampled);
 // Steps of the sampler's work that the shader now does itself, so that the hardware does not.
-WEFT_NAMED_ENUM(Applied, clamp, normalize_cube, lod_bias, srgb, swizzle);
+WEFT_NAMED_ENUM(Applied, clamp, normalize_cube, lod_bias, srgb, swizzle, compare);
 
 // What a shader does with a descriptor. `indexed` is an array element chosen at run time.
 WEFT_NAMED_ENUM(Use, read, write, atomic, sample, compare, gather, query, indexed, non_uniform);

@@ -9,13 +9,18 @@
 
 namespace weft {
 
-// The rules. The numbers are not the order in which they run, and the list only grows at its end.
-WEFT_NAMED_ENUM(Lowering, sampler_index, index_in_offset, image_index, bindless, non_uniform,
-                input_attachment, read_only_image, robust_image, image_cube_as_array,
-                image_cube_size, image_returns_16, unpack_image_load, pack_image_store, project,
-                no_derivatives, split_gather, fold_offset, rectangle, _1d_as_2d, ycbcr, clamp,
-                sampler_lod_bias, bias_min_lod, gradients, normalize_cube, multisample_fetch,
-                size_at_level, cube_array_size, compare, srgb, swizzle, gather_order);
+enum class Lowering : uint8_t {
+#define WEFT_LOWERING(name, ...) name,
+#include <weft/lowerings.def>
+#undef WEFT_LOWERING
+};
+template <>
+inline constexpr NameList names_of<Lowering>{std::string_view(
+#define WEFT_LOWERING(name, ...) ", " #name
+#include <weft/lowerings.def>
+#undef WEFT_LOWERING
+                                                 )
+                                                 .substr(2)};
 
 struct Lowerings {
   uint64_t bits = 0;

@@ -175,40 +175,40 @@ bool clamps(const Site &site, const Texture &t) {
          !is_applied(t, Applied::clamp);
 }
 
-const TextureRule project_rule = {
-    {Lowering::project},
-    [](const Site &, const Texture &t) { return t.has(projector); },
-    lower_projector};
+const TextureRule project_rule = {{Lowering::project},
+                                  [](const Site &, const Texture &t) { return t.has(projector); },
+                                  lower_projector};
 
 // The clamp comes after the offset, so it needs the offset folded.
-const TextureRule fold_offset_rule = {
-    {Lowering::fold_offset, Lowering::clamp},
-    [](const Site &site, const Texture &t) {
-      return t.has(offset) && (site.on(Lowering::fold_offset) || clamps(site, t));
-    },
-    fold_offset};
+const TextureRule fold_offset_rule = {{Lowering::fold_offset, Lowering::clamp},
+                                      [](const Site &site, const Texture &t) {
+                                        return t.has(offset) &&
+                                               (site.on(Lowering::fold_offset) || clamps(site, t));
+                                      },
+                                      fold_offset};
 
-const TextureRule rectangle_rule = {
-    {Lowering::rectangle},
-    [](const Site &, const Texture &t) { return dim_of(t) == Dim::rect && has_float_coordinate(t); },
-    normalize_rectangle};
+const TextureRule rectangle_rule = {{Lowering::rectangle},
+                                    [](const Site &, const Texture &t) {
+                                      return dim_of(t) == Dim::rect && has_float_coordinate(t);
+                                    },
+                                    normalize_rectangle};
 
-const TextureRule one_dimension_rule = {
+const TextureRule _1d_as_2d_rule = {
     {Lowering::_1d_as_2d},
     [](const Site &, const Texture &t) { return dim_of(t) == Dim::_1d; },
     one_dimension_as_two};
 
 const TextureRule clamp_rule = {{Lowering::clamp}, clamps, clamp_coordinate};
 
-const TextureRule normalize_cube_rule = {
-    {Lowering::normalize_cube},
-    [](const Site &, const Texture &t) {
-      return dim_of(t) == Dim::cube && has_float_coordinate(t) &&
-             !is_applied(t, Applied::normalize_cube);
-    },
-    normalize_cube};
+const TextureRule normalize_cube_rule = {{Lowering::normalize_cube},
+                                         [](const Site &, const Texture &t) {
+                                           return dim_of(t) == Dim::cube &&
+                                                  has_float_coordinate(t) &&
+                                                  !is_applied(t, Applied::normalize_cube);
+                                         },
+                                         normalize_cube};
 
-const TextureRule multisample_rule = {
+const TextureRule multisample_fetch_rule = {
     {Lowering::multisample_fetch},
     [](const Site &, const Texture &t) { return t.op == Op::txf_ms && dim_of(t) == Dim::_2d; },
     fetch_sample_as_texel};

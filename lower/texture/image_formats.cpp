@@ -18,7 +18,8 @@ bool is_convertible(const ImageAccess &access, Type texel) {
   const FormatInfo format = format_of(access);
   return format.channels() != 0 && !access.attrs.get(attr::raw) &&
          access.attrs.get(attr::packing) == Packing::none &&
-         format.is_integer() == texel.is_integer() && (format.bits[0] == 64) == (texel.width() == 64);
+         format.is_integer() == texel.is_integer() &&
+         (format.bits[0] == 64) == (texel.width() == 64);
 }
 
 // image_load: f32x4  =>  w = image_load.packing=16: u32x2, unpacked as a sample is
@@ -44,7 +45,9 @@ double largest(Encoding encoding, uint32_t bits) {
 }
 
 Type channel_type(Encoding encoding) {
-  return encoding == Encoding::sint ? types::i32 : encoding == Encoding::uint ? types::u32 : types::f32;
+  return encoding == Encoding::sint   ? types::i32
+         : encoding == Encoding::uint ? types::u32
+                                      : types::f32;
 }
 
 Value decode_channel(Builder &b, Value word, uint32_t shift, uint32_t bits, Encoding encoding) {
@@ -53,8 +56,9 @@ Value decode_channel(Builder &b, Value word, uint32_t shift, uint32_t bits, Enco
   if (encoding == Encoding::float_ && bits == 16)
     return b.extract(b.emit(Op::unpack_half2x16, types::f32.vector(2), {word}), shift / 16);
   const bool is_signed = encoding == Encoding::snorm || encoding == Encoding::sint;
-  const Value field = b.emit(is_signed ? Op::bitfield_sextract : Op::bitfield_uextract,
-                             is_signed ? types::i32 : types::u32, {word, b.u32(shift), b.u32(bits)});
+  const Value field =
+      b.emit(is_signed ? Op::bitfield_sextract : Op::bitfield_uextract,
+             is_signed ? types::i32 : types::u32, {word, b.u32(shift), b.u32(bits)});
   if (encoding >= Encoding::sint)
     return field;
   if (encoding == Encoding::float_) { // a half without its sign and its lowest bits
@@ -139,7 +143,8 @@ Value encode_texel(Builder &b, Value texel, const FormatInfo &format) {
   const auto channel = [&](uint32_t i) {
     if (i >= type.components() || i >= format.channels())
       return b.shader().zero(scalar);
-    return b.convert(b.bitcast(b.extract(texel, i), type.component().with_kind(scalar.kind())), scalar);
+    return b.convert(b.bitcast(b.extract(texel, i), type.component().with_kind(scalar.kind())),
+                     scalar);
   };
   Components words;
   if (format.encoding == Encoding::float_ && format.bits[0] == 16) {
@@ -168,21 +173,22 @@ Results pack_store(Site &site, ImageAccess access, NextImage next) {
 
 } // namespace
 
-const ImageRule image_returns_16_rule = {{Lowering::image_returns_16}, returns_16, unpack_16_bit_load};
+const ImageRule image_returns_16_rule = {
+    {Lowering::image_returns_16}, returns_16, unpack_16_bit_load};
 
-const ImageRule unpack_load_rule = {
-    {Lowering::unpack_image_load},
-    [](const Site &, const ImageAccess &access) {
-      return access.action() == ImageAction::load && is_convertible(access, access.type);
-    },
-    unpack_load};
+const ImageRule unpack_image_load_rule = {{Lowering::unpack_image_load},
+                                          [](const Site &, const ImageAccess &access) {
+                                            return access.action() == ImageAction::load &&
+                                                   is_convertible(access, access.type);
+                                          },
+                                          unpack_load};
 
-const ImageRule pack_store_rule = {
-    {Lowering::pack_image_store},
-    [](const Site &site, const ImageAccess &access) {
-      return access.action() == ImageAction::store &&
-             is_convertible(access, site.shader.type(access.data[0]));
-    },
-    pack_store};
+const ImageRule pack_image_store_rule = {{Lowering::pack_image_store},
+                                         [](const Site &site, const ImageAccess &access) {
+                                           return access.action() == ImageAction::store &&
+                                                  is_convertible(access,
+                                                                 site.shader.type(access.data[0]));
+                                         },
+                                         pack_store};
 
 } // namespace weft::lowering

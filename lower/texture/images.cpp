@@ -37,9 +37,7 @@ Value load_builtin(Site &site, BuiltIn builtin, Type type) {
 // The texture instruction that does what this load or size query does. A view that a shader uses
 // without a sampler has no swizzle.
 Texture as_texture(Site &site, const ImageAccess &access) {
-  constexpr uint64_t kept = attr::relaxed.mask() | attr::dim.mask() | attr::arrayed.mask() |
-                            attr::multisampled.mask() | attr::sparse.mask() | attr::texel.mask() |
-                            attr::retyped.mask() | attr::non_uniform.mask();
+  constexpr uint64_t kept = descriptor_attrs | attr::relaxed.mask() | attr::sparse.mask();
   const bool multisampled = access.attrs.get(attr::multisampled);
   const bool is_size = access.action() == ImageAction::size;
   Texture t;
@@ -97,9 +95,7 @@ bool is_read_only(const Site &site, const ImageAccess &access) {
 }
 
 Value query(const ImageAccess &access, ImageAction action, Type type, NextImage next) {
-  constexpr uint64_t kept = attr::dim.mask() | attr::arrayed.mask() | attr::multisampled.mask() |
-                            attr::texel.mask() | attr::retyped.mask() | attr::non_uniform.mask() |
-                            attr::format.mask() | attr::access.mask();
+  constexpr uint64_t kept = descriptor_attrs | attr::format.mask() | attr::access.mask();
   const Op op = image_op(image_form(access.op), action);
   return next({op, type, {access.attrs.bits & kept}, access.image}).value;
 }
@@ -184,36 +180,37 @@ Results cube_as_array(Site &site, ImageAccess access, NextImage next) {
   return {size.join(b)};
 }
 
-bool treats_cube_as_array(const Site &site, const ImageAccess &access) {
-  const bool lowers_size = site.on(Lowering::image_cube_size) ||
-                           (site.on(Lowering::cube_array_size) && access.attrs.get(attr::arrayed));
-  return dim_of(access) == Dim::cube && (site.on(Lowering::image_cube_as_array) ||
-                                         (access.action() == ImageAction::size && lowers_size));
-}
-
 } // namespace
 
-const ImageRule input_attachment_rule = {
-    {Lowering::input_attachment},
-    [](const Site &, const ImageAccess &access) {
-      return dim_of(access) == Dim::subpass && is_plain_load(access) &&
-             !access.attrs.get(attr::arrayed);
-    },
-    fetch_attachment};
+const ImageRule input_attachment_rule = {{Lowering::input_attachment},
+                                         [](const Site &, const ImageAccess &access) {
+                                           return dim_of(access) == Dim::subpass &&
+                                                  is_plain_load(access) &&
+                                                  !access.attrs.get(attr::arrayed);
+                                         },
+                                         fetch_attachment};
 
-const ImageRule robust_image_rule = {
-    {Lowering::robust_image},
-    [](const Site &, const ImageAccess &access) {
-      return access.action() <= ImageAction::atomic && dim_of(access) != Dim::subpass &&
-             !access.attrs.get(attr::robust);
-    },
-    guard_image};
+const ImageRule robust_image_rule = {{Lowering::robust_image},
+                                     [](const Site &, const ImageAccess &access) {
+                                       return access.action() <= ImageAction::atomic &&
+                                              dim_of(access) != Dim::subpass &&
+                                              !access.attrs.get(attr::robust);
+                                     },
+                                     guard_image};
 
 const ImageRule read_only_image_rule = {{Lowering::read_only_image}, is_read_only, fetch_read_only};
 
-const ImageRule image_cube_rule = {
-    {Lowering::image_cube_as_array, Lowering::image_cube_size, Lowering::cube_array_size},
-    treats_cube_as_array,
+const ImageRule image_cube_as_array_rule = {
+    {Lowering::image_cube_as_array},
+    [](const Site &, const ImageAccess &access) { return dim_of(access) == Dim::cube; },
+    cube_as_array};
+
+const ImageRule image_cube_size_rule = {
+    {Lowering::image_cube_size, Lowering::cube_array_size},
+    [](const Site &site, const ImageAccess &access) {
+      return dim_of(access) == Dim::cube && access.action() == ImageAction::size &&
+             (site.on(Lowering::image_cube_size) || access.attrs.get(attr::arrayed));
+    },
     cube_as_array};
 
 } // namespace weft::lowering

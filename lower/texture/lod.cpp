@@ -43,8 +43,7 @@ Value biased_lod(Site &site, Texture &t, NextTexture next) {
   Texture query = t;
   query.op = Op::lod;
   query.type = types::f32.vector(2);
-  query.attrs.bits &= ~(attr::dref.mask() | attr::sparse.mask() | attr::packing.mask() |
-                        attr::unread.mask() | attr::component.mask() | attr::broadcom_order.mask());
+  query.attrs.bits &= descriptor_attrs | attr::sampler_non_uniform.mask() | attr::applied.mask();
   for (const Source kind : {comparator, offset, bias, min_lod, offset0, offset1, offset2, offset3})
     query.remove(kind);
   query.set(coord, b.leading(t.find(coord), axis_count(dim_of(t))));
@@ -154,7 +153,10 @@ Results gradients_to_lod(Site &site, Texture t, NextTexture next) {
 Set<GradientCase> cases_of(const Texture &t) {
   using enum GradientCase;
   const Dim dim = dim_of(t);
-  Set<GradientCase> cases = dim == Dim::_1d ? _1d : dim == Dim::_3d ? _3d : dim == Dim::cube ? cube : _2d;
+  Set<GradientCase> cases = dim == Dim::_1d    ? _1d
+                            : dim == Dim::_3d  ? _3d
+                            : dim == Dim::cube ? cube
+                                               : _2d;
   if (t.attrs.get(attr::retyped) == Retyped::_1d)
     cases |= _1d;
   if (t.attrs.get(attr::arrayed))
@@ -193,28 +195,29 @@ bool picks_gradients(const Shader &shader, const Target &target, const Texture &
            target.gradient_callback(target.user, shader, original)));
 }
 
-const TextureRule no_derivatives_rule = {
-    {Lowering::no_derivatives},
-    [](const Site &site, const Texture &t) {
-      return uses_derivatives(t) && !site.shader.has_derivatives();
-    },
-    drop_derivatives};
+const TextureRule no_derivatives_rule = {{Lowering::no_derivatives},
+                                         [](const Site &site, const Texture &t) {
+                                           return uses_derivatives(t) &&
+                                                  !site.shader.has_derivatives();
+                                         },
+                                         drop_derivatives};
 
-const TextureRule sampler_bias_rule = {
-    {Lowering::sampler_lod_bias},
-    [](const Site &site, const Texture &t) { return is_sample(t.op) && hardware_bias(site, t) != 0; },
-    add_sampler_bias};
+const TextureRule sampler_lod_bias_rule = {{Lowering::sampler_lod_bias},
+                                           [](const Site &site, const Texture &t) {
+                                             return is_sample(t.op) && hardware_bias(site, t) != 0;
+                                           },
+                                           add_sampler_bias};
 
 const TextureRule bias_min_lod_rule = {
     {Lowering::bias_min_lod},
     [](const Site &, const Texture &t) { return t.has(bias) && t.has(min_lod); },
     bias_with_min_lod};
 
-const TextureRule gradients_rule = {
-    {Lowering::gradients},
-    [](const Site &site, const Texture &t) {
-      return picks_gradients(site.shader, site.target, t, site.original);
-    },
-    gradients_to_lod};
+const TextureRule gradients_rule = {{Lowering::gradients},
+                                    [](const Site &site, const Texture &t) {
+                                      return picks_gradients(site.shader, site.target, t,
+                                                             site.original);
+                                    },
+                                    gradients_to_lod};
 
 } // namespace weft::lowering

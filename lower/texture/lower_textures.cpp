@@ -10,36 +10,43 @@ namespace lowering {
 
 namespace {
 
-// Operands go down this list and results come back up it. What a rule makes goes only to the rules
-// after it, so gathers are split before anything looks at an offset.
-constexpr const TextureRule *texture_rules[] = {
-    // clang-format off
-    &project_rule, &no_derivatives_rule, &split_gather_rule, &fold_offset_rule, &rectangle_rule,
-    &one_dimension_rule, &ycbcr_rule, &clamp_rule, &sampler_bias_rule, &bias_min_lod_rule,
-    &gradients_rule, &normalize_cube_rule, &multisample_rule,
-    &size_at_level_rule, &cube_array_size_rule,
-    &gather_order_rule, &swizzle_rule, &srgb_rule, &compare_rule, &unpack_rule,
-    &non_uniform_texture_rule,
-    // clang-format on
+template <class Instruction> struct Order {
+  const RuleFor<Instruction> *rules[count_of<Lowering>] = {};
+  uint32_t steps[count_of<Lowering>] = {};
+  uint32_t count = 0;
+
+  constexpr void add(const void *, uint32_t) {} // a rule for something else
+  constexpr void add(const RuleFor<Instruction> *rule, uint32_t step) {
+    uint32_t place = count++;
+    for (; place > 0 && steps[place - 1] > step; --place) {
+      rules[place] = rules[place - 1];
+      steps[place] = steps[place - 1];
+    }
+    rules[place] = rule;
+    steps[place] = step;
+  }
 };
 
-// The first and the third hand a texture instruction to the top of the other list.
-constexpr const ImageRule *image_rules[] = {
-    &input_attachment_rule, &robust_image_rule, &read_only_image_rule, &image_cube_rule,
-    &image_returns_16_rule, &unpack_load_rule,  &pack_store_rule,      &non_uniform_image_rule,
-};
-
-std::span<const TextureRule *const> rules_for(const Texture &) { return texture_rules; }
-std::span<const ImageRule *const> rules_for(const ImageAccess &) { return image_rules; }
+template <class Instruction>
+constexpr Order<Instruction> order = [] {
+  Order<Instruction> sorted;
+#define WEFT_LOWERING(name, kind, step, ...) sorted.add(&name##_rule, step);
+#include <weft/lowerings.def>
+#undef WEFT_LOWERING
+  sorted.add(&unpack_rule, 900);
+  sorted.add(&non_uniform_texture_rule, 1000);
+  sorted.add(&non_uniform_image_rule, 1000);
+  return sorted;
+}();
 
 // The number of the first rule from `first` on that applies, if any does.
 template <class Instruction>
-std::optional<uint32_t> find_rule(const Site &site, const Instruction &instruction, uint32_t first) {
-  const auto rules = rules_for(instruction);
-  for (uint32_t i = first; i < rules.size(); ++i) {
-    const Lowerings triggers = rules[i]->triggers;
-    if ((triggers == always || site.target.rules.has_any(triggers)) &&
-        rules[i]->applies(site, instruction))
+std::optional<uint32_t> find_rule(const Site &site, const Instruction &instruction,
+                                  uint32_t first) {
+  for (uint32_t i = first; i < order<Instruction>.count; ++i) {
+    const RuleFor<Instruction> &rule = *order<Instruction>.rules[i];
+    if ((rule.triggers == always || site.target.rules.has_any(rule.triggers)) &&
+        rule.applies(site, instruction))
       return i;
   }
   return std::nullopt;
@@ -61,7 +68,7 @@ Value emit(Builder &b, const ImageAccess &access) {
 template <class Instruction>
 Results run_rules(Site &site, const Instruction &instruction, uint32_t first) {
   if (const std::optional<uint32_t> rule = find_rule(site, instruction, first))
-    return rules_for(instruction)[*rule]->apply(site, instruction, {site, *rule + 1});
+    return order<Instruction>.rules[*rule]->apply(site, instruction, {site, *rule + 1});
   const Value v = emit(site.b, instruction);
   const bool has_code = site.residency && instruction.attrs.get(attr::sparse);
   return {instruction.type ? v : Value{},
@@ -137,14 +144,15 @@ private:
   }
 
   Packing choose_packing(const Texture &t, const TextureState &state) const {
-    if (target_.packing_override)
-      return *target_.packing_override;
-    if (state.packing)
-      return *state.packing;
-    if (target_.packing == PackingPolicy::relaxed)
-      return is_relaxed(t) ? Packing::_16 : Packing::none;
-    const Packing packing = packing_by_format(target_.packing, state);
-    return packing == Packing::_8 && t.has(Source::comparator) ? Packing::depth24 : packing;
+    const bool returns_word = target_.packing == PackingPolicy::word;
+    const bool is_depth = state.depth != DepthFormat::none || t.has(Source::comparator);
+    const Packing packing = target_.packing_override ? *target_.packing_override
+                            : state.packing          ? *state.packing
+                            : target_.packing != PackingPolicy::relaxed
+                                ? packing_by_format(target_.packing, state)
+                            : is_relaxed(t) ? Packing::_16
+                                            : Packing::none;
+    return packing == Packing::_8 && returns_word && is_depth ? Packing::depth24 : packing;
   }
 
   void set_state(Site &site, const Texture &t) const {
@@ -183,9 +191,13 @@ private:
     const Value code = shader_.residency_of(v);
     site.residency = code ? shader_.type(code) : Type{};
     site.b.before(v);
+    const uint32_t first_new = shader_.value_bound();
     const Results results = run_rules(site, instruction, *first);
     if (code)
       shader_.replace(code, results.residency);
+    if (const Name name = shader_.name(v);
+        name && results.value.id >= first_new && !shader_.is(results.value, Trait::global))
+      shader_.set_name(results.value, name);
     shader_.replace(v, results.value);
     changed_ = true;
   }

@@ -129,26 +129,31 @@ Results compare_in_shader(Site &site, Texture t, NextTexture next) {
   const Type scalar = type.component();
   t.attrs.set(attr::dref, false);
   t.attrs.set(attr::component, 0);
-  mark_applied(t.attrs, {Applied::srgb, Applied::swizzle});
+  mark_applied(t.attrs, {Applied::srgb, Applied::swizzle, Applied::compare});
   const Results results = next(t);
   Components channels;
   for (uint32_t i = 0; i < type.components(); ++i) {
     const bool is_depth = i == 0 || t.op == Op::tg4;
-    channels.add(is_depth ? b.emit(Op::select, scalar,
-                                   {passes(b, *state.compare, reference, b.extract(results.value, i)),
-                                    b.real(scalar, 1), b.real(scalar, 0)})
-                          : b.real(scalar, i == 3 ? 1 : 0));
+    channels.add(is_depth
+                     ? b.emit(Op::select, scalar,
+                              {passes(b, *state.compare, reference, b.extract(results.value, i)),
+                               b.real(scalar, 1), b.real(scalar, 0)})
+                     : b.real(scalar, i == 3 ? 1 : 0));
   }
   return results.with(channels.join(b));
 }
 
-// The site's packing, if this instruction's result can have it.
+// The site's packing, if this instruction's result can have it. A depth that the shader compares
+// keeps its precision, since a rounded one would turn the answer over.
 Packing packing_of(const Site &site, const Texture &t) {
-  const bool floats = t.type.is(Kind::float_);
-  const bool fits = site.packing == Packing::_16  ? returns_texels(t.op) || t.op == Op::lod
-                    : site.packing == Packing::_8 ? returns_texels(t.op) && floats
-                                                  : returns_texels(t.op) && floats && t.op != Op::tg4;
-  return fits && !is_packed(t) && t.type.width() <= 32 ? site.packing : Packing::none;
+  Packing packing = site.packing;
+  if (packing != Packing::none && is_applied(t, Applied::compare))
+    packing = packing == Packing::_16 ? Packing::none : Packing::depth24;
+  const bool colour = returns_texels(t.op) && t.type.is(Kind::float_);
+  const bool fits = packing == Packing::_16  ? returns_texels(t.op) || t.op == Op::lod
+                    : packing == Packing::_8 ? colour
+                                             : colour && t.op != Op::tg4;
+  return fits && !is_packed(t) && t.type.width() <= 32 ? packing : Packing::none;
 }
 
 Value unpack_word(Builder &b, Value word, Packing packing, Type type) {
@@ -159,8 +164,9 @@ Value unpack_word(Builder &b, Value word, Packing packing, Type type) {
   const Value bits = b.convert(b.alu(Op::ushr, {word, b.u32(8)}), types::f32);
   const Type scalar = type.component();
   const Value depth = b.convert(b.alu(Op::fdiv, {bits, b.f32(0xffffff)}), scalar);
-  return type.is_scalar() ? depth
-                          : b.vector({depth, b.real(scalar, 0), b.real(scalar, 0), b.real(scalar, 1)});
+  return type.is_scalar()
+             ? depth
+             : b.vector({depth, b.real(scalar, 0), b.real(scalar, 0), b.real(scalar, 1)});
 }
 
 // tex(c): f32x4  =>  w = tex.packing=16(c): u32x2;  (unpack_half2x16(w.x), unpack_half2x16(w.y))
@@ -215,30 +221,30 @@ const TextureRule split_gather_rule = {
     },
     split_gather};
 
-const TextureRule gather_order_rule = {
-    {Lowering::gather_order},
-    [](const Site &, const Texture &t) {
-      return t.op == Op::tg4 && !t.attrs.get(attr::broadcom_order) && !is_packed(t);
-    },
-    reorder_gather};
+const TextureRule gather_order_rule = {{Lowering::gather_order},
+                                       [](const Site &, const Texture &t) {
+                                         return t.op == Op::tg4 &&
+                                                !t.attrs.get(attr::broadcom_order) && !is_packed(t);
+                                       },
+                                       reorder_gather};
 
 const TextureRule swizzle_rule = {always, swizzles, swizzle_result};
 
-const TextureRule srgb_rule = {
-    {Lowering::srgb},
-    [](const Site &site, const Texture &t) {
-      return site.state.srgb && returns_texels(t.op) && t.type.is(Kind::float_) &&
-             !t.has(comparator) && !t.has(plane) && !is_applied(t, Applied::srgb);
-    },
-    decode_srgb};
+const TextureRule srgb_rule = {{Lowering::srgb},
+                               [](const Site &site, const Texture &t) {
+                                 return site.state.srgb && returns_texels(t.op) &&
+                                        t.type.is(Kind::float_) && !t.has(comparator) &&
+                                        !t.has(plane) && !is_applied(t, Applied::srgb);
+                               },
+                               decode_srgb};
 
 const TextureRule compare_rule = {{Lowering::compare}, compares, compare_in_shader};
 
-const TextureRule unpack_rule = {
-    always,
-    [](const Site &site, const Texture &t) {
-      return site.packing != Packing::none && packing_of(site, t) != Packing::none;
-    },
-    unpack_result};
+const TextureRule unpack_rule = {always,
+                                 [](const Site &site, const Texture &t) {
+                                   return site.packing != Packing::none &&
+                                          packing_of(site, t) != Packing::none;
+                                 },
+                                 unpack_result};
 
 } // namespace weft::lowering

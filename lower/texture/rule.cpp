@@ -48,18 +48,17 @@ Value unpack_16(Builder &b, Value words, Type type, Texel texel) {
 }
 
 Texture size_query(Builder &b, const Texture &t) {
-  constexpr uint64_t kept = attr::dim.mask() | attr::arrayed.mask() | attr::multisampled.mask() |
-                            attr::texel.mask() | attr::retyped.mask() | attr::non_uniform.mask();
   Texture query;
   query.op = Op::txs;
-  query.attrs = {t.attrs.bits & kept};
+  query.attrs = {t.attrs.bits & descriptor_attrs};
   if (t.attrs.get(attr::retyped) == Retyped::rect) {
     query.attrs.set(attr::dim, Dim::rect);
     query.attrs.set(attr::retyped, Retyped::none);
   }
   query.type = types::i32.vector(size_components(dim_of(t), t.attrs.get(attr::arrayed)));
   const DescriptorSources &s = texture_sources;
-  for (const Source kind : {s.deref, s.index, s.offset, s.count, s.handle, s.binding, Source::plane})
+  for (const Source kind :
+       {s.deref, s.index, s.offset, s.count, s.handle, s.binding, Source::plane})
     query.set(kind, t.find(kind));
   if (dim_of(query) != Dim::rect)
     query.set(Source::lod, b.i32(0));

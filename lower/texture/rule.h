@@ -1,8 +1,8 @@
 // What a lowering rule is, and what the rules share.
 //
 // A rule gets a copy of the instruction, changes what differs, and hands it to `next`, which runs
-// the later rules and emits it. What `next` returns is the instruction's value as the rule asked for
-// it, so the same rule can go on to change the result, or can call `next` more than once.
+// the later rules and emits it. What `next` returns is the instruction's value as the rule asked
+// for it, so the same rule can go on to change the result, or can call `next` more than once.
 #pragma once
 
 #include "lower/texture/binding.h"
@@ -64,15 +64,22 @@ using ImageRule = RuleFor<ImageAccess>;
 using NextTexture = Next<Texture>;
 using NextImage = Next<ImageAccess>;
 
-extern const TextureRule project_rule, fold_offset_rule, rectangle_rule, one_dimension_rule,
-    clamp_rule, normalize_cube_rule, multisample_rule;
-extern const TextureRule no_derivatives_rule, sampler_bias_rule, bias_min_lod_rule, gradients_rule;
-extern const TextureRule size_at_level_rule, cube_array_size_rule, ycbcr_rule;
-extern const TextureRule split_gather_rule, gather_order_rule, swizzle_rule, srgb_rule,
-    compare_rule, unpack_rule, non_uniform_texture_rule;
-extern const ImageRule input_attachment_rule, robust_image_rule, read_only_image_rule,
-    image_cube_rule, image_returns_16_rule, unpack_load_rule, pack_store_rule,
-    non_uniform_image_rule;
+// Each row of weft/lowerings.def declares its rule. Those of kind `other` have none.
+struct RuleKinds {
+  using texture = TextureRule;
+  using image = ImageRule;
+  struct other;
+};
+#define WEFT_LOWERING(name, kind, ...) extern const RuleKinds::kind name##_rule;
+#include <weft/lowerings.def>
+#undef WEFT_LOWERING
+extern const TextureRule unpack_rule, non_uniform_texture_rule;
+extern const ImageRule non_uniform_image_rule;
+
+// What an instruction says about its descriptor, and so shares with a query of the same one.
+inline constexpr uint64_t descriptor_attrs = attr::dim.mask() | attr::arrayed.mask() |
+                                             attr::multisampled.mask() | attr::texel.mask() |
+                                             attr::retyped.mask() | attr::non_uniform.mask();
 
 // Sorts of operation.
 constexpr bool is_sample(Op op) { return op >= Op::tex && op <= Op::txd; }
