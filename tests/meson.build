@@ -2,3 +2,4 @@ subdir('support')
 
 subdir('ir')
 subdir('spirv')
+subdir('lower/texture')

@@ -24,8 +24,8 @@ bool is_short_vector(Type type) { return type.is_vector() && type.components() <
 bool is_componentwise(Op op) {
   const auto between = [op](Op first, Op last) { return op >= first && op <= last; };
   return op == Op::select || op == Op::fma || op == Op::mix || between(Op::fadd, Op::fscale) ||
-         between(Op::iadd, Op::isub) || between(Op::iand, Op::inot) ||
-         between(Op::ieq, Op::bnot) || between(Op::f2f, Op::fract) || between(Op::fmin, Op::step) ||
+         between(Op::iadd, Op::isub) || between(Op::iand, Op::inot) || between(Op::ieq, Op::bnot) ||
+         between(Op::f2f, Op::fract) || between(Op::fmin, Op::step) ||
          between(Op::fclamp, Op::nclamp);
 }
 
@@ -36,10 +36,9 @@ public:
   bool run() {
     for (Value v = shader_.last(); v; v = shader_.previous(v)) {
       const Set<Trait> traits = shader_.info(shader_.op(v)).traits;
-      const Reads reads = traits.has_any({Trait::writes, Trait::structure, Trait::call})
-                              ? everything
-                              : reads_[v];
-      if (reads == 0 || fold_pack(v))
+      const Reads reads =
+          traits.has_any({Trait::writes, Trait::structure, Trait::call}) ? everything : reads_[v];
+      if (reads == 0 || fold_pack(v, reads))
         continue;
       if (traits.has(Trait::texture))
         record_unread(v, reads);
@@ -85,48 +84,99 @@ private:
     }
     const bool as_halves = unpack == Op::unpack_half2x16 && shader_.op(source) == Op::bitcast &&
                            shader_.type(source) == types::f16.vector(2);
-    const Value word = shader_.op(source) == unpack || as_halves ? shader_.operand(source, 0) : Value{};
+    const Value word =
+        shader_.op(source) == unpack || as_halves ? shader_.operand(source, 0) : Value{};
     return word && shader_.type(word).is_scalar() ? word : Value{};
   }
 
-  // x, if `v` is op(x, number).
-  Value operand_of(Value v, std::initializer_list<Op> ops, uint64_t number) const {
-    const bool fits = v && std::ranges::find(ops, shader_.op(v)) != ops.end() &&
-                      shader_.constant_bits(shader_.operand(v, 1)) == number;
-    Value x = fits ? origin({shader_.operand(v, 0), 0}).vector : Value{};
-    if (x && shader_.op(x) == Op::bitcast && shader_.type(shader_.operand(x, 0)).width() == 32)
-      x = shader_.operand(x, 0);
-    return x && shader_.type(x).is_scalar() && shader_.type(x).width() == 32 ? x : Value{};
+  // x, if `v` is op(x, numbers...) on 32-bit scalars.
+  Value operand_of(Value v, Op op, std::initializer_list<uint32_t> numbers) const {
+    if (!v || shader_.op(v) != op || shader_.type(v).with_kind(Kind::uint) != types::u32)
+      return {};
+    uint32_t index = 1;
+    for (const uint32_t number : numbers) {
+      if (shader_.constant_bits(shader_.operand(v, index++)) != number)
+        return {};
+    }
+    return shader_.operand(v, 0);
   }
 
-  // The word w, if `low | high` is (w & 0xffff) | (w >> 16 << 16), however its halves were extended.
+  // The word and the half of it that `v` is, extended. Clamping that to 16 bits changes nothing.
+  Channel half_in(Value v, bool is_signed) const {
+    if (const Value inner = is_signed ? operand_of(v, Op::sclamp, {0xffff8000, 0x7fff})
+                                      : operand_of(v, Op::umin, {0xffff}))
+      v = inner;
+    if (const Value word = operand_of(v, is_signed ? Op::sshr : Op::ushr, {16}))
+      return {word, 1};
+    return {is_signed ? operand_of(v, Op::bitfield_sextract, {0, 16})
+                      : operand_of(v, Op::iand, {0xffff}),
+            0};
+  }
+
+  // The word w, if `low | high` is (w & 0xffff) | (w >> 16 << 16), however its halves were
+  // extended.
   Value joined_word(Value low, Value high) const {
-    const Value word = operand_of(operand_of(high, {Op::shl}, 16), {Op::ushr, Op::sshr}, 16);
-    const Value masked = operand_of(low, {Op::iand}, 0xffff);
-    if (!word || !masked)
+    high = operand_of(high, Op::shl, {16});
+    if (const Value masked = operand_of(high, Op::iand, {0xffff}))
+      high = masked;
+    for (const bool is_signed : {false, true}) {
+      const Channel upper = half_in(high, is_signed);
+      const Channel lower = {upper.vector, 0};
+      if (upper.index == 1 && (half_in(low, false) == lower ||
+                               half_in(operand_of(low, Op::iand, {0xffff}), is_signed) == lower))
+        return upper.vector;
+    }
+    return {};
+  }
+
+  // The halves themselves, if `v` narrows floats that were all unpacked from halves.
+  Value narrowed_halves(Builder &b, Value v) const {
+    const Type type = shader_.type(v);
+    if (type.component() != types::f16 || type.components() > 4)
       return {};
-    const bool extended = operand_of(masked, {Op::bitfield_sextract}, 0) == word &&
-                          shader_.constant_bits(shader_.operand(masked, 2)) == 16U;
-    return masked == word || extended || operand_of(masked, {Op::iand}, 0xffff) == word ? word : Value{};
+    Channel sources[4] = {};
+    for (uint32_t i = 0; i < type.components(); ++i) {
+      sources[i] = origin({shader_.operand(v, 0), i});
+      if (shader_.op(sources[i].vector) != Op::unpack_half2x16)
+        return {};
+    }
+    Value halves[4];
+    Value pair;
+    for (uint32_t i = 0; i < type.components(); ++i) {
+      if (i == 0 || sources[i].vector != sources[i - 1].vector)
+        pair = b.bitcast(shader_.operand(sources[i].vector, 0), types::f16.vector(2));
+      halves[i] = b.extract(pair, sources[i].index);
+    }
+    return b.vector(std::span<const Value>(halves, type.components()));
+  }
+
+  Value without_round_trip(Builder &b, Value v) const {
+    switch (shader_.op(v)) {
+    case Op::pack_half2x16:
+      return packed_word(v, Op::unpack_half2x16);
+    case Op::pack_unorm4x8:
+      return packed_word(v, Op::unpack_unorm4x8);
+    case Op::f2f:
+      return narrowed_halves(b, v);
+    case Op::ior: {
+      const Value left = shader_.operand(v, 0);
+      const Value right = shader_.operand(v, 1);
+      return shader_.op(left) == Op::shl ? joined_word(right, left) : joined_word(left, right);
+    }
+    default:
+      return {};
+    }
   }
 
   // pack(unpack(w))  =>  w
-  bool fold_pack(Value v) {
-    Value word;
-    if (shader_.op(v) == Op::pack_half2x16) {
-      word = packed_word(v, Op::unpack_half2x16);
-    } else if (shader_.op(v) == Op::pack_unorm4x8) {
-      word = packed_word(v, Op::unpack_unorm4x8);
-    } else if (shader_.op(v) == Op::ior) {
-      const Value left = shader_.operand(v, 0);
-      const Value right = shader_.operand(v, 1);
-      word = shader_.op(left) == Op::shl ? joined_word(right, left) : joined_word(left, right);
-    }
-    if (!word)
+  bool fold_pack(Value v, Reads reads) {
+    Builder b(shader_, v);
+    const Value same_bits = without_round_trip(b, v);
+    if (!same_bits)
       return false;
-    word = Builder(shader_, v).bitcast(word, shader_.type(v));
-    reads_[word] = everything;
-    shader_.replace(v, word);
+    const Value folded = b.bitcast(same_bits, shader_.type(v));
+    reads_[folded] |= reads;
+    shader_.replace(v, folded);
     changed_ = true;
     return true;
   }
@@ -144,16 +194,36 @@ private:
     reads_[channel.vector] |= tracked ? static_cast<Reads>(live | 1U << channel.index) : everything;
   }
 
+  void drop_operand(Value v, uint32_t index) {
+    const Value operand = shader_.operand(v, index);
+    if (!shader_.is(operand, Trait::global)) {
+      shader_.set_operand(v, index, shader_.zero(shader_.type(operand)));
+      changed_ = true;
+    }
+  }
+
   // (x, y, z, w).x  =>  (x, 0, 0, 0).x, after which whatever made y, z and w is dead
   void trim_construct(Value v, Reads reads) {
     for (uint32_t i = 0; i < shader_.operands(v).size(); ++i) {
-      const Value part = shader_.operand(v, i);
+      if ((reads >> i & 1) != 0)
+        reads_[shader_.operand(v, i)] = everything;
+      else
+        drop_operand(v, i);
+    }
+  }
+
+  void trim_shuffle(Value v, Reads reads) {
+    bool needed[2] = {};
+    for (uint32_t i = 0; i < shader_.type(v).components(); ++i) {
       if ((reads >> i & 1) != 0) {
-        reads_[part] = everything;
-      } else if (!shader_.is(part, Trait::global)) {
-        shader_.set_operand(v, i, shader_.zero(shader_.type(part)));
-        changed_ = true;
+        const Channel lane = lane_of(v, i);
+        needed[lane.index == shader_.get(v, attr::lanes)[i] ? 0 : 1] = true;
+        read(lane);
       }
+    }
+    for (uint32_t i = 0; i < shader_.operands(v).size(); ++i) {
+      if (!needed[i])
+        drop_operand(v, i);
     }
   }
 
@@ -162,16 +232,14 @@ private:
     const bool by_component = is_short_vector(shader_.type(v));
     if (op == Op::construct && by_component)
       return trim_construct(v, reads);
+    if (op == Op::shuffle)
+      return trim_shuffle(v, reads);
     if (op == Op::extract)
       return read({shader_.operand(v, 0), shader_.get(v, attr::index)});
-    const bool narrows = op == Op::shuffle || op == Op::residency;
     for (const Value operand : shader_.operands(v)) {
-      const bool follows = by_component && shader_.type(operand).is_vector() && is_componentwise(op);
-      reads_[operand] |= narrows ? live : follows ? reads : everything;
-    }
-    for (uint32_t i = 0; op == Op::shuffle && i < shader_.type(v).components(); ++i) {
-      if ((reads >> i & 1) != 0)
-        read(lane_of(v, i));
+      const bool follows =
+          by_component && shader_.type(operand).is_vector() && is_componentwise(op);
+      reads_[operand] |= op == Op::residency ? live : follows ? reads : everything;
     }
   }
 

@@ -1,0 +1,221 @@
+// Target files, state from tables and callbacks, and the pipeline's table of passes.
+#include "tests/support/cases.h"
+
+#include <weft/pipeline.h>
+
+#include <set>
+
+namespace weft::test {
+
+namespace {
+
+Target from_json(std::string_view text) { return must(target_from_json(text)); }
+
+TEST(TargetFiles, EachBuiltInTargetComesBackFromItsText) {
+  std::set<uint64_t> digests;
+  for (const BuiltinTarget &builtin : builtin_targets()) {
+    const Target target = must(builtin_target(builtin.name));
+    EXPECT_EQ(from_json(target_to_json(target)), target) << builtin.name;
+    digests.insert(target.digest());
+  }
+  EXPECT_EQ(digests.size(), 5U);
+}
+
+// The sample is never edited: it stands for the files that users keep.
+TEST(TargetFiles, AStoredFileOfVersion1KeepsItsMeaning) {
+  Target expected = must(builtin_target("v3d"));
+  expected.name = "my \"gpu\"";
+  expected.rules.set(Lowering::srgb);
+  expected.rules.set(Lowering::gather_order, false);
+  expected.gradient_cases = {GradientCase::cube, GradientCase::comparing};
+  expected.packing = PackingPolicy::format;
+  expected.packing_override = Packing::_16;
+  expected.multiview = true;
+  expected.limits = {.lacks = expected.limits.lacks.without(Feature::sparse) | Feature::_3d,
+                     .offsets = {-4, 3},
+                     .textures = 40};
+  expected.default_state = {.format = Format::rgba8};
+  TextureState state = {.packing = Packing::none,
+                        .format = Format::rgba8,
+                        .depth = DepthFormat::d24,
+                        .compare = CompareOp::greater_or_equal,
+                        .clamp = {Axis::s, Axis::r},
+                        .lod_bias = -0.75};
+  expected.set_state({1, 2}, state);
+  state.swizzle = {Swizzle::b, Swizzle::zero, Swizzle::r, Swizzle::one};
+  state.srgb = true;
+  state.compare = std::nullopt;
+  expected.set_state({1, 2, 1000}, state);
+  expected.set_state({0, 2},
+                     {.format = Format::rgba8,
+                      .ycbcr = YcbcrConversion{YcbcrModel::bt2020, false, 3, 10,
+                                               ChromaSiting::cosited_even, ChromaSiting::full}});
+  EXPECT_EQ(from_json(read_file("lower/texture/version1.json")), expected);
+  EXPECT_EQ(from_json(target_to_json(expected)), expected);
+}
+
+TEST(TargetFiles, EachKeyChangesTheDigest) {
+  std::set<uint64_t> digests;
+  for (const std::string_view keys : {R"("multiview": false)",
+                                      R"("multiview": true)",
+                                      R"("rules": ["project"])",
+                                      R"("gradient_cases": ["cube"])",
+                                      R"("packing": "word")",
+                                      R"("packing_override": "none")",
+                                      R"("limits": {"lacks": ["gather"]})",
+                                      R"("limits": {"offsets": [0, 1]})",
+                                      R"("limits": {"gather_offsets": [0, 1]})",
+                                      R"("limits": {"textures": 1})",
+                                      R"("limits": {"samplers": 1})",
+                                      R"("default_state": {"packing": "none"})",
+                                      R"("default_state": {"format": "r8"})",
+                                      R"("default_state": {"depth": "d16"})",
+                                      R"("default_state": {"swizzle": "rgb1"})",
+                                      R"("default_state": {"srgb": true})",
+                                      R"("default_state": {"ycbcr": {}})",
+                                      R"("default_state": {"ycbcr": {"bits": 10}})",
+                                      R"("default_state": {"compare": "never"})",
+                                      R"("default_state": {"clamp": ["t"]})",
+                                      R"("default_state": {"lod_bias": 1})",
+                                      R"("bindings": [{"binding": 1}])",
+                                      R"("bindings": [{"set": 1, "binding": 0}])",
+                                      R"("bindings": [{"binding": 1, "element": 0}])"})
+    EXPECT_TRUE(digests.insert(from_json("{" + std::string(keys) + "}").digest()).second) << keys;
+}
+
+TEST(TargetFiles, Mistakes) {
+  for_each_case("lower/texture/target_mistakes.test", [](const Case &test) {
+    const Result<Target> target = target_from_json(test.section("target"));
+    ASSERT_FALSE(target);
+    expect_outcome(test, target.error());
+  });
+}
+
+TEST(TargetFiles, DeepNestingIsAnErrorAndNoCrash) {
+  const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+  EXPECT_FALSE(target_from_json("{\"rules\": " + deep + "}"));
+}
+
+TEST(TargetFiles, ThousandsOfElementsEachKeepTheirState) {
+  std::string entries = R"({"binding": 7, "srgb": true})";
+  for (uint32_t i = 0; i < 3000; i += 2)
+    entries += R"(, {"binding": 7, "packing": 16, "element": )" + std::to_string(i) + "}";
+  const Target target = from_json(R"({"bindings": [)" + entries + "]}");
+  for (uint32_t i = 0; i < 3000; ++i) {
+    const TextureState expected = {
+        .packing = i % 2 == 0 ? std::optional(Packing::_16) : std::nullopt, .srgb = true};
+    ASSERT_EQ(target.state_of({0, 7, i}), expected) << i;
+  }
+  EXPECT_EQ(target.state_of({1, 7, 0}), TextureState{});
+}
+
+constexpr std::string_view two_samples = R"(
+  var %t: descriptor array<sampled_image<2d, f32>, 100> set=3 binding=4
+  var %index: input u32 location=0 flat
+  var %out: output f32x4 location=0
+  function @main {
+    %i: u32 = load %index
+    %p: ptr<descriptor, sampled_image<2d, f32>> = deref_element %t, 99
+    %q: ptr<descriptor, sampled_image<2d, f32>> = deref_element %t, %i
+    %a: f32x4 = txd texture_deref=%p, sampler_deref=%p, coord=f32x2(0.3), ddx=f32x2(0.1), ddy=f32x2(0.1) dim=2d
+    %b: f32x4 = txd texture_deref=%q, sampler_deref=%q, coord=f32x2(0.3), offset=i32x2(1), ddx=f32x2(0.1), ddy=f32x2(0.1) dim=2d
+    %r: f32x4 = fadd %a, %b
+    store %out, %r
+    return
+  })";
+
+std::string lowered(const PipelineOptions &options) {
+  Context context;
+  Shader shader = parse_or_fail(context, two_samples);
+  must(run_standard_pipeline(shader, options));
+  EXPECT_TRUE(is_sound(shader));
+  return print(shader);
+}
+
+TEST(Callbacks, StateComesAfterTheTablesAndByElement) {
+  Target target = from_json(R"({"rules": ["swizzle"], "default_state": {"swizzle": "bgra"}})");
+  uint32_t wanted = 99;
+  target.user = &wanted;
+  target.state_callback = [](void *user, DescriptorAddress address, TextureState &state) {
+    const bool is_it = address == DescriptorAddress{3, 4, *static_cast<uint32_t *>(user)};
+    state.packing = is_it ? Packing::_16 : Packing::_8;
+  };
+  EXPECT_TRUE(passes_checks(lowered({&target}), R"(
+    u32x2 = txd texture_deref=%p, ... packing=16 applied=swizzle
+    u32 = txd texture_deref=%q, ... packing=8 applied=swizzle)"));
+}
+
+TEST(Callbacks, APredicatePicksGradients) {
+  Target target = from_json(R"({"rules": ["gradients"], "gradient_cases": []})");
+  target.gradient_callback = [](void *, const Shader &shader, Value sample) {
+    return static_cast<bool>(find_source(shader, sample, Source::offset));
+  };
+  EXPECT_TRUE(passes_checks(lowered({&target}), "txd texture_deref=%p\ntxl texture_deref=%q"));
+}
+
+TEST(Callbacks, ADriverNumbersItsOwnSlots) {
+  const Target target = must(builtin_target("nouveau"));
+  const DescriptorMap map = {.first_slot = [](void *, const DescriptorUse &use) {
+    return (use.kind == SlotKind::sampler ? 2000 : 1000) + 10 * use.set + use.binding;
+  }};
+  EXPECT_TRUE(passes_checks(lowered({&target, map}), R"(
+    slot=1034 sampler_slot=2034
+    texture_index=1133u, sampler_index=2133u, coord
+    texture_index=1034u, sampler_index=2034u, texture_offset=%i, sampler_offset=%i, texture_count=100u)"));
+}
+
+TEST(Callbacks, ADriverMakesItsOwnHandles) {
+  const Target target = must(builtin_target("nvk"));
+  const DescriptorMap map = {.handle = [](void *, Builder &b, const DescriptorUse &use) {
+    return b.vector({b.u32(use.binding), use.offset ? use.offset : b.u32(use.element)});
+  }};
+  EXPECT_TRUE(passes_checks(lowered({&target, map}), R"(
+    u32x2 = construct 4u, %i
+    count 2: texture_handle=
+    not: slot=)"));
+}
+
+TEST(Exactness, OnlyRulesWithWorkOnABindingAskAnythingOfIt) {
+  const Target target = from_json(
+      R"({"rules": ["srgb", "compare", "clamp", "ycbcr", "sampler_lod_bias"], "bindings": [
+        {"binding": 1, "srgb": true}, {"binding": 2, "clamp": ["s"], "packing": 8}]})");
+  EXPECT_TRUE(target.exactness({0, 0}).conditions.empty());
+  EXPECT_EQ(target.exactness({0, 0}).precision, Precision::exact);
+  EXPECT_EQ(target.exactness({0, 1}).conditions, Set<Condition>(Condition::no_filtering));
+  EXPECT_EQ(target.exactness({0, 2}).conditions,
+            Set<Condition>(Condition::one_level, Condition::texels_fit));
+  EXPECT_EQ(target.exactness({0, 2}).precision, Precision::byte);
+}
+
+TEST(Pipeline, AnObserverSeesEachPassAndCanStopThem) {
+  const Target target = from_json(R"({"packing_override": 16})");
+  std::string names;
+  const Observer observer = {&names, [](void *user, const Pass &pass, const Shader &shader) {
+                               *static_cast<std::string *>(user) += std::string(pass.name) + "\n";
+                               return verify(shader);
+                             }};
+  EXPECT_EQ(lowered({&target, {}, observer}), lowered({&target}));
+  EXPECT_TRUE(passes_checks(
+      names, "inline_calls\ncheck_limits\nlower_textures\ntrim_textures\nremove_dead_code"));
+
+  Context context;
+  Shader shader = parse_or_fail(context, two_samples);
+  const Observer stop = {nullptr, [](void *, const Pass &pass, const Shader &) {
+                           return Result<>(Error{ErrorKind::limit, std::string(pass.name)});
+                         }};
+  EXPECT_EQ(run_standard_pipeline(shader, {&target, {}, stop}).error().cause, "inline_calls");
+}
+
+TEST(Pipeline, NothingRunsUnlessAllNamesAreKnown) {
+  const Target target = must(builtin_target("v3d"));
+  Context context;
+  Shader shader = parse_or_fail(context, two_samples);
+  const Result<> outcome = run_passes(shader, "lower_textures,simplfy", {&target});
+  EXPECT_EQ(outcome.error().cause, "unknown pass \"simplfy\"; did you mean \"simplify\"?");
+  must(run_passes(shader, "none", {&target}));
+  EXPECT_TRUE(is_same(shader, parse_or_fail(context, two_samples)));
+}
+
+} // namespace
+
+} // namespace weft::test
