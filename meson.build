@@ -79,7 +79,12 @@ weft_internal = declare_dependency(
 
 subdir('packaging')
 
+if with_tools or with_fuzz
+  subdir('tools/input')
+endif
+
 if with_tools
+  subdir('tools')
 endif
 
 if with_layer

@@ -11,13 +11,14 @@
 namespace weft::tools {
 
 struct BatchOptions {
+  std::string command; // its name
   std::vector<std::string> paths;
-  std::vector<std::string> tiers; // of a manifest's rows; none means all
+  std::vector<std::string> lists; // files that hold more paths
+  std::vector<std::string> tiers; // of those files' rows; none means all
   ReadSettings reading;
   std::string report;
   std::string junit;
   std::string expectations;
-  std::string new_expectations;
   uint32_t jobs = 0; // 0 means one for each core
   uint32_t shard = 0;
   uint32_t shard_count = 1;

@@ -10,9 +10,8 @@ enum class Status : uint8_t { ok, malformed, unsupported, limit, mismatch, skipp
 
 struct Record {
   std::string file = {};
-  std::string shader = {}; // its name inside a script, a log or a header
-  std::string variant =
-      {}; // the pipeline, or the place in a test case, where the name is not enough
+  std::string shader = {};  // its name inside a script, a log or a header
+  std::string variant = {}; // the pipeline, or the place in a test case
   std::string entry = {};
   std::string stage = {};
   Status status = Status::ok;
@@ -20,6 +19,7 @@ struct Record {
   std::string cause = {};    // what the summary groups by; the message if left empty
   uint32_t instructions = 0; // in the shader as the judge left it
   uint32_t textures = 0;
+  std::string output = {}; // the file that the shader was written to
 
   bool failed() const { return status != Status::ok && status != Status::skipped; }
   void refuse(const Error &error);
@@ -27,6 +27,8 @@ struct Record {
   std::string name() const;
   // The file and the name.
   std::string title() const;
+  // Equal for the same entry point in two runs, and in a report and the run that wrote it.
+  std::string key() const;
 };
 
 } // namespace weft::tools

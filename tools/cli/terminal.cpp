@@ -34,6 +34,10 @@ std::string paint(std::FILE *stream, Colour colour, std::string_view text) {
   return fmt::format("\x1b[1;{}m{}\x1b[0m", static_cast<int>(colour), text);
 }
 
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 void print_error(std::string_view message) { print_line(Colour::red, "error", message); }
 void print_note(std::string_view message) { print_line(Colour::yellow, "note", message); }
 

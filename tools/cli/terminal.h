@@ -15,6 +15,9 @@ bool is_terminal(std::FILE *stream);
 // `text`, in colour if `stream` is a terminal and NO_COLOR is not set.
 std::string paint(std::FILE *stream, Colour colour, std::string_view text);
 
+// "1 file", "2 files".
+std::string counted(uint64_t count, std::string_view noun);
+
 // Each writes a line to standard error. The message may hold any bytes.
 void print_error(std::string_view message);
 void print_note(std::string_view message);

@@ -4,7 +4,7 @@
 #include "tools/cli/command.h"
 #include "tools/input/read_settings.h"
 
-#include <weft/target.h>
+#include <weft/pipeline.h>
 
 namespace weft::tools {
 
@@ -27,6 +27,17 @@ struct TargetOptions {
 // --target and --packing.
 void add_target_options(Command &command, TargetOptions &options);
 Target load_target(const TargetOptions &options);
+
+struct PassOptions {
+  std::optional<std::string> passes; // none means the standard pipeline
+  bool verify_each = false;
+};
+// --passes and --verify-each.
+void add_pass_options(Command &command, PassOptions &options);
+// Runs the passes and verifies what they leave. Throws Error.
+void run_selected_passes(Shader &shader, const PassOptions &options, const Target &target,
+                         const std::function<void(const Pass &)> &after_pass = {});
+std::vector<std::string> pass_names();
 
 // Ends the command with `error`, said of `file`.
 [[noreturn]] void refuse(const std::string &file, const Error &error);

@@ -99,6 +99,8 @@ std::string read_file(const std::string &path) {
 
 std::string read_text_file(const std::string &path) { return decode_text(read_file(path)); }
 
+std::string normal_path(const std::string &path) { return fs::path(path).lexically_normal(); }
+
 OutputFile::OutputFile(std::string path, bool grows_in_place) : path_(std::move(path)) {
   static std::atomic<uint64_t> serial = 0;
   struct stat earlier = {};

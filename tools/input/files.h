@@ -32,6 +32,9 @@ private:
 std::string read_file(const std::string &path);
 std::string read_text_file(const std::string &path);
 
+// Without "./", doubled slashes and the like.
+std::string normal_path(const std::string &path);
+
 // A file that takes its place only in commit(). Devices and pipes are written directly. All calls
 // throw std::runtime_error, naming the path.
 class OutputFile {

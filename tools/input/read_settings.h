@@ -15,8 +15,9 @@ struct TypedValue {
 };
 
 struct ReadSettings {
-  // These three choose among the entry points, where given.
+  // These four choose among the entry points, where given.
   std::string shader;
+  std::string variant;
   std::string entry;
   std::optional<Stage> stage; // also the stage of GLSL whose file name does not say
 

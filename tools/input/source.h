@@ -7,7 +7,7 @@
 
 namespace weft::tools {
 
-enum class Form : uint8_t { spirv, assembly, glsl, ir_text, ir_binary };
+enum class Form : uint8_t { spirv, words, assembly, glsl, ir_text, ir_binary };
 
 // A SPIR-V version as a module's header holds it.
 constexpr uint32_t spirv_1(uint32_t minor) { return 0x10000 | minor << 8; }
@@ -17,9 +17,9 @@ std::optional<uint32_t> parse_spirv_version(std::string_view text);
 
 // One way in which a script's pipeline uses a shader.
 struct Use {
-  std::string pipeline;
-  std::string entry;
-  std::optional<Stage> stage;
+  std::string pipeline = {};
+  std::string entry = {};
+  std::optional<Stage> stage = {};
   std::vector<Specialization> specializations = {};
 };
 
@@ -35,9 +35,10 @@ struct Source {
   std::string name = {};                // inside its container; empty for a file of its own
   std::string variant = {};             // tells apart sources of one name
   std::string path = {};                // of the file that holds `content`
+  std::string linked_file = {};         // that a script names in place of `content`
   uint64_t first_line = 1;              // of `content` in that file
   std::optional<uint32_t> version = {}; // that the container asks for
-  std::optional<Stage> stage = {};      // that the container gives GLSL
+  std::optional<Stage> stage = {};      // that the container gives it
   std::vector<Use> uses = {};           // none means every entry point, unspecialized
   std::vector<IncludedFile> includes = {};
   std::optional<Error> error = {}; // why the content could not be had

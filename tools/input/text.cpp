@@ -10,6 +10,7 @@ namespace weft::tools {
 namespace {
 
 constexpr uint32_t replacement_character = 0xfffd;
+constexpr std::string_view blanks = " \t\n\r\f\v";
 
 // The length of the printable character that `bytes` starts with, or 0.
 size_t printable_length(std::string_view bytes) {
@@ -138,8 +139,14 @@ std::string printable(std::string_view bytes) {
   return text;
 }
 
+std::string printable_line(std::string_view bytes) {
+  std::string text;
+  for (const char c : printable(bytes))
+    text += c == '\n' ? "\\x0a" : c == '\t' ? "\\x09" : std::string_view(&c, 1);
+  return text;
+}
+
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\n\r\f\v";
   const size_t first = text.find_first_not_of(blanks);
   if (first == std::string_view::npos)
     return {};
@@ -161,6 +168,22 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     text.remove_prefix(std::min(part.size() + 1, text.size()));
   }
   return parts;
+}
+
+std::string_view after_c_comments(std::string_view text) {
+  while (true) {
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    if (text.starts_with("//"))
+      take_line(text);
+    else if (text.starts_with("/*"))
+      text.remove_prefix(std::min(text.find("*/", 2), text.size() - 2) + 2);
+    else
+      return text;
+  }
+}
+
+uint64_t count_newlines(std::string_view text) {
+  return static_cast<uint64_t>(std::ranges::count(text, '\n'));
 }
 
 std::optional<uint64_t> to_number(std::string_view text, int base) {

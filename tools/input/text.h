@@ -3,6 +3,7 @@
 
 #include <weft/error.h>
 
+#include <span>
 #include <vector>
 
 namespace weft::tools {
@@ -32,6 +33,8 @@ void append_code_point(std::string &text, uint32_t code_point);
 // Valid UTF-8 that JSON, XML and a terminal all take as it is: control characters other than tab
 // and newline, and bytes that are no UTF-8, are spelled \xNN.
 std::string printable(std::string_view bytes);
+// The same, and so are tab and newline.
+std::string printable_line(std::string_view bytes);
 
 std::string_view trim(std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) {
@@ -41,6 +44,18 @@ inline bool contains(std::string_view text, std::string_view part) {
 std::string_view take_line(std::string_view &text);
 // The parts between any of `separators`; none is empty.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t");
+
+// The text from the first thing that is neither a blank nor a comment of C.
+std::string_view after_c_comments(std::string_view text);
+// Whether `text` starts like "OpLoad".
+inline bool starts_with_opcode(std::string_view text) {
+  return text.size() > 2 && text.starts_with("Op") && text[2] >= 'A' && text[2] <= 'Z';
+}
+uint64_t count_newlines(std::string_view text);
+
+inline std::span<const uint8_t> as_bytes(std::string_view text) {
+  return {reinterpret_cast<const uint8_t *>(text.data()), text.size()};
+}
 
 // The whole of `text` as a number: hexadecimal after 0x, else in `base`.
 std::optional<uint64_t> to_number(std::string_view text, int base = 10);

@@ -1,0 +1,106 @@
+// The files of a run: those named, those under named folders, and those in lists.
+#include "tools/batch/inputs.h"
+
+#include "tools/input/files.h"
+#include "tools/input/source.h"
+#include "tools/input/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+namespace weft::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Links to folders are not followed, since they can form a loop. Pipes and devices are left alone,
+// since reading one may never end.
+void walk(const std::string &root, std::vector<Input> &inputs) {
+  const auto first = static_cast<std::ptrdiff_t>(inputs.size());
+  for (std::vector<std::string> folders = {root}; !folders.empty();) {
+    const std::string folder = std::move(folders.back());
+    folders.pop_back();
+    std::error_code error;
+    for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
+         at.increment(error)) {
+      std::error_code unknown;
+      if (at->is_regular_file(unknown))
+        inputs.push_back({at->path()});
+      else if (!at->is_directory(unknown) && !at->exists(unknown))
+        inputs.push_back({at->path()});
+      else if (at->is_directory(unknown) && !at->is_symlink(unknown) &&
+               at->path().filename() != ".git")
+        folders.push_back(at->path());
+    }
+    if (error)
+      inputs.push_back({folder, true});
+  }
+  std::sort(inputs.begin() + first, inputs.end(),
+            [](const Input &a, const Input &b) { return a.path < b.path; });
+}
+
+void add_path(const std::string &path, std::vector<Input> &inputs) {
+  if (std::error_code ignored; path != "-" && fs::is_directory(path, ignored))
+    walk(path, inputs);
+  else
+    inputs.push_back({path, true});
+}
+
+// Unlike split(), it keeps empty cells.
+std::string_view cell(std::string_view row, size_t column) {
+  for (; column > 0; --column)
+    row = contains(row, "\t") ? row.substr(row.find('\t') + 1) : "";
+  return trim(row.substr(0, row.find('\t')));
+}
+
+// A path to a line, or a table whose header names the columns `path`, `tier` and `spirv`. A table's
+// paths start at its own folder.
+void add_list(const std::string &list, const std::vector<std::string> &tiers,
+              std::set<std::string> &tiers_seen, std::vector<Input> &inputs) {
+  const std::string text = read_text_file(list);
+  std::vector<std::string_view> rows = split(text, "\n");
+  std::erase_if(rows,
+                [](std::string_view row) { return trim(row).empty() || row.starts_with('#'); });
+  const std::string_view header = rows.empty() ? "" : rows[0];
+  const auto column = [&](std::string_view name) {
+    const auto count = static_cast<size_t>(std::ranges::count(header, '\t')) + 1;
+    size_t index = 0;
+    while (index < count && cell(header, index) != name)
+      ++index;
+    return index < count ? std::optional(index) : std::nullopt;
+  };
+  const auto path = column("path"), tier = column("tier"), spirv = column("spirv");
+  for (const std::string_view row : std::span(rows).subspan(path ? 1 : 0)) {
+    const std::string row_tier(tier ? cell(row, *tier) : "");
+    tiers_seen.insert(row_tier);
+    if (!tiers.empty() && std::ranges::count(tiers, row_tier) == 0)
+      continue;
+    if (path)
+      inputs.push_back({fs::path(list).parent_path() / cell(row, *path), true,
+                        spirv ? parse_spirv_version(cell(row, *spirv)) : std::nullopt});
+    else
+      add_path(std::string(trim(row)), inputs);
+  }
+}
+
+} // namespace
+
+std::vector<Input> find_inputs(const BatchOptions &options) {
+  if (options.paths.empty() && options.lists.empty())
+    throw UsageError("give a file or a folder to check, or --list");
+  std::vector<Input> inputs;
+  for (const std::string &path : options.paths)
+    add_path(path, inputs);
+  std::set<std::string> tiers_seen;
+  for (const std::string &list : options.lists)
+    add_list(list, options.tiers, tiers_seen, inputs);
+  for (const std::string &tier : options.tiers)
+    if (!tiers_seen.contains(tier))
+      throw UsageError(fmt::format("--tier: no row of a --list has the tier '{}'", tier));
+  return inputs;
+}
+
+} // namespace weft::tools

@@ -1,0 +1,92 @@
+// Reports as JSON Lines: one object to a line, one line to a record.
+#include "tools/batch/json_lines.h"
+
+#include "ir/fail.h"
+#include "ir/suggest.h"
+#include "tools/input/files.h"
+#include "tools/input/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace weft::tools {
+namespace {
+
+constexpr uint32_t report_version = 1;
+
+struct TextField {
+  const char *key;
+  std::string Record::*member;
+  bool always;
+};
+constexpr TextField text_fields[] = {
+    {"file", &Record::file, true},        {"shader", &Record::shader, true},
+    {"variant", &Record::variant, false}, {"entry", &Record::entry, true},
+    {"stage", &Record::stage, true},      {"message", &Record::message, true},
+    {"output", &Record::output, false},
+};
+
+// By hand, because building a JSON object for each record costs as much as translating its shader.
+void append_string(std::string &line, std::string_view bytes) {
+  line += '"';
+  for (const char c : printable(bytes)) {
+    if (c == '"' || c == '\\' || c == '\n' || c == '\t')
+      line += '\\';
+    line += c == '\n' ? 'n' : c == '\t' ? 't' : c;
+  }
+  line += '"';
+}
+
+Record parse_record(std::string_view line) try {
+  const nlohmann::json object = nlohmann::json::parse(line);
+  if (!object.is_object() || !object.contains("file") || !object.contains("status"))
+    malformed(R"(expected an object with "file" and "status")");
+  if (const uint32_t version = object.value("version", report_version); version != report_version)
+    malformed("the report has version ", version, ", and this Weft reads ", report_version);
+  Record record;
+  for (const TextField &field : text_fields)
+    if (object.contains(field.key) && !object[field.key].is_null())
+      record.*field.member = object[field.key].get<std::string>();
+  const auto status = object["status"].get<std::string>();
+  if (!from_name<Status>(status))
+    malformed(unknown_name("status", status, names_of<Status>));
+  record.status = *from_name<Status>(status);
+  record.instructions = object.value("instructions", 0U);
+  record.textures = object.value("textures", 0U);
+  return record;
+} catch (const nlohmann::json::exception &error) {
+  const std::string_view text = error.what(); // "[id] parse error at line 1, column 9: cause"
+  const size_t cause = text.find(contains(text, "parse error") ? ": " : "] ");
+  malformed("expected one JSON object on each line: ", text.substr(cause + 2));
+}
+
+} // namespace
+
+std::string json_line(const Record &record) {
+  std::string line;
+  for (const TextField &field : text_fields) {
+    if (field.member == &Record::message)
+      line += join({R"(, "status": ")", name_of(record.status), "\""});
+    if (!field.always && (record.*field.member).empty())
+      continue;
+    line += join({line.empty() ? "{\"" : ", \"", field.key, "\": "});
+    append_string(line, record.*field.member);
+  }
+  return line += join({R"(, "instructions": )", record.instructions, R"(, "textures": )",
+                       record.textures, R"(, "version": )", report_version, "}\n"});
+}
+
+void read_json_lines(const std::string &path, const std::function<void(const Record &)> &take) {
+  const std::string text = read_text_file(path);
+  std::string_view rest = text;
+  for (uint64_t number = 1; !rest.empty(); ++number) {
+    const std::string_view line = trim(take_line(rest));
+    if (line.empty() || line.starts_with('#'))
+      continue;
+    const Result<Record> record = attempt([&] { return parse_record(line); });
+    if (!record)
+      throw std::runtime_error(path + ": " + at_line(record.error(), line, 0, number).message());
+    take(*record);
+  }
+}
+
+} // namespace weft::tools

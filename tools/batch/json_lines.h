@@ -1,0 +1,17 @@
+// Reports as JSON Lines: one object to a line, one line to a record.
+#pragma once
+
+#include "tools/batch/record.h"
+
+#include <functional>
+
+namespace weft::tools {
+
+// With its newline.
+std::string json_line(const Record &record);
+
+// Only `file` and `status` must be there. Blank lines and those that start with '#' are passed
+// over. Throws std::runtime_error, naming the file and the line.
+void read_json_lines(const std::string &path, const std::function<void(const Record &)> &take);
+
+} // namespace weft::tools

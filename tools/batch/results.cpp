@@ -1,0 +1,88 @@
+// Puts what the threads finish back in order, and passes it to the terminal and the reports.
+#include "tools/batch/results.h"
+
+#include "tools/batch/json_lines.h"
+#include "tools/cli/terminal.h"
+
+#include <fmt/core.h>
+
+namespace weft::tools {
+namespace {
+
+bool is_standard_output(const std::string &path) { return path == "-" || path == "/dev/stdout"; }
+
+} // namespace
+
+Results::Results(const BatchOptions &options, size_t file_count)
+    : options_(options), file_count_(file_count), expectations_(options.expectations),
+      stream_(is_standard_output(options.report) || is_standard_output(options.junit) ? stderr
+                                                                                      : stdout) {
+  if (!options.report.empty() && normal_path(options.report) == normal_path(options.junit))
+    throw UsageError("--report and --junit name the same file");
+  if (!options.report.empty())
+    report_.emplace(options.report, true);
+  if (!options.junit.empty())
+    junit_.emplace(options.junit, "weft " + options.command);
+}
+
+void Results::add(Outcome outcome) {
+  early_.emplace(outcome.place, std::move(outcome));
+  for (auto first = early_.begin(); first != early_.end() && first->first == next_;
+       first = early_.erase(first)) {
+    report(first->second);
+    next_ = first->second.is_last ? Place{next_.file + 1, 0} : Place{next_.file, next_.source + 1};
+  }
+}
+
+void Results::report(const Outcome &outcome) {
+  if (outcome.passed_over)
+    summary_.pass_over();
+  for (const Record &record : outcome.records) {
+    const Verdict verdict = expectations_.judge(record);
+    summary_.add(record, verdict);
+    if (report_)
+      rows_ += json_line(record);
+    if (junit_)
+      junit_->add(record, verdict, outcome.seconds / static_cast<double>(outcome.records.size()));
+    if (verdict == Verdict::fixed || (verdict == Verdict::failed && !options_.quiet))
+      lines_ += fmt::format("{}: {}: {}\n", printable_line(record.title()),
+                            paint(stream_, Colour::red, name_of(record.status)),
+                            verdict == Verdict::fixed ? "no longer refused; update the expectations"
+                                                      : printable(record.message));
+  }
+}
+
+void Results::write_waiting() {
+  if (report_)
+    report_->write(std::exchange(rows_, {}));
+  if (std::exchange(shows_progress_, false))
+    std::fputs("\r\x1b[K", stderr);
+  if (stream_ == stderr)
+    std::fputs(std::exchange(lines_, {}).c_str(), stderr);
+  else if (!lines_.empty())
+    write_file("-", std::exchange(lines_, {}));
+}
+
+void Results::flush() {
+  write_waiting();
+  shows_progress_ = !options_.quiet && is_terminal(stderr);
+  if (shows_progress_)
+    fmt::print(stderr, "{}/{} files, {} checked, {} failed", next_.file, file_count_,
+               summary_.records(), summary_.failures());
+}
+
+bool Results::finish() {
+  for (const auto &[place, outcome] : early_)
+    report(outcome);
+  if (report_) {
+    report_->write(std::exchange(rows_, {}));
+    report_->commit();
+  }
+  if (junit_)
+    junit_->commit();
+  lines_ += summary_.text(stream_);
+  write_waiting();
+  return summary_.failures() == 0;
+}
+
+} // namespace weft::tools

@@ -1,0 +1,127 @@
+// weft compare: what changed between two reports.
+#include "tools/batch/json_lines.h"
+#include "tools/commands/commands.h"
+#include "tools/input/files.h"
+#include "tools/input/text.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <memory>
+
+namespace weft::tools {
+namespace {
+
+struct Options {
+  std::string before;
+  std::string after;
+};
+
+std::string outcome(const Record &record) {
+  std::string_view message = record.message;
+  return record.status == Status::ok
+             ? "ok"
+             : fmt::format("{} ({})", name_of(record.status), take_line(message));
+}
+
+std::string change(std::string_view what, uint64_t before, uint64_t after) {
+  std::string text = fmt::format("{} {} -> {}", what, before, after);
+  if (before != 0 && before != after)
+    text += fmt::format(" ({:+.1f}%)",
+                        100 * (static_cast<double>(after) / static_cast<double>(before) - 1));
+  return text;
+}
+
+class Comparison {
+public:
+  void both(const Record &before, const Record &after) {
+    const bool both_ok = before.status == Status::ok && after.status == Status::ok;
+    if (both_ok) {
+      instructions_[0] += before.instructions;
+      instructions_[1] += after.instructions;
+      textures_[0] += before.textures;
+      textures_[1] += after.textures;
+    }
+    if (before.status != after.status) {
+      regressed |= after.failed() && !before.failed();
+      add(after, outcome(before) + " -> " + outcome(after), new_status_);
+    } else if (both_ok &&
+               (before.instructions != after.instructions || before.textures != after.textures)) {
+      add(after,
+          change("instructions", before.instructions, after.instructions) + ", " +
+              change("textures", before.textures, after.textures),
+          new_counts_);
+    } else {
+      ++same_;
+    }
+  }
+  void added(const Record &record) {
+    regressed |= record.failed();
+    add(record, "added, " + outcome(record), added_);
+  }
+  void removed(const Record &record) { add(record, "removed, was " + outcome(record), removed_); }
+
+  std::string text() const {
+    return fmt::format(
+        "{}{} the same, {} with another status, {} with other counts, {} added, {} removed\n"
+        "Where both are ok: {}, {}\n",
+        lines_, same_, new_status_, new_counts_, added_, removed_,
+        change("instructions", instructions_[0], instructions_[1]),
+        change("textures", textures_[0], textures_[1]));
+  }
+
+  bool regressed = false;
+
+private:
+  void add(const Record &record, const std::string &what, uint64_t &count) {
+    lines_ += printable_line(record.title() + ": " + what) + '\n';
+    ++count;
+  }
+
+  std::string lines_;
+  uint64_t same_ = 0, new_status_ = 0, new_counts_ = 0, added_ = 0, removed_ = 0;
+  uint64_t instructions_[2] = {};
+  uint64_t textures_[2] = {};
+};
+
+int compare(const Options &options) {
+  std::multimap<std::string, Record> before;
+  read_json_lines(options.before,
+                  [&](const Record &record) { before.emplace(record.key(), record); });
+  Comparison comparison;
+  read_json_lines(options.after, [&](const Record &record) {
+    const std::string key = record.key();
+    const auto found = before.lower_bound(key);
+    if (found == before.end() || found->first != key)
+      return comparison.added(record);
+    comparison.both(found->second, record);
+    before.erase(found);
+  });
+  for (const auto &[key, record] : before)
+    comparison.removed(record);
+  write_file("-", comparison.text());
+  return comparison.regressed ? exit_failed : exit_ok;
+}
+
+} // namespace
+
+Command compare_command() {
+  const auto options = std::make_shared<Options>();
+  Command command{"compare",
+                  "Show what changed between two reports; fail if something newly fails",
+                  {{"See what a target costs", "weft compare generic.jsonl v3d.jsonl"}}};
+  command.add({.names = "BEFORE",
+               .value = "FILE",
+               .help = "The earlier report",
+               .set = store(options->before),
+               .required = true});
+  command.add({.names = "AFTER",
+               .value = "FILE",
+               .help = "The later report",
+               .set = store(options->after),
+               .required = true});
+  command.run = [options] { return compare(*options); };
+  return command;
+}
+
+} // namespace weft::tools

@@ -1,0 +1,13 @@
+// The shaders of an Amber script, in either syntax, with the ways in which the script uses them.
+#pragma once
+
+#include "tools/input/source.h"
+
+namespace weft::tools {
+
+// Both throw Error for a script that makes no sense. A shader that cannot be had is a source with
+// an error. Commands that do not bear on shaders are passed over.
+std::vector<Source> parse_amber_script(std::string_view text);
+std::vector<Source> parse_vk_script(std::string_view text);
+
+} // namespace weft::tools

@@ -1,0 +1,134 @@
+// Gives the shaders of one file of any kind, one at a time.
+#include "tools/input/container.h"
+
+#include "ir/fail.h"
+#include "tools/input/amber.h"
+#include "tools/input/detect.h"
+#include "tools/input/word_list.h"
+
+#include <filesystem>
+
+namespace weft::tools {
+namespace {
+
+constexpr size_t piece_size = size_t{1} << 18;
+
+std::vector<Source> alone(Form form, std::string content) {
+  std::vector<Source> sources;
+  sources.push_back({form, std::move(content)});
+  return sources;
+}
+
+std::vector<Source> sources_in(FileKind kind, std::string bytes) {
+  if (kind == FileKind::spirv || kind == FileKind::ir_binary)
+    return alone(kind == FileKind::spirv ? Form::spirv : Form::ir_binary, std::move(bytes));
+  bytes = decode_text(bytes);
+  switch (kind) {
+  case FileKind::amber_script:
+    return parse_amber_script(bytes);
+  case FileKind::vk_script:
+    return parse_vk_script(bytes);
+  case FileKind::words:
+    return parse_word_lists(bytes);
+  case FileKind::assembly:
+    return alone(Form::assembly, std::move(bytes));
+  case FileKind::glsl:
+    return alone(Form::glsl, std::move(bytes));
+  default:
+    return alone(Form::ir_text, std::move(bytes));
+  }
+}
+
+} // namespace
+
+Container::Container(std::string path, bool must_hold_shader, const Limits &limits)
+    : path_(std::move(path)), must_hold_shader_(must_hold_shader), largest_(limits.module_bytes) {
+  guard(&Container::open);
+}
+
+std::optional<Source> Container::next() {
+  while (next_ == ready_.size() && log_) {
+    ready_.clear();
+    next_ = 0;
+    guard(&Container::read_log);
+  }
+  if (next_ == ready_.size())
+    return std::nullopt;
+  Source source = std::move(ready_[next_++]);
+  source.path = path_;
+  if (!source.linked_file.empty() && !source.error)
+    follow_link(source);
+  return source;
+}
+
+void Container::guard(void (Container::*step)()) {
+  if (const Result<> result = attempt([&] { (this->*step)(); }); !result) {
+    ready_.push_back({.error = result.error()});
+    log_.reset();
+  }
+}
+
+void Container::open() {
+  ByteStream stream = ByteStream::from_file(path_);
+  std::string bytes;
+  stream.read(bytes, piece_size);
+  const Detected detected = detect(bytes, path_);
+  if (detected.kind == FileKind::other_shader)
+    unsupported("the file ", detected.cause);
+  if (detected.kind == FileKind::no_shader) {
+    if (must_hold_shader_ || has_shader_extension(path_))
+      malformed("the file ", detected.cause);
+  } else if (detected.kind == FileKind::log) {
+    log_.emplace(Log{std::move(stream), {}, LogParser(largest_)});
+    feed_log(bytes);
+  } else {
+    read_rest(stream, bytes);
+    ready_ = sources_in(detected.kind, std::move(bytes));
+    if (ready_.empty() && must_hold_shader_)
+      malformed("the script holds no shader with a source");
+  }
+}
+
+void Container::read_rest(ByteStream &stream, std::string &bytes) const {
+  stream.read(bytes, largest_ + 1 - std::min(bytes.size(), largest_));
+  if (bytes.size() > largest_)
+    over_limit(largest_, "bytes in the file", "module_bytes");
+}
+
+void Container::feed_log(std::string_view bytes) {
+  std::string text;
+  log_->decoder.append(bytes, text);
+  log_->parser.feed(text, ready_);
+  log_->had_shader |= !ready_.empty();
+}
+
+void Container::read_log() {
+  if (std::string bytes; log_->stream.read(bytes, piece_size))
+    return feed_log(bytes);
+  if (!log_->had_shader && must_hold_shader_)
+    malformed("the log holds no whole SpirVAssemblySource; run dEQP with "
+              "--deqp-log-shader-sources=enable and --deqp-log-decompiled-spirv=enable");
+  log_.reset();
+}
+
+// Amber looks from the working folder, and a script that has moved has its files beside it.
+void Container::follow_link(Source &source) const {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::path beside = fs::path(path_).parent_path() / source.linked_file;
+  source.path = fs::exists(beside, ignored) ? beside.string() : source.linked_file;
+  const Result<> result = attempt([&] {
+    if (!fs::is_regular_file(source.path, ignored))
+      malformed("there is no such file beside the script or in the working folder");
+    ByteStream stream = ByteStream::from_file(source.path);
+    read_rest(stream, source.content);
+    if (source.form != Form::spirv)
+      source.content = decode_text(source.content);
+  });
+  if (!result) {
+    source.error = result.error();
+    source.error->source = source.linked_file;
+  }
+}
+
+} // namespace weft::tools

@@ -1,0 +1,45 @@
+// Gives the shaders of one file of any kind, one at a time.
+#pragma once
+
+#include "tools/input/files.h"
+#include "tools/input/log.h"
+#include "tools/input/text.h"
+
+#include <weft/context.h>
+
+namespace weft::tools {
+
+// A file that cannot be read, or makes no sense, gives one source with the error. So does one that
+// holds no shader if it `must_hold_shader`; else it gives none.
+class Container {
+public:
+  Container(std::string path, bool must_hold_shader, const Limits &limits);
+
+  std::optional<Source> next();
+  // True only if next() surely gives no more.
+  bool at_end() const { return next_ == ready_.size() && !log_; }
+
+private:
+  struct Log {
+    ByteStream stream;
+    TextDecoder decoder;
+    LogParser parser;
+    bool had_shader = false;
+  };
+
+  void open();
+  void feed_log(std::string_view bytes);
+  void read_log();
+  void guard(void (Container::*step)());
+  void follow_link(Source &source) const;
+  void read_rest(ByteStream &stream, std::string &bytes) const;
+
+  std::string path_;
+  bool must_hold_shader_;
+  size_t largest_;
+  std::vector<Source> ready_;
+  size_t next_ = 0;
+  std::optional<Log> log_;
+};
+
+} // namespace weft::tools

@@ -1,0 +1,38 @@
+// Tells what a file holds from its first bytes.
+#pragma once
+
+#include <weft/enums.h>
+#include <weft/error.h>
+
+namespace weft::tools {
+
+enum class FileKind : uint8_t {
+  spirv,
+  ir_binary,
+  ir_text,
+  assembly,
+  words,
+  glsl,
+  amber_script,
+  vk_script,
+  log,
+  other_shader, // in a language that Weft does not read
+  no_shader,
+};
+
+struct Detected {
+  FileKind kind;
+  const char *cause = ""; // for the last two kinds
+};
+
+// `head` is the file, or enough of its start to get past any opening comment. `path` counts only
+// for text that shows no sign of what it is.
+Detected detect(std::string_view head, std::string_view path = {});
+
+// Whether a file of this name is meant to be a shader, whatever it holds.
+bool has_shader_extension(std::string_view path);
+// As glslang tells it: "a.vert" or "a.vert.glsl".
+std::optional<Stage> stage_of_path(std::string_view path);
+const char *glsl_extension(Stage stage);
+
+} // namespace weft::tools

@@ -1,0 +1,15 @@
+# The parsers of everything that the command reads, apart so that the fuzzers can link them.
+input_library = static_library(
+  'weft-input',
+  'amber_script.cpp',
+  'container.cpp',
+  'detect.cpp',
+  'files.cpp',
+  'log.cpp',
+  'source.cpp',
+  'text.cpp',
+  'vk_script.cpp',
+  'word_list.cpp',
+  dependencies: [weft_internal, fmt],
+)
+weft_input = declare_dependency(link_with: input_library, dependencies: [weft_internal, fmt])

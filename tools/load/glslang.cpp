@@ -1,0 +1,190 @@
+// Compiles GLSL by running glslang.
+#include "tools/load/glslang.h"
+
+#include "ir/fail.h"
+#include "tools/input/detect.h"
+#include "tools/input/files.h"
+#include "tools/input/text.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <filesystem>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace weft::tools {
+namespace {
+
+namespace fs = std::filesystem;
+using Arguments = std::vector<std::string>;
+
+// Text that shows a stage, in the order in which to look: several stages write gl_Position.
+constexpr std::pair<std::string_view, Stage> stage_signs[] = {
+    {"shader_stage(vertex)", Stage::vertex},
+    {"shader_stage(fragment)", Stage::fragment},
+    {"shader_stage(compute)", Stage::compute},
+    {"shader_stage(geometry)", Stage::geometry},
+    {"shader_stage(tesscontrol)", Stage::tess_control},
+    {"shader_stage(tesseval)", Stage::tess_eval},
+    {"EmitMeshTasksEXT", Stage::task},
+    {"SetMeshOutputsEXT", Stage::mesh},
+    {"EmitVertex", Stage::geometry},
+    {"gl_TessCoord", Stage::tess_eval},
+    {"gl_out[", Stage::tess_control},
+    {"local_size_", Stage::compute},
+    {"gl_Position", Stage::vertex},
+    {"gl_Frag", Stage::fragment},
+    {"discard;", Stage::fragment},
+};
+
+Stage choose_stage(const Source &source, std::optional<Stage> asked) {
+  for (const std::optional<Stage> stage : {source.stage, stage_of_path(source.path), asked})
+    if (stage)
+      return *stage;
+  for (const auto &[sign, stage] : stage_signs)
+    if (contains(source.content, sign))
+      return stage;
+  malformed("the GLSL does not show its stage; give --stage, or a name such as shader.frag");
+}
+
+class TemporaryFolder {
+public:
+  TemporaryFolder() {
+    std::string pattern = fs::temp_directory_path() / "weft-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr)
+      throw std::system_error(errno, std::generic_category(), "cannot make the folder " + pattern);
+    path = pattern;
+  }
+  TemporaryFolder(const TemporaryFolder &) = delete;
+  TemporaryFolder &operator=(const TemporaryFolder &) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  fs::path path;
+};
+
+// Whether it succeeded. What it prints goes to the file `log`.
+bool run_glslang(Arguments arguments, const fs::path &log) {
+  std::vector<char *> argv = {nullptr};
+  for (std::string &argument : arguments)
+    argv.push_back(argument.data());
+  argv.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, 1, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_adddup2(&actions, 1, 2);
+  pid_t child = 0;
+  int failure = ENOENT;
+  for (std::string name : {"glslang", "glslangValidator"}) { // the second is its older name
+    argv[0] = name.data();
+    if (failure != 0)
+      failure = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  }
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure == ENOENT)
+    unsupported("GLSL needs glslang on PATH; install conda-forge's glslang, or Debian's older "
+                "glslang-tools");
+  if (failure != 0)
+    unsupported("cannot run glslang: ", std::generic_category().message(failure));
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (WIFSIGNALED(status))
+    unsupported("glslang was ended by signal ", WTERMSIG(status));
+  return WEXITSTATUS(status) == 0;
+}
+
+class Compilation {
+public:
+  Compilation(const Source &source, Stage stage) : source_(source) {
+    // GLSL ES allows nothing before #version, but scripts and editors put things there.
+    const std::string_view code = after_c_comments(source.content);
+    skipped_lines_ = count_newlines({source.content.data(), code.data()});
+    const fs::path files = folder_.path / "files";
+    fs::create_directory(files);
+    for (const IncludedFile &file : source.includes)
+      write_inside(files, file);
+    input_ = folder_.path / "input";
+    write_file(input_, code);
+    const fs::path beside = fs::absolute(source.path).parent_path();
+    arguments_ = {"-S",     glsl_extension(stage),  "-o",
+                  output(), "-I" + beside.string(), "-I" + files.string(),
+                  input_};
+    if (contains(code, "#include")) // which glslc and Amber allow unasked
+      arguments_.emplace_back("-P#extension GL_GOOGLE_include_directive : enable");
+  }
+
+  Result<std::string> at(uint32_t version) const {
+    constexpr uint32_t vulkan_for[newest_minor_version + 1] = {0, 0, 0, 1, 1, 2, 3};
+    const uint32_t minor = version >> 8 & 0xff;
+    Arguments arguments = {"--target-env", join({"vulkan1.", vulkan_for[minor]}), "--target-env",
+                           join({"spirv1.", minor})};
+    arguments.insert(arguments.end(), arguments_.begin(), arguments_.end());
+    const fs::path log = folder_.path / "log";
+    if (run_glslang(std::move(arguments), log) && fs::exists(output()))
+      return read_file(output());
+    return first_error(read_text_file(log));
+  }
+
+private:
+  fs::path output() const { return folder_.path / "output"; }
+
+  static void write_inside(const fs::path &folder, const IncludedFile &file) {
+    const fs::path path = fs::path(file.path).lexically_normal();
+    if (!path.has_filename() || path.is_absolute() || *path.begin() == ".." ||
+        contains(file.path, {"", 1}))
+      malformed("the virtual file '", file.path, "' has no plain relative path");
+    fs::create_directories((folder / path).parent_path());
+    write_file(folder / path, file.text);
+  }
+
+  // From "ERROR: FILE:LINE: TEXT".
+  Error first_error(std::string_view log) const {
+    constexpr std::string_view mark = "ERROR: ";
+    if (const size_t at = log.find(mark); at != std::string_view::npos)
+      log.remove_prefix(at + mark.size());
+    std::string_view text = trim(take_line(log));
+    std::optional<uint64_t> line;
+    if (text.starts_with(input_ + ":")) {
+      text.remove_prefix(input_.size() + 1);
+      line = to_number(text.substr(0, text.find(':')));
+      text = trim(text.substr(text.find(':') + 1));
+    } else if (const std::string files = folder_.path / "files" / ""; text.starts_with(files)) {
+      text.remove_prefix(files.size());
+    }
+    const Error error{ErrorKind::malformed, join({"glslang says: ", text})};
+    if (line.value_or(0) == 0)
+      return error;
+    return at_line(error, source_.content, skipped_lines_ + *line - 1, source_.first_line);
+  }
+
+  const Source &source_;
+  TemporaryFolder folder_;
+  std::string input_;
+  Arguments arguments_;
+  uint64_t skipped_lines_ = 0;
+};
+
+} // namespace
+
+std::string compile_glsl(const Source &source, std::optional<Stage> stage,
+                         std::optional<uint32_t> version) try {
+  const Compilation compilation(source, choose_stage(source, stage));
+  if (version)
+    return *compilation.at(*version);
+  // GLSL has nothing that needs just 1.1 or 1.2.
+  for (const uint32_t minor : {0, 3, 4, 5})
+    if (Result<std::string> binary = compilation.at(spirv_1(minor)))
+      return *std::move(binary);
+  return *compilation.at(spirv_1(newest_minor_version));
+} catch (const std::runtime_error &error) {
+  unsupported("cannot hand the source to glslang: ", error.what());
+}
+
+} // namespace weft::tools

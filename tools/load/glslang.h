@@ -1,0 +1,13 @@
+// Compiles GLSL by running glslang.
+#pragma once
+
+#include "tools/input/source.h"
+
+namespace weft::tools {
+
+// Gives a SPIR-V binary: at `version`, else at the lowest at which the source compiles. `stage`
+// counts where neither the container nor the file's name gives one. Throws Error.
+std::string compile_glsl(const Source &source, std::optional<Stage> stage,
+                         std::optional<uint32_t> version);
+
+} // namespace weft::tools

@@ -1,0 +1,201 @@
+// A source made ready to read: assembled or compiled, with the entry points that are asked for.
+#include "tools/load/module.h"
+
+#include "ir/fail.h"
+#include "ir/numbers.h"
+#include "ir/text/spelling.h"
+#include "ir/type_name.h"
+#include "tools/input/detect.h"
+#include "tools/input/text.h"
+#include "tools/input/word_list.h"
+#include "tools/load/assembly.h"
+#include "tools/load/glslang.h"
+
+#include <weft/ir.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <set>
+
+namespace weft::tools {
+namespace {
+
+Words words_of(std::string_view bytes) {
+  if (const Detected detected = detect(bytes); detected.kind != FileKind::spirv)
+    malformed("the shader ", *detected.cause != 0 ? detected.cause : "is not a SPIR-V binary");
+  if (bytes.size() % 4 != 0)
+    malformed("the binary's length, ", bytes.size(),
+              " bytes, is not a multiple of four; it was cut short, or changed as if it were text");
+  Words words(bytes.size() / 4);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  if (words[0] != 0x07230203)
+    for (uint32_t &word : words)
+      word = __builtin_bswap32(word);
+  return words;
+}
+
+Words words_in_list(const Source &source) {
+  const Source list = parse_word_lists(source.content, source.first_line).front();
+  if (list.error)
+    throw Error(*list.error);
+  return words_of(list.content);
+}
+
+Shader parse_text(Context &context, std::string_view text) {
+  Result<Shader> shader = parse(context, text);
+  if (shader)
+    return *std::move(shader);
+  Error error = shader.error();
+  const std::string place = std::exchange(error.source, {});
+  const std::optional<uint64_t> line = to_number(place.substr(place.find(' ') + 1));
+  throw line ? at_line(error, text, *line - 1) : shader.error();
+}
+
+std::optional<uint64_t> bits_of(Type type, std::string_view text) {
+  if (type.is_bool() && (text == "0" || text == "1"))
+    return text == "1" ? 1 : 0;
+  if (const auto bits = to_number(text); bits && text.starts_with("0x"))
+    return *bits <= width_mask(type.width()) ? bits : std::nullopt;
+  return scalar_bits(type, text);
+}
+
+// Two hexadecimal digits to a byte.
+std::optional<std::vector<uint8_t>> data_of(std::string_view text) {
+  std::vector<uint8_t> data;
+  for (; !text.empty(); text.remove_prefix(2)) {
+    const std::optional<uint64_t> byte = to_number(text.substr(0, 2), 16);
+    if (!byte || text.size() < 2)
+      return std::nullopt;
+    data.push_back(static_cast<uint8_t>(*byte));
+  }
+  return data;
+}
+
+// What makes two uses read alike.
+auto key_of(const Use &use) {
+  std::vector<std::pair<uint32_t, uint64_t>> values;
+  for (const Specialization &value : use.specializations)
+    values.emplace_back(value.id, value.bits);
+  std::ranges::sort(values);
+  return std::tuple(use.entry, use.stage, values);
+}
+
+bool allows(const std::string &wanted, const std::string &name) {
+  return wanted.empty() || wanted == name;
+}
+
+} // namespace
+
+bool may_select(const ReadSettings &settings, const Source &source) {
+  const bool is_whole_file = source.error && source.name.empty();
+  return is_whole_file || (allows(settings.shader, source.name) &&
+                           (!settings.stage || !source.stage || settings.stage == source.stage) &&
+                           (!source.uses.empty() || allows(settings.variant, source.variant)));
+}
+
+Module::Module(Context &context, const Source &source, const ReadSettings &settings)
+    : context_(context), source_(source), settings_(settings) {
+  if (source.error)
+    throw Error(*source.error);
+  const std::optional<uint32_t> version = source.version ? source.version : settings.spirv_version;
+  switch (source.form) {
+  case Form::spirv:
+    words_ = words_of(source.content);
+    break;
+  case Form::words:
+    words_ = words_in_list(source);
+    break;
+  case Form::assembly:
+    words_ = assemble(source, version);
+    break;
+  case Form::glsl:
+    words_ = words_of(compile_glsl(source, settings.stage, version));
+    break;
+  case Form::ir_text:
+    stored_ = parse_text(context, source.content);
+    break;
+  case Form::ir_binary:
+    stored_ = *decode(context, as_bytes(source.content));
+    break;
+  }
+  if (settings.validate && !stored_)
+    validate(words_).value();
+}
+
+std::vector<Use> Module::all_entries() const {
+  if (stored_)
+    return {{{}, std::string(stored_->entry_name()), stored_->stage()}};
+  const Result<Vec<EntryPoint>> declared = list_entry_points(context_, words_);
+  if (!declared)
+    throw locate(declared.error());
+  if (declared->empty())
+    malformed("the module has no entry point");
+  std::vector<Use> entries = source_.uses;
+  for (Use &use : entries) {
+    const auto found = std::ranges::find(*declared, use.entry, &EntryPoint::name);
+    if (!use.stage)
+      use.stage = (found != declared->end() ? *found : (*declared)[0]).stage;
+  }
+  if (entries.empty())
+    for (const EntryPoint &entry : *declared)
+      entries.push_back({source_.variant, std::string(entry.name), entry.stage});
+  return entries;
+}
+
+std::vector<Use> Module::entries() const {
+  std::vector<Use> entries = all_entries();
+  std::erase_if(entries, [&](const Use &use) {
+    return !allows(settings_.variant, use.pipeline) || !allows(settings_.entry, use.entry) ||
+           (settings_.stage && settings_.stage != use.stage);
+  });
+  if (source_.uses.empty())
+    return entries;
+  std::set<decltype(key_of({}))> seen;
+  std::erase_if(entries, [&](const Use &use) { return !seen.insert(key_of(use)).second; });
+  if (entries.size() == 1 && settings_.variant.empty())
+    entries[0].pipeline.clear();
+  return entries;
+}
+
+Shader Module::read(const Use &entry) const {
+  if (stored_)
+    return stored_->clone();
+  std::vector<Specialization> values = entry.specializations;
+  std::deque<std::vector<uint8_t>> data;
+  for (const TypedValue &typed : settings_.specializations) {
+    const Vec<SpecializationConstant> constants = *list_specialization_constants(context_, words_);
+    const auto constant = std::ranges::find(constants, typed.id, &SpecializationConstant::id);
+    if (constant == constants.end())
+      continue;
+    std::erase_if(values, [&](const Specialization &old) { return old.id == typed.id; });
+    if (const auto bits = constant->type ? bits_of(constant->type, typed.text) : std::nullopt)
+      values.push_back({typed.id, *bits});
+    else if (const auto bytes = constant->type ? std::nullopt : data_of(typed.text))
+      values.push_back({typed.id, 0, data.emplace_back(*bytes)});
+    else
+      malformed("--spec ", typed.id, ": '", typed.text, "' is not ",
+                constant->type
+                    ? "a value of type " + type_name(Shader(context_, {}), constant->type)
+                    : "bytes in hexadecimal");
+  }
+  Result<Shader> shader =
+      read_spirv(context_, words_, {entry.entry, entry.stage, values, settings_.capabilities});
+  if (!shader)
+    throw locate(shader.error());
+  return *std::move(shader);
+}
+
+bool Module::declares_constant(uint32_t id) const {
+  return !stored_ && std::ranges::count(*list_specialization_constants(context_, words_), id,
+                                        &SpecializationConstant::id) != 0;
+}
+
+Error Module::locate(Error error) const {
+  if (source_.form != Form::assembly || !error.word)
+    return error;
+  const std::optional<uint64_t> line = line_of_word(source_.content, words_, *error.word);
+  return line ? at_line(std::move(error), source_.content, *line, source_.first_line) : error;
+}
+
+} // namespace weft::tools

@@ -1,0 +1,36 @@
+// A source made ready to read: assembled or compiled, with the entry points that are asked for.
+#pragma once
+
+#include "tools/input/read_settings.h"
+#include "tools/input/source.h"
+#include "tools/load/spirv_tools.h"
+
+namespace weft::tools {
+
+// False only if the settings surely choose nothing in the source.
+bool may_select(const ReadSettings &settings, const Source &source);
+
+// All calls throw Error. The arguments must outlive the module.
+class Module {
+public:
+  Module(Context &context, const Source &source, const ReadSettings &settings);
+
+  std::vector<Use> all_entries() const;
+  // Those that the settings choose. Each has a stage, no two read alike, and `pipeline` is the
+  // variant to report.
+  std::vector<Use> entries() const;
+  Shader read(const Use &entry) const;
+
+  bool declares_constant(uint32_t id) const;
+  // Adds the line of assembly that an error's word came from.
+  Error locate(Error error) const;
+
+private:
+  Context &context_;
+  const Source &source_;
+  const ReadSettings &settings_;
+  Words words_;
+  std::optional<Shader> stored_; // for IR, which has no words
+};
+
+} // namespace weft::tools

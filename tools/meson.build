@@ -1,0 +1,50 @@
+weft_command = executable(
+  'weft',
+  'batch/batch.cpp',
+  'batch/expectations.cpp',
+  'batch/inputs.cpp',
+  'batch/json_lines.cpp',
+  'batch/junit.cpp',
+  'batch/record.cpp',
+  'batch/results.cpp',
+  'batch/summary.cpp',
+  'batch/work_queue.cpp',
+  'cli/command.cpp',
+  'cli/parser.cpp',
+  'cli/terminal.cpp',
+  'commands/check.cpp',
+  'commands/compare.cpp',
+  'commands/completion.cpp',
+  'commands/emit.cpp',
+  'commands/manual.cpp',
+  'commands/options.cpp',
+  'commands/passes.cpp',
+  'commands/translate.cpp',
+  'load/assembly.cpp',
+  'load/glslang.cpp',
+  'load/module.cpp',
+  'load/spirv_tools.cpp',
+  'main.cpp',
+  cpp_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [weft_input, spirv_tools, cli11, libpng, threads],
+  install: true,
+  install_rpath: command_rpath,
+)
+
+# The command describes itself, so it has to run on the machine that builds it.
+if meson.can_run_host_binaries()
+  foreach output, how : {
+    'weft.1': [['manual'], get_option('mandir') / 'man1'],
+    'weft.bash': [['completion', 'bash'], get_option('datadir') / 'bash-completion/completions'],
+    '_weft': [['completion', 'zsh'], get_option('datadir') / 'zsh/vendor-completions'],
+    'weft.fish': [['completion', 'fish'], get_option('datadir') / 'fish/vendor_completions.d'],
+  }
+    custom_target(
+      output: output,
+      command: [weft_command, how[0]],
+      capture: true,
+      install: true,
+      install_dir: how[1],
+    )
+  endforeach
+endif
