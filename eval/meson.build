@@ -1,1 +1,3 @@
 subdir('sampler')
+subdir('interpreter')
+library_sources += files('run.cpp')

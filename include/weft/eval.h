@@ -1,5 +1,5 @@
 // Runs a shader on the CPU, and checks a transformation by comparing results.
-// docs/run.md and docs/verify.md describe the model and the tolerance.
+// docs/running.md and docs/verifying.md describe the model and the tolerance.
 #pragma once
 
 #include <weft/image.h>
@@ -13,10 +13,12 @@
 namespace weft::eval {
 
 // One descriptor. The elements of an array of arrays are counted in memory order.
-struct Binding {
+struct WEFT_API Binding {
   uint32_t set = 0;
   uint32_t binding = 0;
   uint32_t element = 0;
+
+  std::string name() const; // "set 0 binding 2"
   auto operator<=>(const Binding &) const = default;
 };
 
@@ -36,8 +38,12 @@ struct WEFT_API Port {
   // The vertex or primitive of an arrayed interface, or of a geometry shader's output.
   uint32_t vertex = 0;
   bool second_source = false; // of dual-source blending
+  // The storage of a ray's or a task's payload, or of hit attributes. `component` counts its
+  // scalars.
+  Storage payload = Storage::none;
 
-  std::string name() const; // "location 1 component 2", "position[3]"
+  Port after(Type scalar) const; // where a vector's next component is
+  std::string name() const;      // "location 1 component 2", "position[3]"
   auto operator<=>(const Port &) const = default;
 };
 
@@ -59,13 +65,15 @@ WEFT_API void set_ports(Ports &ports, Port first, Type scalar, std::span<const d
 
 struct Inputs {
   // Compute, task and mesh shaders: workgroups. Fragment shaders: the width and height of a
-  // rectangle of pixels. Ray tracing: the launch size. Otherwise, invocations in size[0].
+  // rectangle of pixels. Ray tracing: the launch size. Otherwise size[0] counts invocations, or a
+  // tessellation control shader's patches.
   std::array<uint32_t, 3> size = {1, 1, 1};
   uint32_t subgroup_size = 32; // a power of two from 4 to 128
 
   // An input comes from the invocation's own ports, else from `common`, else from `varying`, else
   // (a built-in) from the invocation's place. Invocations count along x first, and a workgroup's
-  // come together. Any other input is undefined.
+  // come together. Any other input is undefined. A number of another type than the shader's is
+  // converted.
   std::vector<Ports> invocations = {};
   Ports common = {};
   // Fragment shaders: an input at a point of the rectangle, where pixel centres are at halves.
@@ -74,6 +82,7 @@ struct Inputs {
 
   std::map<Binding, Descriptor> descriptors = {};
   std::vector<uint8_t> push_constants = {};
+  std::vector<uint8_t> shader_record = {};
   std::map<uint64_t, std::vector<uint8_t>> memory = {}; // physical storage, by address
 };
 

@@ -1,0 +1,56 @@
+// Reads and writes scalars as little-endian bytes, each with its error.
+#include "eval/interpreter/bytes.h"
+
+namespace weft::eval {
+
+void Bytes::write(uint64_t offset, Type scalar, Cell cell, Value writer) {
+  Byte *page = nullptr;
+  for (uint8_t i = 0; i < byte_size(scalar); ++i, ++offset) {
+    if (page == nullptr || offset % page_size == 0)
+      page = pages_[offset / page_size].data();
+    page[offset % page_size] = {
+        static_cast<uint8_t>(cell.bits >> 8 * i), true, cell.error, scalar, i, writer};
+  }
+}
+
+const Bytes::Byte *Bytes::find(uint64_t offset) const {
+  const auto page = pages_.find(offset / page_size);
+  if (page == pages_.end() || !page->second[offset % page_size].written)
+    return nullptr;
+  return &page->second[offset % page_size];
+}
+
+Cell Bytes::read(uint64_t offset, Type scalar, Cell beneath) const {
+  if (empty())
+    return beneath;
+  Cell cell = exact(0);
+  for (uint32_t i = 0; i < byte_size(scalar); ++i) {
+    const Byte *const byte = find(offset + i);
+    if (byte == nullptr) {
+      cell.bits |= beneath.bits & uint64_t{0xff} << 8 * i;
+      cell.error = std::max(cell.error, beneath.error);
+      continue;
+    }
+    cell.bits |= uint64_t{byte->value} << 8 * i;
+    // A distance means something only for the float that it was written with.
+    const bool intact = byte->type == scalar && byte->place == i;
+    cell.error = std::max(cell.error, intact ? byte->error : amplified(byte->error));
+  }
+  if (scalar.is_bool())
+    cell.bits = cell.bits != 0 ? 1 : 0;
+  return cell;
+}
+
+std::vector<uint64_t> Bytes::written_offsets() const {
+  std::vector<uint64_t> offsets;
+  for (const auto &[number, page] : pages_) {
+    for (uint64_t i = 0; i < page_size; ++i) {
+      if (page[i].written)
+        offsets.push_back(number * page_size + i);
+    }
+  }
+  std::ranges::sort(offsets);
+  return offsets;
+}
+
+} // namespace weft::eval

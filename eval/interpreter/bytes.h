@@ -1,0 +1,36 @@
+// Memory with an explicit layout. It is sparse: it holds only the bytes that were written.
+#pragma once
+
+#include "eval/interpreter/cell.h"
+
+#include <unordered_map>
+
+namespace weft::eval {
+
+// A boolean takes a word.
+constexpr uint32_t byte_size(Type scalar) { return scalar.is_bool() ? 4 : scalar.width() / 8; }
+
+class Bytes {
+public:
+  struct Byte {
+    uint8_t value = 0;
+    bool written = false;
+    float error = undefined;
+    Type type = {};    // of the scalar that it was written as part of
+    uint8_t place = 0; // in that scalar
+    Value writer = {};
+  };
+
+  void write(uint64_t offset, Type scalar, Cell cell, Value writer = {});
+  // Lays the bytes that were written over `beneath`.
+  Cell read(uint64_t offset, Type scalar, Cell beneath = {}) const;
+  const Byte *find(uint64_t offset) const;       // null unless written
+  std::vector<uint64_t> written_offsets() const; // in order
+  bool empty() const { return pages_.empty(); }
+
+private:
+  static constexpr uint64_t page_size = 16;
+  std::unordered_map<uint64_t, std::array<Byte, page_size>> pages_;
+};
+
+} // namespace weft::eval

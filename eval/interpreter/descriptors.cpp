@@ -1,0 +1,123 @@
+// What texture instructions and image intrinsics share: descriptors, operands and results.
+#include "eval/interpreter/descriptors.h"
+
+#include "eval/interpreter/errors.h"
+
+namespace weft::eval {
+
+namespace {
+
+// A residency code's meaning is the implementation's own.
+constexpr uint64_t resident_code = 0;
+constexpr uint64_t missing_code = 1;
+
+double packed(Packing packing, double channel) {
+  if (packing == Packing::_16)
+    return float_value(types::f16, float_bits(types::f16, channel));
+  const double scale = packing == Packing::_8 ? 255 : 0xffffff;
+  return std::nearbyint(std::clamp(channel, 0.0, 1.0) * scale) / scale;
+}
+
+// From the finest to the coarsest.
+int coarseness(Packing packing) {
+  return packing == Packing::depth24 ? 1 : 2 * static_cast<int>(packing);
+}
+
+} // namespace
+
+Named find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle, Value name,
+                      Value offset) {
+  const std::span<const Cell> cells = m.value(lane, name);
+  Named named{.error = worst_error(cells)};
+  if (m.shader.type(name).is_pointer()) {
+    const Pointer pointer = Pointer::from(cells);
+    const Root &root = m.program.roots[pointer.root];
+    if (!pointer.outside && pointer.offset <= UINT32_MAX && root.space == Space::descriptor)
+      named.binding = {root.binding.set, root.binding.binding,
+                       static_cast<uint32_t>(pointer.offset)};
+  } else {
+    uint64_t number = cells[0].bits | (cells.size() > 1 ? cells[1].bits << 32 : 0);
+    if (offset) {
+      number += m.value(lane, offset)[0].bits;
+      named.error = std::max(named.error, m.value(lane, offset)[0].error);
+    }
+    named.binding = locate(m, {resource, is_handle, number});
+  }
+  if (named.error == undefined)
+    named.binding.reset();
+  else if (!named.binding)
+    m.report(lane, Hazard::out_of_bounds, "the index is outside its array of descriptors");
+  return named;
+}
+
+const Image *find_image(Machine &m, Lane &lane, const Named &named) {
+  if (!named.binding)
+    return nullptr;
+  if (const auto written = m.recording.images.find(*named.binding);
+      written != m.recording.images.end())
+    return &written->second.image;
+  const Image *const image = m.world.image(*named.binding);
+  if (image == nullptr)
+    m.report(lane, Hazard::unbound, "no image is bound at " + named.binding->name());
+  return image;
+}
+
+sampling::Operand operand_of(const Machine &m, const Lane &lane, Value v) {
+  sampling::Operand operand;
+  if (v) {
+    operand.type = m.shader.type(v);
+    std::ranges::transform(m.value(lane, v), operand.bits.begin(), &Cell::bits);
+  }
+  return operand;
+}
+
+void deliver(Machine &m, Lane &lane, const sampling::Outcome &outcome, float error) {
+  if (outcome.undefined != nullptr && error != undefined) {
+    m.report(lane, outcome.out_of_bounds ? Hazard::out_of_bounds : Hazard::undefined_result,
+             outcome.undefined);
+    error = undefined;
+  }
+  const std::span<Cell> result = m.result(lane);
+  for (size_t i = 0; i < result.size(); ++i)
+    result[i] = {outcome.bits[i], error};
+  if (const Value code = m.shader.residency_of(m.current))
+    m.cells_of(lane, code)[0] = {outcome.resident ? resident_code : missing_code, error};
+}
+
+void run_residency(Machine &m, Lane &lane) {
+  if (m.op() == Op::residency) // deliver() has set it
+    return;
+  const Cell code = m.operand(lane, 0)[0];
+  m.result(lane)[0] = m.op() == Op::is_resident
+                          ? compute(m, Op::ieq, types::u32, code, exact(resident_code))
+                          : compute(m, Op::ior, types::u32, code, m.operand(lane, 1)[0]);
+}
+
+void note_returned(Machine &m, const Binding &binding, bool converted, bool compared) {
+  Returned &returned = m.recording.returned[binding];
+  const Packing packing = m.attrs().get(attr::packing);
+  if (packing != Packing::none) {
+    returned.converted |=
+        converted || (returned.packing != Packing::none && returned.packing != packing);
+    if (coarseness(packing) > coarseness(returned.packing))
+      returned.packing = packing;
+  }
+  returned.compared |= compared;
+}
+
+double packing_error(const Machine &m, const Binding &binding, double channel, double noise) {
+  const auto found = m.leeway.returned.find(binding);
+  if (found == m.leeway.returned.end() || found->second.packing == Packing::none ||
+      m.attrs().get(attr::packing) == found->second.packing)
+    return 0;
+  const Packing packing = found->second.packing;
+  // Decoding sRGB or Y'CbCr can make four times as much of a rounding.
+  if (found->second.converted)
+    return packing == Packing::_8 ? 2.0 / 255 : 0x1p-9 * std::max(std::fabs(channel), 1.0);
+  noise += std::fabs(channel) * 0x1p-23;
+  return std::max(std::fabs(packed(packing, channel - noise) - channel),
+                  std::fabs(packed(packing, channel + noise) - channel)) +
+         std::fabs(channel) * 0x1p-22;
+}
+
+} // namespace weft::eval

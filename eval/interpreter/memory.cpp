@@ -1,0 +1,307 @@
+// Pointers, loads, stores and atomics.
+#include "eval/interpreter/machine.h"
+
+#include "ir/fail.h"
+#include "ir/numbers.h"
+
+namespace weft::eval {
+
+namespace {
+
+// A buffer's variable may be an array of buffers, each a block.
+bool holds_buffers(const Shader &shader, Storage storage, Type type) {
+  const Type inner = elements_of(shader, type).type;
+  return (storage == Storage::uniform || storage == Storage::storage) && inner.is(Kind::struct_) &&
+         shader.info(inner).block;
+}
+
+// An index is signed, so a negative one is also too large.
+uint64_t index_operand(const Machine &m, const Lane &lane, Pointer &pointer) {
+  const Cell index = m.operand(lane, 1)[0];
+  pointer.error = std::max(pointer.error, index.error);
+  return static_cast<uint64_t>(sign_extend(index.bits, m.operand_type(1).width()));
+}
+
+void pick_buffer(const Shader &shader, Pointer &pointer, Type type, uint64_t index) {
+  const uint64_t element = pointer.element + index * elements_of(shader, type).count;
+  pointer.element = static_cast<uint32_t>(element);
+  pointer.outside |= element > UINT32_MAX;
+}
+
+void pick_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index) {
+  const Root &root = m.program.roots[pointer.root];
+  const uint64_t count = m.shader.child_count(whole);
+  pointer.outside |=
+      count != 0 ? index >= count : index >> 63 != 0 && root.storage != Storage::physical;
+  if (whole.is(Kind::array) && holds_buffers(m.shader, root.storage, whole))
+    pick_buffer(m.shader, pointer, m.shader.child_type(whole, 0), index);
+  else if (root.has_layout())
+    step_into(m.shader, pointer, whole, index);
+  else
+    pointer.offset += m.program.cell_offset(whole, index);
+}
+
+// What `deref_step` moves by, in the units of the pointer's offset.
+uint64_t step_size(const Machine &m, const Pointer &pointer) {
+  return m.program.roots[pointer.root].has_layout()
+             ? m.attrs().get(attr::stride)
+             : m.program.cell_count(m.shader.pointee(m.operand_type(0)));
+}
+
+Pointer derived_pointer(Machine &m, Lane &lane) {
+  if (m.operand_type(0) == types::address) {
+    const Cell address = m.operand(lane, 0)[0];
+    return {.root = Program::physical_root, .offset = address.bits, .error = address.error};
+  }
+  Pointer pointer = m.pointer(lane, 0);
+  const Type parent = m.shader.pointee(m.operand_type(0));
+  const Storage storage = m.operand_type(0).storage();
+  switch (m.op()) {
+  case Op::deref_member:
+    pick_part(m, pointer, parent, m.attrs().get(attr::index));
+    break;
+  case Op::deref_element:
+    pick_part(m, pointer, parent, index_operand(m, lane, pointer));
+    break;
+  case Op::deref_step:
+    if (const uint64_t index = index_operand(m, lane, pointer);
+        holds_buffers(m.shader, storage, parent))
+      pick_buffer(m.shader, pointer, parent, index);
+    else
+      pointer.offset += index * step_size(m, pointer);
+    break;
+  case Op::deref_cast:
+    if (const Root &root = m.program.roots[pointer.root]; root.space == Space::descriptor)
+      unsupported("the interpreter cannot run descriptor heaps");
+    else if (root.space == Space::workgroup)
+      unsupported("the interpreter cannot cast a pointer into memory that has no layout");
+    break;
+  case Op::deref_buffer:
+    m.cannot_run();
+  default:
+    break;
+  }
+  return pointer;
+}
+
+Address address_of(Machine &m, const Pointer &pointer) {
+  const Root &root = m.program.roots[pointer.root];
+  Address address{.region = {root.storage}, .offset = pointer.offset, .error = pointer.error};
+  if (root.space == Space::shared_bytes) {
+    address.own = &m.workgroup.bytes;
+  } else if (root.storage == Storage::uniform || root.storage == Storage::storage) {
+    address.region = {Storage::storage, root.binding};
+    address.region.binding.element += pointer.element;
+  }
+  return address;
+}
+
+Cell array_length(Machine &m, Lane &lane) {
+  const Pointer pointer = m.pointer(lane, 0);
+  const uint32_t stride = m.shader.info(m.shader.pointee(m.operand_type(0))).stride;
+  const std::optional<uint64_t> size = m.world.byte_count(address_of(m, pointer).region);
+  if (pointer.error == undefined || pointer.outside || stride == 0)
+    return {};
+  if (!size) {
+    m.report(lane, Hazard::unbound, "no buffer is bound");
+    return {};
+  }
+  return {(*size - std::min(*size, pointer.offset)) / stride, pointer.error};
+}
+
+Cell compare_pointers(Machine &m, Lane &lane) {
+  const Pointer a = m.pointer(lane, 0);
+  const Pointer b = m.pointer(lane, 1);
+  const bool together = a.root == b.root && a.element == b.element;
+  const float error = std::max(a.error, b.error);
+  if (m.op() == Op::pointer_equal)
+    return {together && a.offset == b.offset ? 1U : 0U, error};
+  const auto step = static_cast<int64_t>(step_size(m, a));
+  if (!together || step == 0) {
+    m.report(lane, Hazard::undefined_result, "the pointers are not into one array");
+    return {};
+  }
+  return {static_cast<uint64_t>(static_cast<int64_t>(a.offset - b.offset) / step), error};
+}
+
+// What the world holds there, or none after a report.
+std::optional<uint64_t> beneath(Machine &m, Lane &lane, const Address &address, Type scalar) {
+  const std::optional<uint64_t> bits = m.world.read(address.region, address.offset, scalar);
+  if (!bits && m.world.byte_count(address.region))
+    m.report(lane, Hazard::out_of_bounds, "the access is outside the memory that was given");
+  else if (!bits)
+    m.report(lane, Hazard::unbound,
+             address.region.storage != Storage::storage
+                 ? join({"no ", name_of(address.region.storage), " memory was given"})
+                 : join({"no buffer is bound at ", address.region.binding.name()}));
+  return bits;
+}
+
+// A doubtful lane may have written anything to memory that lanes share.
+float shared_error(const Machine &m, Storage storage) {
+  const bool writable =
+      storage == Storage::storage || storage == Storage::physical || storage == Storage::workgroup;
+  return m.recording.doubtful && writable && m.program.has_shared_writes ? uncertain : 0;
+}
+
+// Whether the pointer can be followed for `count` cells. If not, it has been reported.
+bool is_inside(Machine &m, Lane &lane, const Pointer &pointer, uint64_t count) {
+  const Root &root = m.program.roots[pointer.root];
+  const bool fits =
+      root.has_layout() || root.space == Space::descriptor ||
+      (pointer.offset <= root.cell_count && count <= root.cell_count - pointer.offset);
+  if (root.space == Space::nowhere)
+    m.report(lane, Hazard::out_of_bounds, "the pointer is null");
+  else if (pointer.outside || !fits)
+    m.report(lane, Hazard::out_of_bounds, "an index is outside its array");
+  else
+    return true;
+  return false;
+}
+
+Cell *cells_at(Machine &m, Lane &lane, const Pointer &pointer) {
+  const Root &root = m.program.roots[pointer.root];
+  return (root.space == Space::lane ? lane.cells : m.workgroup.cells).data() + root.first_cell +
+         pointer.offset;
+}
+
+template <class Access>
+void for_each_leaf(Machine &m, const Pointer &pointer, Type type, Access access) {
+  Address address = address_of(m, pointer);
+  m.spare_leaves.clear();
+  list_leaves(m.shader, type, pointer, m.spare_leaves);
+  m.burn(m.spare_leaves.size() / 4);
+  for (size_t i = 0; i < m.spare_leaves.size(); ++i) {
+    address.offset = m.spare_leaves[i].offset;
+    access(i, address, m.spare_leaves[i].type);
+  }
+}
+
+void run_atomic(Machine &m, Lane &lane) {
+  const Pointer pointer = m.pointer(lane, 0);
+  const Type scalar = m.shader.pointee(m.operand_type(0));
+  const Atomic atomic = m.attrs().get(attr::atomic);
+  Cell old;
+  if (atomic != Atomic::store)
+    load(m, lane, pointer, scalar, {&old, 1});
+  if (atomic != Atomic::load) {
+    const Cell updated = atomic_update(m, lane, scalar, old, 1);
+    store(m, lane, pointer, scalar, {&updated, 1});
+  }
+  std::ranges::fill(m.result(lane), lane.helper ? Cell{} : old);
+}
+
+} // namespace
+
+Cell load_scalar(Machine &m, Lane &lane, const Address &address, Type scalar) {
+  if (address.error == undefined)
+    return {};
+  Cell cell;
+  if (address.own != nullptr) {
+    cell = address.own->read(address.offset, scalar);
+  } else if (const std::optional<uint64_t> bits = beneath(m, lane, address, scalar)) {
+    const auto written = m.recording.memory.find(address.region);
+    cell = exact(scalar.is_bool() && *bits != 0 ? 1 : *bits);
+    if (written != m.recording.memory.end())
+      cell = written->second.read(address.offset, scalar, exact(*bits));
+  }
+  cell.error = std::max(cell.error, amplified(address.error));
+  return cell;
+}
+
+void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, Cell cell) {
+  if ((lane.helper && address.own != &lane.scratch) ||
+      !m.rely_on(lane, address.error, "it stores through an undefined pointer"))
+    return;
+  if (address.own != nullptr)
+    address.own->write(address.offset, scalar, cell, m.current);
+  else if (beneath(m, lane, address, scalar))
+    m.recording.memory[address.region].write(address.offset, scalar, cell, m.current);
+}
+
+void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<Cell> cells) {
+  if (pointer.error == undefined || !is_inside(m, lane, pointer, cells.size()))
+    return void(std::ranges::fill(cells, Cell{}));
+  const Root &root = m.program.roots[pointer.root];
+  if (root.has_layout()) {
+    for_each_leaf(m, pointer, type, [&](size_t i, const Address &address, Type scalar) {
+      cells[i] = load_scalar(m, lane, address, scalar);
+    });
+  } else if (root.space == Space::ports) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const PortSlot &slot = root.ports[pointer.offset + i];
+      cells[i] = read_port(m, lane, root.storage, slot.port, slot.type);
+    }
+  } else if (root.space == Space::descriptor) { // an acceleration structure, which is empty
+    std::ranges::fill(cells, exact(0));
+  } else {
+    std::copy_n(cells_at(m, lane, pointer), cells.size(), cells.begin());
+  }
+  if (const float error = std::max(pointer.error, shared_error(m, root.storage)); error != 0) {
+    for (Cell &cell : cells)
+      cell.error = std::max(cell.error, error);
+  }
+}
+
+void store(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<const Cell> cells) {
+  const Root &root = m.program.roots[pointer.root];
+  if ((lane.helper && root.has_layout()) ||
+      !m.rely_on(lane, pointer.error, "it stores through an undefined pointer"))
+    return;
+  m.burn(cells.size() / 16);
+  if (!is_inside(m, lane, pointer, cells.size())) {
+    m.doubt(lane); // hardware may well write something else
+  } else if (root.has_layout()) {
+    for_each_leaf(m, pointer, type, [&](size_t i, const Address &address, Type scalar) {
+      store_scalar(m, lane, address, scalar, cells[i]);
+    });
+  } else if (root.space == Space::ports) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const PortSlot &slot = root.ports[pointer.offset + i];
+      write_port(m, lane, slot.port, slot.type, cells[i]);
+    }
+  } else if (root.space == Space::descriptor) {
+    m.cannot_run();
+  } else {
+    std::ranges::copy(cells, cells_at(m, lane, pointer));
+  }
+}
+
+Cell atomic_update(Machine &m, Lane &lane, Type scalar, Cell old, uint32_t first_data) {
+  // In the order of Atomic, from `add` on.
+  static constexpr Op ops[] = {Op::iadd, Op::isub, Op::smin, Op::umin, Op::smax, Op::umax,
+                               Op::iand, Op::ior,  Op::ixor, Op::fadd, Op::nmin, Op::nmax};
+  const Atomic atomic = m.attrs().get(attr::atomic);
+  if (atomic == Atomic::load)
+    return old;
+  const Cell data = m.operand(lane, first_data)[0];
+  if (atomic >= Atomic::add)
+    return compute(m, ops[static_cast<size_t>(atomic) - static_cast<size_t>(Atomic::add)], scalar,
+                   old, data);
+  if (atomic != Atomic::compare_exchange)
+    return data;
+  const Cell equal = compute(m, Op::ieq, scalar, old, m.operand(lane, first_data + 1)[0]);
+  const Cell chosen = equal.bits != 0 ? data : old;
+  return {chosen.bits, std::max(chosen.error, equal.error)};
+}
+
+void run_deref(Machine &m, Lane &lane) {
+  const std::span<Cell> result = m.result(lane);
+  if (m.type().is_pointer())
+    return derived_pointer(m, lane).to(result);
+  result[0] = m.op() == Op::address_of     ? m.operand(lane, 0)[0]
+              : m.op() == Op::array_length ? array_length(m, lane)
+                                           : compare_pointers(m, lane);
+  result[0].bits &= width_mask(m.type().width());
+}
+
+void run_memory(Machine &m, Lane &lane) {
+  if (m.op() == Op::load)
+    load(m, lane, m.pointer(lane, 0), m.type(), m.result(lane));
+  else if (m.op() == Op::store)
+    store(m, lane, m.pointer(lane, 0), m.operand_type(1), m.operand(lane, 1));
+  else
+    run_atomic(m, lane);
+}
+
+} // namespace weft::eval

@@ -1,0 +1,17 @@
+library_sources += files(
+  'arithmetic.cpp',
+  'bytes.cpp',
+  'control.cpp',
+  'descriptors.cpp',
+  'images.cpp',
+  'launch.cpp',
+  'lowered.cpp',
+  'machine.cpp',
+  'memory.cpp',
+  'ports.cpp',
+  'program.cpp',
+  'scalar.cpp',
+  'stages.cpp',
+  'subgroups.cpp',
+  'textures.cpp',
+)

@@ -1,0 +1,84 @@
+// Gives each scalar of an interface variable its port, by "Location and Component Assignment".
+#include "eval/interpreter/program.h"
+
+namespace weft::eval {
+
+namespace {
+
+// Whether the variable's outer array has an element for each vertex or primitive.
+bool is_arrayed(const Shader &shader, const Variable &variable) {
+  const Type type = shader.pointee(shader.type(variable.value));
+  const Storage storage = shader.type(variable.value).storage();
+  const Decorations &decorations = variable.decorations;
+  const Stage stage = shader.stage();
+  if (!type.is(Kind::array) || decorations.has(Qualifier::patch))
+    return false;
+  if (stage == Stage::mesh)
+    return storage == Storage::output;
+  if (decorations.builtin().value_or(BuiltIn::position) > BuiltIn::cull_distance)
+    return false;
+  if (storage == Storage::output)
+    return stage == Stage::tess_control;
+  return storage == Storage::input &&
+         (decorations.has(Qualifier::per_vertex) ||
+          Set<Stage>(Stage::tess_control, Stage::tess_eval, Stage::geometry).has(stage));
+}
+
+void apply(const Decorations &decorations, Port &port) {
+  if (port.payload != Storage::none)
+    return;
+  if (decorations.builtin())
+    port = {.builtin = decorations.builtin(), .vertex = port.vertex};
+  else if (decorations.has(Decoration::location))
+    port = {.location = decorations.get(Decoration::location), .vertex = port.vertex};
+  port.second_source |= decorations.get(Decoration::index) != 0;
+  port.component = decorations.get(Decoration::component);
+}
+
+// `next` is the first free place. In an array, every element starts at the same component.
+void add_vector(Type type, Port &next, std::vector<PortSlot> &slots) {
+  Port port = next;
+  for (uint32_t i = 0; i < type.components(); ++i, port = port.after(type))
+    slots.push_back({port, type.component()});
+  if (next.builtin || next.payload != Storage::none)
+    next = port;
+  else
+    next.location = slots.back().port.location + 1;
+}
+
+void add_ports(const Shader &shader, Type type, Port next, std::vector<PortSlot> &slots) {
+  std::vector<std::pair<Type, uint32_t>> visits = {{type, 0}};
+  while (!visits.empty()) {
+    const Type whole = visits.back().first;
+    const uint32_t index = visits.back().second++;
+    if (whole.is_plain())
+      add_vector(whole, next, slots);
+    if (whole.is_plain() || index >= shader.child_count(whole) || shader.leaf_count(whole) == 0) {
+      visits.pop_back();
+      continue;
+    }
+    if (whole.is(Kind::struct_))
+      apply(shader.members(whole)[index].decorations, next);
+    visits.emplace_back(shader.child_type(whole, index), 0);
+  }
+}
+
+} // namespace
+
+std::vector<PortSlot> list_ports(const Shader &shader, const Variable &variable) {
+  const Storage storage = shader.type(variable.value).storage();
+  const Type type = shader.pointee(shader.type(variable.value));
+  Port first;
+  if (storage != Storage::input && storage != Storage::output)
+    first.payload = storage;
+  apply(variable.decorations, first);
+  std::vector<PortSlot> slots;
+  if (!is_arrayed(shader, variable))
+    add_ports(shader, type, first, slots);
+  else if (shader.leaf_count(type) != 0)
+    for (; first.vertex < shader.child_count(type); ++first.vertex)
+      add_ports(shader, shader.child_type(type, 0), first, slots);
+  return slots;
+}
+
+} // namespace weft::eval

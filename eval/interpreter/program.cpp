@@ -1,0 +1,254 @@
+// Measures a shader's types, and gives its values and variables their cells.
+#include "eval/interpreter/program.h"
+
+#include "ir/fail.h"
+#include "ir/inventory.h"
+
+namespace weft::eval {
+
+namespace {
+
+// Sizes stop here, so that their products fit 64 bits.
+constexpr uint64_t too_many = UINT32_MAX;
+
+Space space_of(const Shader &shader, Type pointer) {
+  switch (pointer.storage()) {
+  case Storage::workgroup: {
+    const Type type = shader.pointee(pointer);
+    return !type || (type.is(Kind::struct_) && shader.info(type).block) ? Space::shared_bytes
+                                                                        : Space::workgroup;
+  }
+  case Storage::uniform:
+  case Storage::storage:
+  case Storage::push_constant:
+  case Storage::shader_record:
+    return Space::region;
+  case Storage::input:
+  case Storage::output:
+  case Storage::task_payload:
+  case Storage::incoming_ray_payload:
+  case Storage::incoming_callable_data:
+  case Storage::hit_attribute:
+    return Space::ports;
+  case Storage::descriptor:
+  case Storage::tile_image:
+    return Space::descriptor;
+  default:
+    return Space::lane;
+  }
+}
+
+} // namespace
+
+Pointer Pointer::from(std::span<const Cell> cells) {
+  return {.root = static_cast<uint32_t>(cells[1].bits),
+          .element = static_cast<uint32_t>(cells[1].bits >> 32),
+          .offset = cells[0].bits,
+          .matrix_stride = static_cast<uint32_t>(cells[2].bits),
+          .row_major = (cells[2].bits >> 32 & 1) != 0,
+          .outside = (cells[2].bits >> 33 & 1) != 0,
+          .error = amplified(cells[0].error)};
+}
+
+void Pointer::to(std::span<Cell> cells) const {
+  cells[0] = {offset, error};
+  cells[1] = exact(root | uint64_t{element} << 32);
+  cells[2] = exact(matrix_stride | uint64_t{row_major} << 32 | uint64_t{outside} << 33);
+}
+
+Elements elements_of(const Shader &shader, Type type) {
+  Elements elements{type};
+  for (; elements.type.is(Kind::array); elements.type = shader.info(elements.type).element)
+    elements.count = std::min(elements.count * shader.info(elements.type).length, too_many);
+  return elements;
+}
+
+void step_into(const Shader &shader, Pointer &pointer, Type whole, uint64_t index) {
+  if (whole.is(Kind::struct_)) {
+    const Decorations &member = shader.members(whole)[index].decorations;
+    pointer.offset += member.get(Decoration::offset);
+    pointer.matrix_stride = member.get(Decoration::matrix_stride);
+    pointer.row_major = member.has(Qualifier::row_major) && pointer.matrix_stride != 0;
+  } else if (whole.is(Kind::array)) {
+    pointer.offset += index * shader.info(whole).stride;
+  } else {
+    const bool strides = whole.is(Kind::matrix) != pointer.row_major;
+    const Type scalar = whole.is(Kind::matrix) ? whole.column().component() : whole.component();
+    pointer.offset += index * (strides ? pointer.matrix_stride : byte_size(scalar));
+  }
+}
+
+void list_leaves(const Shader &shader, Type type, const Pointer &start, std::vector<Leaf> &leaves) {
+  if (type.is_plain()) {
+    const uint64_t stride = start.row_major ? start.matrix_stride : byte_size(type);
+    for (uint32_t i = 0; i < type.components(); ++i)
+      leaves.push_back({type.component(), start.offset + i * stride});
+    return;
+  }
+  struct Visit {
+    Type type;
+    Pointer at;
+    uint32_t next = 0;
+  };
+  std::vector<Visit> visits = {{type, start}};
+  for (uint64_t work = 0; !visits.empty(); ++work) {
+    if (work > 8 * Program::most_cells)
+      fail(ErrorKind::limit, {"a value has too many parts to run"});
+    Visit &visit = visits.back();
+    if (visit.next < shader.child_count(visit.type)) {
+      Visit child{shader.child_type(visit.type, visit.next), visit.at};
+      step_into(shader, child.at, visit.type, visit.next++);
+      visits.push_back(child);
+      continue;
+    }
+    if (visit.type.is_scalar())
+      leaves.push_back({visit.type, visit.at.offset});
+    else if (!visit.type.is_aggregate() && !visit.type.is_vector())
+      unsupported("the interpreter cannot lay out a ", name_of(visit.type.kind()));
+    visits.pop_back();
+  }
+}
+
+bool writes_shared_memory(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  if (op == Op::store || op == Op::atomic)
+    return Set<Storage>(Storage::storage, Storage::physical, Storage::workgroup)
+        .has(shader.type(shader.operand(v, 0)).storage());
+  if (op >= Op::load_buffer && op <= Op::atomic_global)
+    return shader.is(v, Trait::writes) && shader.get(v, attr::storage) != Storage::function;
+  return shader.is(v, Trait::writes) && shader.is(v, Trait::image);
+}
+
+Program::Program(const Shader &source)
+    : shader(source), slots(source.value_bound()), waiting_room(source.value_bound()),
+      region_end(source.value_bound()) {
+  measure_types();
+  add_constants();
+  roots = {{}, {Space::region, Storage::physical}};
+  for (const Variable &variable : shader.variables())
+    add_variable(variable);
+  add_instructions();
+}
+
+uint64_t Program::cell_count(Type type) const {
+  if (type.is_plain())
+    return type.components();
+  if (type.is_pointer())
+    return Pointer::cell_count;
+  if (type.is(Kind::matrix))
+    return uint64_t{type.columns()} * type.column().components();
+  if (type.is(Kind::cooperative_matrix))
+    unsupported("the interpreter cannot run cooperative matrices");
+  if (type.is_in_table())
+    return row_cells_[type.payload()];
+  return type.is(Kind::ray_query) ? ray_query_cells : type ? 1 : 0;
+}
+
+uint64_t Program::cell_offset(Type whole, uint64_t index) const {
+  return whole.is(Kind::struct_) ? member_cells_[shader.info(whole).first_member + index]
+                                 : index * cell_count(shader.child_type(whole, 0));
+}
+
+// A row follows the rows of its parts.
+void Program::measure_types() {
+  for (const TypeInfo &info : shader.type_table()) {
+    uint64_t cells = 0;
+    if (info.kind == Kind::array) {
+      cells = info.length * cell_count(info.element);
+    } else if (info.kind == Kind::struct_) {
+      size_t row = info.first_member;
+      member_cells_.resize(std::max(member_cells_.size(), row + info.length));
+      const auto type = Type::make(Kind::struct_, static_cast<uint32_t>(row_cells_.size()));
+      for (const Member &member : shader.members(type)) {
+        member_cells_[row++] = cells;
+        cells += cell_count(member.type);
+      }
+    }
+    row_cells_.push_back(std::min(cells, too_many));
+  }
+}
+
+uint32_t Program::checked(uint64_t cells) const {
+  if (cells > most_cells)
+    fail(ErrorKind::limit, {"running it takes more than ", most_cells, " scalars at once"});
+  return static_cast<uint32_t>(cells);
+}
+
+std::span<Cell> Program::add_global(Value v) {
+  const Slot slot{checked(globals.size()), checked(cell_count(shader.type(v))), true};
+  slots[v.id] = slot;
+  globals.resize(size_t{slot.first} + slot.count);
+  return {globals.data() + slot.first, slot.count};
+}
+
+void Program::add_constants() {
+  const Inventory inventory(shader);
+  for (const Value v : inventory.constants()) {
+    const std::span<Cell> cells = add_global(v);
+    if (shader.op(v) == Op::composite) {
+      Cell *next = cells.data();
+      for (const Value part : shader.operands(v))
+        next = std::ranges::copy(global(part), next).out;
+    } else if (shader.op(v) != Op::undef) {
+      std::ranges::fill(cells, exact(shader.op(v) == Op::constant ? shader.attrs(v).bits : 0));
+    }
+  }
+}
+
+void Program::add_variable(const Variable &variable) {
+  const Type pointer = shader.type(variable.value);
+  Pointer{.root = static_cast<uint32_t>(roots.size())}.to(add_global(variable.value));
+  Root root{.space = space_of(shader, pointer),
+            .storage = pointer.storage(),
+            .variable = variable.value,
+            .binding = {variable.decorations.get(Decoration::set),
+                        variable.decorations.get(Decoration::binding)}};
+  if (root.space == Space::lane || root.space == Space::workgroup) {
+    std::vector<Cell> &cells = root.space == Space::lane ? lane_variables : workgroup_variables;
+    root.first_cell = cells.size();
+    root.cell_count = cell_count(shader.pointee(pointer));
+    cells.resize(checked(root.first_cell + root.cell_count));
+    if (variable.initializer)
+      std::ranges::copy(global(variable.initializer), cells.data() + root.first_cell);
+  } else if (root.space == Space::ports) {
+    root.cell_count = checked(16 * cell_count(shader.pointee(pointer))) / 16;
+    root.ports = list_ports(shader, variable);
+  }
+  roots.push_back(std::move(root));
+}
+
+void Program::add_instructions() {
+  lane_cells = checked(lane_variables.size());
+  std::vector<Value> openers; // of the regions around the instruction
+  // For each root, the one function that names it.
+  constexpr Value several{UINT32_MAX};
+  std::vector<Value> owners(roots.size());
+  for (const Value v : shader.walk()) {
+    const Op op = shader.op(v);
+    if (op != Op::function) {
+      slots[v.id] = {lane_cells, checked(cell_count(shader.type(v)))};
+      lane_cells = checked(uint64_t{lane_cells} + slots[v.id].count);
+    }
+    has_shared_writes |= writes_shared_memory(shader, v);
+    if (shader.is(v, Trait::label) || op == Op::loop)
+      waiting_room[v.id] = waiting_rooms++;
+    if (shader.is(v, Trait::label))
+      openers.pop_back();
+    if (!openers.empty())
+      region_end[v.id] = shader.next_label(openers.back());
+    if (shader.is(v, Trait::opens) || (shader.is(v, Trait::label) && op != Op::end))
+      openers.push_back(v);
+    for (const Value operand : shader.operands(v)) {
+      if (shader.op(operand) == Op::variable) {
+        Value &owner = owners[2 + shader.variable_index(operand)];
+        owner = !owner || owner == openers.front() ? openers.front() : several;
+      }
+    }
+  }
+  for (uint32_t i = 0; i < roots.size(); ++i) {
+    if (roots[i].storage == Storage::function && !shader.variable(roots[i].variable).initializer)
+      locals[owners[i].id].push_back(i);
+  }
+}
+
+} // namespace weft::eval

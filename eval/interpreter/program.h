@@ -1,0 +1,132 @@
+// A shader prepared for running: where each value and each variable lies.
+//
+// A value is flattened to cells, one for each scalar. So is memory without an explicit layout.
+#pragma once
+
+#include "eval/interpreter/world.h"
+
+namespace weft::eval {
+
+// Where a variable's contents are.
+enum class Space : uint8_t {
+  nowhere,      // a null pointer
+  lane,         // cells of the lane
+  workgroup,    // cells of the workgroup
+  shared_bytes, // the workgroup's memory with an explicit layout
+  region,       // the world's memory
+  ports,        // inputs and outputs
+  descriptor,
+};
+
+struct PortSlot {
+  Port port;
+  Type type;
+};
+
+// What a pointer points into.
+struct Root {
+  Space space = Space::nowhere;
+  Storage storage = Storage::none;
+  Value variable = {};
+  Binding binding = {};
+  uint64_t first_cell = 0;
+  uint64_t cell_count = 0;
+  std::vector<PortSlot> ports = {}; // for each cell
+
+  bool has_layout() const { return space == Space::region || space == Space::shared_bytes; }
+};
+
+struct Pointer {
+  static constexpr uint32_t cell_count = 3;
+
+  uint32_t root = 0;
+  uint32_t element = 0; // of an array of buffers
+  uint64_t offset = 0;  // in cells, bytes or descriptors
+  uint32_t matrix_stride = 0;
+  bool row_major = false;
+  bool outside = false; // an index on the way was out of bounds
+  float error = 0;
+
+  static Pointer from(std::span<const Cell> cells);
+  void to(std::span<Cell> cells) const;
+};
+
+// A ray query keeps its flags, its origin, its least distance and its direction.
+inline constexpr uint32_t ray_query_cells = 8;
+
+// The length of an array of arrays, 0 with a runtime array, and what it is an array of.
+struct Elements {
+  Type type;
+  uint64_t count = 1;
+};
+Elements elements_of(const Shader &shader, Type type);
+
+// A scalar of some value, and its place in memory with an explicit layout.
+struct Leaf {
+  Type type;
+  uint64_t offset = 0;
+};
+
+// Steps from a pointer into memory with an explicit layout to a part of its pointee.
+void step_into(const Shader &shader, Pointer &pointer, Type whole, uint64_t index);
+
+// Appends the scalars of a sized type that lies at `start`, in order.
+void list_leaves(const Shader &shader, Type type, const Pointer &start, std::vector<Leaf> &leaves);
+
+// Whether other invocations, or the application, can see what the instruction writes to memory.
+bool writes_shared_memory(const Shader &shader, Value v);
+
+// The port of each scalar of an input, an output or a payload.
+std::vector<PortSlot> list_ports(const Shader &shader, const Variable &variable);
+
+class Program {
+public:
+  static constexpr uint32_t physical_root = 1;
+  // Of one value or variable, and of all the lanes that are alive together.
+  static constexpr uint64_t most_cells = 1U << 24;
+
+  struct Slot {
+    uint32_t first = 0;
+    uint32_t count = 0;
+    bool is_global = false; // it is in `globals`, and not in the lane
+  };
+
+  explicit Program(const Shader &shader);
+
+  uint64_t cell_count(Type type) const;
+  uint64_t cell_offset(Type whole, uint64_t index) const;
+
+  const Shader &shader;
+  std::vector<Slot> slots;   // by value
+  std::vector<Cell> globals; // constants, and pointers to variables
+  std::vector<Root> roots;
+  // A lane's cells are its variables, which start as these, and then its values.
+  std::vector<Cell> lane_variables;
+  std::vector<Cell> workgroup_variables;
+  uint32_t lane_cells = 0;
+  // By value, for structure only. Where lanes wait for a label or a loop, counted from 0; and the
+  // label that ends the region that holds a construct, or a call.
+  std::vector<uint32_t> waiting_room;
+  uint32_t waiting_rooms = 0;
+  std::vector<Value> region_end;
+  std::map<uint32_t, std::vector<uint32_t>> locals; // the roots that a call of a function forgets
+  bool has_shared_writes = false;                   // a buffer, an image or the workgroup's
+
+  const Root &root_of(Value variable) const { return roots[2 + shader.variable_index(variable)]; }
+  std::span<const Cell> global(Value v) const {
+    return {globals.data() + slots[v.id].first, slots[v.id].count};
+  }
+
+private:
+  void measure_types();
+  uint32_t checked(uint64_t cells) const;
+  std::span<Cell> add_global(Value v);
+  void add_constants();
+  void add_variable(const Variable &variable);
+  void add_instructions();
+
+  std::vector<uint64_t> row_cells_;    // by row of the type table
+  std::vector<uint64_t> member_cells_; // where each member starts
+};
+
+} // namespace weft::eval

@@ -1,0 +1,235 @@
+// Inputs, outputs, and the instructions by which a stage talks to the pipeline around it.
+// Rays meet an empty scene.
+#include "eval/interpreter/machine.h"
+
+#include "ir/numbers.h"
+
+#include <cmath>
+
+namespace weft::eval {
+
+namespace {
+
+std::map<Port, Written> &outputs_of(Machine &m, Lane &lane) {
+  return (shares_outputs(m.shader.stage()) ? m.workgroup.lanes.front() : lane).record.outputs;
+}
+
+Port emitted_port(const Machine &m, const Lane &lane, Port port) {
+  if (m.shader.stage() == Stage::geometry)
+    port.vertex = lane.emitted;
+  return port;
+}
+
+// A number of another type is converted, but an integer keeps its bits.
+Cell as(Type scalar, const Scalar &given) {
+  if (!given.defined || given.type == scalar)
+    return cell_of(given);
+  if (given.type.is_integer() && scalar.is_integer() && given.type.width() >= scalar.width())
+    return exact(given.bits & width_mask(scalar.width()));
+  return cell_of(Scalar::of(scalar, given.number()));
+}
+
+std::optional<Cell> find_input(Machine &m, const Lane &lane, const Place &place, const Port &port,
+                               Type scalar) {
+  if (const std::optional<Scalar> given = m.world.given_input(place, port, scalar))
+    return as(scalar, *given);
+  if (const auto number = port.builtin ? placed_input(m, lane, port) : std::nullopt)
+    return cell_of(Scalar::of(scalar, *number));
+  if (const std::optional<Scalar> spare = m.world.spare_input(place, port, scalar))
+    return as(scalar, *spare);
+  return std::nullopt;
+}
+
+Cell input_at(Machine &m, const Lane &lane, const Place &place, const Port &port, Type scalar) {
+  const std::optional<Cell> cell = find_input(m, lane, place, port, scalar);
+  if (!cell)
+    m.report(lane, Hazard::unbound, "no input was given for " + port.name());
+  return cell.value_or(Cell{});
+}
+
+// There is one sample, at the pixel's centre.
+void run_interpolation(Machine &m, Lane &lane) {
+  const Pointer pointer = m.pointer(lane, 0);
+  const std::span<Cell> result = m.result(lane);
+  load(m, lane, pointer, m.type(), result);
+  if (worst_error(result) != 0 || m.op() < Op::interpolate_at_offset)
+    return;
+  const std::span<const Cell> where = m.operand(lane, 1);
+  const auto offset = [&](size_t axis) {
+    return Cell{float_bits(types::f32, float_value(m.operand_type(1), where[axis].bits)),
+                where[axis].error};
+  };
+  for (size_t i = 0; i < result.size(); ++i) {
+    PortSlot slot = m.program.roots[pointer.root].ports[pointer.offset + i];
+    if (m.op() == Op::interpolate_at_offset) {
+      result[i] = interpolate_port(m, lane, slot.port, slot.type, offset(0), offset(1));
+    } else {
+      slot.port.vertex = static_cast<uint32_t>(where[0].bits);
+      result[i] = read_port(m, lane, Storage::input, slot.port, slot.type);
+      result[i].error = std::max(result[i].error, where[0].error);
+    }
+  }
+}
+
+// What the called shader leaves in the payload is an input; without one, the payload stays.
+void run_shader_call(Machine &m, Lane &lane) {
+  add_event(m, lane);
+  const uint32_t last = m.operand_count() - 1;
+  const Type type = m.shader.pointee(m.operand_type(last));
+  const Pointer payload = m.pointer(lane, last);
+  std::vector<Leaf> leaves;
+  list_leaves(m.shader, type, {}, leaves);
+  std::vector<Cell> cells(leaves.size());
+  load(m, lane, payload, type, cells);
+  Port port{.payload = m.op() == Op::trace_ray ? Storage::ray_payload : Storage::callable_data};
+  for (; port.component < cells.size(); ++port.component) {
+    Cell &cell = cells[port.component];
+    cell = find_input(m, lane, lane.place, port, leaves[port.component].type).value_or(cell);
+  }
+  store(m, lane, payload, type, cells);
+}
+
+void run_ray_query(Machine &m, Lane &lane) {
+  const Type query = Type::make(Kind::ray_query);
+  std::array<Cell, ray_query_cells> state;
+  if (m.op() == Op::ray_query_initialize) {
+    add_event(m, lane);
+    Cell *next = state.data();
+    for (const uint32_t operand : {2, 4, 5, 6})
+      next = std::ranges::copy(m.operand(lane, operand), next).out;
+    return store(m, lane, m.pointer(lane, 0), query, state);
+  }
+  load(m, lane, m.pointer(lane, 0), query, state);
+  const std::span<Cell> result = m.result(lane);
+  const auto give = [&](size_t first) {
+    std::copy_n(&state[first], result.size(), result.begin());
+  };
+  switch (m.op()) {
+  case Op::ray_query_flags:
+    return give(0);
+  case Op::ray_query_world_origin:
+    return give(1);
+  case Op::ray_query_tmin:
+    return give(4);
+  case Op::ray_query_world_direction:
+    return give(5);
+  case Op::ray_query_terminate:
+    return;
+  default:
+    const bool is_nothing = m.op() == Op::ray_query_proceed ||
+                            (m.op() == Op::ray_query_type && m.attrs().get(attr::committed));
+    std::ranges::fill(result, is_nothing ? exact(0) : Cell{});
+    if (!is_nothing)
+      m.report(lane, Hazard::undefined_result, "the ray has met nothing");
+  }
+}
+
+void give(Machine &m, Lane &lane, Cell cell) { std::ranges::fill(m.result(lane), cell); }
+
+} // namespace
+
+Cell read_port(Machine &m, Lane &lane, Storage storage, const Port &port, Type scalar) {
+  if (storage == Storage::input)
+    return input_at(m, lane, lane.place, port, scalar);
+  const std::map<Port, Written> &outputs = outputs_of(m, lane);
+  if (const auto found = outputs.find(emitted_port(m, lane, port)); found != outputs.end()) {
+    Cell cell = found->second.cell;
+    if (m.recording.doubtful && shares_outputs(m.shader.stage()))
+      cell.error = std::max(cell.error, uncertain);
+    return cell;
+  }
+  if (storage == Storage::output || m.shader.stage() == Stage::task)
+    return {};
+  // All the invocations of a mesh shader's workgroup get one payload.
+  const bool is_common = storage == Storage::task_payload;
+  return input_at(m, lane, is_common ? m.workgroup.lanes.front().place : lane.place, port, scalar);
+}
+
+void write_port(Machine &m, Lane &lane, const Port &port, Type scalar, Cell cell) {
+  outputs_of(m, lane)[emitted_port(m, lane, port)] = {scalar, cell, m.current};
+}
+
+Cell interpolate_port(Machine &m, const Lane &lane, const Port &port, Type scalar, Cell dx,
+                      Cell dy) {
+  Place place = lane.place;
+  place.x += float_value(types::f32, dx.bits);
+  place.y += float_value(types::f32, dy.bits);
+  const float error = amplified(std::max(dx.error, dy.error));
+  if (error == undefined || !std::isfinite(place.x + place.y))
+    return {};
+  Cell cell = input_at(m, lane, place, port, scalar);
+  cell.error = std::max(cell.error, error);
+  return cell;
+}
+
+EventRecord &add_event(Machine &m, Lane &lane) {
+  EventRecord event{m.op(), m.current};
+  std::vector<Leaf> leaves;
+  for (const Value operand : m.shader.operands(m.current)) {
+    const Type type = m.shader.type(operand);
+    const Type contents = type.is_pointer() ? m.shader.pointee(type) : type;
+    if (type.is(Kind::string))
+      event.text = m.shader.string_text(operand);
+    if (!contents.is_plain() && !contents.is_aggregate())
+      continue;
+    std::vector<Cell> cells(m.value(lane, operand).begin(), m.value(lane, operand).end());
+    leaves.clear();
+    list_leaves(m.shader, contents, {}, leaves);
+    if (type.is_pointer()) {
+      const Pointer pointer = Pointer::from(cells);
+      cells.resize(leaves.size());
+      load(m, lane, pointer, contents, cells);
+    }
+    for (size_t i = 0; i < leaves.size(); ++i)
+      event.values.push_back({leaves[i].type, cells[i], m.current});
+  }
+  if (m.op() == Op::emit_vertex || m.op() == Op::end_primitive)
+    event.values.push_back({types::u32, exact(m.attrs().get(attr::index)), m.current});
+  m.burn(16 + event.values.size() + event.text.size() / 16);
+  return lane.record.events.emplace_back(std::move(event));
+}
+
+void run_stage_op(Machine &m, Lane &lane) {
+  const Op op = m.op();
+  if (op >= Op::interpolate_at_centroid && op <= Op::interpolate_at_vertex)
+    return run_interpolation(m, lane);
+  if (op >= Op::ray_query_initialize && op <= Op::ray_query_vertex)
+    return run_ray_query(m, lane);
+  switch (op) {
+  case Op::barrier: // the walk itself waits at one
+  case Op::prefetch:
+  case Op::begin_interlock:
+  case Op::end_interlock:
+  case Op::reorder:
+  case Op::assume:
+    return;
+  case Op::expect:
+    return void(std::ranges::copy(m.operand(lane, 0), m.result(lane).begin()));
+  case Op::demote:
+    if (!std::exchange(lane.helper, true))
+      lane.record.discarded_by = m.current;
+    return;
+  case Op::is_helper:
+    return give(m, lane, exact(lane.helper ? 1 : 0));
+  case Op::read_clock: // it stands still, so that a run can be repeated
+  case Op::acceleration_structure_at:
+    return give(m, lane, exact(0));
+  case Op::trace_ray:
+  case Op::execute_callable:
+    return run_shader_call(m, lane);
+  case Op::emit_vertex:
+    ++lane.emitted;
+    [[fallthrough]];
+  case Op::end_primitive:
+  case Op::set_mesh_outputs:
+  case Op::report_intersection: // which is accepted
+  case Op::debug_printf:
+    if (!lane.helper)
+      add_event(m, lane);
+    return give(m, lane, exact(1));
+  default:
+    m.cannot_run();
+  }
+}
+
+} // namespace weft::eval

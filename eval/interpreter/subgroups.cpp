@@ -1,0 +1,226 @@
+// The instructions that look across lanes: derivatives and subgroup operations.
+#include "eval/interpreter/machine.h"
+
+#include "ir/numbers.h"
+
+#include <cmath>
+
+namespace weft::eval {
+
+namespace {
+
+Value first_operand(const Machine &m) { return m.shader.operand(m.current, 0); }
+
+// A quad's lanes are top left, top right, bottom left and bottom right. `axis` is 1 for x and 2
+// for y. A coarse derivative starts at the top left; the plain ones are fine.
+Cell difference(Machine &m, const Lane &lane, uint32_t axis, uint32_t component) {
+  const uint32_t from = lane.index & ~(m.op() >= Op::ddx_coarse ? 3 : axis);
+  return compute(m, Op::fsub, m.type().component(),
+                 neighbour(m, from | axis, first_operand(m), component),
+                 neighbour(m, from, first_operand(m), component));
+}
+
+Mask quad_of(const Lane &lane) {
+  return Mask::below((lane.index | 3) + 1).without(Mask::below(lane.index & ~3U));
+}
+
+// Of the current op, with the lanes that take part for `lane`.
+class Across {
+public:
+  Across(Machine &machine, Lane &own)
+      : m(machine), lane(own), active(machine.subgroup->active), result(machine.result(own)) {}
+
+  void run() {
+    const Op op = m.op();
+    if (op == Op::elect)
+      result[0] = exact(lane.index == active.first() ? 1 : 0);
+    else if (op <= Op::ballot || op == Op::partition)
+      vote();
+    else if (op <= Op::ballot_msb || op == Op::count_lanes_below)
+      result[0] = read_ballot();
+    else if (op >= Op::reduce && op <= Op::exclusive_scan)
+      reduce();
+    else
+      fetch();
+    // With a doubtful lane, even which lanes take part is in doubt.
+    if (std::ranges::any_of(m.subgroup->lanes, [](const Lane &l) { return l.record.doubtful; }))
+      taint(uncertain);
+  }
+
+private:
+  Cell of(uint64_t other, uint32_t component = 0) const {
+    return neighbour(m, other, first_operand(m), component);
+  }
+  void taint(float error) {
+    for (Cell &cell : result)
+      cell.error = std::max(cell.error, error);
+  }
+  uint32_t cluster_size() const {
+    const uint32_t log2 = m.attrs().get(attr::cluster);
+    return log2 == 0 ? m.world.subgroup_size : std::min(1U << (log2 - 1), m.world.subgroup_size);
+  }
+
+  Cell agrees(uint32_t other) {
+    const Type scalar = m.operand_type(0).component();
+    const Op equal = scalar.is_float() ? Op::feq : Op::ieq;
+    Cell all = exact(1);
+    for (uint32_t c = 0; c < m.operand_type(0).components(); ++c)
+      all = compute(m, Op::band, types::boolean, all,
+                    compute(m, equal, scalar, of(other, c), of(lane.index, c)));
+    return all;
+  }
+
+  void vote() {
+    const Op op = m.op();
+    const Mask voters = op == Op::quad_all || op == Op::quad_any ? active & quad_of(lane) : active;
+    Mask ayes;
+    float error = 0;
+    for (const uint32_t other : voters) {
+      const Cell aye = op == Op::vote_equal || op == Op::partition ? agrees(other) : of(other);
+      error = std::max(error, aye.error);
+      if (aye.bits != 0 || (op == Op::partition && other == lane.index))
+        ayes |= Mask::of(other);
+    }
+    const bool carried = op == Op::vote_any || op == Op::quad_any ? !ayes.empty() : ayes == voters;
+    for (uint32_t i = 0; i < result.size(); ++i)
+      result[i] = {m.type().is_bool() ? uint32_t{carried} : ayes.word(i), error};
+  }
+
+  Cell read_ballot() {
+    std::span<const Cell> words = m.operand(lane, 0);
+    words = words.first(std::min<size_t>(words.size(), (m.world.subgroup_size + 31) / 32));
+    const Mask bits = Mask::of(words) & Mask::below(m.world.subgroup_size);
+    const auto number = [&](uint64_t value, bool defined = true) {
+      return Cell{value & width_mask(m.type().width()), defined ? worst_error(words) : undefined};
+    };
+    switch (m.op()) {
+    case Op::inverse_ballot:
+      return number(bits.has(lane.index) ? 1 : 0);
+    case Op::ballot_bit: {
+      const Cell index = m.operand(lane, 1)[0];
+      const Cell bit = number(bits.has(index.bits) ? 1 : 0, index.bits < m.world.subgroup_size);
+      return {bit.bits, std::max(bit.error, index.error)};
+    }
+    case Op::ballot_count:
+      return number(bits.count());
+    case Op::ballot_count_inclusive:
+      return number((bits & Mask::below(lane.index + 1)).count());
+    case Op::ballot_lsb:
+      return number(bits.first(), !bits.empty());
+    case Op::ballot_msb:
+      return number(bits.last(), !bits.empty());
+    default:
+      return number((bits & Mask::below(lane.index)).count());
+    }
+  }
+
+  void reduce() {
+    const Type scalar = m.type().component();
+    const uint64_t ones = width_mask(scalar.width());
+    const auto real = [&](double x) { return scalar.is_float() ? float_bits(scalar, x) : 0; };
+    // In the order of Reduction: the op and its identity.
+    const std::pair<Op, uint64_t> reductions[] = {{Op::iadd, 0},
+                                                  {Op::fadd, 0},
+                                                  {Op::imul, 1},
+                                                  {Op::fmul, real(1)},
+                                                  {Op::smin, ones >> 1},
+                                                  {Op::umin, ones},
+                                                  {Op::nmin, real(INFINITY)},
+                                                  {Op::smax, ones ^ ones >> 1},
+                                                  {Op::umax, 0},
+                                                  {Op::nmax, real(-INFINITY)},
+                                                  {Op::iand, ones},
+                                                  {Op::ior, 0},
+                                                  {Op::ixor, 0}};
+    const auto [op, identity] = reductions[static_cast<size_t>(m.attrs().get(attr::reduction))];
+
+    const uint32_t size = m.op() == Op::reduce ? cluster_size() : m.world.subgroup_size;
+    const uint32_t first = lane.index & ~(size - 1);
+    const uint32_t end =
+        m.op() == Op::reduce ? first + size : lane.index + (m.op() == Op::inclusive_scan ? 1 : 0);
+    Mask terms = (active & Mask::below(end)).without(Mask::below(first));
+    if (m.operand_count() == 2)
+      terms = terms & Mask::of(m.operand(lane, 1));
+    m.burn(terms.count() * result.size() / 4);
+    for (uint32_t c = 0; c < result.size(); ++c) {
+      result[c] = exact(identity);
+      for (const uint32_t other : terms)
+        result[c] =
+            other == terms.first() ? of(other, c) : compute(m, op, scalar, result[c], of(other, c));
+    }
+    if (m.operand_count() == 2)
+      taint(worst_error(m.operand(lane, 1)));
+  }
+
+  // The lane whose value this one gets.
+  uint64_t source_lane() const {
+    const uint64_t own = lane.index;
+    const auto given = [&](uint32_t component = 0) { return m.operand(lane, 1)[component].bits; };
+    // clang-format off
+    switch (m.op()) {
+    case Op::broadcast_first:       return active.first();
+    case Op::quad_swap_horizontal:  return own ^ 1;
+    case Op::quad_swap_vertical:    return own ^ 2;
+    case Op::quad_swap_diagonal:    return own ^ 3;
+    case Op::quad_broadcast:        return given() < 4 ? own - own % 4 + given() : Mask::capacity;
+    case Op::subgroup_shuffle_xor:  return own ^ given();
+    case Op::subgroup_shuffle_up:   return given() <= own ? own - given() : Mask::capacity;
+    case Op::subgroup_shuffle_down: return own + std::min<uint64_t>(given(), Mask::capacity);
+    case Op::subgroup_rotate:       return own - own % cluster_size() + (own + given()) % cluster_size();
+    case Op::swizzle_quad_lanes:    return own - own % 4 + given(own % 4) % 4;
+    case Op::swizzle_masked_lanes:  return own - own % 32 + (((own & given(0)) | given(1)) ^ given(2)) % 32;
+    default:                        return given();
+    }
+    // clang-format on
+  }
+
+  void fetch() {
+    if (m.op() == Op::write_lane) {
+      const Cell chosen = m.operand(lane, 2)[0];
+      std::ranges::copy(m.operand(lane, chosen.bits == lane.index ? 1 : 0), result.begin());
+      return taint(chosen.error);
+    }
+    const uint64_t other = source_lane();
+    const bool gives_zero = !active.has(other) && m.op() >= Op::swizzle_quad_lanes;
+    for (uint32_t c = 0; c < result.size(); ++c)
+      result[c] = gives_zero ? exact(0) : of(other, c);
+    if (m.operand_count() == 2)
+      taint(worst_error(m.operand(lane, 1)));
+    if (!active.has(other) && !gives_zero)
+      m.report(lane, Hazard::undefined_result, "the lane that it reads is not active");
+  }
+
+  Machine &m;
+  Lane &lane;
+  const Mask active;
+  const std::span<Cell> result;
+};
+
+} // namespace
+
+Cell neighbour(const Machine &m, uint64_t other, Value v, uint32_t component) {
+  if (!m.subgroup->active.has(other))
+    return {};
+  const Lane &lane = m.subgroup->lanes[other];
+  const Cell cell = m.value(lane, v)[component];
+  return {cell.bits, std::max(cell.error, lane.record.doubtful ? uncertain : 0)};
+}
+
+void run_derivative(Machine &m, Lane &lane) {
+  const Type scalar = m.type().component();
+  const uint32_t which = (static_cast<uint32_t>(m.op()) - static_cast<uint32_t>(Op::ddx)) % 3;
+  const auto magnitude = [&](Cell cell) {
+    return Cell{cell.bits & width_mask(scalar.width() - 1), cell.error};
+  };
+  const std::span<Cell> result = m.result(lane);
+  for (uint32_t c = 0; c < result.size(); ++c)
+    result[c] = which < 2 ? difference(m, lane, which + 1, c)
+                          : compute(m, Op::fadd, scalar, magnitude(difference(m, lane, 1, c)),
+                                    magnitude(difference(m, lane, 2, c)));
+  if ((quad_of(lane) & m.subgroup->active) != quad_of(lane) && worst_error(result) == undefined)
+    m.report(lane, Hazard::undefined_result, "not all of the quad is active");
+}
+
+void run_subgroup_op(Machine &m, Lane &lane) { Across(m, lane).run(); }
+
+} // namespace weft::eval

@@ -1,0 +1,224 @@
+// Texture instructions: hands each lane's sources to the sampler, and works out the result's error.
+#include "eval/interpreter/descriptors.h"
+#include "eval/interpreter/errors.h"
+
+#include <weft/texture.h>
+
+namespace weft::eval {
+
+namespace {
+
+using enum Source;
+
+constexpr Set<Source> level_sources(bias, lod, min_lod, ddx, ddy);
+
+class Sampling {
+public:
+  Sampling(Machine &machine, Lane &own)
+      : m(machine), lane(own), texture_(machine.shader, machine.current),
+        call_{texture_.op, machine.attrs(), texture_.type} {}
+
+  void run() {
+    if (!bind())
+      return deliver(m, lane, {}, undefined);
+    note_returned(m, binding_,
+                  call_.attrs.get(attr::applied).has(Applied::srgb) || texture_.has(plane),
+                  texture_.has(comparator));
+    read_sources();
+    m.burn(16);
+    outcome_ = sampling::run_texture(call_, *image_, sampler_);
+    if (outcome_.unstable && m.leeway.tolerance.sampling)
+      error_ = std::max(error_, uncertain);
+    deliver(m, lane, outcome_, error_);
+    if (error_ == 0 && outcome_.undefined == nullptr)
+      add_distances();
+  }
+
+private:
+  Named name(Resource resource, Source deref, Source index, Source handle, Source dynamic) {
+    const Value v = texture_.find(texture_.has(deref)   ? deref
+                                  : texture_.has(index) ? index
+                                                        : handle);
+    const Named named =
+        find_descriptor(m, lane, resource, texture_.has(handle), v, texture_.find(dynamic));
+    error_ = std::max(error_, named.error);
+    return named;
+  }
+
+  bool bind() {
+    const Named image =
+        name(Resource::texture, texture_deref, texture_index, texture_handle, texture_offset);
+    image_ = find_image(m, lane, image);
+    if (image_ == nullptr)
+      return false;
+    binding_ = *image.binding;
+    if (call_.op > Op::txd && call_.op != Op::lod && call_.op != Op::tg4)
+      return true;
+    const Named sampler =
+        name(Resource::sampler, sampler_deref, sampler_index, sampler_handle, sampler_offset);
+    sampler_ = sampler.binding ? m.world.sampler(*sampler.binding) : nullptr;
+    if (sampler.binding && sampler_ == nullptr)
+      m.report(lane, Hazard::unbound, "no sampler is bound at " + sampler.binding->name());
+    return sampler_ != nullptr;
+  }
+
+  // With one level and one filter, every level of detail gives the same result.
+  bool level_matters() const {
+    return sampler_ == nullptr || call_.op == Op::lod || image_->levels > 1 ||
+           sampler_->min_filter != sampler_->mag_filter;
+  }
+
+  double divisor() const {
+    const sampling::Operand &q = call_[projector];
+    return q.type ? std::fabs(float_value(q.type, q.bits[0])) : 1;
+  }
+
+  void read_sources() {
+    for (auto number = static_cast<uint32_t>(coord); number <= static_cast<uint32_t>(offset3);
+         ++number) {
+      const auto kind = static_cast<Source>(number);
+      const Value source = texture_.find(kind);
+      if (!source)
+        continue;
+      call_[kind] = operand_of(m, lane, source);
+      const float error = worst_error(m.value(lane, source));
+      if (error != 0 && level_sources.has(kind) && !level_matters())
+        call_[kind].bits = {};
+      else if (error >= uncertain)
+        error_ = std::max(error_, error);
+      else if (error != 0)
+        inexact_ |= kind;
+    }
+    const bool is_implicit =
+        call_.op <= Op::txb || call_.op == Op::lod || (call_.op == Op::tg4 && texture_.has(bias));
+    if (is_implicit && m.shader.has_derivatives() && level_matters())
+      read_neighbours();
+  }
+
+  sampling::Position position(uint32_t other) {
+    sampling::Operand operands[2];
+    for (const Source kind : {coord, projector}) {
+      const Value source = texture_.find(kind);
+      sampling::Operand &operand = operands[kind == coord ? 0 : 1];
+      operand.type = call_[kind].type;
+      const uint32_t count = kind == coord ? axis_count(call_.attrs.get(attr::dim))
+                             : source      ? 1
+                                           : 0;
+      for (uint32_t c = 0; c < count; ++c) {
+        const Cell cell = neighbour(m, other, source, c);
+        operand.bits[c] = cell.bits;
+        spread_ = std::max(spread_, kind == coord ? cell.error : amplified(cell.error));
+      }
+    }
+    if (!m.subgroup->active.has(other))
+      m.report(lane, Hazard::undefined_result, "not all of the quad is active");
+    return sampling::position_of(call_.attrs.get(attr::dim), operands[0], operands[1]);
+  }
+
+  void read_neighbours() {
+    call_.neighbours = {position(lane.index & ~1U), position(lane.index | 1),
+                        position(lane.index & ~2U), position(lane.index | 2)};
+    if (spread_ >= uncertain)
+      error_ = std::max(error_, spread_);
+    else if (spread_ != 0)
+      spread_ = error_of(spread_ / divisor());
+  }
+
+  // Adds what `move(call, sign)` does to the result, at whichever end it does more.
+  template <class Move> void add_swing(Move move) {
+    const std::span<Cell> result = m.result(lane);
+    std::array<float, 4> swing = {};
+    for (const double sign : {-1.0, 1.0}) {
+      sampling::TextureCall moved = call_;
+      move(moved, sign);
+      const sampling::Outcome outcome = sampling::run_texture(moved, *image_, sampler_);
+      const bool breaks = outcome.undefined != nullptr || outcome.resident != outcome_.resident;
+      if (breaks)
+        deliver(m, lane, outcome_, uncertain);
+      for (size_t i = 0; i < result.size(); ++i)
+        swing[i] = std::max(swing[i], gap(call_.type, outcome_.bits[i], outcome.bits[i]));
+    }
+    for (size_t i = 0; i < result.size(); ++i)
+      widen(result[i], swing[i]);
+  }
+
+  // Beyond half a texel or half a level, the ends of an error say nothing of what lies between.
+  bool is_small(Source kind, uint32_t component, double error) const {
+    const double texels = std::max({image_->width, image_->height, image_->depth});
+    if (kind != coord || component >= axis_count(call_.attrs.get(attr::dim)))
+      return kind == comparator || error * (kind == ddx || kind == ddy ? texels : 1) < 0.5;
+    double scale = divisor();
+    if (image_->dim == Dim::cube) {
+      const sampling::Position at = sampling::position_of(Dim::cube, call_[coord], {});
+      scale = std::max({std::fabs(at[0]), std::fabs(at[1]), std::fabs(at[2])});
+    }
+    return error * texels < 0.5 * scale;
+  }
+
+  void add_source_distance(Source kind, uint32_t c, Cell cell) {
+    if (!is_small(kind, c, cell.error))
+      deliver(m, lane, outcome_, uncertain);
+    add_swing([&](sampling::TextureCall &call, double sign) {
+      call[kind].bits[c] = nudged(call[kind].type, cell, sign);
+    });
+  }
+
+  void add_distances() {
+    for (uint32_t left = inexact_.bits; left != 0; left &= left - 1) {
+      const auto kind = static_cast<Source>(std::countr_zero(left));
+      const std::span<const Cell> cells = m.value(lane, texture_.find(kind));
+      for (uint32_t c = 0; c < cells.size(); ++c) {
+        if (cells[c].error != 0)
+          add_source_distance(kind, c, cells[c]);
+      }
+    }
+    for (uint32_t axis = 0; spread_ != 0 && axis < axis_count(call_.attrs.get(attr::dim)); ++axis) {
+      for (const auto end : {&sampling::Neighbours::right, &sampling::Neighbours::bottom})
+        add_swing([&](sampling::TextureCall &call, double sign) {
+          (*call.neighbours.*end)[axis] += 2 * sign * spread_;
+        });
+    }
+    add_comparison_distance();
+    if (!call_.type.is_float())
+      return;
+    for (Cell &cell : m.result(lane)) {
+      const double channel = float_value(call_.type, cell.bits);
+      const double unit = std::fabs(channel) * epsilon(call_.type);
+      if (m.leeway.tolerance.sampling)
+        widen(cell, outcome_.slack + 4 * unit);
+      if (const double error = packing_error(m, binding_, channel, cell.error); error != 0)
+        widen(cell, error + unit);
+    }
+  }
+
+  // A shader that compares for itself sees the depth after its packing.
+  void add_comparison_distance() {
+    const auto returned = m.leeway.returned.find(binding_);
+    if (!texture_.has(comparator) || returned == m.leeway.returned.end() ||
+        returned->second.compared || returned->second.packing == Packing::none)
+      return;
+    const Packing packing = returned->second.packing;
+    const float step = packing == Packing::_8    ? 0x1p-8F
+                       : packing == Packing::_16 ? 0x1p-11F
+                                                 : 0x1p-22F;
+    add_source_distance(comparator, 0, {call_[comparator].bits[0], error_of(step * divisor())});
+  }
+
+  Machine &m;
+  Lane &lane;
+  const Texture texture_;
+  sampling::TextureCall call_;
+  sampling::Outcome outcome_;
+  Binding binding_;
+  const Image *image_ = nullptr;
+  const Sampler *sampler_ = nullptr;
+  float error_ = 0;  // uncertain or undefined, where the whole result is
+  float spread_ = 0; // the error of the neighbours' positions
+  Set<Source> inexact_;
+};
+
+} // namespace
+
+void run_texture(Machine &m, Lane &lane) { Sampling(m, lane).run(); }
+
+} // namespace weft::eval
