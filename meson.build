@@ -96,6 +96,7 @@ if with_tests or with_bench
 endif
 
 if with_bench
+  subdir('bench')
 endif
 
 if with_tests
