@@ -19,6 +19,7 @@ weft_command = executable(
   'commands/manual.cpp',
   'commands/options.cpp',
   'commands/passes.cpp',
+  'commands/targets.cpp',
   'commands/translate.cpp',
   'load/assembly.cpp',
   'load/glslang.cpp',

@@ -213,6 +213,23 @@ private:
     texture.remove(Source::projector);
   }
 
+  // SPIR-V gives a rectangle no level and no bias, though either still picks its filter.
+  void level_as_gradients(Texture &texture) {
+    const bool is_biased = texture.op == Op::txb;
+    Value at = texture.find(Source::coord);
+    const Type type = shader_.type(at);
+    const Value level = texture.remove(is_biased ? Source::bias : Source::lod);
+    const Value factor = b_.alu(Op::exp2, {b_.convert(level, type.component())});
+    if (const Value projector = texture.find(Source::projector); projector && is_biased)
+      at = b_.alu(Op::fdiv, {at, b_.splat(b_.convert(projector, type.component()), 2)});
+    const Value zero = shader_.zero(type.component());
+    texture.op = Op::txd;
+    texture.set(Source::ddx, is_biased ? b_.alu(Op::fscale, {b_.alu(Op::ddx, {at}), factor})
+                                       : b_.vector({factor, zero}));
+    texture.set(Source::ddy, is_biased ? b_.alu(Op::fscale, {b_.alu(Op::ddy, {at}), factor})
+                                       : b_.vector({zero, factor}));
+  }
+
   // SPIR-V takes four offsets only as constants. Otherwise each gather gives its texel (i0, j0).
   Sampled gather(Texture texture) {
     Channels offsets;
@@ -241,6 +258,8 @@ private:
     const Packing packing = attrs.get(attr::packing);
     check_retyped(attrs, image);
     undo_retyped(texture);
+    if (image.dim == Dim::rect && (texture.op == Op::txl || texture.op == Op::txb))
+      level_as_gradients(texture);
     project(texture);
     if (texture.op == Op::txs) {
       texture.type = texture.type.vector(size_components(image.dim, image.arrayed));

@@ -9,6 +9,7 @@ Command translate_command();
 Command check_command();
 Command compare_command();
 Command passes_command();
+Command targets_command();
 // These two describe `commands`, themselves included.
 Command manual_command(const std::vector<Command> &commands);
 Command completion_command(const std::vector<Command> &commands);
