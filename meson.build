@@ -42,7 +42,8 @@ with_fuzz = with_tests and get_option('fuzz')
 # The tests drive the command and the layer.
 with_tools = with_tests or get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 with_layer = with_tests or get_option('layer').disable_auto_if(meson.is_subproject()).allowed()
-fuzz_arguments = with_fuzz ? ['-fsanitize=fuzzer-no-link'] : []
+# Tracing comparisons would halve the fuzzers' speed, and their mutators know the formats anyway.
+fuzz_arguments = with_fuzz ? ['-fsanitize=fuzzer-no-link', '-fno-sanitize-coverage=trace-cmp'] : []
 install_library = not meson.is_subproject()
 
 # The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and
@@ -79,11 +80,8 @@ weft_internal = declare_dependency(
 
 subdir('packaging')
 
-if with_tools or with_fuzz
-  subdir('tools/input')
-endif
-
 if with_tools
+  subdir('tools/input')
   subdir('tools')
 endif
 

@@ -8,3 +8,5 @@ executable(
   cpp_args: spirv_cross.found() ? ['-DWEFT_HAS_SPIRV_CROSS'] : [],
   dependencies: [weft_internal, benchmark_dep, spirv_tools_opt, spirv_cross],
 )
+
+executable('weft-growth', 'growth.cpp', dependencies: [generators, fmt])

@@ -28,7 +28,7 @@ library_headers = [spirv_headers, vulkan_headers, json, xxhash]
 
 threads = dependency('threads')
 
-if with_tools or with_bench or with_fuzz
+if with_tools or with_bench
   spirv_tools = dependency('SPIRV-Tools-shared', version: '>=2026.2', required: false)
   spirv_tools_opt = dependency('SPIRV-Tools', version: '>=2026.2', required: false)
   if not spirv_tools_opt.found()

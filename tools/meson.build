@@ -26,7 +26,7 @@ weft_command = executable(
   'load/module.cpp',
   'load/spirv_tools.cpp',
   'main.cpp',
-  cpp_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
+  cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), fuzz_arguments],
   dependencies: [weft_input, spirv_tools, cli11, libpng, threads],
   install: true,
   install_rpath: command_rpath,

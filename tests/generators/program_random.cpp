@@ -14,9 +14,9 @@ struct Scope {
   bool in_loop = false;
   bool in_switch = false; // with no loop between
   bool in_if = false;     // with no other construct between
-  bool may_return = true;
+  bool in_continuing = false;
 
-  Scope inner() const { return {depth + 1, in_loop, in_switch, false, may_return}; }
+  Scope inner() const { return {depth + 1, in_loop, in_switch, false, in_continuing}; }
 };
 
 class Maker {
@@ -70,7 +70,8 @@ private:
     Block statements;
     for (uint32_t count = random_.below(4); count > 0 && budget_ > 0; --count)
       statements.push_back(random_.one_in(5) ? jump(scope, true) : statement(scope));
-    if (random_.one_in(4))
+    // This may leave a merge block unreachable, which spirv-val refuses in a continue construct.
+    if (!scope.in_continuing && random_.one_in(4))
       statements.push_back(jump(scope, false));
     return statements;
   }
@@ -102,7 +103,7 @@ private:
       kinds.push_back(Kind::break_switch);
     if (scope.in_if)
       kinds.push_back(Kind::leave_if);
-    if (scope.may_return && !conditional && random_.one_in(2))
+    if (!conditional && random_.one_in(2))
       kinds.push_back(Kind::return_);
     if (kinds.empty())
       return statement(scope);
@@ -129,9 +130,9 @@ private:
     s.kind = Kind::loop;
     s.test = static_cast<Statement::Test>(random_.below(3));
     s.number = 1 + random_.below(3);
-    s.body = block({.depth = scope.depth, .in_loop = true, .may_return = scope.may_return});
+    s.body = block({.depth = scope.depth, .in_loop = true, .in_continuing = scope.in_continuing});
     if (random_.one_in(2))
-      s.other = block({.depth = scope.depth, .may_return = false});
+      s.other = block({.depth = scope.depth, .in_continuing = true});
   }
 
   void make_switch(Statement &s, Scope scope) {

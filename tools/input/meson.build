@@ -10,6 +10,7 @@ input_library = static_library(
   'text.cpp',
   'vk_script.cpp',
   'word_list.cpp',
+  cpp_args: fuzz_arguments,
   dependencies: [weft_internal, fmt],
 )
 weft_input = declare_dependency(link_with: input_library, dependencies: [weft_internal, fmt])
