@@ -84,6 +84,12 @@ install_test_dependencies() {
   else
     apt_install glslang-tools
   fi
+  # Debian's lavapipe has no ray tracing, shader objects or sparse images, so it skips those tests.
+  if [ -z "${VK_ICD_FILENAMES:-}${VK_DRIVER_FILES:-}" ] && have micromamba &&
+    conda_install lavapipe mesa-lavapipe=26.2; then
+    VK_ICD_FILENAMES=$(echo "$deps"/lavapipe/share/vulkan/icd.d/lvp_icd.*.json)
+    export VK_ICD_FILENAMES
+  fi
 }
 
 # configure FOLDER OPTIONS...; $WEFT_OPTIONS adds to the options.

@@ -65,7 +65,12 @@ public:
     return {output.begin(), output.end()};
   }
 
-  void log(const Error *error) const {
+  void report(const Error *error) const {
+    if (error != nullptr && settings_.strict)
+      std::fputs(join({"weft layer: ", entry_, " (", stage_text(), "): ", name_of(error->kind),
+                       ": ", error->message(), "\n"})
+                     .c_str(),
+                 stderr);
     if (settings_.log.empty())
       return;
     nlohmann::ordered_json record = {{"file", path(".in.spv")},
@@ -114,12 +119,8 @@ private:
 std::vector<uint32_t> Translator::translate(const StageSource &source) const {
   Translation translation(*this, source);
   Result<std::vector<uint32_t>> words = attempt([&] { return translation.run(); });
-  translation.log(words ? nullptr : &words.error());
-  if (words)
-    return *std::move(words);
-  if (settings.strict)
-    std::fprintf(stderr, "weft layer: a stage is refused: %s\n", words.error().message().c_str());
-  return {};
+  translation.report(words ? nullptr : &words.error());
+  return words ? *std::move(words) : std::vector<uint32_t>();
 }
 
 } // namespace weft::layer

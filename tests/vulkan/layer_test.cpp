@@ -1,0 +1,521 @@
+// Tests the layer: each way of making a stage, its settings, its log and its dump.
+//
+// The witness is a shader that fetches 1/3 and stores it beside a specialization constant. The
+// layer packs the fetch, so the texel comes back as a half only if the driver ran the translated
+// shader.
+#include "ir/fail.h"
+#include "tests/support/support.h"
+#include "tests/vulkan/harness/session.h"
+#include "tests/vulkan/harness/skipping.h"
+
+#include <weft/target.h>
+
+#include <cstring>
+#include <thread>
+
+namespace weft::test {
+
+namespace {
+
+using Seen = std::array<float, 2>;
+constexpr Seen untouched = {1.0F / 3, 7};
+constexpr Seen translated = {1365.0F / 4096, 7};
+
+std::vector<uint32_t> witness_module(std::string_view model) {
+  const bool rays = model.ends_with("KHR");
+  return assemble(
+      join({"OpCapability Shader\n",
+            rays ? "OpCapability RayTracingKHR\nOpExtension \"SPV_KHR_ray_tracing\"\n" : "",
+            "OpMemoryModel Logical GLSL450\n", "OpEntryPoint ", model,
+            " %main \"main\" %texture %results\n",
+            model == "GLCompute" ? "OpExecutionMode %main LocalSize 1 1 1\n" : "",
+            model == "Fragment" ? "OpExecutionMode %main OriginUpperLeft\n" : "", R"(
+               OpDecorate %texture DescriptorSet 0
+               OpDecorate %texture Binding 0
+               OpDecorate %results DescriptorSet 0
+               OpDecorate %results Binding 1
+               OpDecorate %block Block
+               OpMemberDecorate %block 0 Offset 0
+               OpDecorate %given SpecId 3
+       %void = OpTypeVoid
+         %fn = OpTypeFunction %void
+        %f32 = OpTypeFloat 32
+        %i32 = OpTypeInt 32 1
+      %f32x2 = OpTypeVector %f32 2
+      %f32x4 = OpTypeVector %f32 4
+      %i32x2 = OpTypeVector %i32 2
+      %image = OpTypeImage %f32 2D 0 0 0 1 Unknown
+      %block = OpTypeStruct %f32x2
+   %to_image = OpTypePointer UniformConstant %image
+   %to_block = OpTypePointer StorageBuffer %block
+    %to_pair = OpTypePointer StorageBuffer %f32x2
+    %texture = OpVariable %to_image UniformConstant
+    %results = OpVariable %to_block StorageBuffer
+       %zero = OpConstant %i32 0
+     %origin = OpConstantNull %i32x2
+      %given = OpSpecConstant %f32 -1
+       %main = OpFunction %void None %fn
+      %start = OpLabel
+     %loaded = OpLoad %image %texture
+      %texel = OpImageFetch %f32x4 %loaded %origin Lod %zero
+        %red = OpCompositeExtract %f32 %texel 0
+       %pair = OpCompositeConstruct %f32x2 %red %given
+      %place = OpAccessChain %to_pair %results %zero
+               OpStore %place %pair
+               OpReturn
+               OpFunctionEnd
+)"}));
+}
+
+Job witness(std::string_view model = "GLCompute") {
+  Image image = {.format = TexelFormat::r32f, .bytes = std::vector<uint8_t>(4)};
+  image.write({}, {1.0 / 3});
+  return {
+      .words = witness_module(model),
+      .specializations = {{3, std::bit_cast<uint32_t>(7.0F)}},
+      .descriptors = {{{0, 0}, {.image = image}}, {{0, 1}, {.buffer = std::vector<uint8_t>(8)}}}};
+}
+
+Seen seen(const Results &results) {
+  Seen pair = {};
+  std::memcpy(pair.data(), results.descriptors.at({0, 1}).buffer->data(), sizeof pair);
+  return pair;
+}
+
+GpuOptions packing(std::map<std::string, std::string> variables = {}) {
+  variables.emplace("WEFT_PACKING", "16");
+  return {.layer = true, .variables = variables};
+}
+
+// Each line as "stage status".
+std::string summary(Gpu &gpu) {
+  std::string text;
+  for (const LogLine &line : gpu.take_log())
+    text += join({text.empty() ? "" : ", ", line.stage, " ", line.status});
+  return text;
+}
+
+VkShaderModuleCreateInfo module_info(std::span<const uint32_t> words) {
+  return {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, words.size_bytes(),
+          words.data()};
+}
+
+VkComputePipelineCreateInfo compute_info(const Session &session) {
+  return {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+          .stage = session.stage,
+          .layout = session.bindings.layout};
+}
+
+struct Batch {
+  VkResult result;
+  std::vector<VkPipeline> pipelines;
+};
+
+Batch create_all(Session &session, const std::vector<VkComputePipelineCreateInfo> &infos) {
+  Batch batch = {VK_SUCCESS, std::vector<VkPipeline>(infos.size())};
+  batch.result = vkCreateComputePipelines(session.gpu.device, VK_NULL_HANDLE,
+                                          static_cast<uint32_t>(infos.size()), infos.data(),
+                                          nullptr, batch.pipelines.data());
+  for (VkPipeline pipeline : batch.pipelines)
+    session.own(pipeline, vkDestroyPipeline);
+  return batch;
+}
+
+VkShaderCreateInfoEXT shader_info(const Session &session, const Job &job) {
+  return {.sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
+          .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+          .codeType = VK_SHADER_CODE_TYPE_SPIRV_EXT,
+          .codeSize = std::span(job.words).size_bytes(),
+          .pCode = job.words.data(),
+          .pName = "main",
+          .setLayoutCount = 1,
+          .pSetLayouts = session.bindings.set_layouts.data(),
+          .pSpecializationInfo = session.stage.pSpecializationInfo};
+}
+
+DRIVER_TEST(Layer, TheWitnessIsUntouchedWithoutItOrWithoutPacking) {
+  EXPECT_EQ(seen(run(Gpu::shared(), witness())), untouched);
+  Gpu gpu({.layer = true});
+  EXPECT_EQ(seen(run(gpu, witness())), untouched);
+  EXPECT_EQ(summary(gpu), "compute ok");
+}
+
+DRIVER_TEST(Layer, TranslatesComputeAndGraphicsPipelines) {
+  Gpu gpu(packing());
+  EXPECT_EQ(seen(run(gpu, witness())), translated);
+  EXPECT_EQ(seen(run(gpu, witness("Fragment"))), translated);
+  EXPECT_EQ(summary(gpu), "compute ok, fragment ok");
+}
+
+DRIVER_TEST(Layer, TranslatesPipelineLibraries) {
+  Gpu gpu(packing());
+  gpu.require("VK_EXT_graphics_pipeline_library");
+  const Job job = witness("Fragment");
+  Session session(gpu, job);
+  const VkGraphicsPipelineCreateInfo whole = session.graphics_info();
+  const auto library = [&](VkGraphicsPipelineLibraryFlagsEXT subset, uint32_t count,
+                           const VkPipelineShaderStageCreateInfo *stages) {
+    const VkGraphicsPipelineLibraryCreateInfoEXT subsets = {
+        VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, nullptr, subset};
+    VkGraphicsPipelineCreateInfo info = whole;
+    info.pNext = &subsets;
+    info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+    info.stageCount = count;
+    info.pStages = stages;
+    return session.graphics_pipeline(info);
+  };
+  const VkPipeline parts[] = {
+      library(VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT, 0, nullptr),
+      library(VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT, 1, whole.pStages),
+      library(VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT, 1, &session.stage),
+      // This subset has no shaders, so the stage is ignored.
+      library(VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT, 1, &session.stage)};
+  const VkPipelineLibraryCreateInfoKHR libraries = {
+      VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 4, parts};
+  VkPipeline linked =
+      session.graphics_pipeline({.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+                                 .pNext = &libraries,
+                                 .layout = whole.layout});
+  EXPECT_EQ(seen(session.draw(linked)), translated);
+  EXPECT_EQ(summary(gpu), "fragment ok");
+}
+
+DRIVER_TEST(Layer, TranslatesAModuleInTheStagesChain) {
+  Gpu gpu(packing());
+  gpu.require("VK_KHR_maintenance5");
+  const Job job = witness();
+  Session session(gpu, job);
+  const VkShaderModuleCreateInfo chained = module_info(job.words);
+  session.stage.module = VK_NULL_HANDLE;
+  session.stage.pNext = &chained;
+  EXPECT_EQ(
+      seen(session.dispatch(session.compute_pipeline(session.stage, session.bindings.layout))),
+      translated);
+  EXPECT_EQ(summary(gpu), "compute ok");
+}
+
+DRIVER_TEST(Layer, AsksForTheCodeOfAModuleIdentifier) {
+  Gpu gpu(packing());
+  const Job job = witness();
+  Session session(gpu, job);
+  const uint8_t bytes[] = {1, 2, 3, 4};
+  const VkPipelineShaderStageModuleIdentifierCreateInfoEXT identifier = {
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr,
+      sizeof bytes, bytes};
+  VkComputePipelineCreateInfo info = compute_info(session);
+  info.flags = VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
+  info.stage.module = VK_NULL_HANDLE;
+  info.stage.pNext = &identifier;
+  const Batch batch = create_all(session, {info, compute_info(session)});
+  EXPECT_EQ(batch.result, VK_PIPELINE_COMPILE_REQUIRED);
+  EXPECT_EQ(batch.pipelines[0], VK_NULL_HANDLE);
+  EXPECT_EQ(seen(session.dispatch(batch.pipelines[1])), translated);
+}
+
+DRIVER_TEST(Layer, TranslatesShaderObjects) {
+  Gpu gpu(packing());
+  gpu.require("VK_EXT_shader_object");
+  const Job job = witness();
+  Session session(gpu, job);
+  const VkShaderCreateInfoEXT info = shader_info(session, job);
+  VkShaderEXT shader = VK_NULL_HANDLE;
+  check(WEFT_VK(gpu, vkCreateShadersEXT)(gpu.device, 1, &info, nullptr, &shader));
+  session.own(shader, WEFT_VK(gpu, vkDestroyShaderEXT));
+  const Results results =
+      session.execute(VK_PIPELINE_BIND_POINT_COMPUTE, [&](VkCommandBuffer commands) {
+        WEFT_VK(gpu, vkCmdBindShadersEXT)(commands, 1, &info.stage, &shader);
+        vkCmdDispatch(commands, 1, 1, 1);
+      });
+  EXPECT_EQ(seen(results), translated);
+  EXPECT_EQ(summary(gpu), "compute ok");
+}
+
+Results trace_one_ray(Session &session, VkPipeline pipeline) {
+  const Gpu &gpu = session.gpu;
+  constexpr VkDeviceSize record = 32;    // the size of a group's handle
+  constexpr VkDeviceSize alignment = 64; // the most that a table may need
+  const GpuBuffer table = session.buffer(std::vector<uint8_t>(record + alignment),
+                                         VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR |
+                                             VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
+  const VkBufferDeviceAddressInfo which = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr,
+                                           table.handle};
+  const VkDeviceAddress address = vkGetBufferDeviceAddress(gpu.device, &which);
+  const VkDeviceSize start = -address % alignment;
+  check(WEFT_VK(gpu, vkGetRayTracingShaderGroupHandlesKHR)(gpu.device, pipeline, 0, 1, record,
+                                                           &table.bytes[start]));
+  const VkStridedDeviceAddressRegionKHR generation = {address + start, record, record};
+  const VkStridedDeviceAddressRegionKHR none = {};
+  return session.execute(VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, [&](VkCommandBuffer commands) {
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, pipeline);
+    WEFT_VK(gpu, vkCmdTraceRaysKHR)(commands, &generation, &none, &none, &none, 1, 1, 1);
+  });
+}
+
+DRIVER_TEST(Layer, TranslatesRayTracingPipelinesAndDefersNothing) {
+  Gpu gpu(packing());
+  gpu.require("VK_KHR_ray_tracing_pipeline");
+  const Job job = witness("RayGenerationKHR");
+  Session session(gpu, job);
+  VkPipelineShaderStageCreateInfo stages[] = {session.stage, session.stage};
+  stages[1].stage = VK_SHADER_STAGE_MISS_BIT_KHR;
+  stages[1].module = session.module(witness_module("MissKHR"));
+  const auto group = [](uint32_t stage) {
+    return VkRayTracingShaderGroupCreateInfoKHR{
+        VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
+        nullptr,
+        VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR,
+        stage,
+        VK_SHADER_UNUSED_KHR,
+        VK_SHADER_UNUSED_KHR,
+        VK_SHADER_UNUSED_KHR};
+  };
+  const VkRayTracingShaderGroupCreateInfoKHR groups[] = {group(0), group(1)};
+  const VkRayTracingPipelineCreateInfoKHR info = {
+      .sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+      .stageCount = 2,
+      .pStages = stages,
+      .groupCount = 2,
+      .pGroups = groups,
+      .maxPipelineRayRecursionDepth = 1,
+      .layout = session.bindings.layout};
+  VkDeferredOperationKHR operation = VK_NULL_HANDLE;
+  check(WEFT_VK(gpu, vkCreateDeferredOperationKHR)(gpu.device, nullptr, &operation));
+  session.own(operation, WEFT_VK(gpu, vkDestroyDeferredOperationKHR));
+
+  for (VkDeferredOperationKHR deferred : {VkDeferredOperationKHR{}, operation}) {
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    ASSERT_EQ(WEFT_VK(gpu, vkCreateRayTracingPipelinesKHR)(gpu.device, deferred, VK_NULL_HANDLE, 1,
+                                                           &info, nullptr, &pipeline),
+              deferred == operation ? VK_OPERATION_NOT_DEFERRED_KHR : VK_SUCCESS);
+    EXPECT_EQ(seen(trace_one_ray(session, session.own(pipeline, vkDestroyPipeline))), translated);
+    EXPECT_EQ(summary(gpu), "raygen ok, miss ok");
+  }
+}
+
+DRIVER_TEST(Layer, OffersNoFunctionThatTheDriverLacks) {
+  const Gpu gpu({.layer = true, .features = false});
+  EXPECT_EQ(WEFT_VK(gpu, vkCreateRayTracingPipelinesKHR), nullptr);
+  EXPECT_EQ(WEFT_VK(gpu, vkCreateShadersEXT), nullptr);
+}
+
+DRIVER_TEST(Layer, KeepsItsOwnCopyOfAModuleUntilThatIsDestroyed) {
+  Gpu gpu(packing());
+  const Job job = witness();
+  Session session(gpu, job);
+  // A driver is likely to give the second module the handle of the first.
+  for (const char *const model : {"Fragment", "GLCompute"}) {
+    std::vector<uint32_t> words = witness_module(model);
+    const VkShaderModuleCreateInfo info = module_info(words);
+    check(vkCreateShaderModule(gpu.device, &info, nullptr, &session.stage.module));
+    std::ranges::fill(words, 0);
+    const bool is_compute = model == std::string_view("GLCompute");
+    VkPipeline pipeline = is_compute
+                              ? session.compute_pipeline(session.stage, session.bindings.layout)
+                              : VK_NULL_HANDLE;
+    vkDestroyShaderModule(gpu.device, session.stage.module, nullptr);
+    if (is_compute) {
+      EXPECT_EQ(seen(session.dispatch(pipeline)), translated);
+    }
+  }
+  vkDestroyShaderModule(gpu.device, VK_NULL_HANDLE, nullptr);
+  EXPECT_EQ(summary(gpu), "compute ok");
+}
+
+DRIVER_TEST(Layer, ServesManyThreads) {
+  constexpr size_t threads = 4;
+  constexpr size_t rounds = 5;
+  Gpu gpu(packing());
+  const Job job = witness();
+  Session session(gpu, job);
+  VkPipeline pipelines[threads][rounds] = {};
+  const auto work = [&](std::span<VkPipeline> made) {
+    for (VkPipeline &pipeline : made) {
+      Resources own(gpu);
+      VkComputePipelineCreateInfo info = compute_info(session);
+      info.stage.module = own.module(job.words);
+      EXPECT_EQ(vkCreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+                VK_SUCCESS);
+    }
+  };
+  std::vector<std::jthread> running;
+  for (const std::span<VkPipeline> made : pipelines)
+    running.emplace_back(work, made);
+  running.clear();
+
+  EXPECT_EQ(gpu.take_log().size(), threads * rounds);
+  for (const auto &made : pipelines) {
+    for (VkPipeline pipeline : made)
+      session.own(pipeline, vkDestroyPipeline);
+    EXPECT_EQ(seen(session.dispatch(made[rounds - 1])), translated);
+  }
+}
+
+DRIVER_TEST(Layer, KeepsInstancesAndDevicesApart) {
+  std::optional<Gpu> packs(packing());
+  Gpu plain({.layer = true});
+  EXPECT_EQ(seen(run(*packs, witness())), translated);
+  EXPECT_EQ(summary(*packs), "compute ok");
+
+  // Another device of the same instance comes and goes.
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queues = {
+      VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, 0, 1, &priority};
+  const VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, nullptr, 0, 1, &queues};
+  VkDevice second = VK_NULL_HANDLE;
+  check(vkCreateDevice(packs->physical, &info, nullptr, &second));
+  EXPECT_EQ(seen(run(*packs, witness())), translated);
+  vkDestroyDevice(second, nullptr);
+  EXPECT_EQ(seen(run(*packs, witness())), translated);
+
+  packs.reset();
+  EXPECT_EQ(seen(run(plain, witness())), untouched);
+  EXPECT_EQ(summary(plain), "compute ok");
+}
+
+// vc4 has no fetch.
+DRIVER_TEST(Layer, PassesARefusedStageDownUnchanged) {
+  Gpu gpu(packing({{"WEFT_TARGET", "vc4"}}));
+  EXPECT_EQ(seen(run(gpu, witness())), untouched);
+  const std::vector<LogLine> log = gpu.take_log();
+  ASSERT_EQ(log.size(), 1U);
+  EXPECT_EQ(log[0].status, "unsupported");
+  EXPECT_TRUE(passes_checks(log[0].message, "vc4...fetch"));
+}
+
+DRIVER_TEST(Layer, StrictModeFailsOnlyThePipelinesThatItRefuses) {
+  Gpu gpu(packing({{"WEFT_STRICT", "1"}}));
+  const Job job = witness();
+  Session session(gpu, job);
+  VkComputePipelineCreateInfo good = compute_info(session);
+  good.flags = VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT;
+  VkComputePipelineCreateInfo bad = good;
+  bad.stage.pName = "absent";
+  const auto derived_from = [&](int32_t index) {
+    VkComputePipelineCreateInfo info = good;
+    info.flags = VK_PIPELINE_CREATE_DERIVATIVE_BIT;
+    info.basePipelineIndex = index;
+    return info;
+  };
+
+  testing::internal::CaptureStderr();
+  const Batch batch = create_all(session, {bad, good, derived_from(0), derived_from(1)});
+  bad.flags = VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
+  const Batch stopped = create_all(session, {bad, good});
+  EXPECT_TRUE(passes_checks(testing::internal::GetCapturedStderr(),
+                            "count 2: weft layer: absent (compute): malformed"));
+
+  EXPECT_EQ(batch.result, VK_ERROR_UNKNOWN);
+  EXPECT_EQ(batch.pipelines[0], VK_NULL_HANDLE);
+  EXPECT_EQ(seen(session.dispatch(batch.pipelines[1])), translated);
+  EXPECT_EQ(batch.pipelines[2], VK_NULL_HANDLE);
+  EXPECT_EQ(seen(session.dispatch(batch.pipelines[3])), translated);
+  EXPECT_EQ(stopped.pipelines, std::vector<VkPipeline>(2));
+  EXPECT_EQ(summary(gpu), "compute malformed, compute ok, compute ok, compute malformed");
+}
+
+DRIVER_TEST(Layer, StrictModeFailsShaderObjects) {
+  Gpu gpu({.layer = true, .variables = {{"WEFT_TARGET", "vc4"}, {"WEFT_STRICT", "1"}}});
+  gpu.require("VK_EXT_shader_object");
+  const Job job = witness();
+  const Session session(gpu, job);
+  VkShaderCreateInfoEXT info = shader_info(session, job);
+  VkShaderEXT shader = VK_NULL_HANDLE;
+  const auto create = [&] {
+    return WEFT_VK(gpu, vkCreateShadersEXT)(gpu.device, 1, &info, nullptr, &shader);
+  };
+  EXPECT_EQ(create(), VK_ERROR_INITIALIZATION_FAILED);
+  info.codeType = VK_SHADER_CODE_TYPE_BINARY_EXT;
+  EXPECT_EQ(create(), VK_INCOMPATIBLE_SHADER_BINARY_EXT);
+  EXPECT_EQ(shader, VK_NULL_HANDLE);
+  EXPECT_EQ(summary(gpu), "compute unsupported, compute unsupported");
+}
+
+DRIVER_TEST(Layer, LogsAndDumpsEachStage) {
+  const std::filesystem::path folder = Gpu::shared().folder / "dump" / "deeper";
+  Gpu gpu(packing({{"WEFT_DUMP", folder}}));
+  Job job = witness();
+  run(gpu, job);
+  job.specializations.clear();
+  run(gpu, job);
+
+  const std::vector<LogLine> log = gpu.take_log();
+  ASSERT_EQ(log.size(), 2U);
+  EXPECT_EQ(log[0].entry, "main");
+  EXPECT_EQ(log[0].message, "");
+  EXPECT_EQ(log[0].spec, std::vector<std::string>{"3=0x40e00000"});
+  EXPECT_NE(log[0].file, log[1].file);
+  EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder)), 6);
+
+  const auto words_of = [](const std::string &path) {
+    const std::string bytes = read_file(path);
+    std::vector<uint32_t> words(bytes.size() / 4);
+    std::memcpy(words.data(), bytes.data(), bytes.size());
+    return words;
+  };
+  ASSERT_TRUE(log[0].file.ends_with(".compute.in.spv"));
+  const std::string stem = log[0].file.substr(0, log[0].file.rfind(".in.spv"));
+  EXPECT_EQ(words_of(log[0].file), job.words);
+  EXPECT_TRUE(passes_checks(read_file(stem + ".weft"), "txf...packing=16\n7.0"));
+  job.words = words_of(stem + ".out.spv");
+  EXPECT_EQ(validation_fault(job.words), "");
+  EXPECT_EQ(seen(run(Gpu::shared(), job)), translated);
+}
+
+DRIVER_TEST(Layer, ReadsATargetFromAFile) {
+  const std::filesystem::path path = Gpu::shared().folder / "target.json";
+  Target target = must(builtin_target("nvk"));
+  target.default_state.packing = Packing::_16;
+  std::ofstream(path) << target_to_json(target);
+  Gpu gpu({.layer = true, .variables = {{"WEFT_TARGET", path}}});
+  EXPECT_EQ(seen(run(gpu, witness())), translated);
+}
+
+DRIVER_TEST(Layer, UsesNoFeatureThatTheApplicationLeftOff) {
+  // To fetch from an input attachment, a shader reads `Layer`, which needs geometry shaders.
+  const std::filesystem::path path = Gpu::shared().folder / "attachments.json";
+  Target target;
+  target.rules = {Lowering::input_attachment};
+  std::ofstream(path) << target_to_json(target);
+  const Job job = {.words = module_of(R"(stage fragment
+mode origin_upper_left
+var %input: descriptor image<subpass, f32, storage> set=0 binding=0 input_attachment=0
+var %color: output f32x4 location=0
+function @main {
+  %texel: f32x4 = image_deref_load %input, i32x2(0), 0, 0 dim=subpass
+  store %color, %texel
+  return
+})"),
+                   .descriptors = {{{0, 0}, {.image = Image{.bytes = {0, 0, 0, 255}}}}}};
+  for (const bool features : {true, false}) {
+    Gpu gpu({.layer = true, .variables = {{"WEFT_TARGET", path}}, .features = features});
+    EXPECT_EQ(run(gpu, job).colors.at(0), (std::vector<uint32_t>{0, 0, 0, 0x3f800000}));
+    const std::vector<LogLine> log = gpu.take_log();
+    ASSERT_EQ(log.size(), 1U);
+    EXPECT_EQ(log[0].message, features
+                                  ? ""
+                                  : "the translated shader needs the capability Geometry, and the "
+                                    "application did not enable geometryShader");
+  }
+}
+
+DRIVER_TEST(Layer, ABadSettingFailsTheDeviceAndSaysWhy) {
+  const std::string absent = Gpu::shared().folder / "absent";
+  const std::string file = data_path("vulkan/meson.build");
+  const std::array<std::string, 3> settings[] = {
+      {"WEFT_TARGET", "v3e", "did you mean \"v3d\""},
+      {"WEFT_TARGET", absent + ".json", "cannot read"},
+      {"WEFT_PACKING", "depth24", "unknown value"},
+      {"WEFT_STRICT", "perhaps", "unknown value"},
+      {"WEFT_LOG", absent + "/log", "cannot write"},
+      {"WEFT_DUMP", file + "/dump", "cannot make the folder"}};
+  for (const auto &[name, value, message] : settings) {
+    testing::internal::CaptureStderr();
+    EXPECT_THROW(Gpu({.layer = true, .variables = {{name, value}}}), std::runtime_error);
+    EXPECT_TRUE(passes_checks(testing::internal::GetCapturedStderr(),
+                              join({"weft layer: ", name, ": ...", message})));
+  }
+}
+
+} // namespace
+
+} // namespace weft::test

@@ -1,0 +1,14 @@
+vulkan_tests = executable(
+  'vulkan-tests',
+  'harness/bindings.cpp',
+  'harness/gpu.cpp',
+  'harness/job.cpp',
+  'harness/resources.cpp',
+  'harness/session.cpp',
+  'layer_test.cpp',
+  # Vulkan's structures are meant to be zero wherever nothing is said.
+  cpp_args: ['-DWEFT_LAYER_FOLDER="@0@"'.format(layer_folder), '-Wno-missing-field-initializers'],
+  dependencies: [test_support, vulkan_loader, threads],
+)
+# The driver keeps memory until the program ends, which LeakSanitizer would report.
+test('vulkan', vulkan_tests, depends: layer, env: {'LSAN_OPTIONS': 'detect_leaks=0'}, timeout: 180)
