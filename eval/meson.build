@@ -1,3 +1,4 @@
 subdir('sampler')
 subdir('interpreter')
+subdir('verify')
 library_sources += files('run.cpp')

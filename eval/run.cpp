@@ -68,7 +68,9 @@ public:
     return bits;
   }
 
-  const Image *image(const Binding &binding) override { return part(binding, &Descriptor::image); }
+  const Image *image(const Binding &binding, const ImageUse &) override {
+    return part(binding, &Descriptor::image);
+  }
   const Sampler *sampler(const Binding &binding) override {
     return part(binding, &Descriptor::sampler);
   }

@@ -21,6 +21,7 @@ weft_command = executable(
   'commands/passes.cpp',
   'commands/targets.cpp',
   'commands/translate.cpp',
+  'commands/verify.cpp',
   'load/assembly.cpp',
   'load/glslang.cpp',
   'load/module.cpp',

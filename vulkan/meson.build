@@ -1,4 +1,5 @@
 library_sources += files('stage.cpp')
+library_sources += files('verify_target.cpp')
 
 # With this folder in VK_LAYER_PATH, the loader finds the layer that was built here.
 if with_layer

@@ -87,7 +87,9 @@ private:
         return;
       const Lane &lane = s.lanes[index];
       const std::span<const Cell> cells = m.value(lane, v);
-      if (!lane.helper && worst_error(cells) != undefined)
+      const bool gives_nothing = cells.empty() && m.operand_count() != 0;
+      if (!lane.helper &&
+          worst_error(gives_nothing ? m.operand(lane, m.operand_count() - 1) : cells) != undefined)
         m.recording.reached[v.id] = true;
       if (m.recording.steps.size() < m.traced_steps && shader.type(v).is_plain() && !lane.helper &&
           !lane.record.doubtful)

@@ -50,13 +50,13 @@ Named find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle,
   return named;
 }
 
-const Image *find_image(Machine &m, Lane &lane, const Named &named) {
+const Image *find_image(Machine &m, Lane &lane, const Named &named, const ImageUse &use) {
   if (!named.binding)
     return nullptr;
   if (const auto written = m.recording.images.find(*named.binding);
       written != m.recording.images.end())
     return &written->second.image;
-  const Image *const image = m.world.image(*named.binding);
+  const Image *const image = m.world.image(*named.binding, use);
   if (image == nullptr)
     m.report(lane, Hazard::unbound, "no image is bound at " + named.binding->name());
   return image;

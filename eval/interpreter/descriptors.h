@@ -15,7 +15,7 @@ struct Named {
 Named find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle, Value name,
                       Value offset = {});
 // As the run has left it. Null where there is none, which has been reported.
-const Image *find_image(Machine &m, Lane &lane, const Named &named);
+const Image *find_image(Machine &m, Lane &lane, const Named &named, const ImageUse &use);
 
 sampling::Operand operand_of(const Machine &m, const Lane &lane, Value v);
 // Reports what is undefined, and sets the result and the residency code that may follow it.

@@ -15,9 +15,11 @@ float stored_error(TexelFormat format, uint32_t channel, double value, double er
   probe.bytes.resize(probe.byte_count());
   const auto stored = [&](double x) {
     probe.write({}, {x, x, x, x});
-    return probe.read({})[channel];
+    return static_cast<float>(probe.read({})[channel]);
   };
-  const double middle = stored(value);
+  const float middle = stored(value);
+  if (!std::isfinite(middle))
+    return uncertain;
   return error_of(std::max(stored(value + error) - middle, middle - stored(value - error)));
 }
 
@@ -34,8 +36,10 @@ public:
         find_descriptor(m, lane, Resource::image, image_form(m.op()) == ImageForm::bindless,
                         m.shader.operand(m.current, 0));
     error_ = named.error;
-    image_ = find_image(m, lane, named);
     call_.attrs.set(attr::format, image_format(m.shader, m.current));
+    if (writes && m.operand_count() > 3)
+      call_.type = m.operand_type(m.operand_count() - 1);
+    image_ = find_image(m, lane, named, {m.op(), call_.attrs, call_.type});
     if (action <= ImageAction::atomic)
       read_address(action);
     if ((writes && !m.rely_on(lane, error_, "it stores to an undefined texel")) ||
@@ -156,8 +160,6 @@ private:
   }
 
   void atomic() {
-    if (m.operand_count() > 3)
-      call_.type = m.operand_type(3);
     const auto [bytes, outcome] = sampling::image_atomic(call_, writable());
     deliver(m, lane, outcome, error_);
     if (bytes == nullptr)

@@ -48,7 +48,7 @@ private:
   bool bind() {
     const Named image =
         name(Resource::texture, texture_deref, texture_index, texture_handle, texture_offset);
-    image_ = find_image(m, lane, image);
+    image_ = find_image(m, lane, image, {call_.op, call_.attrs, call_.type});
     if (image_ == nullptr)
       return false;
     binding_ = *image.binding;

@@ -22,6 +22,13 @@ struct Place {
   double y = 0;
 };
 
+// How an instruction uses an image, for a world that makes images to suit.
+struct ImageUse {
+  Op op = Op::none;
+  Attrs attrs = {}; // an image intrinsic's has its format filled in
+  Type texel = {};  // what is loaded or stored
+};
+
 // A run changes nothing here, so that two runs can share one world.
 class World {
 public:
@@ -37,7 +44,7 @@ public:
   virtual std::optional<uint64_t> byte_count(const Region &region) = 0;
   // None outside the region.
   virtual std::optional<uint64_t> read(const Region &region, uint64_t offset, Type scalar) = 0;
-  virtual const Image *image(const Binding &binding) = 0;
+  virtual const Image *image(const Binding &binding, const ImageUse &use) = 0;
   virtual const Sampler *sampler(const Binding &binding) = 0;
 };
 
@@ -99,9 +106,10 @@ struct Recording {
   std::map<Binding, WrittenImage> images;
   std::map<Binding, Returned> returned;
   std::vector<Report> reports;
-  std::vector<bool> reached; // by value: it ran, and some lane's result was defined
-  std::vector<Step> steps;   // only when traced
-  bool doubtful = false;     // some lane was
+  std::vector<bool>
+      reached;             // by value: some lane ran it with a defined result, or defined operands
+  std::vector<Step> steps; // only when traced
+  bool doubtful = false;   // some lane was
   uint64_t fuel_used = 0;
 };
 

@@ -162,9 +162,9 @@ struct Tolerance {
 struct VerifyOptions {
   uint64_t seed = 1;
   Tolerance tolerance = {};
-  // Edits the state that was drawn for a binding, to keep it within what the transformation
-  // assumes. Either pointer may be null. The texels are drawn afterwards, and fit any packing that
-  // the format fits.
+  // Edits the image or the sampler that was drawn for a binding, to keep it within what the
+  // transformation assumes; the other pointer is null. The texels are drawn afterwards, and fit any
+  // packing that the format fits. A storage image keeps its format.
   std::function<void(const Binding &binding, Image *image, Sampler *sampler)> constrain = {};
   RunOptions run = {.fuel = 10'000'000};
 };
@@ -176,6 +176,7 @@ struct WEFT_API Verdict {
   Status status = Status::ok;
   uint64_t seed = 0;
   uint64_t compared = 0;       // results that were defined, and agreed
+  double coverage = 0;         // the share of the first shader's instructions that ran
   std::string reason = {};     // why it was skipped
   bool writes_nothing = false; // skipped because the shader has no effect at all
 

@@ -1,6 +1,7 @@
 // Prints the text form, which docs/ir.md describes. It also shows IR that is not valid, as far as
 // it can, since that is when one wants to look.
 #include "ir/inventory.h"
+#include "ir/text/lines.h"
 #include "ir/text/spelling.h"
 #include "ir/type_name.h"
 #include "ir/word_table.h"
@@ -48,14 +49,19 @@ public:
     }
   }
 
-  std::string run() {
+  std::string run(std::vector<std::string> *lines = nullptr) {
     print_header();
     print_files();
     print_structs();
     print_constants();
     print_variables();
-    for (const Value v : shader_.walk())
+    for (const Value v : shader_.walk()) {
+      const size_t start = text_.size();
       print_instruction(v);
+      if (const size_t first = lines ? text_.find_first_not_of(" \n", start) : text_.npos;
+          first != text_.npos)
+        (*lines)[v.id] = text_.substr(first, text_.find('\n', first) - first);
+    }
     return std::move(text_);
   }
 
@@ -489,5 +495,11 @@ private:
 } // namespace
 
 std::string print(const Shader &shader) { return Printer(shader).run(); }
+
+std::vector<std::string> print_instructions(const Shader &shader) {
+  std::vector<std::string> lines(shader.value_bound());
+  Printer(shader).run(&lines);
+  return lines;
+}
 
 } // namespace weft

@@ -1,0 +1,208 @@
+// Compares outputs, events, memory and texels, within the errors of the first run.
+#include "eval/verify/difference.h"
+
+#include "eval/interpreter/errors.h"
+#include "eval/sampler/format.h"
+#include "ir/fail.h"
+
+namespace weft::eval {
+
+namespace {
+
+// Of a result's size. Results this close count as seen to agree; those further apart may be allowed
+// by a wide error, but show nothing.
+constexpr double close = 1.0 / 64;
+
+Written flag(bool holds, Value writer) { return {types::boolean, exact(holds ? 1 : 0), writer}; }
+
+class Comparer {
+public:
+  Comparer(Stage stage, World &world, const Recording &expected, const Recording &actual)
+      : stage_(stage), world_(world), expected_(expected), actual_(actual) {}
+
+  Comparison run() {
+    check_fact({types::u64, exact(expected_.invocations.size())}, exact(actual_.invocations.size()),
+               [] { return "the number of invocations"; });
+    for (size_t i = 0; i < expected_.invocations.size() && !result_.difference; ++i)
+      compare_invocation(i);
+    doubtful_ = expected_.doubtful;
+    for_each_key(&Recording::memory, [&](const Region &region) { compare_memory(region); });
+    for_each_key(&Recording::images, [&](const Binding &binding) { compare_image(binding); });
+    return result_;
+  }
+
+private:
+  template <class Map, class Visit> void for_each_key(Map Recording::*map, Visit visit) {
+    for (const auto &entry : expected_.*map)
+      visit(entry.first);
+    for (const auto &entry : actual_.*map) {
+      if (!(expected_.*map).contains(entry.first))
+        visit(entry.first);
+    }
+  }
+
+  // Something that has to agree, but that is no result: agreeing on it shows nothing.
+  template <class Place> bool check_fact(const Written &expected, Cell actual, Place place) {
+    const bool allowed = is_allowed(expected.type, expected.cell, actual);
+    if (!allowed && !doubtful_ && !result_.difference)
+      result_.difference = {place(), expected.cell.scalar(expected.type),
+                            actual.scalar(expected.type), expected.writer};
+    return allowed;
+  }
+
+  template <class Place> void check(const Written &expected, Cell actual, Place place) {
+    const bool allowed = check_fact(expected, actual, place);
+    const double number = expected.cell.scalar(expected.type).number();
+    if (!expected.cell.defined() || std::isnan(number))
+      ++result_.undefined;
+    else if ((allowed || doubtful_) && actual.defined() &&
+             gap(expected.type, expected.cell.bits, actual.bits) <=
+                 (expected.type.is_float() ? close * std::max(std::fabs(number), 1.0) : 0))
+      ++result_.agreed;
+    else
+      ++result_.excused;
+  }
+
+  void compare_invocation(size_t index) {
+    const InvocationRecord &expected = expected_.invocations[index];
+    const InvocationRecord &actual = actual_.invocations[index];
+    doubtful_ = expected.doubtful || (expected_.doubtful && shares_outputs(stage_));
+    const auto of_it = [&](std::string_view what) {
+      return join({what, " of invocation ", index});
+    };
+    if (expected.stopped)
+      return;
+    check_fact(flag(false, {}), exact(actual.stopped ? 1 : 0), [&] {
+      return join({"whether invocation ", index, " stops at something undefined"});
+    });
+    check_fact(flag(expected.discarded_by != Value{}, expected.discarded_by),
+               exact(actual.discarded_by ? 1 : 0),
+               [&] { return join({"whether invocation ", index, " is discarded"}); });
+    for (const auto &output : expected.outputs) {
+      const auto found = actual.outputs.find(output.first);
+      check(output.second, found == actual.outputs.end() ? Cell{} : found->second.cell,
+            [&] { return of_it(output.first.name()); });
+    }
+    const Value first_event = expected.events.empty() ? Value{} : expected.events[0].instruction;
+    check_fact({types::u64, exact(expected.events.size()), first_event},
+               exact(actual.events.size()), [&] { return of_it("the number of events"); });
+    for (size_t i = 0; i < std::min(expected.events.size(), actual.events.size()); ++i)
+      compare_event(expected.events[i], actual.events[i],
+                    [&] { return of_it(join({"event ", i})); });
+  }
+
+  template <class Place>
+  void compare_event(const EventRecord &expected, const EventRecord &actual, Place place) {
+    const bool alike = expected.op == actual.op && expected.text == actual.text &&
+                       expected.values.size() == actual.values.size();
+    const auto what = [&] {
+      return join({"whether ", place(), " is the same ", op_info(expected.op).name});
+    };
+    if (expected.values.empty())
+      check(flag(true, expected.instruction), exact(alike ? 1 : 0), what);
+    else if (check_fact(flag(true, expected.instruction), exact(alike ? 1 : 0), what)) {
+      for (size_t i = 0; i < expected.values.size(); ++i)
+        check(expected.values[i], actual.values[i].cell,
+              [&] { return join({"value ", i, " of ", place()}); });
+    }
+  }
+
+  void compare_memory(const Region &region) {
+    const Bytes nothing;
+    const auto bytes_of = [&](const Recording &recording) -> const Bytes & {
+      const auto found = recording.memory.find(region);
+      return found == recording.memory.end() ? nothing : found->second;
+    };
+    const Bytes &expected = bytes_of(expected_);
+    const Bytes &actual = bytes_of(actual_);
+    const auto compare_at = [&](uint64_t offset, Type scalar, Value writer) {
+      const Cell before = exact(world_.read(region, offset, scalar).value_or(0));
+      const Written wanted{scalar, expected.read(offset, scalar, before), writer};
+      const auto place = [&] {
+        return region.storage == Storage::physical
+                   ? join({"address ", offset})
+                   : join({"byte ", offset, " of the buffer at ", region.binding.name()});
+      };
+      if (writer)
+        check(wanted, actual.read(offset, scalar, before), place);
+      else
+        check_fact(wanted, actual.read(offset, scalar, before), place);
+    };
+    uint64_t next = 0; // the end of the last scalar
+    for (const uint64_t offset : expected.written_offsets()) {
+      const Bytes::Byte &byte = *expected.find(offset);
+      const Type scalar = byte.place == 0 ? byte.type : types::u8;
+      if (offset >= next) {
+        compare_at(offset, scalar, byte.writer);
+        next = offset + byte_size(scalar);
+      }
+    }
+    for (const uint64_t offset : actual.written_offsets()) {
+      const Bytes::Byte &byte = *actual.find(offset);
+      if (expected.find(offset) == nullptr)
+        compare_at(offset, byte.place == 0 ? byte.type : types::u8, {});
+    }
+  }
+
+  // A channel as a shader would read it.
+  static Written channel_of(const WrittenImage &written, const TexelAddress &address, uint32_t c) {
+    const Image &image = written.image;
+    const auto found = written.texels.find(image.texel_index(address));
+    const WrittenTexel texel = found == written.texels.end() ? WrittenTexel{} : found->second;
+    const uint64_t channel =
+        sampling::decode(image.format, &image.bytes[sampling::byte_offset(image, address)])[c];
+    const Texel kind = texel_kind(image.format);
+    if (kind != Texel::float_)
+      return {
+          kind == Texel::sint ? types::i64 : types::u64, {channel, texel.errors[c]}, texel.writer};
+    return {types::f32,
+            {float_bits(types::f32, sampling::real(channel)), texel.errors[c]},
+            texel.writer};
+  }
+
+  void compare_image(const Binding &binding) {
+    const WrittenImage untouched{*world_.image(binding, {})};
+    const auto image_of = [&](const Recording &recording) -> const WrittenImage & {
+      const auto found = recording.images.find(binding);
+      return found == recording.images.end() ? untouched : found->second;
+    };
+    const WrittenImage &expected = image_of(expected_);
+    const WrittenImage &actual = image_of(actual_);
+    std::map<size_t, WrittenTexel> texels = expected.texels;
+    texels.insert(actual.texels.begin(), actual.texels.end());
+    for (const auto &[index, texel] : texels) {
+      const TexelAddress &at = texel.address;
+      for (uint32_t c = 0; c < channel_count(expected.image.format); ++c) {
+        const auto place = [&] {
+          return join({"channel ", c, " of texel (", at.x, ", ", at.y, ", ", at.z + at.layer,
+                       ") of the image at ", binding.name()});
+        };
+        if (expected.texels.contains(index))
+          check(channel_of(expected, at, c), channel_of(actual, at, c).cell, place);
+        else
+          check_fact(channel_of(expected, at, c), channel_of(actual, at, c).cell, place);
+      }
+    }
+  }
+
+  Stage stage_;
+  World &world_;
+  const Recording &expected_;
+  const Recording &actual_;
+  bool doubtful_ = false; // what is being compared may be anything
+  Comparison result_;
+};
+
+} // namespace
+
+bool is_allowed(Type scalar, Cell expected, Cell actual) {
+  return expected.error >= uncertain ||
+         (actual.defined() && gap(scalar, expected.bits, actual.bits) <= expected.error);
+}
+
+Comparison compare_recordings(Stage stage, World &world, const Recording &expected,
+                              const Recording &actual) {
+  return Comparer(stage, world, expected, actual).run();
+}
+
+} // namespace weft::eval

@@ -1,0 +1,82 @@
+// weft verify: runs each shader as read and as lowered, and compares the results.
+#include "tools/batch/batch.h"
+#include "tools/commands/commands.h"
+#include "tools/commands/options.h"
+#include "tools/input/text.h"
+
+#include <weft/verify_target.h>
+
+#include <fmt/core.h>
+
+#include <memory>
+
+namespace weft::tools {
+namespace {
+
+struct Options {
+  BatchOptions batch;
+  TargetOptions target;
+  PassOptions passes;
+  uint64_t seed = eval::VerifyOptions().seed;
+  uint64_t fuel = eval::VerifyOptions().run.fuel;
+};
+
+std::vector<eval::Transformation> named_passes(const std::string &names,
+                                               const PipelineOptions &pipeline) {
+  std::vector<eval::Transformation> passes;
+  for (const std::string_view name : split(names == "none" ? std::string_view() : names, ","))
+    passes.push_back({std::string(name), [name, &pipeline](Shader &shader) {
+                        return run_passes(shader, name, pipeline);
+                      }});
+  return passes;
+}
+
+void set_verdict(const eval::Verdict &verdict, Record &record) {
+  record.message = verdict.message();
+  if (verdict.status == eval::Status::ok) {
+    record.message += fmt::format("; {:.0f}% of the instructions ran", 100 * verdict.coverage);
+  } else if (verdict.status == eval::Status::skipped) {
+    record.status = Status::skipped;
+  } else {
+    record.status = Status::mismatch;
+    record.cause = verdict.pass + " changes the result";
+  }
+}
+
+int verify(const Options &options) {
+  const Target target = load_target(options.target);
+  const PipelineOptions pipeline{&target};
+  eval::VerifyOptions checking = verify_options(pipeline);
+  checking.seed = options.seed;
+  checking.run.fuel = options.fuel;
+  const std::optional<std::string> &names = options.passes.passes;
+  return run_batch(options.batch, [&](Shader &shader, Record &record) {
+    set_verdict(*(names ? eval::verify_passes(shader, named_passes(*names, pipeline), checking)
+                        : verify_pipeline(shader, pipeline, checking)),
+                record);
+  });
+}
+
+} // namespace
+
+Command verify_command() {
+  const auto options = std::make_shared<Options>();
+  Command command{
+      "verify",
+      "Run each shader as read and as lowered, and compare the results",
+      {{"Check a GPU's lowering of a folder of shaders", "weft verify shaders/ --target v3d"},
+       {"The same with other inputs, and every sample packed",
+        "weft verify shaders/ --target v3d --packing 16 --seed 7"}}};
+  add_batch_options(command, options->batch);
+  add_target_options(command, options->target);
+  add_pass_options(command, options->passes);
+  std::erase_if(command.options,
+                [](const Option &option) { return option.names == "--verify-each"; });
+  command.add({"--seed", "N", "Decides the inputs; 1 unless given", store(options->seed)});
+  command.add({"--fuel", "N", "The most instructions in one run, summed over its invocations",
+               store(options->fuel)});
+  command.run = [options] { return verify(*options); };
+  return command;
+}
+
+} // namespace weft::tools
