@@ -53,6 +53,7 @@ subdir('dependencies')
 
 # Each folder adds its files to this.
 library_sources = []
+subdir('include/weft')
 subdir('ir')
 subdir('spirv')
 subdir('lower')

@@ -1,4 +1,7 @@
 library_sources += files(
+  'analysis/divergence.cpp',
+  'analysis/dot.cpp',
+  'analysis/uses.cpp',
   'binary/compare.cpp',
   'binary/decode.cpp',
   'binary/encode.cpp',

@@ -1,4 +1,5 @@
 subdir('opt')
+subdir('driver')
 subdir('targets')
 subdir('texture')
 library_sources += files('pipeline.cpp')

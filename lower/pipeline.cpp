@@ -2,6 +2,7 @@
 #include "ir/fail.h"
 #include "ir/suggest.h"
 
+#include <weft/driver.h>
 #include <weft/passes.h>
 #include <weft/pipeline.h>
 
@@ -11,13 +12,17 @@ namespace weft {
 
 namespace {
 
-template <Result<> (*pass)(Shader &)> Result<bool> plain(Shader &shader, const PipelineOptions &) {
-  const Result<> result = pass(shader);
+Result<bool> as_change(const Result<> &result) {
   return result ? Result<bool>(true) : result.error();
 }
 
+template <Result<> (*pass)(Shader &)> Result<bool> plain(Shader &shader, const PipelineOptions &) {
+  return as_change(pass(shader));
+}
+
 Result<bool> run_limits(Shader &shader, const PipelineOptions &options) {
-  const Result<> result = options.target != nullptr ? check_limits(shader, *options.target) : Result<>();
+  const Result<> result =
+      options.target != nullptr ? check_limits(shader, *options.target) : Result<>();
   return result ? Result<bool>(false) : result.error();
 }
 
@@ -25,13 +30,44 @@ Result<bool> run_textures(Shader &shader, const PipelineOptions &options) {
   return options.target != nullptr ? lower_textures(shader, *options.target) : false;
 }
 
+// A driver's layout takes the place of the target's own numbering.
 Result<bool> run_descriptors(Shader &shader, const PipelineOptions &options) {
-  return options.target != nullptr
-             ? lower_descriptors(shader, options.target->rules, options.descriptors)
-             : false;
+  if (options.target == nullptr || (options.driver != nullptr && options.driver->descriptors))
+    return false;
+  return lower_descriptors(shader, options.target->rules, options.descriptors);
 }
 
 Result<bool> run_trim(Shader &shader, const PipelineOptions &) { return trim_textures(shader); }
+
+// A driver's pass that is run by name takes its defaults where no options are given.
+DriverOptions driver_of(const PipelineOptions &options) {
+  return options.driver != nullptr ? *options.driver : DriverOptions{};
+}
+
+Result<bool> run_selects(Shader &shader, const PipelineOptions &options) {
+  const uint32_t most = driver_of(options).select_elements;
+  return as_change(
+      lower_indexing_to_selects(shader, most != 0 ? most : DriverOptions::usual_select_elements));
+}
+
+Result<bool> run_layout(Shader &shader, const PipelineOptions &options) {
+  DescriptorOptions descriptors = driver_of(options).descriptors.value_or(DescriptorOptions{});
+  descriptors.index_in_offset |=
+      options.target != nullptr && options.target->rules.has(Lowering::index_in_offset);
+  return as_change(apply_layout(shader, descriptors));
+}
+
+Result<bool> run_memory(Shader &shader, const PipelineOptions &options) {
+  return as_change(lower_memory(shader, driver_of(options).memory.value_or(MemoryOptions{})));
+}
+
+Result<bool> run_interface(Shader &shader, const PipelineOptions &options) {
+  return as_change(lower_interface(shader, driver_of(options).io.value_or(InterfaceOptions{})));
+}
+
+Result<bool> run_functions(Shader &shader, const PipelineOptions &options) {
+  return as_change(expand_functions(shader, driver_of(options).native_functions));
+}
 
 constexpr Pass passes[] = {
     {"inline_calls", "Leaves the entry point as the only function", plain<inline_calls>},
@@ -43,6 +79,19 @@ constexpr Pass passes[] = {
     {"lower_textures", "Applies the target's texture and image rules", run_textures},
     {"lower_descriptors", "Names textures, samplers and images by slot or handle", run_descriptors},
     {"trim_textures", "Drops the unpacking and the gathers that nothing reads", run_trim},
+    {"remove_unused_variables", "Removes variables of any storage that nothing uses",
+     plain<remove_unused_variables>},
+    {"lower_indexing_to_selects", "Makes values of small, dynamically indexed locals", run_selects},
+    {"apply_layout", "Finds each descriptor through the pipeline layout", run_layout},
+    {"zero_shared_memory", "Gives shared variables a zero initializer", plain<zero_shared_memory>},
+    {"lower_memory", "Gives buffers, shared and scratch memory explicit addresses", run_memory},
+    {"lower_interface", "Reaches inputs and outputs by location and built-in", run_interface},
+    {"expand_functions", "Writes out GLSL's functions in simpler ops", run_functions},
+    {"scalarize", "Takes vector instructions apart", plain<scalarize>},
+    {"simplify_algebra", "Applies exact algebraic identities", plain<simplify_algebra>},
+    {"reduce_control_flow", "Leaves only if and loop", plain<reduce_control_flow>},
+    {"lower_booleans_to_masks", "Makes booleans 32-bit masks", plain<lower_booleans_to_masks>},
+    {"leave_ssa", "Turns params into registers", plain<leave_ssa>},
 };
 
 consteval const Pass *named(std::string_view name) {
@@ -74,6 +123,39 @@ Result<bool> run_each(Shader &shader, std::span<const Pass *const> list,
 }
 
 Result<> outcome(const Result<bool> &result) { return result ? Result<>() : result.error(); }
+
+// The last three come after the clean-up, which would undo them.
+Result<> run_driver_passes(Shader &shader, const PipelineOptions &options) {
+  const DriverOptions &on = *options.driver;
+  const bool adds_arithmetic =
+      on.descriptors || on.memory || on.io || on.expand_functions || on.scalarize;
+  const std::pair<bool, const Pass *> steps[] = {
+      {on.remove_unused_variables, named("remove_unused_variables")},
+      {on.select_elements != 0, named("lower_indexing_to_selects")},
+      {on.descriptors.has_value(), named("apply_layout")},
+      {on.zero_shared_memory, named("zero_shared_memory")},
+      {on.memory.has_value(), named("lower_memory")},
+      {on.io.has_value(), named("lower_interface")},
+      {on.expand_functions, named("expand_functions")},
+      {on.scalarize, named("scalarize")},
+      {adds_arithmetic, named("simplify")},
+      {on.simplify_algebra, named("simplify_algebra")},
+      {on.simplify_algebra, named("simplify")},
+      {adds_arithmetic || on.simplify_algebra, named("remove_dead_code")},
+      {on.reduce_control_flow, named("reduce_control_flow")},
+      {on.boolean_masks, named("lower_booleans_to_masks")},
+      {on.leave_ssa, named("leave_ssa")}};
+  for (const auto &[wanted, pass] : steps) {
+    if (const Result<bool> result = wanted ? run_pass(shader, *pass, options) : false; !result)
+      return result.error();
+  }
+  return {};
+}
+
+Result<> run_target_passes(Shader &shader, const PipelineOptions &options) {
+  const Result<bool> changed = run_each(shader, lowering, options);
+  return outcome(changed && *changed ? run_each(shader, cleaning, options) : changed);
+}
 
 } // namespace
 
@@ -114,13 +196,14 @@ Result<> run_passes(Shader &shader, std::string_view names, const PipelineOption
 
 Result<> run_standard_pipeline(Shader &shader, const PipelineOptions &options) {
   // optimize() may skip or fuse its passes, which an observer has to see one by one.
-  Result<> optimized = options.observer.after_pass == nullptr
-                           ? optimize(shader)
-                           : outcome(run_each(shader, optimizing, options));
-  if (!optimized || options.target == nullptr)
-    return optimized;
-  const Result<bool> changed = run_each(shader, lowering, options);
-  return outcome(changed && *changed ? run_each(shader, cleaning, options) : changed);
+  Result<> result = options.observer.after_pass == nullptr
+                        ? optimize(shader)
+                        : outcome(run_each(shader, optimizing, options));
+  if (result && options.target != nullptr)
+    result = run_target_passes(shader, options);
+  if (result && options.driver != nullptr)
+    result = run_driver_passes(shader, options);
+  return result;
 }
 
 } // namespace weft

@@ -22,7 +22,11 @@ weft_dep = declare_dependency(
 meson.override_dependency('weft', weft_dep)
 
 if install_library
-  install_subdir('../include/weft', install_dir: get_option('includedir'))
+  install_subdir(
+    '../include/weft',
+    install_dir: get_option('includedir'),
+    exclude_files: 'meson.build',
+  )
 
   import('pkgconfig').generate(
     name: 'Weft',

@@ -22,6 +22,8 @@ weft_command = executable(
   'commands/targets.cpp',
   'commands/translate.cpp',
   'commands/verify.cpp',
+  'driver/choice.cpp',
+  'driver/json.cpp',
   'load/assembly.cpp',
   'load/glslang.cpp',
   'load/module.cpp',

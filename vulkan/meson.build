@@ -1,5 +1,17 @@
-library_sources += files('stage.cpp')
-library_sources += files('verify_target.cpp')
+configure_file(
+  output: 'version.h',
+  configuration: {'WEFT_VERSION': '"@0@"'.format(meson.project_version())},
+)
+library_sources += files(
+  'api/compile.cpp',
+  'api/context.cpp',
+  'api/layout.cpp',
+  'api/texture_state.cpp',
+  'api/walk.cpp',
+  'cache.cpp',
+  'stage.cpp',
+  'verify_target.cpp',
+)
 
 # With this folder in VK_LAYER_PATH, the loader finds the layer that was built here.
 if with_layer

@@ -5,6 +5,7 @@
 
 namespace weft {
 
+struct DriverOptions;
 struct PipelineOptions;
 
 struct Pass {
@@ -25,6 +26,7 @@ struct PipelineOptions {
   const Target *target = nullptr; // none is `generic`
   DescriptorMap descriptors = {};
   Observer observer = {};
+  const DriverOptions *driver = nullptr; // weft/driver.h; none runs none of its passes
 };
 
 WEFT_API std::span<const Pass> all_passes();
@@ -38,8 +40,8 @@ WEFT_API Result<bool> run_pass(Shader &shader, const Pass &pass, const PipelineO
 // `names` is "a,b,c", or "none". Nothing runs unless all are known.
 WEFT_API Result<> run_passes(Shader &shader, std::string_view names,
                              const PipelineOptions &options = {});
-// The passes of weft/passes.h, the target's limits and lowerings, and clean-up if those changed
-// anything.
+// The passes of weft/passes.h, the target's limits and lowerings, clean-up if those changed
+// anything, and then the driver's passes.
 WEFT_API Result<> run_standard_pipeline(Shader &shader, const PipelineOptions &options = {});
 
 } // namespace weft

@@ -1,6 +1,9 @@
 // The forms that --emit writes a shader in.
 #include "tools/commands/emit.h"
 
+#include "tools/driver/json.h"
+
+#include <weft/analysis.h>
 #include <weft/ir.h>
 #include <weft/spirv_writer.h>
 
@@ -17,6 +20,8 @@ constexpr OutputForm forms[] = {
     {"ir", ".weft", true, print},
     {"spirv", ".spv", false, [](const Shader &shader) { return bytes_of(*write_spirv(shader)); }},
     {"binary", ".weftb", false, [](const Shader &shader) { return bytes_of(*encode(shader)); }},
+    {"json", ".json", true, info_to_json},
+    {"dot", ".dot", true, print_dot},
 };
 
 } // namespace

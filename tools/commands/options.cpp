@@ -1,6 +1,7 @@
 // The options that several commands share, and what they select.
 #include "tools/commands/options.h"
 
+#include "ir/limit_names.h"
 #include "ir/suggest.h"
 #include "spirv/grammar.h"
 #include "tools/batch/record.h"
@@ -17,12 +18,6 @@
 
 namespace weft::tools {
 namespace {
-
-constexpr NameList limit_names{"module_bytes, id_bound, nesting, type_depth, type_size, "
-                               "instructions, operands, vector_components"};
-constexpr uint32_t Limits::*limit_fields[limit_names.size] = {
-    &Limits::module_bytes, &Limits::id_bound,     &Limits::nesting,  &Limits::type_depth,
-    &Limits::type_size,    &Limits::instructions, &Limits::operands, &Limits::vector_components};
 
 std::pair<std::string, std::string> split_assignment(const std::string &text) {
   const size_t at = text.find('=');
@@ -231,6 +226,7 @@ void add_pass_options(Command &command, PassOptions &options) {
                "Run these in place of the standard pipeline; 'weft passes' lists them", set,
                names});
   command.add({"--verify-each", "", "Verify the IR after each pass", store(options.verify_each)});
+  add_driver_options(command, options.driver);
 }
 
 void run_selected_passes(Shader &shader, const PassOptions &options, const Target &target,
@@ -248,7 +244,8 @@ void run_selected_passes(Shader &shader, const PassOptions &options, const Targe
     if (options.verify_each)
       check(pass.name);
   };
-  PipelineOptions pipeline{&target};
+  const DriverSetup driver(options.driver, target, shader.stage());
+  PipelineOptions pipeline{.target = &target, .driver = driver.options()};
   if (after_pass || options.verify_each)
     pipeline.observer = {&observe, [](void *user, const Pass &pass, const Shader &) {
                            return attempt([&] { (*static_cast<decltype(observe) *>(user))(pass); });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/cli/command.h"
+#include "tools/driver/choice.h"
 #include "tools/input/read_settings.h"
 
 #include <weft/pipeline.h>
@@ -31,8 +32,9 @@ Target load_target(const TargetOptions &options);
 struct PassOptions {
   std::optional<std::string> passes; // none means the standard pipeline
   bool verify_each = false;
+  DriverChoice driver = {};
 };
-// --passes and --verify-each.
+// --passes, --verify-each, --driver and --layout.
 void add_pass_options(Command &command, PassOptions &options);
 // Runs the passes and verifies what they leave. Throws Error.
 void run_selected_passes(Shader &shader, const PassOptions &options, const Target &target,

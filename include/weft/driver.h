@@ -1,0 +1,114 @@
+// The passes between a target's texture rules and a back end's instruction selection.
+//
+// Each takes verified IR that optimize() has been over, and leaves verified IR. After an error the
+// shader is only fit to destroy. docs/driver-passes.md shows what each one does.
+#pragma once
+
+#include <weft/builder.h>
+#include <weft/layout.h>
+
+namespace weft {
+
+// `flat` numbers descriptors in slots; `memory` loads handles and addresses from a set's memory.
+WEFT_NAMED_ENUM(DescriptorStyle, flat, memory);
+WEFT_NAMED_ENUM(DescriptorKind, image, sampler, uniform_buffer, storage_buffer,
+                acceleration_structure);
+
+struct DescriptorRequest {
+  DescriptorKind kind;
+  uint32_t set;
+  uint32_t binding;
+  Value element; // a u32, which is a constant wherever the shader's index is
+  bool non_uniform;
+};
+
+// A driver's own way to find a descriptor. The answer is integers: an image's or a sampler's
+// handle; a buffer's slot (one word), or its address, size and a zero (four); an acceleration
+// structure's address (64 bits). No value is a refusal.
+struct DescriptorCallback {
+  void *user = nullptr;
+  Value (*find)(void *user, Builder &builder, const DescriptorRequest &request) = nullptr;
+};
+
+struct DescriptorOptions {
+  DescriptorStyle style = DescriptorStyle::flat;
+  std::optional<PipelineLayout> layout = {}; // placed; without one, derive_layout() gives it
+  DescriptorCallback callback = {};          // if there is one, it stands in for both
+  bool index_in_offset = false;              // with slots, as Lowering::index_in_offset
+};
+
+struct MemoryOptions {
+  // `function` takes in private variables: both go to scratch memory. Buffers get addresses once
+  // apply_layout() has found them.
+  Set<Storage> storage = {Storage::uniform,   Storage::storage,       Storage::physical,
+                          Storage::workgroup, Storage::push_constant, Storage::function};
+  // Outside a buffer, a load or an atomic gives zero and nothing is written.
+  bool robust_buffers = false;
+};
+
+struct InterfaceOptions {
+  bool merge_clip_and_cull = false;
+};
+
+// Variables that nothing uses, of any storage.
+WEFT_API Result<> remove_unused_variables(Shader &shader);
+// Makes SSA values of the dynamically indexed locals that hold at most `most_elements` scalars or
+// vectors. Larger ones stay for lower_memory().
+WEFT_API Result<> lower_indexing_to_selects(Shader &shader, uint32_t most_elements);
+// Replaces every descriptor variable by a slot, or by a load from descriptor memory.
+WEFT_API Result<> apply_layout(Shader &shader, const DescriptorOptions &options = {});
+// Gives shared variables a zero initializer, which lower_memory() turns into stores.
+WEFT_API Result<> zero_shared_memory(Shader &shader);
+WEFT_API Result<> lower_memory(Shader &shader, const MemoryOptions &options = {});
+// Inputs, outputs and built-ins. Their variables stay, as the declaration of the interface.
+WEFT_API Result<> lower_interface(Shader &shader, const InterfaceOptions &options = {});
+
+// Writes out GLSL's functions in simpler ops, apart from the `native` ones.
+WEFT_API Result<> expand_functions(Shader &shader, std::span<const Op> native = {});
+// Arithmetic, derivatives, subgroup operations and params, one component at a time.
+WEFT_API Result<> scalarize(Shader &shader);
+// Identities that change no bit of any result.
+WEFT_API Result<> simplify_algebra(Shader &shader);
+// Leaves only `if` and `loop`, no exit past the innermost loop, and one `return`, at the end.
+WEFT_API Result<> reduce_control_flow(Shader &shader);
+// Booleans become u32 values of 0 or all ones, and are converted at an `if` or an intrinsic.
+WEFT_API Result<> lower_booleans_to_masks(Shader &shader);
+// Each param becomes a register: a local that jumps store to, and that its region loads.
+WEFT_API Result<> leave_ssa(Shader &shader);
+
+// Which of these passes the pipeline runs after the target's rules. The default is none.
+struct DriverOptions {
+  static constexpr uint32_t usual_select_elements = 16;
+
+  bool remove_unused_variables = false;
+  uint32_t select_elements = 0;
+  std::optional<DescriptorOptions> descriptors = {};
+  bool zero_shared_memory = false;
+  std::optional<MemoryOptions> memory = {};
+  std::optional<InterfaceOptions> io = {};
+  bool expand_functions = false;
+  std::span<const Op> native_functions = {};
+  bool scalarize = false;
+  bool simplify_algebra = false;
+  bool reduce_control_flow = false;
+  bool boolean_masks = false;
+  bool leave_ssa = false;
+
+  // Every pass, with every check.
+  static DriverOptions all(DescriptorStyle style) {
+    return {.remove_unused_variables = true,
+            .select_elements = usual_select_elements,
+            .descriptors = DescriptorOptions{.style = style},
+            .zero_shared_memory = true,
+            .memory = MemoryOptions{.robust_buffers = true},
+            .io = InterfaceOptions{.merge_clip_and_cull = true},
+            .expand_functions = true,
+            .scalarize = true,
+            .simplify_algebra = true,
+            .reduce_control_flow = true,
+            .boolean_masks = true,
+            .leave_ssa = true};
+  }
+};
+
+} // namespace weft

@@ -1,0 +1,48 @@
+// A pipeline layout: the bindings that a shader may use, and where each one lies.
+#pragma once
+
+#include <weft/shader.h>
+
+namespace weft {
+
+// VkDescriptorType. A `mutable_` binding holds any of the others that lie in a set's memory.
+WEFT_NAMED_ENUM(DescriptorType, sampler, combined_image_sampler, sampled_image, storage_image,
+                uniform_texel_buffer, storage_texel_buffer, uniform_buffer, storage_buffer,
+                uniform_buffer_dynamic, storage_buffer_dynamic, input_attachment,
+                inline_uniform_block, acceleration_structure, mutable_);
+
+struct LayoutBinding {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  DescriptorType type = DescriptorType::sampler;
+  uint32_t count = 1; // descriptors, or the bytes of an inline uniform block
+  bool immutable_samplers = false;
+  Set<Stage> stages = {}; // empty for all
+
+  // Its place, from place_bindings() or from the driver. With flat slots, images, samplers, uniform
+  // buffers, storage buffers and acceleration structures are each numbered from 0.
+  uint32_t slot = 0;
+  uint32_t sampler_slot = 0;
+  // With descriptor memory, element i lies at offset + i * stride, and the sampler of a combined
+  // image and sampler four bytes further. Dynamic buffers and immutable samplers are in tables of
+  // their own instead, from `table_entry` on.
+  uint32_t offset = 0;
+  uint32_t stride = 0;
+  uint32_t table_entry = 0;
+};
+
+// A view: the bindings, in order of set and then of binding, belong to the caller.
+struct PipelineLayout {
+  std::span<const LayoutBinding> bindings = {};
+  // The end of the push-constant ranges. A shader that reads past it is refused.
+  std::optional<uint32_t> push_constant_bytes = {};
+};
+
+// Sorts the bindings and packs them in that order. Only those that `stage` sees take slots.
+WEFT_API Result<> place_bindings(std::span<LayoutBinding> bindings, Stage stage);
+
+// The smallest layout that has each of the shader's descriptors, placed. A runtime array gets
+// 65,536 elements.
+WEFT_API Result<Vec<LayoutBinding>> derive_layout(const Shader &shader);
+
+} // namespace weft

@@ -1,0 +1,268 @@
+// The C API's way from a pipeline stage to a shader: by compiling, or through the cache.
+#include "ir/fail.h"
+#include "ir/typing.h"
+#include "vulkan/api/objects.h"
+#include "vulkan/key_material.h"
+#include "vulkan/stage.h"
+
+#include <weft/cache.h>
+#include <weft/driver.h>
+#include <weft/ir.h>
+
+#include <algorithm>
+#include <exception>
+
+// An exception must not pass through the driver's frames, so it waits here.
+struct WeftBuilder {
+  weft::Builder &builder;
+  std::exception_ptr failure = {};
+
+  template <class Work> WeftValue make(Work work) noexcept {
+    try {
+      return failure ? 0 : work().id;
+    } catch (...) {
+      failure = std::current_exception();
+      return 0;
+    }
+  }
+};
+
+namespace weft::vulkan {
+
+namespace {
+
+// A later release reads as much as an earlier caller gave, and takes zeros for the rest.
+WeftOptions checked(const WeftOptions *options) {
+  if (options == nullptr)
+    return {};
+  if (options->size != sizeof(WeftOptions))
+    unsupported("WeftOptions::size is ", options->size, ", and this Weft knows ",
+                sizeof(WeftOptions));
+  if (options->passes >= 2 * WEFT_PASS_LEAVE_SSA)
+    unsupported("WeftOptions::passes has a bit that is not known");
+  if (options->descriptors == WEFT_DESCRIPTORS_CALLBACK && options->find_descriptor == nullptr)
+    malformed("WEFT_DESCRIPTORS_CALLBACK needs find_descriptor");
+  return *options;
+}
+
+std::span<const uint32_t> code_of(const VkPipelineShaderStageCreateInfo &stage,
+                                  const VkShaderModuleCreateInfo *module) {
+  if (module == nullptr)
+    module = find_in_chain<VkShaderModuleCreateInfo>(stage.pNext,
+                                                     VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+  if (module == nullptr)
+    malformed("the stage has no VkShaderModuleCreateInfo");
+  return words_of(*module);
+}
+
+// The stage's own choice goes over the device's. Either kind of buffer brings the checks for both.
+bool wants_robust_buffers(const VkPipelineShaderStageCreateInfo &stage, bool by_default) {
+  const auto *const info = find_in_chain<VkPipelineRobustnessCreateInfo>(
+      stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO);
+  const auto is_on = [&](VkPipelineRobustnessBufferBehavior behavior) {
+    return behavior == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT
+               ? by_default
+               : behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
+  };
+  return info == nullptr ? by_default : is_on(info->storageBuffers) || is_on(info->uniformBuffers);
+}
+
+// The arguments of weft_compile(), as the C++ calls take them.
+class Request {
+public:
+  Request(Context &context, const VkPipelineShaderStageCreateInfo &stage,
+          const VkShaderModuleCreateInfo *module, const WeftOptions *options)
+      : context_(context), given_(checked(options)), words_(code_of(stage, module)),
+        selection_(context, stage), native_(context),
+        states_(array_of(given_.texture_states, given_.texture_state_count, "texture_states")) {
+    if (given_.capabilities != nullptr)
+      selection_.options.capabilities = std::span(given_.capabilities, given_.capability_count);
+    choose_target();
+    choose_descriptors();
+    choose_passes(wants_robust_buffers(stage, has(WEFT_PASS_ROBUST_BUFFERS)));
+  }
+  Request(const Request &) = delete;
+  Request &operator=(const Request &) = delete;
+
+  Shader compile() const {
+    Shader shader = read_spirv(context_, words_, selection_.options).value();
+    run_standard_pipeline(shader, pipeline()).value();
+    return shader;
+  }
+
+  CacheKey key() const {
+    KeyMaterial extra(context_);
+    extra.add_bytes(given_.key_data, array_of(static_cast<const uint8_t *>(given_.key_data),
+                                              given_.key_data_size, "key_data")
+                                         .size());
+    for (const WeftTextureState &entry : states_) {
+      Target of_entry;
+      of_entry.default_state = target_.state_of({entry.set, entry.binding, entry.element});
+      extra.add(entry.set, entry.binding, entry.element, of_entry.digest());
+    }
+    return cache_key(context_, words_, selection_.options, pipeline(), extra.bytes()).value();
+  }
+
+private:
+  bool has(WeftPassBits pass) const { return (given_.passes & pass) != 0; }
+
+  // Only the verifier can tell that a value of the driver's is out of scope.
+  PipelineOptions pipeline() const {
+    Observer observer;
+    if (given_.descriptors == WEFT_DESCRIPTORS_CALLBACK)
+      observer.after_pass = [](void *, const Pass &pass, const Shader &shader) {
+        return pass.name == "apply_layout" ? verify(shader) : Result<>();
+      };
+    return {.target = &target_, .observer = observer, .driver = &driver_};
+  }
+
+  void choose_target() {
+    if (given_.target != nullptr)
+      target_ = given_.target->target;
+    target_.multiview |= given_.multiview;
+    if (states_.empty())
+      return;
+    target_.user = this;
+    target_.state_callback = [](void *user, DescriptorAddress address, TextureState &state) {
+      apply_states(static_cast<Request *>(user)->states_, address, state);
+    };
+  }
+
+  void choose_descriptors() {
+    if (given_.descriptors == WEFT_DESCRIPTORS_KEEP)
+      return;
+    DescriptorOptions &descriptors = driver_.descriptors.emplace();
+    if (given_.descriptors == WEFT_DESCRIPTORS_MEMORY)
+      descriptors.style = DescriptorStyle::memory;
+    if (given_.descriptors == WEFT_DESCRIPTORS_CALLBACK)
+      descriptors.callback = {this, find_descriptor};
+    if (given_.layout != nullptr)
+      descriptors.layout = given_.layout->of(*selection_.options.stage);
+  }
+
+  static Value find_descriptor(void *user, Builder &b, const DescriptorRequest &wanted) {
+    const WeftOptions &given = static_cast<Request *>(user)->given_;
+    const WeftDescriptorRequest request{static_cast<WeftDescriptorKind>(wanted.kind), wanted.set,
+                                        wanted.binding, wanted.element.id, wanted.non_uniform};
+    WeftBuilder builder{b};
+    const WeftValue answer = given.find_descriptor(given.user, &builder, &request);
+    if (builder.failure)
+      std::rethrow_exception(builder.failure);
+    return {answer};
+  }
+
+  void choose_passes(bool robust) {
+    for (const WeftOp op :
+         array_of(given_.native_functions, given_.native_function_count, "native_functions"))
+      native_.push_back(static_cast<Op>(op));
+    driver_.remove_unused_variables = has(WEFT_PASS_REMOVE_UNUSED_VARIABLES);
+    driver_.select_elements = given_.select_elements;
+    driver_.zero_shared_memory = has(WEFT_PASS_ZERO_SHARED_MEMORY);
+    if (has(WEFT_PASS_LOWER_MEMORY))
+      driver_.memory = {MemoryOptions().storage.without(Set<Storage>(given_.kept_storage)), robust};
+    if (has(WEFT_PASS_LOWER_INTERFACE))
+      driver_.io = InterfaceOptions{has(WEFT_PASS_MERGE_CLIP_AND_CULL)};
+    driver_.expand_functions = has(WEFT_PASS_EXPAND_FUNCTIONS);
+    driver_.native_functions = native_;
+    driver_.scalarize = has(WEFT_PASS_SCALARIZE);
+    driver_.simplify_algebra = has(WEFT_PASS_SIMPLIFY_ALGEBRA);
+    driver_.reduce_control_flow = has(WEFT_PASS_REDUCE_CONTROL_FLOW);
+    driver_.boolean_masks = has(WEFT_PASS_BOOLEAN_MASKS);
+    driver_.leave_ssa = has(WEFT_PASS_LEAVE_SSA);
+  }
+
+  Context &context_;
+  const WeftOptions given_;
+  std::span<const uint32_t> words_;
+  StageSelection selection_;
+  Vec<Op> native_;
+  std::span<const WeftTextureState> states_;
+  Target target_;
+  DriverOptions driver_;
+};
+
+Type unsigned_type(uint32_t width, uint32_t components) {
+  if (width < 8 || width > 64 || !std::has_single_bit(width) || components - 1 >= 4)
+    malformed("there is no vector of ", components, " integers of ", width, " bits");
+  return Type::scalar(Kind::uint, width).vector(components);
+}
+
+} // namespace
+
+WeftShader *wrap(WeftContext &context, Shader shader) {
+  return new (context.context.allocate(sizeof(WeftShader))) WeftShader{context, std::move(shader)};
+}
+
+} // namespace weft::vulkan
+
+using namespace weft;
+using namespace weft::vulkan;
+
+WeftResult weft_compile(WeftContext *context, const VkPipelineShaderStageCreateInfo *stage,
+                        const VkShaderModuleCreateInfo *module, const WeftOptions *options,
+                        WeftShader **shader) {
+  return guarded(context, shader, [&] {
+    return wrap(*context, Request(context->context, *stage, module, options).compile());
+  });
+}
+
+void weft_shader_destroy(WeftShader *shader) {
+  if (shader == nullptr)
+    return;
+  Context &context = shader->owner.context;
+  shader->~WeftShader();
+  context.release(shader, sizeof(WeftShader));
+}
+
+WeftValue weft_build_constant(WeftBuilder *builder, uint32_t width, uint64_t bits) {
+  return builder->make(
+      [&] { return builder->builder.shader().constant(unsigned_type(width, 1), bits); });
+}
+
+WeftValue weft_build(WeftBuilder *builder, WeftOp op, uint32_t width, uint32_t components,
+                     uint32_t operand_count, const WeftValue *operands, uint64_t attributes) {
+  return builder->make([&] {
+    Shader &shader = builder->builder.shader();
+    const auto wanted = static_cast<Op>(std::min<uint32_t>(op, UINT16_MAX));
+    if (!shader.info(wanted).traits.has_any({Trait::alu, Trait::intrinsic}))
+      malformed("op ", static_cast<uint32_t>(op), " is neither arithmetic nor an intrinsic");
+    Vec<Value> values(shader.context());
+    for (const WeftValue operand : array_of(operands, operand_count, "operands")) {
+      if (operand >= shader.value_bound() || !shader.type({operand}) ||
+          shader.op({operand}) == Op::none)
+        malformed("an operand of the driver's ", shader.info(wanted).name, " is not a value");
+      values.push_back({operand});
+    }
+    const Value v = builder->builder.emit(wanted, unsigned_type(width, components), values.from(0),
+                                          {attributes});
+    check_types(shader, v);
+    return v;
+  });
+}
+
+WeftResult weft_cache_key(WeftContext *context, const VkPipelineShaderStageCreateInfo *stage,
+                          const VkShaderModuleCreateInfo *module, const WeftOptions *options,
+                          WeftCacheKey *key) {
+  return guarded(context, [&] {
+    std::ranges::copy(Request(context->context, *stage, module, options).key(), key->bytes);
+  });
+}
+
+WeftResult weft_shader_save(WeftShader *shader, const WeftCacheKey *key, const void **bytes,
+                            size_t *size) {
+  *size = 0;
+  return guarded(&shader->owner, bytes, [&] {
+    shader->bytes = encode_cache_entry(shader->ir, std::to_array(key->bytes)).value();
+    *size = shader->bytes.size();
+    return shader->bytes.data();
+  });
+}
+
+WeftResult weft_shader_load(WeftContext *context, const WeftCacheKey *key, const void *bytes,
+                            size_t size, WeftShader **shader) {
+  return guarded(context, shader, [&] {
+    const std::span entry = array_of(static_cast<const uint8_t *>(bytes), size, "bytes");
+    return wrap(*context,
+                decode_cache_entry(context->context, entry, std::to_array(key->bytes)).value());
+  });
+}
