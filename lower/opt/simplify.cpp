@@ -118,6 +118,9 @@ private:
       const Value sampler = find_source(shader_, v, Source::sampler_deref);
       if (sampler && is_non_uniform(shader_, sampler))
         shader_.set(v, attr::sampler_non_uniform, true);
+    } else if (const Value variable = shader_.root_variable(shader_.operand(v, 0))) {
+      const Set<Access> declared = access_of(shader_.variable(variable).decorations.qualifiers);
+      shader_.set(v, attr::access, shader_.get(v, attr::access) | declared);
     }
   }
 

@@ -29,13 +29,19 @@ Value Reader::extract(Value composite, uint32_t index) {
   if (index >= shader_.child_count(type)) [[unlikely]] {
     if (type.is(Kind::cooperative_matrix))
       return emit(Op::cmat_extract, shader_.info(type).element, {composite}, attr::index(index));
-    if (!type.is_scalar() || index != 0 || !has_long_vectors_)
+    if (!type.is_scalar() || index != 0 || !has_single_vectors_)
       malformed("index ", index, " lies outside the composite");
   }
   return builder_.extract(composite, index);
 }
 
-Value Reader::construct(Type type, std::span<const Value> parts) {
+Value Reader::construct(Type type, std::span<Value> parts) {
+  if (parts.size() == shader_.child_count(type) && !parts.empty() && is_value_type(shader_, type))
+      [[likely]] {
+    for (uint32_t i = 0; i < parts.size(); ++i)
+      parts[i] = as(parts[i], shader_.child_type(type, i), "a part");
+    return emit_unchecked(Op::construct, type, parts);
+  }
   if (type.is(Kind::cooperative_matrix))
     return emit(Op::cmat_splat, type, parts);
   if (type.is_scalar() && parts.size() == 1 && shader_.type(parts[0]) == type)
@@ -63,7 +69,7 @@ void Reader::read_construct() {
     for (uint32_t component = 0; component < shader_.type(part).components(); ++component)
       gathered_.push_back(builder_.extract(part, component));
   }
-  define_value(construct(type, gathered_.from(given)));
+  define_value(construct(type, std::span(gathered_.begin() + given, gathered_.end())));
 }
 
 void Reader::read_extract() {
@@ -89,23 +95,27 @@ void Reader::read_insert() {
     parents.push_back(extract(parents.back(), indices[i]));
   for (size_t i = indices.size(); i-- > 0;) {
     const Type type = shader_.type(parents[i]);
-    if (!has_long_vectors_ || !type.is_scalar())
-      v = emit(type.is(Kind::cooperative_matrix) ? Op::cmat_insert : Op::insert, type,
-               {parents[i], v}, attr::index(indices[i]));
+    if (has_single_vectors_ && type.is_scalar())
+      continue;
+    if (indices[i] < shader_.child_count(type))
+      v = as(v, shader_.child_type(type, indices[i]), "the part");
+    v = emit(type.is(Kind::cooperative_matrix) ? Op::cmat_insert : Op::insert, type,
+             {parents[i], v}, attr::index(indices[i]));
   }
   define_declared(v);
 }
 
 void Reader::read_shuffle() {
   const Type type = result_type();
-  const Value vectors[] = {value(operands_[0]), value(operands_[1])};
+  Value vectors[] = {value(operands_[0]), value(operands_[1])};
   const Type first = shader_.type(vectors[0]);
   const Type second = shader_.type(vectors[1]);
   const std::span<const uint32_t> picks = words_from(2);
   if (!type.is_plain() || picks.size() != type.components() || !first.is_plain() ||
-      !second.is_plain() || first.component() != type.component() ||
-      second.component() != type.component())
-    malformed("it takes two vectors of the result's component type, and a pick for each component");
+      !second.is_plain())
+    malformed("it takes two vectors, and a pick for each component of the result");
+  vectors[0] = as(vectors[0], type.vector(first.components()), "a vector");
+  vectors[1] = as(vectors[1], type.vector(second.components()), "a vector");
 
   const uint32_t split = first.components();
   // Any value will do for a component that is marked undefined.
@@ -131,6 +141,12 @@ void Reader::read_shuffle() {
   define_value(emit_unchecked(Op::shuffle, type,
                               std::span(vectors + (uses[0] ? 0 : 1), single ? 1 : 2),
                               attr::lanes(lanes)));
+}
+
+void Reader::read_select() {
+  const Type type = value_type(result_type());
+  define_declared(
+      emit(Op::select, type, {operand(0), value_as(word(1), type), value_as(word(2), type)}));
 }
 
 void Reader::read_bitcast() {

@@ -2,6 +2,9 @@
 #include "ir/fold.h"
 #include "spirv/read/reader.h"
 
+#include <algorithm>
+#include <tuple>
+
 namespace weft::spirv {
 
 namespace {
@@ -64,23 +67,17 @@ void Reader::read_number() {
 
 void Reader::read_composite() {
   const Type type = result_type();
-  bool deferred = type.is(Kind::cooperative_matrix);
+  uint32_t depth = type.is(Kind::cooperative_matrix) ? 1 : 0;
   for (const uint32_t id : words_from(0)) {
     const Id &part = ids_[id];
-    deferred |= part.kind == IdKind::deferred;
+    if (part.kind == IdKind::deferred)
+      depth = std::max(depth, part.data + 1);
     if (part.kind != IdKind::deferred &&
         (part.kind != IdKind::value || shader_.op({part.data}) > Op::undef))
       refuse_id(id, "a constant");
-    // Each part lies a level deeper in the type, which bounds make_deferred()'s recursion.
-    if (part.kind == IdKind::deferred &&
-        (!type.is_in_table() ||
-         shader_.info(this->type(word_of(part, 1))).depth >= shader_.info(type).depth))
-      malformed("a part does not have its type");
   }
-  if (deferred) {
-    define(IdKind::deferred);
-    return;
-  }
+  if (depth != 0)
+    return define_deferred(depth);
   std::span<Value> parts = gather(0);
   if (type.is_scalar() && parts.size() == 1)
     return define_declared(parts[0]);
@@ -104,10 +101,22 @@ void Reader::read_composite() {
   define_constant(v);
 }
 
+// `depth` counts the deferred constants inside one another, and bounds make_deferred()'s recursion.
+void Reader::define_deferred(uint32_t depth) {
+  constexpr uint32_t deepest = 16;
+  if (depth > deepest)
+    fail(ErrorKind::limit,
+         {"more than ", deepest, " constants in a row depend on a cooperative matrix"});
+  define(IdKind::deferred, depth);
+}
+
 Value Reader::make_deferred(uint32_t id) {
   if (function_ == nullptr)
-    unsupported("a cooperative matrix constant is supported only inside a function");
+    unsupported(
+        "a constant that depends on a cooperative matrix is supported only inside a function");
   const Id &entry = ids_[id];
+  if (opcode_at(entry.at) == spv::OpSpecConstantOp)
+    return make_deferred_op(entry);
   const Type whole = type(word_of(entry, 1));
   Vec<Value> parts(context_);
   for (uint32_t i = 3; i < word_of(entry, 0) >> 16; ++i)
@@ -154,8 +163,8 @@ void Reader::read_size_of() {
                                                                                : sizes.buffer));
 }
 
-// The operation is read as the instruction that it names, and what that made is folded away.
-void Reader::read_constant_op() {
+// Makes the instruction that an OpSpecConstantOp names the current one.
+const OpcodeInfo &Reader::decode_constant_op() {
   opcode_ = word(0);
   ++operands_;
   --operand_count_;
@@ -163,12 +172,45 @@ void Reader::read_constant_op() {
   op_ = info.op;
   const bool computes = op_info(op_).traits.has(Trait::alu) || opcode_ == spv::OpVectorShuffle ||
                         opcode_ == spv::OpCompositeExtract || opcode_ == spv::OpCompositeInsert ||
-                        opcode_ == spv::OpBitcast;
+                        opcode_ == spv::OpBitcast || opcode_ == spv::OpCooperativeMatrixLengthKHR;
   if (!computes)
     unsupported(enumerant_name(Group::opcode, opcode_),
                 " is not supported as a constant operation");
   if (operand_count_ + 3 < info.least_words)
     malformed("it has too few operands");
+  return info;
+}
+
+// Only the back end knows how a cooperative matrix is spread over the lanes, so what depends on one
+// is read again at each use, in the middle of the instruction that uses it.
+Value Reader::make_deferred_op(const Id &entry) {
+  const auto user =
+      std::tuple(at_, opcode_, operands_, operand_count_, result_type_id_, result_, op_);
+  Vec<Value> user_operands = std::exchange(gathered_, Vec<Value>(context_));
+  Id made = {};
+  decode(entry.at);
+  result_ = &made;
+  dispatch(decode_constant_op());
+  std::tie(at_, opcode_, operands_, operand_count_, result_type_id_, result_, op_) = user;
+  gathered_ = std::move(user_operands);
+  return {made.data};
+}
+
+// The operation is read as the instruction that it names, and what that made is folded away.
+void Reader::read_constant_op() {
+  const OpcodeInfo &info = decode_constant_op();
+  uint32_t depth = opcode_ == spv::OpCooperativeMatrixLengthKHR ? 1 : 0;
+  const uint32_t id_count = opcode_ == spv::OpCompositeExtract ? 1
+                            : op_ == Op::none                  ? 2
+                                                               : operand_count_;
+  for (const uint32_t id : words_from(0).first(std::min(id_count, operand_count_))) {
+    if (ids_[id].kind == IdKind::deferred)
+      depth = std::max(depth, ids_[id].data + 1);
+    else if (ids_[id].kind != IdKind::value && ids_[id].kind != IdKind::type)
+      refuse_id(id, "a constant");
+  }
+  if (depth != 0)
+    return define_deferred(depth);
   dispatch(info);
   for (const Value v : shader_.walk()) {
     const Value folded = fold_constants(shader_, v, WhenUndefined::any_value);

@@ -35,7 +35,9 @@ constexpr auto meanings = [] {
        {DecorationColMajor, DecorationGLSLShared, DecorationGLSLPacked, DecorationUniform,
         DecorationUniformId, DecorationRestrictPointer, DecorationAliasedPointer,
         DecorationCounterBuffer, DecorationUserSemantic, DecorationUserTypeGOOGLE,
-        DecorationUTFEncodedKHR, DecorationHitObjectShaderRecordBufferEXT})
+        DecorationUTFEncodedKHR, DecorationAlignment, DecorationAlignmentId,
+        DecorationMaxByteOffset, DecorationMaxByteOffsetId,
+        DecorationHitObjectShaderRecordBufferEXT})
     table.rows[ignored].role = Meaning::ignored;
   return table;
 }();

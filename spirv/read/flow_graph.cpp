@@ -42,7 +42,7 @@ void Reader::list_edges(uint32_t index) {
   decode(block.terminator_at);
   const auto add = [&](uint32_t label) {
     const uint32_t target = block_of(label);
-    blocks_[target].declared |= opcode_ == spv::OpSwitch;
+    blocks_[target].declared |= opcode_ == spv::OpSwitch && block.merge_at != 0;
     if (std::exchange(blocks_[target].counted_from, index + 1) != index + 1)
       edges_.push_back(target);
   };

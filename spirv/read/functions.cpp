@@ -146,8 +146,12 @@ void Reader::prepare_phis(const Function &function) {
     if (result_->kind != IdKind::undefined)
       malformed("its result id is defined twice");
     const Value variable = shader_.add_variable(value_type(result_type()), Storage::function);
-    if (result_->notes != 0 && find_decoration(*result_, spv::DecorationRelaxedPrecision))
-      shader_.variable(variable).decorations.qualifiers |= Qualifier::relaxed;
+    for_notes(*result_, [&](const Note &note) {
+      if (note.decoration == Note::name)
+        shader_.variable(variable).name = name_in(note);
+      else if (note.decoration == spv::DecorationRelaxedPrecision)
+        shader_.variable(variable).decorations.qualifiers |= Qualifier::relaxed;
+    });
     result_->data = variable.id;
     for (uint32_t pair = 0; pair < operand_count_; pair += 2) {
       Block &parent = blocks_[block_of(word(pair + 1))];

@@ -24,6 +24,8 @@ Id &IdTable::find_sparse(uint32_t id) {
 void Reader::refuse_id(uint32_t id, const char *what) {
   if (ids_[id].kind == IdKind::undefined)
     malformed("id ", id, " is used before it is defined, as ", what);
+  if (ids_[id].kind == IdKind::deferred)
+    unsupported("id ", id, " depends on a cooperative matrix, and so is not ", what);
   malformed("id ", id, " is not ", what);
 }
 
@@ -51,8 +53,21 @@ void Reader::define_declared(Value v) {
   if (shader_.type(v) == declared)
     return define_value(v);
   if (shader_.type(v) != value_type(declared))
-    refuse_type("the result", shader_.type(v), declared);
+    return define_value(retype(v, declared, "the result"));
   define(IdKind::descriptor, v.id);
+  name_value(v);
+}
+
+// Producers mix up signed and unsigned integers, and aggregates that differ only in layout.
+Value Reader::retype(Value v, Type wanted, const char *what) {
+  const Type found = shader_.type(v);
+  if (function_ != nullptr && wanted.is_integer() && found.is_integer() &&
+      found.with_kind(wanted.kind()) == wanted)
+    return builder_.bitcast(v, wanted);
+  if (function_ != nullptr && wanted.is_in_table() && found.kind() == wanted.kind() &&
+      is_value_type(shader_, wanted))
+    return emit(Op::copy_logical, wanted, {v});
+  refuse_type(what, found, wanted);
 }
 
 Value Reader::held_value(const Id &entry) {
@@ -98,7 +113,7 @@ Value Reader::value_as(uint32_t id, Type wanted) {
   if (ids_[id].kind == IdKind::descriptor && shader_.pointee(found).is(Kind::sampled_image) &&
       found.with_kind(Kind::image) == wanted)
     return builder_.emit(Op::deref_image, wanted, {v});
-  refuse_type("a value", found, wanted);
+  return retype(v, wanted, "a value");
 }
 
 // A pointer or a descriptor is rebuilt at its use, so that its variable stays in sight.
@@ -168,7 +183,7 @@ void Reader::emit_result(Op op, uint32_t first, Attrs attrs) {
   const Type type = result_type();
   if (type.is_plain()) [[likely]]
     return define_value(emit(op, type, operands, attrs));
-  if (type.is(Kind::cooperative_matrix) && op != Op::select) {
+  if (type.is(Kind::cooperative_matrix)) {
     attrs |= decorated_attrs(Op::cmat_apply) | attr::operation(op);
     return define_value(emit(Op::cmat_apply, type, operands, attrs));
   }
@@ -176,8 +191,7 @@ void Reader::emit_result(Op op, uint32_t first, Attrs attrs) {
 }
 
 void Reader::read_direct() {
-  // A vector of one component is a scalar in the IR.
-  if (has_long_vectors_ && (op_ == Op::extract_dynamic || op_ == Op::insert_dynamic) &&
+  if (has_single_vectors_ && (op_ == Op::extract_dynamic || op_ == Op::insert_dynamic) &&
       shader_.type(operand(0)).is_scalar()) [[unlikely]]
     return define_declared(operand(op_ == Op::insert_dynamic ? 1 : 0));
   emit_result(op_, 0);

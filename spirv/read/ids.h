@@ -12,7 +12,7 @@ enum class IdKind : uint8_t {
   descriptor,    // an image or sampler, held as a pointer to it
   sampled_image, // OpSampledImage and the texel pointers are read again where they are used
   texel_pointer,
-  deferred, // a constant that takes instructions to make: it holds a cooperative matrix
+  deferred, // a constant that takes instructions to make: it depends on a cooperative matrix
   global,   // a variable that nothing has used yet
   type,     // `data` is its Type; for a pointer, the type that it has as a value
   forward_pointer,

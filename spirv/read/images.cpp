@@ -315,7 +315,7 @@ Value Reader::image_atomic(const Id &texel_pointer, Type type, ValueList data, A
       coordinate(value(word_of(texel_pointer, first + 1)), texel_coordinates(image.type)),
       value(word_of(texel_pointer, first + 2))};
   for (size_t i = 0; i < data.size(); ++i)
-    operands[3 + i] = data[i];
+    operands[3 + i] = type ? as(data[i], type, "an operand") : data[i];
   return emit(Op::image_deref_atomic, type, std::span(operands, 3 + data.size()),
               attrs | storage_image_attrs(image));
 }

@@ -51,7 +51,8 @@ void Reader::mark_non_uniform(Value deref) {
         (op == Op::deref_element || op == Op::deref_step || op == Op::deref_buffer)) {
       if (shader_.get(deref, attr::non_uniform))
         return;
-      shader_.set(deref, attr::non_uniform, true);
+      shader_.set(deref, attr::non_uniform,
+                  op == Op::deref_buffer || !shader_.is_constant(shader_.operand(deref, 1)));
     }
   }
 }
@@ -65,7 +66,7 @@ bool Reader::indexes_blocks(Type array) const {
 void Reader::follow_indices(Value base, uint32_t first) {
   const Storage storage = shader_.type(base).storage();
   Type parent = shader_.pointee(shader_.type(base));
-  bool non_uniform = result_->non_uniform;
+  bool non_uniform = result_->non_uniform || has_heaps_;
   for (const uint32_t id : words_from(first)) {
     if (parent.is(Kind::struct_)) {
       const uint64_t index = constant(id);
@@ -82,7 +83,7 @@ void Reader::follow_indices(Value base, uint32_t first) {
       parent = shader_.child_type(parent, 0);
       base = builder_.emit(Op::deref_element, shader_.pointer_to(parent, storage), {base, index});
       non_uniform |= ids_[id].non_uniform;
-    } else if (!has_long_vectors_ || !parent.is_scalar()) {
+    } else if (!has_single_vectors_ || !parent.is_scalar()) {
       malformed("it indexes into something that has no parts");
     }
   }
@@ -92,6 +93,10 @@ void Reader::follow_indices(Value base, uint32_t first) {
   // The storage is the base's, which alone tells a uniform buffer from a BufferBlock.
   const Type declared = result_type();
   if (declared.is_pointer() && shader_.pointee(declared) == parent) [[likely]]
+    return define_value(base);
+  // Where the declared pointee is off, loads and stores mend what retype() can.
+  if (declared.is_pointer() && shader_.pointee(declared).kind() == parent.kind() &&
+      parent.is_in_table())
     return define_value(base);
   if (declared != types::address && (!declared.is_pointer() || shader_.pointee(declared)))
     refuse_type("the result", shader_.type(base), declared);
@@ -182,22 +187,27 @@ void Reader::read_load() {
   const Value source = pointer(operands_[0], type);
   if (!type.is_plain() && !is_value_type(shader_, type))
     return load_descriptor(source, type);
-  if (shader_.pointee(shader_.type(source)) != type)
-    refuse_type("the pointee", shader_.pointee(shader_.type(source)), type);
   if (result_->non_uniform) [[unlikely]]
     mark_non_uniform(source);
   uint32_t next = 1;
+  if (const Type stored = shader_.pointee(shader_.type(source)); stored != type) [[unlikely]]
+    return define_value(
+        retype(emit(Op::load, stored, {source}, memory_operands(next)), type, "the pointee"));
   define_value(emit_unchecked(Op::load, type, {source}, memory_operands(next)));
+}
+
+void Reader::store(Value target, Value v, Attrs attrs) {
+  const Type type = shader_.type(target);
+  if (is_read_only(type.storage())) [[unlikely]]
+    malformed("it stores to ", name_of(type.storage()), " storage, which is read-only");
+  builder_.store(target, as(v, shader_.pointee(type), "the value"), attrs);
 }
 
 void Reader::read_store() {
   const Value v = value(operands_[1]);
-  const Type type = shader_.type(v);
-  const Value target = pointer(operands_[0], type);
+  const Value target = pointer(operands_[0], shader_.type(v));
   uint32_t next = 2;
-  const Value store = builder_.store(target, v, memory_operands(next));
-  if (shader_.pointee(shader_.type(target)) != type || is_read_only(shader_.type(target).storage()))
-    check_types(shader_, store);
+  store(target, v, memory_operands(next));
 }
 
 // The first memory operands are the target's, and the source's too unless more follow. Then only
@@ -221,8 +231,9 @@ void Reader::read_copy() {
   const auto [target_attrs, source_attrs] = copy_operands(2);
   const bool target_typed = opcode_at(declared_pointer(word(0)).at) == spv::OpTypePointer;
   const Type type = shader_.pointee(shader_.type(pointer(word(target_typed ? 0 : 1))));
-  const Value v = emit(Op::load, type, {pointer(word(1), type)}, source_attrs);
-  emit(Op::store, types::none, {pointer(word(0), type), v}, target_attrs);
+  const Value source = pointer(word(1), type);
+  const Value v = emit(Op::load, shader_.pointee(shader_.type(source)), {source}, source_attrs);
+  store(pointer(word(0), type), v, target_attrs);
 }
 
 const Id &Reader::declared_pointer(uint32_t id) {
@@ -352,10 +363,13 @@ void Reader::read_atomic() {
     v = image_atomic(target, type, std::span(operands + 1, count), attrs);
   } else {
     operands[0] = pointer(word(0), count == 0 ? type : shader_.type(operands[1]));
-    v = emit(Op::atomic, type, std::span(operands, count + 1), attrs);
+    const Type memory = shader_.pointee(shader_.type(operands[0]));
+    for (Value &data : std::span(operands + 1, count))
+      data = as(data, memory, "an operand");
+    v = emit(Op::atomic, type ? memory : type, std::span(operands, count + 1), attrs);
   }
   if (atomic != Atomic::store)
-    define_value(v);
+    define_declared(v);
 }
 
 } // namespace weft::spirv

@@ -11,6 +11,7 @@ void Reader::read_declaration() {
     unsupported("capability ", enumerant_name(Group::capability, word(0)), " is not supported");
   if (word(0) == spv::CapabilityRayTracingNV)
     shader_.set_mode(Mode::nv_ray_tracing);
+  has_heaps_ |= word(0) == spv::CapabilityDescriptorHeapEXT;
 }
 
 void Reader::read_memory_model() {

@@ -152,6 +152,10 @@ private:
   }
   Value operand(uint32_t index) { return value(word(index)); }
   Value value_as(uint32_t id, Type wanted);
+  Value as(Value v, Type wanted, const char *what) {
+    return shader_.type(v) == wanted ? v : retype(v, wanted, what);
+  }
+  [[gnu::cold]] Value retype(Value v, Type wanted, const char *what);
   Value indirect_value(uint32_t id);
   Value held_value(const Id &entry);
   Value bring_into_scope(Value v);
@@ -195,6 +199,9 @@ private:
   uint64_t specialized(Type type, uint64_t bits);
   const Specialization *find_specialization(Type type);
   Value make_deferred(uint32_t id);
+  const OpcodeInfo &decode_constant_op();
+  void define_deferred(uint32_t depth);
+  Value make_deferred_op(const Id &entry);
   Value make_variable(Id &id);
   void read_interface(const EntryDeclaration &entry);
   void store_deferred_initializers(Value entry_point);
@@ -221,10 +228,11 @@ private:
   Scope scope(uint32_t id);
   Set<Semantics> semantics(uint32_t id);
   void load_descriptor(Value source, Type type);
+  void store(Value target, Value v, Attrs attrs = {});
 
   // Composites and arithmetic (composites.cpp, matrices.cpp, extended.cpp).
   Value extract(Value composite, uint32_t index);
-  Value construct(Type type, std::span<const Value> parts);
+  Value construct(Type type, std::span<Value> parts);
   void define_pair(Value first, Value second);
   void read_glsl(uint32_t number);
   void read_glsl_split(uint32_t number);
@@ -290,7 +298,8 @@ private:
   uint32_t frozen_defaults_ = 0;
   Value workgroup_size_;
   bool has_64_bit_integers_ = false;
-  bool has_long_vectors_ = false;
+  bool has_single_vectors_ = false; // vectors of one component, which are scalars in the IR
+  bool has_heaps_ = false;          // then any index may be non-uniform without saying so
   Vec<Note> notes_;
   Vec<uint32_t> modes_;           // word offsets
   Vec<uint32_t> located_globals_; // ids of the payloads that NV instructions name by location

@@ -195,8 +195,8 @@ private:
     // A conditional break or continue: one arm jumps, and the other goes on after the `if`.
     if (frames_.size() >= reader_.context_.limits.nesting)
       over_limit(reader_.context_.limits.nesting, "nested constructs", "nesting");
-    const bool true_jumps =
-        is_claimed(if_true) && !(is_claimed(if_false) && blocks_[if_false].jump == Op::exit);
+    const bool true_jumps = blocks_[if_true].jump == Op::exit ||
+                            (is_claimed(if_true) && blocks_[if_false].jump != Op::exit);
     if (true_jumps)
       branch_to(if_true);
     else

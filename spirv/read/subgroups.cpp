@@ -39,7 +39,9 @@ void Reader::read_reduction() {
   Attrs attrs = attr::reduction(to_ir(reductions, opcode_).value_or(Reduction::iadd));
   if (word(1) == spv::GroupOperationClusteredReduce)
     attrs |= cluster(operands_[--operand_count_]);
-  emit_result(*op, 2, attrs);
+  const std::span<Value> operands = gather(2);
+  operands[0] = as(operands[0], result_type(), "the value");
+  define_value(emit(*op, result_type(), operands, attrs));
 }
 
 void Reader::read_ballot_count() {
@@ -79,8 +81,8 @@ void Reader::read_cmat_access() {
     unsupported("cooperative matrix layout ", layout, " is not supported");
   const Value stride = operand(next++);
   const Attrs attrs = memory_operands(next) | attr::column_major(layout != 0);
-  // The stride counts pointees; through an untyped pointer, the matrix's own elements.
-  const Value memory = pointer(word(0), shader_.info(type).element);
+  // The stride counts pointees; through an untyped pointer, bytes.
+  const Value memory = pointer(word(0), types::u8);
   if (stores)
     emit(Op::cmat_store, types::none, {memory, matrix, stride}, attrs);
   else

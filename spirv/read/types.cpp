@@ -49,13 +49,12 @@ void Reader::read_number_type() {
 
 void Reader::read_vector_type() {
   const Type component = type(word(0));
-  const bool by_id = opcode_ == spv::OpTypeVectorIdEXT;
-  const uint32_t count = by_id ? constant32(word(1)) : word(1);
-  if (!component.is_scalar() || component == types::address || count < (by_id ? 1 : 2))
-    malformed("a vector holds two or more numbers or booleans");
+  const uint32_t count = opcode_ == spv::OpTypeVectorIdEXT ? constant32(word(1)) : word(1);
+  if (!component.is_scalar() || component == types::address || count == 0)
+    malformed("a vector holds one or more numbers or booleans");
   if (count > context_.limits.vector_components || count > UINT16_MAX)
     over_limit(context_.limits.vector_components, "components", "vector_components");
-  has_long_vectors_ |= by_id;
+  has_single_vectors_ |= count == 1;
   define_type(component.vector(count));
 }
 

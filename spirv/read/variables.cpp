@@ -26,7 +26,7 @@ void Reader::read_variable() {
   }
   const Value variable = make_variable(id);
   if (const uint32_t index = initializer_word(opcode_) - 3; index < operand_count_)
-    emit(Op::store, types::none, {variable, operand(index)});
+    store(variable, operand(index));
 }
 
 Value Reader::make_variable(Id &id) {

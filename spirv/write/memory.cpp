@@ -209,7 +209,8 @@ void Writer::write_deref(Value v) {
       result = finish_value(v, access_chain(v));
   } else if (op == Op::deref_step) {
     const bool untyped = is_untyped(v);
-    if (storage != Storage::physical && !(untyped && storage != Storage::workgroup))
+    if (storage != Storage::physical &&
+        (!untyped || storage == Storage::storage || storage == Storage::workgroup))
       need_variable_pointers(shader_.type(v));
     const bool has_layout = untyped || types_.layout_in(storage) != Layout::stripped;
     const Id base = access_chain(parent, has_layout ? shader_.get(v, attr::stride) : 0);

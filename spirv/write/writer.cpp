@@ -348,7 +348,9 @@ void Writer::define(Value v, spv::Op opcode, WordList operands) {
 }
 
 Id Writer::finish_value(Value v, Id result) {
-  module_.name(result, shader_.text(shader_.name(v)));
+  // spirv-val takes a name for a use, which the storage capabilities alone do not allow.
+  if (const Type type = shader_.type(v); !type.is_plain() || type.is_bool() || type.width() >= 32)
+    module_.name(result, shader_.text(shader_.name(v)));
   if (shader_.attrs(v).bits == 0)
     return result;
   // Fields of different ops share bits, so each is read only where the op lists it.

@@ -54,7 +54,7 @@ std::string replaced(std::string text, const std::string &old, std::string_view 
 Case for_row(Case test, std::string_view row) {
   test.sections.erase("rows");
   test.name += ": " + std::string(row);
-  const std::string text = replaced(std::string(row), " | ", " \t");
+  const std::string text = replaced(" " + std::string(row), " |", " \t");
   std::vector<std::string_view> cells = split(text, "\t");
   cells.resize(9);
   for (size_t i = 0; i < cells.size(); ++i) {
@@ -85,7 +85,9 @@ void expect_shader(const Case &test, const Shader &shader) {
       << print(shader);
   if (test.has("expect")) {
     const std::string expected =
-        (test.has("ir") ? test.section("prelude") : "") + test.section("expect");
+        test.has("frame")
+            ? replaced(test.section("frame"), "...", test.section("expect"))
+            : (test.has("ir") ? test.section("prelude") : "") + test.section("expect");
     EXPECT_TRUE(is_same(shader, parse_or_fail(shader.context(), expected)));
   }
   if (test.has("same")) {

@@ -22,6 +22,8 @@
 // replace {1}, {2} and so on in the other sections and the options; " / " in a cell breaks the
 // line.
 //
+// With a `--- frame` section, the `expect` section stands in place of its "...".
+//
 // A `--- prelude` section is put before the `ir` and `expect` sections, or before shorthand. What
 // other options and sections mean is up to the area. WEFT_CASE=text runs only the cases whose
 // "file:name" has that text, and prints their results.

@@ -321,6 +321,8 @@ private:
     const Words words = split(line, " ");
     if (words.empty())
       return;
+    if (words[0] == "OpCapability")
+      return declare(words.at(1));
     const bool has_result = words.size() > 2 && words[1] == "=";
     const std::string_view opcode = words[has_result ? 2 : 0];
     in_function_ |= opcode == "OpFunction";
@@ -329,7 +331,7 @@ private:
     define_implied(words);
     declare_needs(opcode, line);
     sections_[section] += join({line, "\n"});
-    if (section == body)
+    if (section == body && !place)
       last_opcode_ = opcode;
     if (named && has_result && words[0][1] > '9' && section >= globals)
       sections_[names] += join({"OpName ", words[0], " \"", words[0].substr(1), "\"\n"});
