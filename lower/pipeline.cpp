@@ -104,8 +104,9 @@ consteval const Pass *named(std::string_view name) {
 constexpr const Pass *optimizing[] = {named("inline_calls"), named("split_aggregates"),
                                       named("promote_locals"), named("simplify"),
                                       named("remove_dead_code")};
-constexpr const Pass *lowering[] = {named("check_limits"), named("lower_textures"),
-                                    named("lower_descriptors")};
+constexpr const Pass *lowering[] = {named("check_limits"), named("lower_textures")};
+constexpr const Pass *descriptors = named("lower_descriptors");
+// Descriptor lowering leaves only dead derefs, so by itself it needs just the last of these.
 constexpr const Pass *cleaning[] = {named("simplify"), named("trim_textures"),
                                     named("remove_dead_code")};
 
@@ -153,8 +154,16 @@ Result<> run_driver_passes(Shader &shader, const PipelineOptions &options) {
 }
 
 Result<> run_target_passes(Shader &shader, const PipelineOptions &options) {
-  const Result<bool> changed = run_each(shader, lowering, options);
-  return outcome(changed && *changed ? run_each(shader, cleaning, options) : changed);
+  if (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image) &&
+      options.observer.after_pass == nullptr)
+    return check_limits(shader, *options.target);
+  const Result<bool> lowered = run_each(shader, lowering, options);
+  if (!lowered)
+    return lowered.error();
+  const Result<bool> numbered = run_pass(shader, *descriptors, options);
+  if (!numbered || (!*lowered && !*numbered))
+    return outcome(numbered);
+  return outcome(run_each(shader, std::span(cleaning).subspan(*lowered ? 0 : 2), options));
 }
 
 } // namespace

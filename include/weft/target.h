@@ -157,7 +157,8 @@ struct BindingState {
 struct WEFT_API Target {
   std::string name = "generic";
   Lowerings rules = {};
-  Set<GradientCase> gradient_cases = {};
+  Set<GradientCase> gradient_cases = {GradientCase::_1d, GradientCase::_2d, GradientCase::_3d,
+                                      GradientCase::cube};
   PackingPolicy packing = PackingPolicy::none;
   std::optional<Packing> packing_override = {}; // wins wherever the result type allows
   bool multiview = false; // Lowering::input_attachment reads the view's layer, not `Layer`

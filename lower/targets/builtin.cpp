@@ -17,11 +17,9 @@ constexpr OffsetRange six_bits = {-32, 31};
 void generic(Target &) {}
 
 void v3d(Target &target) {
-  target.rules = {sampler_index,    image_index,      image_cube_as_array, image_returns_16,
-                  pack_image_store, project,          no_derivatives,      split_gather,
-                  gradients,        normalize_cube,   multisample_fetch,   gather_order};
-  target.gradient_cases = {GradientCase::_1d, GradientCase::_2d, GradientCase::_3d,
-                           GradientCase::cube};
+  target.rules = {sampler_index,    image_index,    image_cube_as_array, image_returns_16,
+                  pack_image_store, project,        no_derivatives,      split_gather,
+                  gradients,        normalize_cube, multisample_fetch,   gather_order};
   target.packing = PackingPolicy::relaxed;
   target.limits = {.lacks = {Feature::sparse, Feature::min_lod, Feature::dynamic_indexing,
                              Feature::bindless, Feature::formatless_stores,

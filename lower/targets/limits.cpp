@@ -14,24 +14,12 @@ using enum Feature;
 
 // In the order of Feature.
 constexpr std::string_view feature_words[] = {
-    "sparse residency",
-    "a minimum LOD (MinLod)",
-    "dynamic descriptor indices",
-    "bindless descriptors",
-    "formatless image stores",
-    "multisample storage images",
-    "float image atomics",
-    "64-bit arithmetic",
-    "tessellation",
-    "texture gathers",
-    "explicit gradients",
-    "texel offsets",
-    "texel fetches",
-    "texture queries",
-    "3D textures",
-    "array textures",
-    "integer texture formats",
-    "float texture formats",
+    "sparse residency",     "a minimum LOD (MinLod)",  "dynamic descriptor indices",
+    "bindless descriptors", "formatless image stores", "multisample storage images",
+    "float image atomics",  "64-bit arithmetic",       "tessellation",
+    "texture gathers",      "explicit gradients",      "texel offsets",
+    "texel fetches",        "texture queries",         "3D textures",
+    "array textures",       "integer texture formats", "float texture formats",
     "storage images",
 };
 static_assert(std::size(feature_words) == count_of<Feature>);
@@ -78,7 +66,8 @@ private:
 
   // Moving or reinterpreting a 64-bit value is only moving two words.
   bool computes_in_64_bits(Op op) const {
-    const bool is_atomic = op == Op::atomic || (is_image_op(op) && image_action(op) == ImageAction::atomic);
+    const bool is_atomic =
+        op == Op::atomic || (is_image_op(op) && image_action(op) == ImageAction::atomic);
     const bool is_scan = op >= Op::reduce && op <= Op::exclusive_scan;
     if (!is_atomic && !is_scan && (op <= Op::bitcast || !shader_.is(at_, Trait::alu)))
       return false;
@@ -116,7 +105,7 @@ private:
     refuse(gradients, op == Op::txd && !lowering::picks_gradients(shader_, target_, t, at_));
     refuse(min_lod, t.has(Source::min_lod) &&
                         !(t.has(Source::bias) && target_.rules.has(Lowering::bias_min_lod)));
-    if (!target_.rules.has(Lowering::fold_offset))
+    if (!target_.rules.has(Lowering::fold_offset) && !lowering::has_zero_offset(shader_, t))
       check_offsets(t);
     for (const DescriptorSources *sources : {&texture_sources, &sampler_sources}) {
       check_deref(t.find(sources->deref));

@@ -201,11 +201,6 @@ Target read_target(const Node &root) {
   read_key(root, "multiview", target.multiview);
   read_key(root, "limits", target.limits);
   read_key(root, "default_state", target.default_state);
-  // A file that turns the rule on and picks no cases means all of them.
-  if (target.rules.has(Lowering::gradients) && target.gradient_cases.empty() &&
-      !root.json.contains("gradient_cases"))
-    target.gradient_cases = {GradientCase::_1d, GradientCase::_2d, GradientCase::_3d,
-                             GradientCase::cube};
   if (const std::optional<Node> bindings = root.find("bindings"))
     read_bindings(*bindings, target);
   return target;

@@ -37,6 +37,10 @@ void add_integer_offset(Site &site, Texture &t) {
 // txf(c, offset=o)  =>  txf(c + o)
 // tex(c, offset=o)  =>  tex(c + o / size)
 Results fold_offset(Site &site, Texture t, NextTexture next) {
+  if (has_zero_offset(site.shader, t)) {
+    t.remove(offset);
+    return next(t);
+  }
   if (is_fetch(t.op)) {
     add_integer_offset(site, t);
     return next(t);
@@ -167,6 +171,14 @@ void project(Site &site, Texture &t) {
     t.set(comparator, scaled(b, t.find(comparator), inverse));
 }
 
+bool has_zero_offset(const Shader &shader, const Texture &t) {
+  const Value shift = t.find(offset);
+  bool is_zero = static_cast<bool>(shift);
+  for (uint32_t i = 0; is_zero && i < shader.type(shift).components(); ++i)
+    is_zero = shader.constant_bits(shift, i) == 0U;
+  return is_zero;
+}
+
 bool clamps(const Site &site, const Texture &t) {
   const bool was_1d = t.attrs.get(attr::retyped) == Retyped::_1d;
   const uint32_t axes = (1U << (was_1d ? 1 : axis_count(dim_of(t)))) - 1;
@@ -179,13 +191,16 @@ const TextureRule project_rule = {{Lowering::project},
                                   [](const Site &, const Texture &t) { return t.has(projector); },
                                   lower_projector};
 
-// The clamp comes after the offset, so it needs the offset folded.
-const TextureRule fold_offset_rule = {{Lowering::fold_offset, Lowering::clamp},
-                                      [](const Site &site, const Texture &t) {
-                                        return t.has(offset) &&
-                                               (site.on(Lowering::fold_offset) || clamps(site, t));
-                                      },
-                                      fold_offset};
+// The clamp comes after the offset, so it needs the offset folded. HLSL compilers write offsets of
+// zero, which hardware without offsets can do without.
+const TextureRule fold_offset_rule = {
+    always,
+    [](const Site &site, const Texture &t) {
+      return t.has(offset) &&
+             (site.on(Lowering::fold_offset) || clamps(site, t) ||
+              (site.target.limits.lacks.has(Feature::offsets) && has_zero_offset(site.shader, t)));
+    },
+    fold_offset};
 
 const TextureRule rectangle_rule = {{Lowering::rectangle},
                                     [](const Site &, const Texture &t) {

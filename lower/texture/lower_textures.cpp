@@ -231,11 +231,12 @@ template <> Results Next<ImageAccess>::operator()(const ImageAccess &instruction
 } // namespace lowering
 
 Result<bool> lower_textures(Shader &shader, const Target &target) {
+  if (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image))
+    return false;
   Lowerings rules = target.rules;
   rules.remove(descriptor_lowerings);
-  const bool has_work = rules != Lowerings{} || target.packing != PackingPolicy::none ||
-                        target.packing_override || target.has_state();
-  if (!has_work || (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image)))
+  if (rules == Lowerings{} && target.packing == PackingPolicy::none && !target.packing_override &&
+      !target.limits.lacks.has(Feature::offsets) && !target.has_state())
     return false;
   return attempt([&] { return lowering::Lowerer(shader, target).run(); });
 }

@@ -128,6 +128,7 @@ Results compare_in_shader(Site &site, Texture t, NextTexture next) {
   const Type type = std::exchange(t.type, types::f32.vector(4));
   const Type scalar = type.component();
   t.attrs.set(attr::dref, false);
+  t.attrs.set(attr::relaxed, false); // only the answer was
   t.attrs.set(attr::component, 0);
   mark_applied(t.attrs, {Applied::srgb, Applied::swizzle, Applied::compare});
   const Results results = next(t);

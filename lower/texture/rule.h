@@ -141,6 +141,7 @@ Value float_size(const Texture &t, Type type, NextTexture next);
 // Steps that one rule needs another to have done.
 void project(Site &site, Texture &t);
 bool clamps(const Site &site, const Texture &t);
+bool has_zero_offset(const Shader &shader, const Texture &t);
 // Makes an implicit LOD independent of the coordinate, so that the coordinate can change.
 void fix_derivatives(Site &site, Texture &t, NextTexture next);
 

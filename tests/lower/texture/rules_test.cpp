@@ -4,6 +4,9 @@
 // on and the `packing` option as the override. `passes` is a list of names, or `standard`.
 #include "tests/lower/texture/checks.h"
 #include "tests/support/cases.h"
+#include "tests/support/lines.h"
+
+#include <weft/passes.h>
 
 namespace weft::test {
 
@@ -15,8 +18,6 @@ Target target_of(const Case &test) {
                                             : builtin_target(test.option("target", "generic")));
   for (const std::string &rule : test.list("rules"))
     target.rules.set(from_name<Lowering>(rule).value());
-  if (test.has("rules") && target.gradient_cases.empty())
-    target.gradient_cases = Set<GradientCase>(0xff);
   if (test.has("packing"))
     target.packing_override = from_name<Packing>(test.option("packing")).value();
   return target;
@@ -38,6 +39,147 @@ TEST(Textures, Rules) { run_cases("lower/texture/rules.test", lower_case); }
 TEST(Textures, Faults) { run_cases("lower/texture/faults.test", lower_case); }
 TEST(Textures, Gains) { run_cases("lower/texture/gains.test", lower_case); }
 TEST(Textures, Limits) { run_cases("lower/texture/limits.test", lower_case); }
+
+// Fault 11.
+TEST(Textures, SourcesAreAddedFoundAndRemovedInAnyOrder) {
+  Context context;
+  const auto shader_with = [&](const std::string &instruction) {
+    return parse_or_fail(context, "var %t: descriptor sampled_image<2d, f32> set=0 binding=0\n"
+                                  "function @main {\n%r: f32x4 = " +
+                                      instruction + " dim=2d\nreturn\n}");
+  };
+  const std::string start = " texture_deref=%t, sampler_deref=%t, coord=f32x2(0.5)";
+  Shader shader = shader_with("tex" + start);
+  const Value v = shader.next(shader.first());
+  Builder b(shader);
+  const std::pair<Source, Value> added[] = {{Source::min_lod, b.f32(1)},
+                                            {Source::projector, b.f32(2)},
+                                            {Source::offset, b.integer(types::i32.vector(2), 3)},
+                                            {Source::comparator, b.f32(4)},
+                                            {Source::bias, b.f32(5)}};
+  for (const auto &[kind, value] : added) {
+    Texture texture(shader, v);
+    texture.op = Op::txb;
+    texture.set(kind, value);
+    texture.write_to(shader, v);
+  }
+  for (const auto &[kind, value] : added)
+    EXPECT_EQ(find_source(shader, v, kind), value);
+  EXPECT_TRUE(is_same(
+      shader,
+      shader_with("txb" + start +
+                  ", projector=2.0, comparator=4.0, offset=i32x2(3), bias=5.0, min_lod=1.0")));
+  Texture texture(shader, v);
+  EXPECT_EQ(texture.remove(Source::comparator), b.f32(4));
+  EXPECT_FALSE(texture.remove(Source::lod));
+  texture.write_to(shader, v);
+  EXPECT_TRUE(is_same(
+      shader,
+      shader_with("txb" + start + ", projector=2.0, offset=i32x2(3), bias=5.0, min_lod=1.0")));
+}
+
+// An example of docs/lowering.md, which says how to read one.
+struct Example {
+  std::string rule;
+  std::string target;
+  std::string stage = "stage fragment";
+  std::string output;
+  std::string variables[2] = {}; // before and after
+  std::string body[2] = {};
+  size_t side = 0;
+
+  void add(const std::string &line) {
+    if (line == "// becomes")
+      side = 1;
+    else if (line.starts_with("// "))
+      target = line.substr(3);
+    else if (line.starts_with("stage "))
+      stage = line;
+    else
+      (line.starts_with("var ") ? variables : body)[side] += line + "\n";
+    if (line.starts_with("%r: "))
+      output = line.substr(4, line.find(" =") - 4);
+  }
+
+  Shader shader(Context &context, size_t which) const {
+    std::string text = stage + "\n";
+    std::string loads;
+    int location = 0;
+    for (const std::string input :
+         {"x: f32", "c: f32x2", "d: f32x3", "v: f32x4", "i: u32", "p: i32x2"}) {
+      text += "var %in_" + input.substr(0, 2) + " input" + input.substr(2) +
+              " flat location=" + std::to_string(location++) + "\n";
+      loads += "%" + input + " = load %in_" + input[0] + "\n";
+    }
+    text += output.empty() ? "" : "var %out: output " + output + " location=0\n";
+    const std::string &declared = variables[variables[which].empty() ? 0 : which];
+    text +=
+        declared.empty() ? "var %t: descriptor sampled_image<2d, f32> set=0 binding=0\n" : declared;
+    return parse_or_fail(context, text + "function @main {\n" + loads + body[which] +
+                                      (output.empty() ? "" : "store %out, %r\n") + "return\n}");
+  }
+};
+
+std::vector<Example> examples_in(std::string_view page) {
+  std::vector<Example> examples;
+  std::string rule;
+  bool inside = false;
+  for (const std::string_view line : lines_of(page)) {
+    if (line.starts_with("##"))
+      rule = line.starts_with("### `") ? line.substr(5, line.size() - 6) : "";
+    if (line == "```" && !inside)
+      examples.push_back({.rule = rule, .target = R"({"rules": [")" + rule + "\"]}", .output = ""});
+    if (line.starts_with("```"))
+      inside = !inside;
+    else if (inside)
+      examples.back().add(std::string(line));
+    if (line == "## Adding a rule")
+      break;
+  }
+  return examples;
+}
+
+TEST(Manual, EachExampleIsWhatTheRuleMakes) {
+  Lowerings shown;
+  for (const Example &example : examples_in(read_file("../docs/lowering.md"))) {
+    SCOPED_TRACE(example.body[0]);
+    Context context;
+    const Target target = must(target_from_json(example.target));
+    Shader lowered = example.shader(context, 0);
+    must(run_standard_pipeline(lowered, {&target}));
+    Shader expected = example.shader(context, 1);
+    must(remove_dead_code(expected));
+    EXPECT_TRUE(is_same(lowered, expected));
+    if (const std::optional<Lowering> rule = from_name<Lowering>(example.rule))
+      shown.set(*rule);
+  }
+  EXPECT_EQ(std::popcount(shown.bits), static_cast<int>(count_of<Lowering>));
+}
+
+TEST(Manual, EachRuleHasItsPrecisionAndConditionsInTheTable) {
+  const std::string page = read_file("../docs/lowering.md");
+  for (uint32_t i = 0; i < count_of<Lowering>; ++i) {
+    const Exactness exactness = describe(static_cast<Lowering>(i)).exactness;
+    std::string conditions;
+    for (uint32_t c = 0; c < count_of<Condition>; ++c) {
+      if (exactness.conditions.has(static_cast<Condition>(c)))
+        conditions +=
+            (conditions.empty() ? "`" : ", `") + std::string(names_of<Condition>[c]) + "`";
+    }
+    const std::string row = "(#" + std::string(names_of<Lowering>[i]) + ") | " +
+                            std::string(name_of(exactness.precision)) + " | " +
+                            (conditions.empty() ? "always" : conditions) + " |";
+    EXPECT_NE(page.find(row), std::string::npos) << row;
+  }
+}
+
+TEST(Manual, TheExampleTargetFileReads) {
+  const std::string page = read_file("../docs/targets.md");
+  const size_t start = page.find("```json") + 7;
+  const Target target = must(target_from_json(page.substr(start, page.find("```", start) - start)));
+  EXPECT_EQ(target.state_of({0, 2, 40}).compare, CompareOp::greater);
+  EXPECT_EQ(target.state_of({0, 2, 40}).depth, DepthFormat::d24);
+}
 
 } // namespace
 
