@@ -1,6 +1,7 @@
 // Checks the standard pipeline, with images and samplers within the conditions of a target's rules.
 #include "eval/verify/verify.h"
 
+#include <weft/driver.h>
 #include <weft/verify_target.h>
 
 namespace weft {
@@ -94,6 +95,7 @@ std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions p
 
 eval::VerifyOptions verify_options(const PipelineOptions &pipeline) {
   eval::VerifyOptions options;
+  options.tolerance.arithmetic = pipeline.driver != nullptr && pipeline.driver->expand_functions;
   if (pipeline.target == nullptr)
     return options;
   const Target &target = *pipeline.target;

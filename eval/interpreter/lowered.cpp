@@ -1,4 +1,7 @@
-// Descriptors, memory and interfaces once lowering has given them numbers and addresses.
+// Descriptors and memory once lowering has given them numbers and addresses.
+//
+// Descriptor memory is what the variables' decorations say lies in it. A handle, or the high word
+// of a buffer's address, is a mark and a place in Machine::loaded_descriptors.
 #include "eval/interpreter/machine.h"
 
 namespace weft::eval {
@@ -27,29 +30,229 @@ std::optional<Decoration> slot_key(Resource resource, Type pointer, Type type,
   }
 }
 
-} // namespace
+constexpr uint32_t loaded_mark = 0xf0000000;
 
-std::optional<Binding> locate(Machine &m, const DescriptorName &name) {
-  if (const auto binding = m.options.locate ? m.options.locate(name) : std::nullopt)
-    return binding;
-  // A runtime array reaches up to the next variable's slots.
+// Of the variables for which `element_in` gives an element that they have, the nearest: a runtime
+// array reaches up to the next variable.
+template <class ElementIn> std::optional<Binding> find_nearest(Machine &m, ElementIn element_in) {
   std::optional<Binding> nearest;
+  m.burn(m.shader.variables().size() / 16);
   for (const Variable &variable : m.shader.variables()) {
     const Type pointer = m.shader.type(variable.value);
     const Elements elements = elements_of(m.shader, m.shader.pointee(pointer));
-    const auto key = slot_key(name.resource, pointer, elements.type, variable.decorations);
-    if (!key || !variable.decorations.has(*key))
-      continue;
-    const uint64_t element = name.number - variable.decorations.get(*key);
-    if (element < (elements.count == 0 ? UINT32_MAX : elements.count) &&
-        (!nearest || element < nearest->element)) {
+    const std::optional<uint64_t> element =
+        element_in(pointer, elements.type, variable.decorations);
+    if (element && *element < (elements.count == 0 ? UINT32_MAX : elements.count) &&
+        (!nearest || *element < nearest->element)) {
       nearest = m.program.root_of(variable.value).binding;
-      nearest->element = static_cast<uint32_t>(element);
+      nearest->element = static_cast<uint32_t>(*element);
     }
   }
   return nearest;
 }
 
-void run_lowered(Machine &m, Lane &) { m.cannot_run(); }
+std::optional<uint64_t> past(const Decorations &decorations, std::optional<Decoration> key,
+                             uint64_t number) {
+  if (!key || !decorations.has(*key))
+    return std::nullopt;
+  return number - decorations.get(*key);
+}
+
+bool is_buffer(Type pointer) {
+  return pointer.storage() == Storage::uniform || pointer.storage() == Storage::storage;
+}
+
+// What the current load_descriptor or descriptor_address finds at `where`, if it is of this kind.
+std::optional<Binding> descriptor_at(Machine &m, uint64_t where, Resource kind) {
+  const Table table = m.op() == Op::load_descriptor ? m.attrs().get(attr::table) : Table::set;
+  const bool wants_buffer = kind == Resource::storage_buffer;
+  return find_nearest(
+      m, [&](Type pointer, Type type, const Decorations &it) -> std::optional<uint64_t> {
+        const bool fits = wants_buffer ? is_buffer(pointer)
+                          : kind == Resource::sampler
+                              ? type.is(Kind::sampler) || type.is(Kind::sampled_image)
+                              : type.is_image();
+        if (!fits || table == (kind == Resource::sampler ? Table::dynamic : Table::immutable))
+          return std::nullopt;
+        if (table != Table::set)
+          return past(it, kind == Resource::sampler ? Decoration::sampler_slot : Decoration::slot,
+                      where);
+        // A sampler follows the image that it is combined with.
+        const uint32_t part = kind == Resource::sampler && type.is(Kind::sampled_image) ? 4 : 0;
+        const std::optional<uint64_t> bytes = past(it, Decoration::offset, where - part);
+        const uint32_t stride = it.get(Decoration::stride);
+        if (!bytes || stride <= part || *bytes % stride != 0 ||
+            it.get(Decoration::set) != m.attrs().get(attr::descriptor_set))
+          return std::nullopt;
+        return *bytes / stride;
+      });
+}
+
+uint32_t word_for(Machine &m, const LoadedDescriptor &descriptor) {
+  std::vector<LoadedDescriptor> &all = m.loaded_descriptors;
+  m.burn(all.size() / 16);
+  const auto index = static_cast<uint32_t>(std::ranges::find(all, descriptor) - all.begin());
+  if (index == all.size())
+    all.push_back(descriptor);
+  return loaded_mark + index;
+}
+
+const LoadedDescriptor *loaded_as(const Machine &m, uint64_t word) {
+  return word - loaded_mark < m.loaded_descriptors.size()
+             ? &m.loaded_descriptors[word - loaded_mark]
+             : nullptr;
+}
+
+Cell size_of(Machine &m, Lane &lane, const Binding &binding, float error) {
+  const std::optional<uint64_t> size = m.world.byte_count({Storage::storage, binding});
+  if (!size)
+    m.report(lane, Hazard::unbound, "no buffer is bound at " + binding.name());
+  return size ? Cell{std::min<uint64_t>(*size, UINT32_MAX), error} : Cell{};
+}
+
+void load_descriptor(Machine &m, Lane &lane) {
+  const Cell where = m.operand(lane, 0)[0];
+  const std::span<Cell> result = m.result(lane);
+  std::ranges::fill(result, Cell{0, where.error});
+  if (!where.defined() || (m.op() == Op::load_descriptor && result.size() == 2)) // an empty scene
+    return;
+  const bool is_handle = result.size() == 1;
+  for (const Resource kind : {Resource::texture, Resource::sampler, Resource::storage_buffer}) {
+    const bool is_wanted = is_handle == (kind != Resource::storage_buffer);
+    const std::optional<Binding> binding =
+        is_wanted ? descriptor_at(m, where.bits, kind) : std::nullopt;
+    if (!binding)
+      continue;
+    result[is_handle ? 0 : 1].bits = word_for(m, {*binding, kind});
+    if (result.size() > 2)
+      result[2] = size_of(m, lane, *binding, where.error);
+    return;
+  }
+  m.report(lane, Hazard::out_of_bounds, "no descriptor lies there");
+  std::ranges::fill(result, Cell{});
+}
+
+std::optional<Address> in_slot(Machine &m, Lane &lane, Storage storage, Cell slot) {
+  const Resource resource =
+      storage == Storage::uniform ? Resource::uniform_buffer : Resource::storage_buffer;
+  if (!slot.defined())
+    return Address{.error = undefined};
+  if (const std::optional<Binding> binding = locate(m, {resource, false, slot.bits}))
+    return Address{.region = {Storage::storage, *binding}, .error = slot.error};
+  m.report(lane, Hazard::out_of_bounds, "no buffer has that slot");
+  return std::nullopt;
+}
+
+// An address that no descriptor gave is in physical memory.
+Address at_global(const Machine &m, Storage storage, Cell address) {
+  const LoadedDescriptor *const buffer =
+      storage == Storage::physical ? nullptr : loaded_as(m, address.bits >> 32);
+  if (buffer == nullptr)
+    return {.region = {Storage::physical}, .offset = address.bits, .error = address.error};
+  return {.region = {Storage::storage, buffer->binding},
+          .offset = address.bits & UINT32_MAX,
+          .error = address.error};
+}
+
+Pointer buffer_pointer(Machine &m, Lane &lane) {
+  const std::span<const Cell> words = m.operand(lane, 0);
+  const Storage storage = m.type().storage();
+  const std::optional<Address> address =
+      words.size() == 1
+          ? in_slot(m, lane, storage, words[0])
+          : at_global(m, storage,
+                      {words[0].bits | words[1].bits << 32, worst_error(words.first(2))});
+  if (!address || address->error == undefined)
+    return {.error = address ? undefined : 0};
+  const Binding &binding = address->region.binding;
+  const auto root = std::ranges::find_if(m.program.roots, [&](const Root &it) {
+    return address->region.storage == Storage::physical
+               ? it.storage == Storage::physical
+               : it.storage == storage && it.binding == Binding{binding.set, binding.binding};
+  });
+  const bool found = root != m.program.roots.end();
+  return {.root = found ? static_cast<uint32_t>(root - m.program.roots.begin()) : 0,
+          .element = binding.element,
+          .offset = address->offset,
+          .error = address->error};
+}
+
+std::optional<Address> address_of_access(Machine &m, Lane &lane) {
+  const Storage storage = m.attrs().get(attr::storage);
+  const Cell first = m.operand(lane, 0)[0];
+  if (m.op() >= Op::load_global)
+    return at_global(m, storage, first);
+  if (m.op() >= Op::load_at) {
+    Bytes *const own = storage == Storage::workgroup  ? &m.workgroup.bytes
+                       : storage == Storage::function ? &lane.scratch
+                                                      : nullptr;
+    const uint64_t size =
+        m.shader.mode(storage == Storage::workgroup ? Mode::shared_size : Mode::scratch_size)
+            .value_or(0);
+    if (own == nullptr || !first.defined() || first.bits < size)
+      return Address{{storage}, own, first.bits, first.error};
+    m.report(lane, Hazard::out_of_bounds, "the offset is past the shader's shared or scratch size");
+    return std::nullopt;
+  }
+  std::optional<Address> address = in_slot(m, lane, storage, first);
+  if (address && m.op() != Op::buffer_size) {
+    address->offset = m.operand(lane, 1)[0].bits;
+    address->error = std::max(address->error, m.operand(lane, 1)[0].error);
+  }
+  return address;
+}
+
+void access_memory(Machine &m, Lane &lane) {
+  const std::span<Cell> result = m.result(lane);
+  std::optional<Address> address = address_of_access(m, lane);
+  std::ranges::fill(result, Cell{});
+  if (!address)
+    return;
+  const Op op = m.op();
+  const uint32_t data = op < Op::load_at ? 2 : 1;
+  const Type type = m.operand_count() > data ? m.operand_type(data) : m.type();
+  const Type scalar = type.component();
+  if (op == Op::buffer_size) {
+    if (address->error != undefined)
+      result[0] = size_of(m, lane, address->region.binding, address->error);
+  } else if (op == Op::atomic_buffer || op == Op::atomic_at || op == Op::atomic_global) {
+    const Cell old = m.type() ? load_scalar(m, lane, *address, scalar) : Cell{};
+    if (m.attrs().get(attr::atomic) != Atomic::load)
+      store_scalar(m, lane, *address, scalar, atomic_update(m, lane, scalar, old, data));
+    std::ranges::fill(result, lane.helper ? Cell{} : old);
+  } else {
+    for (uint32_t i = 0; i < type.components(); ++i, address->offset += byte_size(scalar)) {
+      if (m.type())
+        result[i] = load_scalar(m, lane, *address, scalar);
+      else
+        store_scalar(m, lane, *address, scalar, m.operand(lane, data)[i]);
+    }
+  }
+}
+
+} // namespace
+
+std::optional<Binding> locate(Machine &m, const DescriptorName &name) {
+  if (const auto binding = m.options.locate ? m.options.locate(name) : std::nullopt)
+    return binding;
+  if (const LoadedDescriptor *const loaded = name.is_handle ? loaded_as(m, name.number) : nullptr) {
+    const Resource kind = name.resource == Resource::image ? Resource::texture : name.resource;
+    return loaded->kind == kind ? std::optional(loaded->binding) : std::nullopt;
+  }
+  return find_nearest(m, [&](Type pointer, Type type, const Decorations &decorations) {
+    return past(decorations, slot_key(name.resource, pointer, type, decorations), name.number);
+  });
+}
+
+void run_lowered(Machine &m, Lane &lane) {
+  if (m.op() < Op::buffer_at)
+    load_descriptor(m, lane);
+  else if (m.op() == Op::buffer_at)
+    buffer_pointer(m, lane).to(m.result(lane));
+  else if (m.op() <= Op::atomic_global)
+    access_memory(m, lane);
+  else
+    run_lowered_port(m, lane);
+}
 
 } // namespace weft::eval

@@ -46,6 +46,14 @@ struct Address {
   float error = 0;
 };
 
+// What a load_descriptor found. `texture` stands for any image, and `storage_buffer` for any
+// buffer.
+struct LoadedDescriptor {
+  Binding binding;
+  Resource kind;
+  bool operator==(const LoadedDescriptor &) const = default;
+};
+
 class Machine {
 public:
   Machine(const Shader &shader, World &world, const RunOptions &options, const Leeway &leeway);
@@ -58,6 +66,7 @@ public:
   Recording recording;
   size_t traced_steps = 0;
 
+  std::vector<LoadedDescriptor> loaded_descriptors;
   Workgroup workgroup;
   Subgroup *subgroup = nullptr;
   Value current; // the instruction being performed
@@ -159,6 +168,7 @@ void run_subgroup_op(Machine &m, Lane &lane);
 
 // lowered.cpp: the ops from `load_descriptor` to `store_builtin_output`.
 void run_lowered(Machine &m, Lane &lane);
+void run_lowered_port(Machine &m, Lane &lane); // lowered_ports.cpp
 // The descriptor that a slot or a handle names.
 std::optional<Binding> locate(Machine &m, const DescriptorName &name);
 

@@ -6,6 +6,7 @@ library_sources += files(
   'images.cpp',
   'launch.cpp',
   'lowered.cpp',
+  'lowered_ports.cpp',
   'machine.cpp',
   'memory.cpp',
   'ports.cpp',

@@ -45,12 +45,15 @@ void set_verdict(const eval::Verdict &verdict, Record &record) {
 
 int verify(const Options &options) {
   const Target target = load_target(options.target);
-  const PipelineOptions pipeline{&target};
-  eval::VerifyOptions checking = verify_options(pipeline);
-  checking.seed = options.seed;
-  checking.run.fuel = options.fuel;
   const std::optional<std::string> &names = options.passes.passes;
   return run_batch(options.batch, [&](Shader &shader, Record &record) {
+    const DriverSetup driver(options.passes.driver, target, shader.stage());
+    const PipelineOptions pipeline{.target = &target, .driver = driver.options()};
+    eval::VerifyOptions checking = verify_options(pipeline);
+    checking.seed = options.seed;
+    checking.run.fuel = options.fuel;
+    if (names)
+      checking.tolerance.arithmetic = contains(*names, "expand_functions");
     set_verdict(*(names ? eval::verify_passes(shader, named_passes(*names, pipeline), checking)
                         : verify_pipeline(shader, pipeline, checking)),
                 record);

@@ -1,0 +1,109 @@
+// Inputs and outputs that are named by location or built-in, and not through their variables.
+#include "eval/interpreter/machine.h"
+
+#include "ir/numbers.h"
+
+namespace weft::eval {
+
+namespace {
+
+// The innermost array of a built-in's variable, or the columns of its matrix.
+struct Shape {
+  uint32_t elements = 0;
+  uint32_t components = 1; // of each
+};
+
+Shape shape_of(Machine &m, BuiltIn builtin, Storage storage) {
+  Shape shape;
+  const auto measure = [&](const Decorations &decorations, Type type) {
+    if (decorations.builtin() != builtin)
+      return;
+    for (; type.is(Kind::array) || type.is(Kind::matrix); type = m.shader.child_type(type, 0))
+      shape.elements = m.shader.child_count(type);
+    shape.components = type.is_plain() ? type.components() : 1;
+  };
+  m.burn(m.shader.variables().size() / 16);
+  for (const Variable &variable : m.shader.variables()) {
+    if (m.shader.type(variable.value).storage() != storage)
+      continue;
+    const Type type = m.shader.pointee(m.shader.type(variable.value));
+    measure(variable.decorations, type);
+    if (const Type block = elements_of(m.shader, type).type; block.is(Kind::struct_)) {
+      for (const Member &member : m.shader.members(block))
+        measure(member.decorations, member.type);
+    }
+  }
+  return shape;
+}
+
+// None where the offset is out of bounds.
+std::optional<Port> first_port(Machine &m, Storage storage, uint32_t offset) {
+  const Attrs attrs = m.attrs();
+  Port port{.component = attrs.get(attr::first_component)};
+  if (m.op() < Op::load_system_value) {
+    port.location = attrs.get(attr::location) + offset;
+    port.second_source = attrs.get(attr::second_source);
+    return offset < attrs.get(attr::locations) ? std::optional(port) : std::nullopt;
+  }
+  port.builtin = attrs.get(attr::builtin);
+  if (offset == 0 && !attrs.get(attr::with_cull))
+    return port;
+  Shape shape = shape_of(m, *port.builtin, storage);
+  if (attrs.get(attr::with_cull) && offset >= shape.elements) {
+    offset -= shape.elements;
+    port.builtin = BuiltIn::cull_distance;
+    shape = shape_of(m, BuiltIn::cull_distance, storage);
+  }
+  port.component += offset * shape.components;
+  return offset < shape.elements ? std::optional(port) : std::nullopt;
+}
+
+Cell as_f32(Type type, Cell cell) {
+  return {float_bits(types::f32, float_value(type, cell.bits)), cell.error};
+}
+
+} // namespace
+
+// There is one sample, at the pixel's centre.
+void run_lowered_port(Machine &m, Lane &lane) {
+  const Op op = m.op();
+  const bool stores = op == Op::store_output || op == Op::store_builtin_output;
+  const bool interpolates = op == Op::interpolate_input || op == Op::interpolate_system_value;
+  const Storage storage = stores || op == Op::load_output || op == Op::load_builtin_output
+                              ? Storage::output
+                              : Storage::input;
+  const Interpolation at = interpolates ? m.attrs().get(attr::at) : Interpolation::vertex;
+  const uint32_t first = stores ? 1 : 0;
+  const Cell offset = m.operand(lane, first)[0];
+  const std::span<const Cell> where =
+      m.operand_count() > first + 1 ? m.operand(lane, first + 1) : std::span<const Cell>();
+  const Cell vertex = at == Interpolation::vertex && !where.empty() ? where[0] : exact(0);
+  const float error = std::max(offset.error, vertex.error);
+
+  const std::span<Cell> result = m.result(lane);
+  std::ranges::fill(result, Cell{});
+  if (stores ? !m.rely_on(lane, error, "it stores to an undefined place") : error == undefined)
+    return;
+  std::optional<Port> port = first_port(m, storage, static_cast<uint32_t>(offset.bits));
+  if (!port)
+    return m.report(lane, Hazard::out_of_bounds, "an index is outside its array");
+  port->vertex = static_cast<uint32_t>(vertex.bits);
+
+  const Type type = stores ? m.operand_type(0) : m.type();
+  const Type scalar = type.component();
+  for (uint32_t i = 0; i < type.components(); ++i, port = port->after(type)) {
+    if (stores) {
+      write_port(m, lane, *port, scalar, m.operand(lane, 0)[i]);
+      continue;
+    }
+    const bool is_moved =
+        at == Interpolation::offset && where.size() == 2 && m.operand_type(1).is_float();
+    result[i] = is_moved
+                    ? interpolate_port(m, lane, *port, scalar, as_f32(m.operand_type(1), where[0]),
+                                       as_f32(m.operand_type(1), where[1]))
+                    : read_port(m, lane, storage, *port, scalar);
+    result[i].error = std::max(result[i].error, error);
+  }
+}
+
+} // namespace weft::eval
