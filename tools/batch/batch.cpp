@@ -106,7 +106,10 @@ public:
       results_.flush();
     if (caught_signal != 0)
       wind_up();
-    return results_.finish() ? exit_ok : exit_failed;
+    const bool passed = results_.finish();
+    if (results_.empty() && options_.reading.chooses() && options_.shard_count == 1)
+      throw std::runtime_error("nothing fits --entry, --stage, --shader and --variant as given");
+    return passed ? exit_ok : exit_failed;
   }
 
 private:

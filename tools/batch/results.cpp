@@ -57,10 +57,17 @@ void Results::write_waiting() {
     report_->write(std::exchange(rows_, {}));
   if (std::exchange(shows_progress_, false))
     std::fputs("\r\x1b[K", stderr);
-  if (stream_ == stderr)
-    std::fputs(std::exchange(lines_, {}).c_str(), stderr);
-  else if (!lines_.empty())
-    write_file("-", std::exchange(lines_, {}));
+  const std::string lines = std::exchange(lines_, {});
+  try {
+    if (stream_ == stderr)
+      std::fputs(lines.c_str(), stderr);
+    else if (!lines.empty() && !unprinted_)
+      write_file("-", lines);
+  } catch (const std::runtime_error &) {
+    if (!report_ && !junit_)
+      throw;
+    unprinted_ = std::current_exception(); // the reports are still worth finishing
+  }
 }
 
 void Results::flush() {
@@ -82,6 +89,8 @@ bool Results::finish() {
     junit_->commit();
   lines_ += summary_.text(stream_);
   write_waiting();
+  if (unprinted_)
+    std::rethrow_exception(unprinted_);
   return summary_.failures() == 0;
 }
 

@@ -26,6 +26,7 @@ public:
   void flush();
   // Reports what is still waiting, and completes the reports. Gives whether the run passed.
   bool finish();
+  bool empty() const { return summary_.records() == 0; }
 
 private:
   void report(const Outcome &outcome);
@@ -44,6 +45,7 @@ private:
   std::string rows_;
   std::string lines_;
   bool shows_progress_ = false;
+  std::exception_ptr unprinted_;
 };
 
 } // namespace weft::tools

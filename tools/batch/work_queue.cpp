@@ -12,19 +12,27 @@ std::optional<Work> WorkQueue::OpenFile::take() {
   return Work{{place.file, place.source++}, std::move(source), finished};
 }
 
-Work WorkQueue::open(size_t file) {
+Work WorkQueue::open(size_t file) try {
   const auto opened = std::make_shared<OpenFile>(file, inputs_[file], limits_);
   Work work = *opened->take();
   if (!work.is_last) {
     const std::lock_guard lock(mutex_);
     shared_[file] = opened;
     any_shared_ = true;
+    changed_.notify_all();
   }
-  if (++files_opened_ == inputs_.size() || !work.is_last) {
+  count_opened();
+  return work;
+} catch (...) {
+  count_opened();
+  throw;
+}
+
+void WorkQueue::count_opened() {
+  if (++files_opened_ == inputs_.size()) {
     const std::lock_guard lock(mutex_);
     changed_.notify_all();
   }
-  return work;
 }
 
 // From the earliest file, so that few results have to wait for their turn.

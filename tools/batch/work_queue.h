@@ -47,6 +47,7 @@ private:
   };
 
   Work open(size_t file);
+  void count_opened();
   std::optional<Work> take_shared();
 
   const std::vector<Input> &inputs_;

@@ -1,5 +1,6 @@
 // Hands the description of the commands to CLI11. No other file includes CLI11, which is slow to
 // compile.
+#include "ir/suggest.h"
 #include "tools/cli/command.h"
 #include "tools/input/files.h"
 
@@ -16,7 +17,10 @@ public:
   static constexpr size_t help_column = 28;
   static constexpr size_t line_width = 80;
 
-  Formatter() { column_width(help_column); }
+  Formatter() {
+    column_width(help_column);
+    label("SUBCOMMAND", "COMMAND");
+  }
 
   std::string make_option_opts(const CLI::Option *option) const override {
     if (option->get_type_name().empty() || option->get_positional())
@@ -68,6 +72,14 @@ void declare(CLI::App &app, const Option &option) {
     declared->take_last();
 }
 
+void check_command_name(std::span<const Command> commands, std::string_view word) {
+  std::vector<std::string_view> names;
+  for (const Command &command : commands)
+    names.emplace_back(command.name);
+  if (!word.empty() && !word.starts_with('-') && std::ranges::count(names, word) == 0)
+    throw UsageError(unknown_name("command", word, names));
+}
+
 std::string examples_of(const Command &command) {
   std::string text = "Examples:";
   for (const Example &example : command.examples)
@@ -90,6 +102,7 @@ int run_command_line(std::span<const Command> commands, int argc, const char *co
       declare(*sub, option);
   }
 
+  check_command_name(commands, argc > 1 ? argv[1] : "");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success &request) {

@@ -70,7 +70,8 @@ std::string file_name_for(const Record &record) {
     name += part.empty() ? "" : "-";
   }
   name.resize(std::min(name.size(), longest));
-  const std::string key = record.key();
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", normal_path(record.file), record.shader,
+                                      record.variant, record.entry, record.stage);
   return fmt::format("{}{:012x}", name, checksum(key.data(), key.size()) >> 16);
 }
 

@@ -56,7 +56,7 @@ void lower(Shader &shader, const Options &options, const Target &target, Stopwat
     stopwatch.lap(pass.name);
     if (std::ranges::any_of(options.print_after,
                             [&](const auto &name) { return name == "all" || name == pass.name; }))
-      fmt::print(stderr, "; after {}\n{}", pass.name, print(shader));
+      fmt::print(stderr, "// after {}\n{}", pass.name, print(shader));
     std::erase(not_run, pass.name);
     stopwatch.restart();
   };

@@ -5,6 +5,10 @@
 
 namespace weft::tools {
 
+// Each looks at the start of the text.
+bool is_amber_script(std::string_view text);
+bool is_vk_script(std::string_view text);
+
 // Both throw Error for a script that makes no sense. A shader that cannot be had is a source with
 // an error. Commands that do not bear on shaders are passed over.
 std::vector<Source> parse_amber_script(std::string_view text);

@@ -2,6 +2,7 @@
 #include "ir/fail.h"
 #include "ir/text/spelling.h"
 #include "tools/input/amber.h"
+#include "tools/input/files.h"
 #include "tools/input/text.h"
 
 #include <algorithm>
@@ -128,7 +129,7 @@ private:
     if (name == "SHADER") {
       shader();
     } else if (name == "VIRTUAL_FILE") {
-      const std::string_view file = path();
+      const std::string file = virtual_path();
       files_[file] = block();
     } else if (name == "PIPELINE") {
       word("the pipeline's type");
@@ -161,10 +162,13 @@ private:
       if (!source.version)
         refuse(source, join({"the target environment '", environment, "' is not Vulkan's"}));
     }
-    if (take("FILE"))
+    if (take("FILE")) {
       source.linked_file = path();
-    else
-      set_content(source, take("VIRTUAL_FILE") ? virtual_file() : block());
+    } else {
+      const Block content = take("VIRTUAL_FILE") ? virtual_file() : block();
+      source.content = content.text;
+      source.first_line = content.first_line;
+    }
     sources_.push_back(std::move(source));
   }
 
@@ -174,7 +178,7 @@ private:
     else if (format == "SPIRV-ASM")
       source.form = Form::assembly;
     else if (format == "SPIRV-HEX")
-      source.form = Form::words;
+      source.form = Form::hex;
     else if (format == "HLSL")
       refuse(source, "the shader is HLSL; compile it to SPIR-V first");
     else if (format == "OPENCL-C")
@@ -188,24 +192,19 @@ private:
     source.error = at_line({ErrorKind::unsupported, std::move(cause)}, line, 0, command_line_ + 1);
   }
 
+  std::string virtual_path() {
+    std::string name(path());
+    std::ranges::replace(name, '\\', '/');
+    return normal_path(name);
+  }
+
   Block virtual_file() {
-    const std::string_view name = path();
+    const std::string name = virtual_path();
     const auto file = files_.find(name);
     if (file == files_.end())
       malformed("no VIRTUAL_FILE is named '", name, "'");
     charge(file->second.text.size());
     return file->second;
-  }
-
-  void set_content(Source &source, Block content) {
-    source.content = content.text;
-    source.first_line = content.first_line;
-    if (source.form != Form::glsl || !contains(content.text, "include"))
-      return;
-    for (const auto &[name, file] : files_) {
-      charge(sizeof(IncludedFile) + name.size() + file.text.size());
-      source.includes.push_back({std::string(name), std::string(file.text)});
-    }
   }
 
   void charge(size_t bytes) {
@@ -302,10 +301,18 @@ private:
   std::vector<Pipeline> pipelines_;
   std::map<std::string_view, size_t> shaders_; // into sources_
   std::map<std::string_view, size_t> pipeline_names_;
-  std::map<std::string_view, Block> files_;
+  std::map<std::string, Block> files_;
 };
 
 } // namespace
+
+bool is_amber_script(std::string_view text) {
+  constexpr NameList openings{
+      "SHADER, VIRTUAL_FILE, DEVICE_FEATURE, DEVICE_EXTENSION, INSTANCE_EXTENSION"};
+  const std::string_view code = after_comments(text, "#");
+  return trim(text).starts_with("#!amber") ||
+         openings.find(code.substr(0, code.find_first_of(" \t")));
+}
 
 std::vector<Source> parse_amber_script(std::string_view text) { return Parser(text).parse(); }
 

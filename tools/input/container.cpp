@@ -71,7 +71,7 @@ void Container::guard(void (Container::*step)()) {
 void Container::open() {
   ByteStream stream = ByteStream::from_file(path_);
   std::string bytes;
-  stream.read(bytes, piece_size);
+  stream.read(bytes, head_size);
   const Detected detected = detect(bytes, path_);
   if (detected.kind == FileKind::other_shader)
     unsupported("the file ", detected.cause);

@@ -1,6 +1,7 @@
 // Tells what a file holds from its first bytes.
 #include "tools/input/detect.h"
 
+#include "tools/input/amber.h"
 #include "tools/input/text.h"
 #include "tools/input/word_list.h"
 
@@ -33,7 +34,7 @@ constexpr Signature binary_signatures[] = {
 };
 
 constexpr Signature text_signatures[] = {
-    {"#!amber", {FileKind::amber_script}},
+
     {"version https://git-lfs",
      {FileKind::no_shader, "is a Git LFS pointer, not the file itself; run 'git lfs pull'"}},
     {spirv_magic,
@@ -53,13 +54,6 @@ std::string_view extension_of(std::string_view path) {
   return dot != std::string_view::npos && path[dot] == '.' ? path.substr(dot + 1) : "";
 }
 
-// The text from the first line that is neither blank nor starts with `comment`.
-std::string_view after_comments(std::string_view text, std::string_view comment) {
-  for (text = trim(text); text.starts_with(comment); text = trim(text))
-    take_line(text);
-  return text;
-}
-
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
 }
@@ -77,29 +71,9 @@ bool is_log(std::string_view text) {
          (text.starts_with('<') && contains(text, "<TestCaseResult"));
 }
 
-bool is_vk_script(std::string_view text) {
-  std::string_view code = after_comments(text, "#");
-  const std::string_view line = take_line(code);
-  return line.starts_with('[') &&
-         (starts_with_any(line,
-                          {"[require]", "[comment]", "[test]", "[indices]", "[vertex data]"}) ||
-          contains(line, "shader")) &&
-         (contains(text, "shader]") || contains(text, "shader spirv") ||
-          contains(text, "shader passthrough]")) &&
-         trim(line.substr(0, line.find('#'))).ends_with(']');
-}
-
-// One without its "#!amber" line.
-bool is_amber_script(std::string_view text) {
-  return starts_with_any(after_comments(text, "#"),
-                         {"SHADER ", "SHADER\t", "DEVICE_FEATURE", "DEVICE_EXTENSION",
-                          "INSTANCE_EXTENSION", "VIRTUAL_FILE"});
-}
-
 bool is_glsl(std::string_view text) {
   const std::string_view code = after_c_comments(text);
-  return code.starts_with('#') &&
-         starts_with_any(trim(code.substr(1)), {"version ", "version\t"}) && contains(code, "main");
+  return code.starts_with('#') && starts_with_any(trim(code.substr(1)), {"version ", "version\t"});
 }
 
 Detected detect_text(std::string_view text, std::string_view path) {
@@ -114,21 +88,28 @@ Detected detect_text(std::string_view text, std::string_view path) {
     return {FileKind::assembly};
   if (is_log(text))
     return {FileKind::log};
-  if (is_vk_script(text))
-    return {FileKind::vk_script};
+
   if (is_amber_script(text))
     return {FileKind::amber_script};
+  if (is_vk_script(text))
+    return {FileKind::vk_script};
   if (is_word_list(text))
     return {FileKind::words};
   if (contains(text, "\0"sv))
     return {FileKind::no_shader,
             "is not SPIR-V: it does not start with the magic number 0x07230203"};
+  const bool is_hlsl =
+      !is_glsl(text) && (extension_of(path) == "hlsl" || extension_of(path) == "slang" ||
+                         contains(text, ": SV_") || contains(text, "[numthreads("));
+  if (is_hlsl)
+    return {FileKind::no_shader, "is HLSL or Slang; compile it to SPIR-V first"};
+  if (is_glsl(text) && !contains(text, "main") && !contains(text, "#include") &&
+      text.size() < head_size / 4)
+    return {FileKind::no_shader, "is GLSL with no main function"};
   if (is_glsl(text) || (stage_of_path(path) && contains(text, "main")))
     return {FileKind::glsl};
   if (contains(text, "__kernel ") || contains(text, "kernel void "))
     return {FileKind::no_shader, "is the source of an OpenCL kernel; Weft reads Vulkan shaders"};
-  if (extension_of(path) == "hlsl" || extension_of(path) == "slang")
-    return {FileKind::no_shader, "is HLSL or Slang; compile it to SPIR-V first"};
   return {FileKind::no_shader, "is not a shader: expected SPIR-V (a binary, assembly or a list of "
                                "words), GLSL, an Amber script, a dEQP log or Weft IR"};
 }

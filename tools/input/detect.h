@@ -25,8 +25,10 @@ struct Detected {
   const char *cause = ""; // for the last two kinds
 };
 
-// `head` is the file, or enough of its start to get past any opening comment. `path` counts only
-// for text that shows no sign of what it is.
+inline constexpr size_t head_size = size_t{1} << 20;
+
+// `head` is the file, or its first head_size bytes. `path` counts only for text that shows no sign
+// of what it is.
 Detected detect(std::string_view head, std::string_view path = {});
 
 // Whether a file of this name is meant to be a shader, whatever it holds.

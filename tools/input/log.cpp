@@ -132,14 +132,11 @@ void LogParser::start_case(std::string_view name) {
   open_.reset();
 }
 
-// Its variant is the section's name, and from the second of that name on, a count.
 Source LogParser::finish_source() {
   Source source = std::move(*open_);
   source.content = unescape(source.content);
   source.name = case_;
-  source.variant = section_;
-  if (const uint32_t count = ++sources_in_section_[section_]; count > 1)
-    source.variant += join({"#", count});
+  source.variant = section_ + repeat_mark(++sources_in_section_[section_]);
   return source;
 }
 

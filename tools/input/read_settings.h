@@ -26,6 +26,8 @@ struct ReadSettings {
   std::optional<std::vector<uint32_t>> capabilities;
   bool validate = false;
   Limits limits;
+
+  bool chooses() const { return !shader.empty() || !variant.empty() || !entry.empty() || stage; }
 };
 
 } // namespace weft::tools

@@ -1,4 +1,4 @@
-// The spellings of a SPIR-V version.
+// The spellings of a source's version and variant.
 #include "tools/input/source.h"
 
 namespace weft::tools {
@@ -16,5 +16,7 @@ std::optional<uint32_t> parse_spirv_version(std::string_view text) {
       return spirv_1(minor);
   return std::nullopt;
 }
+
+std::string repeat_mark(uint32_t count) { return count > 1 ? "#" + std::to_string(count) : ""; }
 
 } // namespace weft::tools

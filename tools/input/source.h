@@ -7,7 +7,7 @@
 
 namespace weft::tools {
 
-enum class Form : uint8_t { spirv, words, assembly, glsl, ir_text, ir_binary };
+enum class Form : uint8_t { spirv, hex, assembly, glsl, ir_text, ir_binary };
 
 // A SPIR-V version as a module's header holds it.
 constexpr uint32_t spirv_1(uint32_t minor) { return 0x10000 | minor << 8; }
@@ -15,18 +15,15 @@ inline constexpr uint32_t newest_minor_version = 6;
 // From "1.3", "spv1.3", "spirv1.3", "vulkan1.1" or "vulkan1.1spv1.4".
 std::optional<uint32_t> parse_spirv_version(std::string_view text);
 
+// Tells apart sources of one name: nothing for the first, then "#2".
+std::string repeat_mark(uint32_t count);
+
 // One way in which a script's pipeline uses a shader.
 struct Use {
   std::string pipeline = {};
   std::string entry = {};
   std::optional<Stage> stage = {};
   std::vector<Specialization> specializations = {};
-};
-
-// A file that a script carries for its shaders to include.
-struct IncludedFile {
-  std::string path;
-  std::string text;
 };
 
 struct Source {
@@ -40,7 +37,7 @@ struct Source {
   std::optional<uint32_t> version = {}; // that the container asks for
   std::optional<Stage> stage = {};      // that the container gives it
   std::vector<Use> uses = {};           // none means every entry point, unspecialized
-  std::vector<IncludedFile> includes = {};
+
   std::optional<Error> error = {}; // why the content could not be had
 };
 

@@ -33,7 +33,10 @@ size_t printable_length(std::string_view bytes) {
   constexpr uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000}; // 0x80 to 0x9f are controls
   const bool surrogate = code >= 0xd800 && code < 0xe000;
   const bool banned_in_xml = code == 0xfffe || code == 0xffff;
-  return code >= smallest[length] && code <= 0x10ffff && !surrogate && !banned_in_xml ? length : 0;
+  // These end a line, or turn the direction of the text that follows.
+  const bool rearranges = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  const bool in_range = code >= smallest[length] && code <= 0x10ffff;
+  return in_range && !surrogate && !banned_in_xml && !rearranges ? length : 0;
 }
 
 // Without a byte-order mark, UTF-16 shows in the zero half of each ASCII character.
@@ -168,6 +171,12 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     text.remove_prefix(std::min(part.size() + 1, text.size()));
   }
   return parts;
+}
+
+std::string_view after_comments(std::string_view text, std::string_view comment) {
+  for (text = trim(text); text.starts_with(comment); text = trim(text))
+    take_line(text);
+  return text;
 }
 
 std::string_view after_c_comments(std::string_view text) {

@@ -45,6 +45,8 @@ std::string_view take_line(std::string_view &text);
 // The parts between any of `separators`; none is empty.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t");
 
+// The text from the first line that is neither blank nor starts with `comment`.
+std::string_view after_comments(std::string_view text, std::string_view comment);
 // The text from the first thing that is neither a blank nor a comment of C.
 std::string_view after_c_comments(std::string_view text);
 // Whether `text` starts like "OpLoad".

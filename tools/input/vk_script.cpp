@@ -80,9 +80,9 @@ std::optional<Source> source_of(const Section &section, EntryNames &names) {
   Source source{.content = std::string(section.body),
                 .name = std::string(header.substr(0, at + keyword.size())),
                 .first_line = section.line + 2};
-  source.form = format.empty() ? Form::glsl : format == "spirv" ? Form::assembly : Form::words;
+  source.form = format.empty() ? Form::glsl : format == "spirv" ? Form::assembly : Form::hex;
   // "binary" is VkRunner's name for a list of words.
-  if (!stage || (source.form == Form::words && format != "spirv hex" && format != "binary")) {
+  if (!stage || (source.form == Form::hex && format != "spirv hex" && format != "binary")) {
     source.error = at_line({ErrorKind::malformed, "unknown kind of section"},
                            "[" + section.header + "]", 0, section.line + 1);
     return source;
@@ -96,6 +96,13 @@ std::optional<Source> source_of(const Section &section, EntryNames &names) {
 }
 
 } // namespace
+
+bool is_vk_script(std::string_view text) {
+  std::string_view code = after_comments(text, "#");
+  const std::optional<std::string> header = header_of(take_line(code));
+  return header && (!contains(*header, " shader") ||
+                    stage_names.find(header->substr(0, header->find(" shader"))));
+}
 
 std::vector<Source> parse_vk_script(std::string_view text) {
   const std::vector<Section> sections = sections_of(text);

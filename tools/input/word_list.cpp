@@ -6,9 +6,14 @@
 #include "tools/input/text.h"
 
 #include <algorithm>
+#include <map>
 
 namespace weft::tools {
 namespace {
+
+constexpr const char *no_list =
+    "expected a list of numbers that starts with the magic number 0x07230203";
+constexpr size_t longest_name = 256;
 
 // Words and single marks, without commas, comments and preprocessor lines.
 class Tokens {
@@ -28,13 +33,20 @@ private:
          rest_ = after_c_comments(rest_))
       if (rest_.starts_with(','))
         rest_.remove_prefix(1);
-      else if (trim(take_line(rest_).substr(1)) == "if 0") // dxc puts a disassembly there
-        rest_.remove_prefix(std::min(rest_.find("\n#endif"), rest_.size()));
+      else
+        skip_directive();
     size_t length = 0;
     while (length < rest_.size() && (is_letter(rest_[length]) || is_digit(rest_[length])))
       ++length;
     token_ = rest_.substr(0, std::max<size_t>(length, 1));
     rest_.remove_prefix(token_.size());
+  }
+
+  // dxc puts a disassembly between "#if 0" and "#endif".
+  void skip_directive() {
+    const std::vector<std::string_view> words = split(take_line(rest_), "# \t");
+    if (words.size() == 2 && words[0] == "if" && words[1] == "0")
+      rest_.remove_prefix(std::min(rest_.find("#endif"), rest_.size()));
   }
 
   std::string_view rest_;
@@ -53,10 +65,10 @@ struct Spelling {
 };
 
 // The spelling in which the list at `start` begins with the magic number, in either byte order.
-std::optional<Spelling> spelling_at(const Tokens &start) {
+std::optional<Spelling> spelling_at(const Tokens &start, int plain_base) {
   if (start.peek().empty() || !is_digit(start.peek()[0]))
     return std::nullopt;
-  for (const Spelling spelling : {Spelling{4, 10}, {4, 16}, {1, 10}, {1, 16}}) {
+  for (const Spelling spelling : {Spelling{4, plain_base}, {4, 16}, {1, plain_base}, {1, 16}}) {
     Tokens tokens = start;
     uint64_t word = 0;
     for (uint32_t byte = 0; byte < 4; byte += spelling.item_bytes)
@@ -73,15 +85,15 @@ public:
   Lists(std::string_view text, uint64_t first_line)
       : text_(text), line_(first_line), tokens_(text) {}
 
-  std::optional<Spelling> find_next() {
+  std::optional<Spelling> find_next(int plain_base = 10) {
     while (!tokens_.peek().empty()) {
-      if (const auto spelling = at_start_ ? spelling_at(tokens_) : std::nullopt)
+      if (const auto spelling = at_start_ ? spelling_at(tokens_, plain_base) : std::nullopt)
         return spelling;
       const std::string_view token = tokens_.take();
       at_start_ = token == "{" || token == "[";
       bracketed_ = true;
       if (is_letter(token[0]) && (tokens_.peek() == "[" || tokens_.peek() == "="))
-        name_ = token;
+        name_ = token.substr(0, longest_name);
     }
     return std::nullopt;
   }
@@ -125,16 +137,30 @@ private:
 
 bool is_word_list(std::string_view text) { return Lists(text, 1).find_next().has_value(); }
 
-std::vector<Source> parse_word_lists(std::string_view text, uint64_t first_line) {
+std::vector<Source> parse_word_lists(std::string_view text) {
   std::vector<Source> sources;
-  Lists lists(text, first_line);
-  while (const std::optional<Spelling> spelling = lists.find_next())
-    sources.push_back(lists.read(*spelling));
+  std::map<std::string, uint32_t> arrays_named;
+  Lists lists(text, 1);
+  while (const std::optional<Spelling> spelling = lists.find_next()) {
+    Source &source = sources.emplace_back(lists.read(*spelling));
+    source.variant = repeat_mark(++arrays_named[source.name]);
+  }
   if (sources.empty())
-    malformed("expected a list of numbers that starts with the magic number 0x07230203");
+    malformed(no_list);
   if (sources.size() == 1)
     sources[0].name.clear();
   return sources;
+}
+
+std::string parse_hex_list(std::string_view text, uint64_t first_line) {
+  Lists lists(text, first_line);
+  const std::optional<Spelling> spelling = lists.find_next(16);
+  if (!spelling)
+    throw at_line({ErrorKind::malformed, no_list}, text, 0, first_line);
+  Source source = lists.read(*spelling);
+  if (source.error)
+    throw std::move(*source.error);
+  return std::move(source.content);
 }
 
 } // namespace weft::tools

@@ -10,6 +10,9 @@ bool is_word_list(std::string_view text);
 
 // A binary for each such list, named after its array where there are several. Throws Error when
 // there is none.
-std::vector<Source> parse_word_lists(std::string_view text, uint64_t first_line = 1);
+std::vector<Source> parse_word_lists(std::string_view text);
+
+// The binary in a script's hex shader, whose numbers need no "0x". Throws Error.
+std::string parse_hex_list(std::string_view text, uint64_t first_line = 1);
 
 } // namespace weft::tools

@@ -94,9 +94,9 @@ private:
 
 } // namespace
 
-Words assemble(const Source &source, std::optional<uint32_t> version) {
+Words assemble(const Source &source, std::optional<uint32_t> version, Ids ids) {
   const auto at = [&](uint32_t chosen) {
-    return assemble_at(source.content, chosen, source.first_line);
+    return assemble_at(source.content, chosen, ids, source.first_line);
   };
   if (version)
     return *at(*version);

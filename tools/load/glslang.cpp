@@ -6,12 +6,10 @@
 #include "tools/input/files.h"
 #include "tools/input/text.h"
 
-#include <algorithm>
-#include <csignal>
-#include <cstring>
 #include <fcntl.h>
 #include <filesystem>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,6 +90,11 @@ bool run_glslang(Arguments arguments, const fs::path &log) {
                 "glslang-tools");
   if (failure != 0)
     unsupported("cannot run glslang: ", std::generic_category().message(failure));
+#ifdef __linux__
+  // Macros can expand without end, and one such file must not hold up a run.
+  constexpr rlimit seconds = {60, 60};
+  prlimit(child, RLIMIT_CPU, &seconds, nullptr);
+#endif
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
@@ -106,17 +109,11 @@ public:
     // GLSL ES allows nothing before #version, but scripts and editors put things there.
     const std::string_view code = after_c_comments(source.content);
     skipped_lines_ = count_newlines({source.content.data(), code.data()});
-    const fs::path files = folder_.path / "files";
-    fs::create_directory(files);
-    for (const IncludedFile &file : source.includes)
-      write_inside(files, file);
     input_ = folder_.path / "input";
     write_file(input_, code);
     const fs::path beside = fs::absolute(source.path).parent_path();
-    arguments_ = {"-S",     glsl_extension(stage),  "-o",
-                  output(), "-I" + beside.string(), "-I" + files.string(),
-                  input_};
-    if (contains(code, "#include")) // which glslc and Amber allow unasked
+    arguments_ = {"-S", glsl_extension(stage), "-o", output(), "-I" + beside.string(), input_};
+    if (contains(code, "#include")) // which glslc allows unasked
       arguments_.emplace_back("-P#extension GL_GOOGLE_include_directive : enable");
   }
 
@@ -135,15 +132,6 @@ public:
 private:
   fs::path output() const { return folder_.path / "output"; }
 
-  static void write_inside(const fs::path &folder, const IncludedFile &file) {
-    const fs::path path = fs::path(file.path).lexically_normal();
-    if (!path.has_filename() || path.is_absolute() || *path.begin() == ".." ||
-        contains(file.path, {"", 1}))
-      malformed("the virtual file '", file.path, "' has no plain relative path");
-    fs::create_directories((folder / path).parent_path());
-    write_file(folder / path, file.text);
-  }
-
   // From "ERROR: FILE:LINE: TEXT".
   Error first_error(std::string_view log) const {
     constexpr std::string_view mark = "ERROR: ";
@@ -155,8 +143,6 @@ private:
       text.remove_prefix(input_.size() + 1);
       line = to_number(text.substr(0, text.find(':')));
       text = trim(text.substr(text.find(':') + 1));
-    } else if (const std::string files = folder_.path / "files" / ""; text.starts_with(files)) {
-      text.remove_prefix(files.size());
     }
     const Error error{ErrorKind::malformed, join({"glslang says: ", text})};
     if (line.value_or(0) == 0)

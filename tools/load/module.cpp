@@ -35,21 +35,15 @@ Words words_of(std::string_view bytes) {
   return words;
 }
 
-Words words_in_list(const Source &source) {
-  const Source list = parse_word_lists(source.content, source.first_line).front();
-  if (list.error)
-    throw Error(*list.error);
-  return words_of(list.content);
-}
-
-Shader parse_text(Context &context, std::string_view text) {
-  Result<Shader> shader = parse(context, text);
-  if (shader)
-    return *std::move(shader);
-  Error error = shader.error();
-  const std::string place = std::exchange(error.source, {});
-  const std::optional<uint64_t> line = to_number(place.substr(place.find(' ') + 1));
-  throw line ? at_line(error, text, *line - 1) : shader.error();
+// A header comment often outlives edits that need a later version, so only the validator can tell.
+void require_valid(Words &words, bool may_raise_version) {
+  const Result<> verdict = validate(words);
+  while (!verdict && may_raise_version && words[1] < spirv_1(newest_minor_version)) {
+    words[1] += spirv_1(1) - spirv_1(0);
+    if (validate(words))
+      return;
+  }
+  verdict.value();
 }
 
 std::optional<uint64_t> bits_of(Type type, std::string_view text) {
@@ -103,24 +97,24 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
   case Form::spirv:
     words_ = words_of(source.content);
     break;
-  case Form::words:
-    words_ = words_in_list(source);
+  case Form::hex:
+    words_ = words_of(parse_hex_list(source.content, source.first_line));
     break;
   case Form::assembly:
-    words_ = assemble(source, version);
+    words_ = assemble(source, version, settings.validate ? Ids::kept : Ids::renumbered);
     break;
   case Form::glsl:
     words_ = words_of(compile_glsl(source, settings.stage, version));
     break;
   case Form::ir_text:
-    stored_ = parse_text(context, source.content);
+    stored_ = *parse(context, source.content);
     break;
   case Form::ir_binary:
     stored_ = *decode(context, as_bytes(source.content));
     break;
   }
   if (settings.validate && !stored_)
-    validate(words_).value();
+    require_valid(words_, source.form == Form::assembly && !version);
 }
 
 std::vector<Use> Module::all_entries() const {
@@ -179,11 +173,17 @@ Shader Module::read(const Use &entry) const {
                     ? "a value of type " + type_name(Shader(context_, {}), constant->type)
                     : "bytes in hexadecimal");
   }
-  Result<Shader> shader =
-      read_spirv(context_, words_, {entry.entry, entry.stage, values, settings_.capabilities});
-  if (!shader)
-    throw locate(shader.error());
-  return *std::move(shader);
+  const ReadOptions options{entry.entry, entry.stage, values, settings_.capabilities};
+  Result<Shader> shader = read_spirv(context_, words_, options);
+  if (shader)
+    return *std::move(shader);
+  if (source_.form == Form::assembly) { // once more, so that the message has the text's ids
+    const Words kept = assemble(source_, spirv_1(newest_minor_version), Ids::kept);
+    const Result<Shader> again = read_spirv(context_, kept, options);
+    if (!again && again.error().word == shader.error().word)
+      throw locate(again.error());
+  }
+  throw locate(shader.error());
 }
 
 bool Module::declares_constant(uint32_t id) const {

@@ -22,10 +22,11 @@ public:
   Shader read(const Use &entry) const;
 
   bool declares_constant(uint32_t id) const;
+
+private:
   // Adds the line of assembly that an error's word came from.
   Error locate(Error error) const;
 
-private:
   Context &context_;
   const Source &source_;
   const ReadSettings &settings_;

@@ -21,7 +21,7 @@ std::string text_of(spv_diagnostic diagnostic) {
 
 } // namespace
 
-Result<Words> assemble_at(std::string_view text, uint32_t version, uint64_t first_line) {
+Result<Words> assemble_at(std::string_view text, uint32_t version, Ids ids, uint64_t first_line) {
   constexpr spv_target_env environments[newest_minor_version + 1] = {
       SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2, SPV_ENV_UNIVERSAL_1_3,
       SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5, SPV_ENV_UNIVERSAL_1_6};
@@ -29,10 +29,10 @@ Result<Words> assemble_at(std::string_view text, uint32_t version, uint64_t firs
       owned(spvContextCreate(environments[version >> 8 & 0xff]), spvContextDestroy);
   spv_binary binary = nullptr;
   spv_diagnostic diagnostic = nullptr;
-  // With the numbers kept, the ids in a message are those in the text.
-  const spv_result_t result = spvTextToBinaryWithOptions(
-      context.get(), text.data(), text.size(), SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS,
-      &binary, &diagnostic);
+  const uint32_t options = ids == Ids::kept ? SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS
+                                            : SPV_TEXT_TO_BINARY_OPTION_NONE;
+  const spv_result_t result = spvTextToBinaryWithOptions(context.get(), text.data(), text.size(),
+                                                         options, &binary, &diagnostic);
   const auto binary_owner = owned(binary, spvBinaryDestroy);
   const auto diagnostic_owner = owned(diagnostic, spvDiagnosticDestroy);
   if (result == SPV_SUCCESS)

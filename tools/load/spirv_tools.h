@@ -10,8 +10,11 @@ namespace weft::tools {
 
 using Words = std::vector<uint32_t>;
 
+// Keeping the ids that the text numbers takes twice the time, and is worth it only for a message.
+enum class Ids : uint8_t { renumbered, kept };
+
 // `text` starts at `first_line` of its file.
-Result<Words> assemble_at(std::string_view text, uint32_t version, uint64_t first_line);
+Result<Words> assemble_at(std::string_view text, uint32_t version, Ids ids, uint64_t first_line);
 
 // By Vulkan's rules, with scalar block layout allowed.
 Result<> validate(std::span<const uint32_t> words);
