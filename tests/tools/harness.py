@@ -1,5 +1,6 @@
 """Runs the weft command, which $WEFT names, in a folder of each test's own."""
 
+# ruff: noqa: ANN401 (the options are subprocess.run's)
 import json
 import os
 import re

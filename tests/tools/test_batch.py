@@ -126,7 +126,7 @@ class Batch(CommandTest):
             f"a\\x0a\\xfe: {ODD_TEXT}", self.output("check", name, "--report", "r", status=1)
         )
         self.weft("check", name, "--expect", "r")
-        for form in ("ir",):
+        for form in ("ir", "json", "dot"):
             text = self.translate(ODD, "--emit", form)
             self.assertTrue(text.replace("\n", "").isprintable(), text)
 

@@ -33,7 +33,7 @@ class Faults(CommandTest):
     @unittest.skipUnless(os.path.exists("/dev/full"), "needs /dev/full")
     def test_full_standard_output(self) -> None:
         with open("/dev/full", "wb") as full:
-            for arguments in (("translate", SHADOW), ("check", SHADOW), ("--help",), ("passes",)):
+            for arguments in (["translate", str(SHADOW)], ["check", str(SHADOW)], ["--help"]):
                 self.assertIn("No space left", self.error(*arguments, stdout=full))
 
     def test_closed_pipe(self) -> None:

@@ -73,14 +73,16 @@ class Forms(InputTest):
         self.assert_as_saved(BINARY, {"named": ASSEMBLY, "bare": BARE, "numeric": numbered(BARE)})
 
     def test_words(self) -> None:
+        decimal = ", ".join(map(str, BINARY))
+        suffixed = WORD_LIST.replace(",", "u, ")
         forms = {
             "glslang -x": (INPUTS / "fill.words").read_text(),
-            "glslang --vn": f"\t// 1.0\n\t #pragma once\nconst uint32_t a[] = {{\n{WORD_LIST}\n}};\n",
+            "glslang --vn": f"\t// 1.0\n\t #pragma once\nconst uint32_t a[] = {{\n{WORD_LIST}}};",
             "glslc c": f"{{{WORD_LIST}}}\n",
             "xxd -i": f"unsigned char a[] = {{\n  {BYTE_LIST}\n}};\nunsigned int a_len = 9;\n",
             "xxd -i from a pipe": f"  {BYTE_LIST}\n",
-            "dxc": f"#if 0\n; {{ 1 }} /*\n#endif\nconst unsigned char a[] = {{{str(list(BINARY))[1:-1]}}};",
-            "suffixes": f"std::array<uint32_t, 9> a{{{{/* x */ {WORD_LIST.replace(',', 'u, ')},}}}};",
+            "dxc": f"#if 0\n; {{ 1 }} /*\n#endif\nconst unsigned char a[] = {{{decimal}}};",
+            "suffixes": f"std::array<uint32_t, 9> a{{{{/* x */ {suffixed},}}}};",
             "no prefix": "\n".join(f"{word:08X}" for word in WORDS),
             "json": str(WORDS),
         }
@@ -222,7 +224,7 @@ class Glsl(InputTest):
     @needs_glslang
     def test_gives_what_glslang_gives(self) -> None:
         files = {
-            "$(a); -b.frag": SAVED_AS["PowerShell"](GLSL),
+            "$(a); -b.FRAG": SAVED_AS["PowerShell"](GLSL),
             "amber": f"#!amber\nSHADER fragment a GLSL\n\n{GLSL}END\n".encode(),
             "vkscript": f"[fragment shader]\n{GLSL}".encode(),
             "words": self.compile("-x"),
@@ -275,6 +277,7 @@ class Refusals(CommandTest):
             (BINARY.decode("latin-1").encode("utf-16"), "saved as text"),
             (b"\x1f\x8b\x08\x00", "compressed"),
             (bytes(40), "magic number"),
+            ("\x1b[1;30m" + ASSEMBLY, "colour codes"),
             ("MIT License", "not a shader"),
             ("#beginSession\n#endSession\n", "--deqp-log-shader-sources"),
             ("#!amber\nSHADER vertex v PASSTHROUGH\n", "no shader"),

@@ -8,6 +8,7 @@
 #include <weft/ir.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace weft::tools {
 namespace {
@@ -49,9 +50,14 @@ constexpr const char *glsl_extensions[] = {"vert",  "tesc",  "tese",  "geom", "f
                                            "rahit", "rchit", "rmiss", "rcall"};
 static_assert(std::size(glsl_extensions) == count_of<Stage>);
 
-std::string_view extension_of(std::string_view path) {
+// In lower case.
+std::string extension_of(std::string_view path) {
   const size_t dot = path.find_last_of("./");
-  return dot != std::string_view::npos && path[dot] == '.' ? path.substr(dot + 1) : "";
+  std::string extension(dot != std::string_view::npos && path[dot] == '.' ? path.substr(dot + 1)
+                                                                          : "");
+  for (char &c : extension)
+    c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
+  return extension;
 }
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
@@ -108,6 +114,8 @@ Detected detect_text(std::string_view text, std::string_view path) {
     return {FileKind::no_shader, "is GLSL with no main function"};
   if (is_glsl(text) || (stage_of_path(path) && contains(text, "main")))
     return {FileKind::glsl};
+  if (contains(text, "\x1b["))
+    return {FileKind::no_shader, "has a terminal's colour codes in it; save it without colour"};
   if (contains(text, "__kernel ") || contains(text, "kernel void "))
     return {FileKind::no_shader, "is the source of an OpenCL kernel; Weft reads Vulkan shaders"};
   return {FileKind::no_shader, "is not a shader: expected SPIR-V (a binary, assembly or a list of "
@@ -137,7 +145,7 @@ bool has_shader_extension(std::string_view path) {
 }
 
 std::optional<Stage> stage_of_path(std::string_view path) {
-  if (path.ends_with(".glsl"))
+  if (extension_of(path) == "glsl")
     path.remove_suffix(5);
   for (uint32_t stage = 0; stage < count_of<Stage>; ++stage)
     if (extension_of(path) == glsl_extensions[stage])
