@@ -4,8 +4,10 @@ vulkan_tests = executable(
   'harness/gpu.cpp',
   'harness/job.cpp',
   'harness/resources.cpp',
+  'harness/script.cpp',
   'harness/session.cpp',
   'layer_test.cpp',
+  'values_test.cpp',
   # Vulkan's structures are meant to be zero wherever nothing is said.
   cpp_args: ['-DWEFT_LAYER_FOLDER="@0@"'.format(layer_folder), '-Wno-missing-field-initializers'],
   dependencies: [test_support, vulkan_loader, threads],

@@ -167,6 +167,7 @@ void Gpu::create_device(bool features) {
   NOTE(all.features, shaderFloat64);
   NOTE(all.features, shaderResourceMinLod);
   NOTE(all.features, shaderResourceResidency);
+  NOTE(all.features, sparseResidencyImage2D);
   NOTE(all.features, shaderStorageImageMultisample);
   NOTE(all.features, shaderStorageImageReadWithoutFormat);
   NOTE(v11, samplerYcbcrConversion);

@@ -12,10 +12,8 @@ Shader read_job(Context &context, const Job &job) {
   return *read_spirv(context, job.words, {.specializations = specializations});
 }
 
-Results interpret(const Job &job) {
-  Context context;
-  eval::Outputs outputs =
-      *eval::run(read_job(context, job), {.size = job.size, .descriptors = job.descriptors});
+Results interpret(const Shader &shader, const Job &job) {
+  eval::Outputs outputs = *eval::run(shader, {.size = job.size, .descriptors = job.descriptors});
   Results results = {std::move(outputs.descriptors)};
   results.descriptors.insert(job.descriptors.begin(), job.descriptors.end());
   const size_t pixels = outputs.invocations.size();

@@ -26,6 +26,6 @@ struct Results {
 
 // These throw Error.
 Shader read_job(Context &context, const Job &job);
-Results interpret(const Job &job);
+Results interpret(const Shader &shader, const Job &job); // in place of the job's words
 
 } // namespace weft::test

@@ -287,6 +287,23 @@ VkSampler Resources::sampler(const Sampler &state, bool integers,
                .unnormalizedCoordinates = state.unnormalized});
 }
 
+// The harness's images are far smaller than a sparse block, so all is resident or nothing.
+void Resources::bind_memory(VkImage handle, const Image &image) {
+  VkMemoryRequirements needs = {};
+  vkGetImageMemoryRequirements(gpu.device, handle, &needs);
+  if (image.non_resident.empty())
+    return check(vkBindImageMemory(gpu.device, handle, allocate(needs, 0, false), 0));
+  if (image.non_resident[0])
+    return;
+  const VkSparseMemoryBind all = {.size = needs.size, .memory = allocate(needs, 0, false)};
+  const VkSparseImageOpaqueMemoryBindInfo opaque = {handle, 1, &all};
+  const VkBindSparseInfo info = {.sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO,
+                                 .imageOpaqueBindCount = 1,
+                                 .pImageOpaqueBinds = &opaque};
+  check(vkQueueBindSparse(gpu.queue, 1, &info, VK_NULL_HANDLE));
+  check(vkQueueWaitIdle(gpu.queue));
+}
+
 VkImage Resources::bare_image(const Image &image, VkImageUsageFlags usage) {
   VkImageCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
@@ -304,6 +321,10 @@ VkImage Resources::bare_image(const Image &image, VkImageUsageFlags usage) {
     info.flags |= VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
     info.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
   }
+  if (!image.non_resident.empty()) {
+    gpu.require("sparseResidencyImage2D");
+    info.flags |= VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT;
+  }
   VkImageFormatProperties offered = {};
   if (vkGetPhysicalDeviceImageFormatProperties(gpu.physical, info.format, info.imageType,
                                                info.tiling, info.usage, info.flags,
@@ -311,9 +332,7 @@ VkImage Resources::bare_image(const Image &image, VkImageUsageFlags usage) {
       (offered.sampleCounts & info.samples) == 0)
     throw Lacking{join({"this kind of ", name_of(image.dim), " image of ", name_of(image.format)})};
   VkImage handle = make(vkCreateImage, vkDestroyImage, info);
-  VkMemoryRequirements needs = {};
-  vkGetImageMemoryRequirements(gpu.device, handle, &needs);
-  check(vkBindImageMemory(gpu.device, handle, allocate(needs, 0, false), 0));
+  bind_memory(handle, image);
 
   const VkImageMemoryBarrier to_general = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                            .newLayout = VK_IMAGE_LAYOUT_GENERAL,
@@ -329,8 +348,6 @@ VkImage Resources::bare_image(const Image &image, VkImageUsageFlags usage) {
 
 GpuImage Resources::image(const Image &image, bool arrayed, VkImageUsageFlags usage,
                           VkSamplerYcbcrConversion conversion) {
-  if (!image.non_resident.empty())
-    throw Lacking{"a harness that binds sparse memory"};
   VkImage handle = bare_image(image, usage);
   transfer(handle, image, buffer(image.bytes, staging_usage), true);
   const VkSamplerYcbcrConversionInfo converts = {VK_STRUCTURE_TYPE_SAMPLER_YCBCR_CONVERSION_INFO,

@@ -82,6 +82,7 @@ public:
 private:
   VkDeviceMemory allocate(const VkMemoryRequirements &needs, VkMemoryPropertyFlags flags,
                           bool addressable);
+  void bind_memory(VkImage handle, const Image &image);
   VkImage bare_image(const Image &image, VkImageUsageFlags usage);
   void transfer(VkImage handle, const Image &shape, const GpuBuffer &staging, bool upload);
   void transfer_samples(VkImage handle, const Image &shape, const GpuBuffer &staging, bool upload);

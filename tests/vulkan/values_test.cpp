@@ -1,0 +1,114 @@
+// Runs the data files' shaders in the interpreter, on the driver, and on the driver through the
+// layer for each of the option `targets`. All must give the listed values, and agree on the rest.
+//
+// `tolerance` is the driver's, for floats. `driver: none, why` keeps a case to the interpreter, and
+// `wrong on: text, why` skips it on the drivers that have that text in their name.
+#include "tests/support/lines.h"
+#include "tests/vulkan/harness/script.h"
+#include "tests/vulkan/harness/session.h"
+#include "tests/vulkan/harness/skipping.h"
+
+#include <algorithm>
+
+namespace weft::test {
+
+void PrintTo(const Case &test, std::ostream *out) { *out << test.file << ":" << test.line; }
+
+namespace {
+
+using eval::Scalar;
+
+constexpr double decimal_tolerance = 1e-6; // of the values in the data files
+
+std::string text_of(std::span<const Scalar> scalars) {
+  std::string text;
+  for (const Scalar &scalar : scalars)
+    text += " " + scalar.text();
+  return text;
+}
+
+// A driver may give anything where the value is undefined.
+void expect_listed(const Probe &probe, const Results &results, double tolerance, bool from_driver) {
+  const std::vector<Scalar> actual = probe.read(results);
+  ASSERT_LE(probe.expected.size(), actual.size()) << probe.name;
+  for (size_t i = 0; i < probe.expected.size(); ++i) {
+    const std::string &text = probe.expected[i];
+    const bool holds =
+        text == "_" ||
+        (text == "undefined" ? from_driver || !actual[i].defined
+                             : agree(scalar_from(actual[i].type, text), actual[i], tolerance));
+    ASSERT_TRUE(holds) << probe.name << "\n  number " << i << " should be " << text << " in"
+                       << text_of(std::span(actual).first(probe.expected.size()));
+  }
+}
+
+void expect_agreement(const Probe &probe, const Results &interpreted, const Results &driven,
+                      double tolerance) {
+  const std::vector<Scalar> expected = probe.read(interpreted);
+  const std::vector<Scalar> actual = probe.read(driven);
+  ASSERT_GE(2 * std::ranges::count(expected, true, &Scalar::defined), std::ssize(expected))
+      << probe.name << " is mostly undefined";
+  for (size_t i = 0; i < expected.size(); ++i) {
+    ASSERT_TRUE(!expected[i].defined || agree(expected[i], actual[i], tolerance))
+        << probe.name << "\n  number " << i << " is " << expected[i].text()
+        << " in the interpreter and " << actual[i].text() << " on the driver";
+  }
+}
+
+void run_case(const Case &test) {
+  const Script script = script_of(test);
+  ASSERT_FALSE(script.probes.empty());
+  Context context;
+  const Results interpreted = interpret(script.ir.empty() ? read_job(context, script.job)
+                                                          : parse_or_fail(context, script.ir),
+                                        script.job);
+  for (const Probe &probe : script.probes)
+    expect_listed(probe, interpreted, decimal_tolerance, false);
+  if (test.has("driver"))
+    return;
+  const std::string wrong = test.option("wrong on");
+  if (!wrong.empty() && Gpu::shared().driver.find(split(wrong, ",")[0]) != std::string::npos)
+    GTEST_SKIP() << "wrong on " << wrong;
+
+  const double tolerance = std::stod(test.option("tolerance", "0")) + decimal_tolerance;
+  std::vector<std::string> targets = test.list("targets");
+  targets.insert(targets.begin(), "");
+  for (const std::string &target : targets) {
+    SCOPED_TRACE(target.empty() ? "without the layer" : "through the layer for " + target);
+    Gpu &gpu = Gpu::shared(target);
+    const Results driven = run(gpu, script.job);
+    for (const Probe &probe : script.probes) {
+      if (probe.expected.empty())
+        expect_agreement(probe, interpreted, driven, tolerance);
+      expect_listed(probe, driven, tolerance, true);
+    }
+    const std::vector<LogLine> log = gpu.take_log();
+    ASSERT_EQ(log.size(), target.empty() ? 0U : 1U);
+    for (const LogLine &line : log)
+      EXPECT_EQ(line.status, "ok") << line.message;
+    if (testing::Test::HasFailure())
+      return;
+  }
+}
+
+class Values : public testing::TestWithParam<Case> {};
+
+TEST_P(Values, Hold) {
+  const testing::ScopedTrace trace(GetParam().file.c_str(), GetParam().line, GetParam().name);
+  skip_what_is_lacking([] { run_case(GetParam()); });
+}
+
+std::string identifier(const testing::TestParamInfo<Case> &info) {
+  std::string name = info.param.name;
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Rules, Values, testing::ValuesIn(read_cases("vulkan/rules")), identifier);
+INSTANTIATE_TEST_SUITE_P(Alu, Values, testing::ValuesIn(read_cases("vulkan/alu.test")), identifier);
+INSTANTIATE_TEST_SUITE_P(Sampler, Values, testing::ValuesIn(read_cases("vulkan/sampler")),
+                         identifier);
+
+} // namespace
+
+} // namespace weft::test
