@@ -69,7 +69,7 @@ install_build_dependencies() {
   # Without their dependencies, so that nothing gets linked to conda-forge's C++ runtime.
   if have micromamba && conda_install khronos --no-deps \
     spirv-headers=1.4.350 spirv-tools=2026.2 libvulkan-headers=1.4.341; then
-    link_programs khronos spirv-as spirv-dis spirv-val
+    link_programs khronos spirv-as spirv-dis spirv-opt spirv-val
     khronos_options=("-Dpkg_config_path=$deps/khronos/lib/pkgconfig,$deps/khronos/share/pkgconfig")
   else
     echo "The Khronos packages will be downloaded and built from source."

@@ -295,10 +295,12 @@ private:
   Value pack(Value texel, Packing packing) {
     if (packing == Packing::none)
       return texel;
+    if (packing == Packing::depth24)
+      return with_number(Op::shl, encode(b_.extract(texel, 0), Encoding::unorm, 24), 8);
+    if (packing == Packing::_8 && shader_.type(texel).components() == 4)
+      return b_.emit(Op::pack_unorm4x8, types::u32, {texel});
     Channels channels = split(texel);
     const Value zero = shader_.zero(shader_.type(channels.items[0]));
-    if (packing == Packing::depth24)
-      return with_number(Op::shl, encode(channels.items[0], Encoding::unorm, 24), 8);
     while (channels.count % (packing == Packing::_8 ? 4 : 2) != 0)
       channels.add(zero);
     if (packing == Packing::_8)

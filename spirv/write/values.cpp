@@ -383,8 +383,7 @@ void Writer::write_plain(Value v) {
     return;
   const Op op = shader_.op(v);
   if (opcode_of(op).form == Form::none && !extended_form(op))
-    unsupported("SPIR-V has no instruction for ", shader_.info(op).name,
-                ", which is for a driver's back end");
+    unsupported("SPIR-V has no such instruction; it is for a driver's back end");
   write_mapped(v, opcode_of(op));
 }
 

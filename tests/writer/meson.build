@@ -1,0 +1,4 @@
+test(
+  'writer',
+  executable('writer-tests', 'exits_test.cpp', 'writer_test.cpp', dependencies: test_support),
+)

@@ -1,0 +1,56 @@
+// Runs the writer's cases.
+//
+// Whatever is written must pass spirv-val and read back in. `--- check` looks at its disassembly.
+// With `run: yes` the interpreter must get the same results from the input and from what was read
+// back, which sets the writer's model of a convention against the interpreter's own.
+#include "tests/support/cases.h"
+
+#include <weft/eval.h>
+#include <weft/passes.h>
+#include <weft/spirv.h>
+#include <weft/spirv_writer.h>
+
+#include <spirv-tools/libspirv.h>
+
+namespace weft::test {
+namespace {
+
+std::string disassemble(std::span<const uint32_t> words) {
+  spv_context tools = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+  spv_text text = nullptr;
+  spvBinaryToText(tools, words.data(), words.size(), SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES,
+                  &text, nullptr);
+  std::string result = text != nullptr ? std::string(text->str, text->length) : "";
+  spvTextDestroy(text);
+  spvContextDestroy(tools);
+  return result;
+}
+
+void check_case(const Case &test) {
+  Context context;
+  Shader shader = must(test.input(context));
+  if (test.has("optimize"))
+    must(optimize(shader));
+  const Result<Vec<uint32_t>> words = write_spirv(shader);
+  if (test.has("error")) {
+    ASSERT_FALSE(words);
+    return expect_outcome(test, words.error());
+  }
+  ASSERT_TRUE(words) << words.error().message();
+  const std::string text = disassemble(*words);
+  ASSERT_EQ(validation_fault(*words), "") << text;
+  ASSERT_TRUE(test.has("check") || test.has("run"));
+  if (test.has("check")) {
+    EXPECT_TRUE(passes_checks(text, test.section("check")));
+  }
+  const Shader back = must(read_spirv(context, *words));
+  for (uint64_t seed = 1; test.option("run") == "yes" && seed <= 4; ++seed) {
+    const eval::Verdict verdict = eval::compare(shader, back, {.seed = seed});
+    ASSERT_EQ(verdict.status, eval::Status::ok) << verdict.message() << "\n" << text;
+  }
+}
+
+TEST(Writer, Cases) { for_each_case("writer/cases", check_case); }
+
+} // namespace
+} // namespace weft::test
