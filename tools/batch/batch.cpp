@@ -87,7 +87,7 @@ std::vector<Record> judge_source(Context &context, const Source &source, const I
   return records;
 }
 
-// The workers judge; the calling thread writes, so that they never wait for a file or a terminal.
+// The workers judge and take turns to report. The calling thread keeps time and waits for signals.
 class Run {
 public:
   Run(const BatchOptions &options, const Judge &judge)
@@ -102,11 +102,21 @@ public:
       workers.emplace_back([this](const std::stop_token &stop) { work(stop); });
       ++working_;
     }
-    while (collect(100ms) && caught_signal == 0)
+    while (goes_on_after(100ms) && caught_signal == 0) {
+      const std::lock_guard turn(reporting_);
+      report_finished();
       results_.flush();
+    }
+    // The workers get a moment to remove their temporary files, but one may be waiting for input.
     if (caught_signal != 0)
-      wind_up();
+      goes_on_after(1s);
+    const std::lock_guard turn(reporting_);
+    report_finished();
     const bool passed = results_.finish();
+    if (caught_signal != 0) {
+      print_note("interrupted; the results are of what had finished");
+      std::raise(caught_signal);
+    }
     if (results_.empty() && options_.reading.chooses() && options_.shard_count == 1)
       throw std::runtime_error("nothing fits --entry, --stage, --shader and --variant as given");
     return passed ? exit_ok : exit_failed;
@@ -118,12 +128,11 @@ private:
     try {
       Context context;
       context.limits = options_.reading.limits;
-      while (std::optional<Work> work =
-                 stop.stop_requested() || caught_signal != 0 ? std::nullopt : queue_.take()) {
-        Outcome outcome = perform(context, *work);
-        const std::lock_guard lock(mutex_);
-        if (caught_signal == 0) // or the signal may have ended glslang, and spoilt the outcome
-          finished_.push_back(std::move(outcome));
+      while (!stop.stop_requested() && caught_signal == 0) {
+        std::optional<Work> work = queue_.take();
+        if (!work)
+          break;
+        hand_in(perform(context, *work));
       }
     } catch (...) {
       failure = std::current_exception();
@@ -150,34 +159,53 @@ private:
     return outcome;
   }
 
-  // Takes in what is finished after at most `wait`. Gives whether any worker goes on.
-  bool collect(Clock::duration wait) {
+  // A worker waits for its turn to report only when much has piled up, as behind a full pipe.
+  void hand_in(Outcome outcome) {
+    if (caught_signal != 0) // the signal may have ended glslang, and spoilt the outcome
+      return;
     std::unique_lock lock(mutex_);
-    const bool goes_on = !stopped_.wait_for(lock, wait, [&] { return working_ == 0 || failure_; });
-    if (failure_)
-      std::rethrow_exception(failure_);
+    finished_.push_back(std::move(outcome));
+    const size_t waiting = finished_.size();
+    lock.unlock();
+    if (waiting >= most_waiting) {
+      const std::lock_guard turn(reporting_);
+      report_finished();
+    } else if (waiting >= worth_reporting) {
+      if (const std::unique_lock turn(reporting_, std::try_to_lock); turn)
+        report_finished();
+    }
+  }
+
+  // The caller holds `reporting_`.
+  void report_finished() {
+    std::unique_lock lock(mutex_);
     std::vector<Outcome> outcomes = std::exchange(finished_, {});
     lock.unlock();
     for (Outcome &outcome : outcomes)
       results_.add(std::move(outcome));
-    return goes_on;
   }
 
-  // The workers get a moment to remove their temporary files, but one may be waiting for input.
-  void wind_up() {
-    collect(1s);
-    results_.finish();
-    print_note("interrupted; the results are of what had finished");
-    std::raise(caught_signal);
+  // Whether any worker goes on. Throws what a worker threw.
+  bool goes_on_after(Clock::duration wait) {
+    std::unique_lock lock(mutex_);
+    const bool ended = stopped_.wait_for(lock, wait, [&] { return working_ == 0 || failure_; });
+    if (failure_)
+      std::rethrow_exception(failure_);
+    return !ended;
   }
+
+  static constexpr size_t worth_reporting = 32;
+  static constexpr size_t most_waiting = 4096;
 
   const BatchOptions &options_;
   const Judge &judge_;
   const std::vector<Input> inputs_;
   WorkQueue queue_;
+
+  std::mutex reporting_;
   Results results_;
 
-  std::mutex mutex_;
+  std::mutex mutex_; // for the rest
   std::condition_variable stopped_;
   std::vector<Outcome> finished_;
   uint32_t working_ = 0;

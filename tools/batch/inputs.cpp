@@ -8,7 +8,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <dirent.h>
 #include <filesystem>
+#include <memory>
 #include <set>
 
 namespace weft::tools {
@@ -16,27 +18,43 @@ namespace {
 
 namespace fs = std::filesystem;
 
+enum class Entry : uint8_t { file, folder, other };
+
 // Links to folders are not followed, since they can form a loop. Pipes and devices are left alone,
-// since reading one may never end.
+// since reading one may never end. A broken link counts as a file.
+Entry kind_of(const dirent &entry, const std::string &path) {
+  if (entry.d_type == DT_REG)
+    return Entry::file;
+  std::error_code ignored;
+  const fs::file_status target = fs::status(path, ignored);
+  if (fs::is_directory(target))
+    return fs::is_symlink(path, ignored) ? Entry::other : Entry::folder;
+  return fs::is_other(target) ? Entry::other : Entry::file;
+}
+
+// No thread can start before this ends, and readdir() is several times faster than the standard
+// library's iterators.
 void walk(const std::string &root, std::vector<Input> &inputs) {
   const auto first = static_cast<std::ptrdiff_t>(inputs.size());
   for (std::vector<std::string> folders = {root}; !folders.empty();) {
-    const std::string folder = std::move(folders.back());
+    std::string folder = std::move(folders.back());
     folders.pop_back();
-    std::error_code error;
-    for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
-         at.increment(error)) {
-      std::error_code unknown;
-      if (at->is_regular_file(unknown))
-        inputs.push_back({at->path()});
-      else if (!at->is_directory(unknown) && !at->exists(unknown))
-        inputs.push_back({at->path()});
-      else if (at->is_directory(unknown) && !at->is_symlink(unknown) &&
-               at->path().filename() != ".git")
-        folders.push_back(at->path());
-    }
-    if (error)
+    const std::unique_ptr<DIR, int (*)(DIR *)> stream(opendir(folder.c_str()), closedir);
+    if (stream == nullptr) {
       inputs.push_back({folder, true});
+      continue;
+    }
+    folder += folder.ends_with('/') ? "" : "/";
+    while (const dirent *entry = readdir(stream.get())) {
+      const std::string_view name = entry->d_name;
+      if (name == "." || name == ".." || name == ".git")
+        continue;
+      std::string path = folder + entry->d_name;
+      if (const Entry kind = kind_of(*entry, path); kind == Entry::file)
+        inputs.push_back({std::move(path)});
+      else if (kind == Entry::folder)
+        folders.push_back(std::move(path));
+    }
   }
   std::sort(inputs.begin() + first, inputs.end(),
             [](const Input &a, const Input &b) { return a.path < b.path; });
