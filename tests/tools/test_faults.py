@@ -73,11 +73,13 @@ class Faults(CommandTest):
         self.assertEqual((os.path.islink("link"), os.stat("real").st_mode & 0o777), (True, 0o640))
 
     def interrupt(self, how: signal.Signals) -> None:
-        """Signals a run that has finished three shaders and waits for standard input."""
-        log = self.write("log", "".join(log_case(name, ASSEMBLY) for name in "abc"))
-        command = [WEFT, "check", log, "-", "-j1", "--report", "r", "--junit", "x"]
+        """Signals a run that has checked three shaders of a log whose end has not come."""
+        log = "".join(log_case(name, ASSEMBLY) for name in "abc").ljust(1 << 20)
+        command = [WEFT, "check", "-", "--report", "r", "--junit", "x"]
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as run:
+        with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as run:
+            assert run.stdin is not None
+            run.stdin.write(log.encode())
             while run.poll() is None and not (
                 os.path.exists("r") and Path("r").read_text().count("\n") == 3
             ):

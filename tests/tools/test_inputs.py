@@ -203,6 +203,12 @@ class Logs(InputTest):
         ]
         self.assert_rows(self.check("logs"), "file shader", expected)
 
+    def test_goes_on_after_a_cut(self) -> None:
+        cut = LOG[: LOG.index("</SpirV")]
+        ends = [cut.index("Description"), cut.index("Source>"), len(cut) - 9, len(cut)]
+        log = "".join(f"{cut[:end]}\n{log_case('next', ASSEMBLY)}" for end in ends)
+        self.assert_rows(self.check(self.write("a", log)), "shader variant", ["next -"] * 4)
+
     def test_markup_across_pieces(self) -> None:
         case = log_case("late", ASSEMBLY)
         for before in range(1, 60, 7):

@@ -182,6 +182,20 @@ class Descriptions(CommandTest):
         self.assertNotIn(b"\x1b[1", self.on_terminal("check", "empty", NO_COLOR="1"))
         self.assertNotIn("\x1b", self.output("check", "empty", status=1))
 
+    def test_progress_on_a_terminal(self) -> None:
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        command, pipe = [WEFT, "check", str(SHADOW), "-"], subprocess.PIPE
+        variables = {**os.environ, "TERM": "xterm"}
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=theirs, env=variables
+        ) as run:
+            os.close(theirs)
+            shown = b""
+            while b"1/2 files, 1 checked, 0 failed" not in shown:
+                shown += os.read(ours, 4096)
+            self.assertEqual(run.communicate(BINARY)[0], b"2 checked: 2 ok\n")
+
     def test_no_binary_on_a_terminal(self) -> None:
         self.assertIn(b"give -o", self.on_terminal("translate", str(SHADOW), "--emit", "spirv"))
 

@@ -65,13 +65,16 @@ void LogParser::feed(std::string_view text, std::vector<Source> &sources) {
 
 // Gives the number of bytes dealt with. A '<' or '#' that turns out to be none is plain text.
 size_t LogParser::markup(std::string_view text, std::vector<Source> &sources) {
-  const size_t end = text.find_first_of(text[0] == '#' ? "\n<#" : "><#", 1);
+  const bool is_directive = text[0] == '#';
+  const size_t end = text.find_first_of(is_directive ? "\n<#" : "><", 1);
   if (end == npos && text.size() < longest_markup)
     return needs_more;
-  const size_t used = end == npos        ? 0
-                      : text[0] == '#'   ? directive(text.substr(0, end))
-                      : text[end] != '<' ? tag(text.substr(0, end), sources)
-                                         : 0;
+  const std::string_view whole = text.substr(0, end);
+  size_t used = 0;
+  if (is_directive)
+    used = directive(whole);
+  else if (end != npos && text[end] == '>' && !contains(whole, "\n#")) // else a crash cut it
+    used = tag(whole, sources);
   if (used == 0)
     pass(text.substr(0, 1));
   return std::max<size_t>(used, 1);
@@ -98,7 +101,7 @@ size_t LogParser::tag(std::string_view text, std::vector<Source> &sources) {
       sources.push_back(finish_source());
     open_.reset();
   } else if (name == "TestCaseResult") {
-    if (const std::string path = attribute(text, "CasePath"); case_.empty() || open_)
+    if (const std::string path = attribute(text, "CasePath"); !path.empty())
       start_case(path);
   } else if (name == "/TestCaseResult") {
     start_case({});

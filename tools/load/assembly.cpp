@@ -78,7 +78,7 @@ private:
     } else if (opcode == spv::OpEntryPoint && words.size() > 3) {
       for (size_t i = 4 + string_in(words.subspan(3)).size() / 4; i < words.size(); ++i)
         interface_.insert(words[i]);
-    } else if (opcode == spv::OpVariable) {
+    } else if (opcode == spv::OpVariable || opcode == spv::OpUntypedVariableKHR) {
       if (word(3) == spv::StorageClassStorageBuffer)
         used_.emplace(Group::storage_class, word(3));
       const bool is_varying =
