@@ -22,9 +22,11 @@ Exactness exactness_of_all(const Target &target) {
 
 TexelFormat ycbcr_format(const YcbcrConversion &ycbcr) {
   using enum TexelFormat;
-  const TexelFormat three_planes = ycbcr.bits > 8                         ? g16_b16_r16_420
-                                   : ycbcr.x_chroma == ChromaSiting::full ? g8_b8_r8_444
+  if (ycbcr.planes == 1)
+    return rgba8;
+  const TexelFormat three_planes = ycbcr.x_chroma == ChromaSiting::full   ? g8_b8_r8_444
                                    : ycbcr.y_chroma == ChromaSiting::full ? g8_b8_r8_422
+                                   : ycbcr.bits > 8                       ? g16_b16_r16_420
                                                                           : g8_b8_r8_420;
   return static_cast<TexelFormat>(static_cast<int>(three_planes) + (ycbcr.planes == 2 ? 1 : 0));
 }
@@ -40,6 +42,8 @@ TexelFormat format_for(const TextureState &state, Exactness exactness, TexelForm
     return rgba8_srgb;
   if (state.format != Format::none)
     return texel_format(state.format);
+  if (state.compare && drawn == d32f) // a float depth has to be stated
+    return d24;
   if (exactness.precision == Precision::byte && (drawn == rgba16f || drawn == rgba32f))
     return rgba8;
   return drawn;
@@ -73,7 +77,8 @@ void constrain_sampler(const TextureState &state, Exactness exactness, Sampler &
                           .narrow_range = ycbcr->narrow_range,
                           .midpoint = {ycbcr->x_chroma == ChromaSiting::midpoint,
                                        ycbcr->y_chroma == ChromaSiting::midpoint},
-                          .chroma_filter = sampler.mag_filter};
+                          .chroma_filter = sampler.mag_filter,
+                          .bits = ycbcr->bits};
   }
 }
 

@@ -64,7 +64,9 @@ std::optional<TexelAddress> locate(Attrs attrs, const Image &image, const Operan
   std::array<uint64_t, 3> at = {};
   for (uint32_t axis = 0; axis < axes; ++axis)
     at[axis] = index(coord, axis) + index(offset, axis);
-  const uint64_t layer = index(coord, axes);
+  // An attachment of one layer stands for whichever layer the fragment is in.
+  const bool any_layer = attrs.get(attr::retyped) >= Retyped::subpass && image.layers == 1;
+  const uint64_t layer = any_layer ? 0 : index(coord, axes);
   const uint64_t level = index(lod);
   uint64_t sample_index = index(sample);
   if (spreads_samples(attrs)) {

@@ -142,6 +142,7 @@ LevelChoice choose_level(const TextureCall &call, const Image &image, const Samp
       (!gather && low.filter != high.filter) || (!blends && low.level != high.level) ||
       (!image.non_resident.empty() && std::floor(low.level) != std::floor(high.level));
   choice.level_error = blends ? high.level - low.level : 0;
+  choice.unclamped_error = std::isfinite(lod) ? high.unclamped - low.unclamped : 0;
   return choice;
 }
 

@@ -10,6 +10,7 @@ struct LevelChoice {
   double level = 0;     // d_l; its fraction is the weight of the next level
   SamplerFilter filter = SamplerFilter::nearest;
   double level_error = 0; // how far rounding can move `level`, where that is continuous
+  double unclamped_error = 0;
   bool unstable = false;
   const char *undefined = nullptr;
 };

@@ -88,7 +88,7 @@ private:
     outcome_.unstable |= choice.unstable;
     if (call_.op == Op::lod) {
       attrs_.set(attr::texel, Texel::float_);
-      outcome_.slack = choice.level_error;
+      outcome_.slack = choice.unclamped_error;
       outcome_.bits =
           deliver(attrs_, call_.type, {channel_of(choice.level), channel_of(choice.unclamped)}, 2);
       return outcome_;
@@ -231,6 +231,12 @@ private:
       for (size_t axis = 0; axis < 2 && !own_offset.type; ++axis)
         index[axis] += corners[i][axis];
       result[i] = view(plane.texel(index))[attrs_.get(attr::component)];
+      // Vulkan leaves open how the missing texel at a cube's corner is made up.
+      const auto is_beyond = [&](int64_t at) { return at < 0 || at >= plane.extent()[0]; };
+      outcome_.unstable |= dim_ == Dim::cube && is_beyond(index[0]) && is_beyond(index[1]);
+      // As in GLSL, each of four offsets selects a whole footprint, which counts for residency.
+      for (size_t k = 0; k < 3 && own_offset.type && !image_.non_resident.empty(); ++k)
+        plane.texel({index[0] + corners[k][0], index[1] + corners[k][1]});
     }
     // Broadcom's order is i0j0, i1j0, i0j1, i1j1.
     if (attrs_.get(attr::broadcom_order))

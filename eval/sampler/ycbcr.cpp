@@ -33,7 +33,7 @@ Channels convert_ycbcr(const SamplerConversion &conversion, TexelFormat format,
                        const Channels &texel) {
   if (conversion.model == SamplerModel::rgb_identity)
     return texel;
-  const int bits = info_of(format).widths[0];
+  const int bits = conversion.bits != 0 ? conversion.bits : info_of(format).widths[0];
   const double cr = expand(conversion.narrow_range, bits, false, real(texel[0]));
   const double y = expand(conversion.narrow_range, bits, true, real(texel[1]));
   const double cb = expand(conversion.narrow_range, bits, false, real(texel[2]));

@@ -91,8 +91,10 @@ Image SeededWorld::draw_image(const Binding &binding, const ImageUse &use) const
   const Binding first{binding.set, binding.binding};
   const bool is_storage = op_info(use.op).traits.has(Trait::image);
   Image image = draw_shape(dice, use, is_storage);
-  image.format =
-      sampled_format(dice, use.attrs.get(attr::texel), survey_.compared_images.contains(first));
+  const auto learnt = survey_.texel_kinds.find(first);
+  const Texel kind =
+      learnt != survey_.texel_kinds.end() ? learnt->second : use.attrs.get(attr::texel);
+  image.format = sampled_format(dice, kind, survey_.compared_images.contains(first));
   if (options_.constrain)
     options_.constrain(binding, &image, nullptr);
   if (is_storage && image.dim != Dim::subpass)
@@ -114,6 +116,8 @@ const Image *SeededWorld::image(const Binding &binding, const ImageUse &use) {
   if (op_info(use.op).traits.has(Trait::texture) &&
       use.attrs.get(attr::sources).has(Source::comparator))
     survey_.compared_images.insert(first);
+  if (op_info(use.op).traits.has(Trait::texture) && use.attrs.get(attr::sources).has(Source::coord))
+    survey_.texel_kinds[first] = use.attrs.get(attr::texel);
   if (use.attrs.get(attr::sparse))
     survey_.sparse_images.insert(first);
   auto found = images_.find(binding);

@@ -20,6 +20,7 @@ struct Survey {
   // Learnt while running, for the trials that follow.
   std::set<Binding> compared_images;
   std::set<Binding> sparse_images;
+  std::map<Binding, Texel> texel_kinds; // a fetch may extend otherwise than the image's type says
 };
 
 // The kind of numbers that one trial draws. No one kind gets through every shader.

@@ -94,6 +94,7 @@ struct SamplerConversion {
   std::array<bool, 2> midpoint = {}; // per axis; else chroma is cosited with even luma samples
   SamplerFilter chroma_filter = SamplerFilter::nearest;
   bool explicit_reconstruction = false;
+  uint8_t bits = 0; // of a channel, for the range: 10 or 12 in a padded format; 0 is the format's
 
   bool operator==(const SamplerConversion &) const = default;
 };

@@ -103,6 +103,9 @@ void read(const Node &node, YcbcrConversion &conversion) {
   read_key(node, "bits", conversion.bits, 8, 16);
   read_key(node, "x_chroma", conversion.x_chroma);
   read_key(node, "y_chroma", conversion.y_chroma);
+  if (conversion.x_chroma == ChromaSiting::full && conversion.y_chroma != ChromaSiting::full)
+    node.refuse(
+        "no format has chroma of full width and half height: give \"y_chroma\": \"full\" too");
 }
 
 void read(const Node &node, HardwareLimits &limits) {

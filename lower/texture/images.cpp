@@ -82,6 +82,13 @@ Results fetch_read_only(Site &site, ImageAccess access, NextImage) {
   return results.with(site.b.leading(results.value, access.type.components()));
 }
 
+// A sampler that returns one word would lose all but a format of unorm bytes.
+bool survives_packing(const Site &site, const ImageAccess &access) {
+  const FormatInfo format = format_info(access.attrs.get(attr::format));
+  return site.packing < Packing::_8 || !access.type.is_float() ||
+         (site.packing == Packing::_8 && format.encoding == Encoding::unorm && format.bits[0] == 8);
+}
+
 // The texture cache is not coherent with stores, which an alias of the image may make.
 bool is_read_only(const Site &site, const ImageAccess &access) {
   if (image_form(access.op) != ImageForm::deref || dim_of(access) == Dim::subpass ||
@@ -91,7 +98,7 @@ bool is_read_only(const Site &site, const ImageAccess &access) {
   if (const Value variable = site.shader.root_variable(access.image))
     flags |= access_of(site.shader.variable(variable).decorations.qualifiers);
   return flags.has(Access::readonly) && !flags.has_any({Access::coherent, Access::volatile_}) &&
-         access.attrs.get(attr::scope) == Scope::none;
+         access.attrs.get(attr::scope) == Scope::none && survives_packing(site, access);
 }
 
 Value query(const ImageAccess &access, ImageAction action, Type type, NextImage next) {

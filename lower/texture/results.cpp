@@ -51,7 +51,9 @@ Results swizzle_result(Site &site, Texture t, NextTexture next) {
     const Results results = next(t);
     return results.with(swizzled(site, Components(site.b, results.value)).join(site.b));
   }
-  const Swizzle channel = site.state.swizzle[t.attrs.get(attr::component)];
+  Swizzle channel = site.state.swizzle[t.attrs.get(attr::component)];
+  if (t.has(comparator) && channel != Swizzle::r) // a comparison gives (answer, 0, 0, 1)
+    channel = channel == Swizzle::a || channel == Swizzle::one ? Swizzle::one : Swizzle::zero;
   if (channel >= Swizzle::zero) {
     const Value residency = site.residency ? next(t).residency : Value{};
     return {constant_channel(site.b, t.type, channel), residency};
@@ -191,8 +193,8 @@ bool compares(const Site &site, const Texture &t) {
 // after them even where the target leaves it to the hardware.
 bool swizzles(const Site &site, const Texture &t) {
   return site.state.swizzle != TextureState{}.swizzle && returns_texels(t.op) &&
-         !t.attrs.get(attr::dref) && !(t.op == Op::tg4 && t.has(comparator)) && !t.has(plane) &&
-         !is_packed(t) && !is_applied(t, Applied::swizzle) &&
+         !t.attrs.get(attr::dref) && !t.has(plane) && !is_packed(t) &&
+         !is_applied(t, Applied::swizzle) &&
          (site.on(Lowering::swizzle) || compares(site, t) ||
           packing_of(site, t) == Packing::depth24);
 }

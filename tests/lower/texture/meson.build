@@ -1,5 +1,6 @@
 texture_tests = executable(
   'texture-tests',
+  'matrix_test.cpp',
   'rules_test.cpp',
   'targets_test.cpp',
   'values_test.cpp',

@@ -2,11 +2,13 @@
 //
 // A case's target is its `target` option or its `--- target` file, with the `rules` option turned
 // on and the `packing` option as the override. `passes` is a list of names, or `standard`.
+// Unless it says `run: no`, a case is also run before and after, and must give the same values.
 #include "tests/lower/texture/checks.h"
 #include "tests/support/cases.h"
 #include "tests/support/lines.h"
 
 #include <weft/passes.h>
+#include <weft/verify_target.h>
 
 namespace weft::test {
 
@@ -23,14 +25,22 @@ Target target_of(const Case &test) {
   return target;
 }
 
+void expect_same_values(const Shader &before, const Shader &after, const Target &target) {
+  const eval::Verdict verdict = eval::compare(before, after, verify_options({&target}));
+  EXPECT_EQ(verdict.status, eval::Status::ok) << verdict.message();
+}
+
 Result<> lower_case(const Case &test, Shader &shader) {
   const Target target = target_of(test);
   const std::string passes = test.option("passes", "standard");
+  const Shader before = shader.clone();
   const Result<> outcome = passes == "standard" ? run_standard_pipeline(shader, {&target})
                                                 : run_passes(shader, passes, {&target});
   if (outcome && (passes == "standard" || passes.find("lower_textures") != std::string::npos)) {
     EXPECT_TRUE(is_settled(shader, target));
   }
+  if (outcome && test.option("run") != "no")
+    expect_same_values(before, shader, target);
   return outcome;
 }
 
@@ -150,6 +160,7 @@ TEST(Manual, EachExampleIsWhatTheRuleMakes) {
     Shader expected = example.shader(context, 1);
     must(remove_dead_code(expected));
     EXPECT_TRUE(is_same(lowered, expected));
+    expect_same_values(example.shader(context, 0), expected, target);
     if (const std::optional<Lowering> rule = from_name<Lowering>(example.rule))
       shown.set(*rule);
   }
