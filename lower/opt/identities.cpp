@@ -67,10 +67,7 @@ private:
         const Value first = shader_.operand(vector, 0);
         const uint32_t lane = shader_.get(vector, attr::lanes)[index];
         const uint32_t count = shader_.type(first).components();
-        const Value source = lane < count ? first : shader_.operand(vector, 1);
-        if (shader_.type(source).kind() != shader_.type(vector).kind())
-          break;
-        vector = source;
+        vector = lane < count ? first : shader_.operand(vector, 1);
         index = lane < count ? lane : lane - count;
       } else if (op == Op::insert) {
         if (shader_.get(vector, attr::index) == index)
@@ -108,8 +105,6 @@ private:
     bool in_order = true;
     for (uint32_t i = 0; i < count; ++i) {
       Origin origin = trace(v_, i);
-      if (origin.value == v_)
-        return {};
       scalars[i] = origin.value;
       all_scalars &= shader_.type(origin.value).is_scalar();
       if (shader_.op(origin.value) == Op::extract && shader_.type(origin.value).is_scalar())
@@ -138,9 +133,7 @@ private:
     const Value vector = operands[0];
     const Value scalar = op == Op::insert ? operands[1] : v_;
     const std::optional<uint64_t> index = shader_.constant_bits(operands[operands.size() - 1]);
-    if (!index || *index >= shader_.child_count(shader_.type(vector)) ||
-        shader_.type(scalar) != shader_.type(vector).component() ||
-        (op == Op::insert && shader_.type(vector) != type_))
+    if (!index || *index >= shader_.child_count(shader_.type(vector)))
       return false;
     const Value kept[] = {vector, scalar};
     become(op, std::span(kept, operands.size() - 1), attr::index(static_cast<uint32_t>(*index)));

@@ -74,7 +74,9 @@ public:
   void run() {
     for (const Value v : shader_.walk()) {
       const Op op = shader_.op(v);
-      if (shader_.type(v).is_aggregate())
+      if (!params_.empty()) [[unlikely]]
+        use_loads_for_params(v);
+      if (shader_.type(v).is_aggregate() && op != Op::function)
         visit_aggregate(v);
       else if (op == Op::extract)
         visit_extract(v);
@@ -87,7 +89,7 @@ public:
     if (!tables_.empty())
       settle_tables();
     for (const Value param : params_)
-      shader_.replace(param, load_of(param));
+      shader_.remove(param);
     for (const Value v : wholes_) {
       if (!keep_wholes_ && shader_.op(v) != Op::none)
         shader_.remove(v);
@@ -141,6 +143,8 @@ private:
         if (shader_.type(param).is_aggregate())
           parts_.find(param, load_key) = param;
       }
+    } else if (op == Op::continuing) { // where the body's loads are out of scope
+      load_params(shader_.next(shader_.construct_of(v)), v);
     } else if (op == Op::loop || op == Op::case_) {
       pass_in_locals(v, v, op == Op::loop ? v : shader_.construct_of(v));
     } else if (op >= Op::exit && op <= Op::fallthrough && shader_[v].operand_count > 1) {
@@ -174,18 +178,27 @@ private:
   Value load_of(Value param) { return parts_.find(param, load_key); }
 
   void visit_param(Value param) {
-    if (load_of(param))
-      return;
-    // This is the first aggregate of its label's params, and serves for the rest of them.
-    const Value stop = shader_.after_params(param);
-    Builder builder(shader_, stop);
-    for (Value v = param; shader_.op(v) == Op::param; v = shader_.next(v)) {
-      if (!shader_.type(v).is_aggregate())
-        continue;
-      const Value load = builder.load(local_of(v));
-      parts_.find(v, load_key) = load;
-      params_.push_back(v);
-      wholes_.push_back(load);
+    if (!load_of(param))
+      load_params(param, param);
+    if (load_of(param) != param)
+      params_.push_back(param);
+  }
+
+  // Loads the aggregates among the params from `first` on, after the params at `position`.
+  void load_params(Value first, Value position) {
+    Builder builder(shader_, shader_.after_params(position));
+    for (Value v = first; shader_.op(v) == Op::param; v = shader_.next(v)) {
+      if (shader_.type(v).is_aggregate()) {
+        wholes_.push_back(builder.load(local_of(v)));
+        parts_.find(v, load_key) = wholes_.back();
+      }
+    }
+  }
+
+  void use_loads_for_params(Value v) {
+    for (Value &operand : shader_.settle(v)) {
+      if (shader_.op(operand) == Op::param && shader_.type(operand).is_aggregate())
+        operand = load_of(operand);
     }
   }
 
@@ -205,8 +218,6 @@ private:
       if (steps_left_-- == 0)
         over_limit(shader_.context().limits.operands, "steps through inserts", "operands");
     }
-    if (shader_.op(whole) == Op::param)
-      whole = load_of(whole);
     const Op op = shader_.op(whole);
     if (op == Op::construct || op <= Op::undef)
       return Builder(shader_).extract(whole, index);
