@@ -4,6 +4,7 @@
 
 #include <weft/vec.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace weft {
@@ -98,8 +99,10 @@ const OpInfo *Context::find_intrinsic(Op op) const {
 void detail::RawVec::grow(size_t wanted, size_t item_bytes) {
   if (wanted > UINT32_MAX / 2)
     throw std::bad_alloc();
+  constexpr size_t least_bytes = 512; // most arrays then never grow again
   const size_t doubled = size_t{capacity} * 2;
-  const size_t bytes = Context::block_size((wanted > doubled ? wanted : doubled) * item_bytes);
+  const size_t bytes =
+      Context::block_size(std::max(std::max(wanted, doubled) * item_bytes, least_bytes));
   void *const block = context->allocate(bytes);
   if (items != nullptr) {
     std::memcpy(block, items, size * item_bytes);

@@ -27,16 +27,6 @@ constexpr AttributeInfo attributes[] = {
 #undef WEFT_ATTRIBUTE
 };
 
-template <size_t size> struct Literal {
-  char text[size] = {};
-
-  constexpr Literal(const char (&literal)[size]) {
-    for (size_t i = 0; i < size; ++i)
-      text[i] = literal[i];
-  }
-  constexpr std::string_view view() const { return {text, size - 1}; }
-};
-
 struct AttributeList {
   uint8_t numbers[24] = {};
   uint8_t count = 0;
@@ -71,9 +61,8 @@ constexpr AttributeList parse_attributes(std::string_view names) {
   return list;
 }
 
-// Ops with the same text share one copy.
-template <Literal text>
-constexpr detail::Signature signature_for = detail::parse_signature(text.view());
+using detail::Literal;
+using detail::signature_for;
 template <Literal text> constexpr AttributeList attributes_for = parse_attributes(text.view());
 
 template <Literal signature, Literal attribute_names>
@@ -126,7 +115,6 @@ constexpr Traits stores_image = writes | Trait::image;
 #define IMAGE_ATOMIC IMAGE " " ORDERING
 #define VARYING "relaxed location locations first_component second_source qualifiers"
 #define BUILT_IN "relaxed builtin with_cull first_component qualifiers"
-#define RAY "i32, i32, i32, i32, i32, f32x3, f32, f32x3, f32"
 
 constexpr detail::OpTable make_op_table() {
   detail::OpTable table;

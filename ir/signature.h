@@ -49,17 +49,18 @@ struct Pattern {
 
   constexpr bool operator==(const Pattern &) const = default;
   constexpr bool admits(Type type) const {
-    return (kinds >> static_cast<uint32_t>(type.kind()) & 1) != 0 &&
+    return (kinds == ~0U || (kinds >> static_cast<uint32_t>(type.kind()) & 1) != 0) &&
            (type.bits & fixed_mask) == fixed;
   }
 };
+
+inline constexpr Pattern any_type = {~0U};
 
 struct Signature {
   static constexpr uint32_t most_operands = 16;
 
   bool valid = false;
-  bool uniform = false; // operands of the result's own type fit
-  uint8_t listed = 0;   // a variadic op repeats the last of these
+  uint8_t listed = 0; // a variadic op repeats the last of these
   uint8_t required = 0;
   uint16_t allowed = 0;
   Pattern result;
@@ -87,7 +88,7 @@ constexpr Pattern parse_pattern(std::string_view text) {
     std::string_view name;
     Pattern pattern;
   } named[] = {
-      {"any", {~0U}},
+      {"any", any_type},
       {"void", {Kinds(Kind::void_).bits}},
       {"ptr", {Kinds(Kind::pointer).bits}},
       {"address", {Kinds(Kind::address).bits}},
@@ -146,7 +147,6 @@ constexpr Signature parse_signature(std::string_view text) {
   Signature signature;
   signature.result = parse_pattern(text.substr(0, open));
   signature.valid = signature.result.kinds != 0;
-  signature.uniform = true;
   std::string_view rest = text.substr(open + 2, text.size() - open - 3);
   while (!rest.empty()) {
     if (signature.listed == Signature::most_operands || signature.allowed == UINT16_MAX)
@@ -167,9 +167,24 @@ constexpr Signature parse_signature(std::string_view text) {
     const Pattern pattern = parse_pattern(word);
     signature.operands[signature.listed - 1] = pattern;
     signature.valid = signature.valid && pattern.kinds != 0;
-    signature.uniform = signature.uniform && pattern == signature.result;
   }
   return signature;
 }
+
+template <size_t size> struct Literal {
+  char text[size] = {};
+
+  constexpr Literal(const char (&literal)[size]) {
+    for (size_t i = 0; i < size; ++i)
+      text[i] = literal[i];
+  }
+  constexpr std::string_view view() const { return {text, size - 1}; }
+};
+
+// Ops with the same text share one copy.
+template <Literal text> inline constexpr Signature signature_for = parse_signature(text.view());
+
+// What all traces take, for the signatures of weft/ops.def.
+#define RAY "i32, i32, i32, i32, i32, f32x3, f32, f32x3, f32"
 
 } // namespace weft::detail

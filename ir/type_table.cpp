@@ -157,22 +157,6 @@ Type Shader::boxed(Type pointer) {
   return intern(box);
 }
 
-uint32_t Shader::child_count(Type type) const {
-  if (type.is_vector())
-    return type.components();
-  if (type.is(Kind::matrix))
-    return type.columns();
-  return type.is_aggregate() ? info(type).length : 0;
-}
-
-Type Shader::child_type(Type type, uint32_t index) const {
-  if (type.is_plain())
-    return type.component();
-  if (type.is(Kind::matrix))
-    return type.column();
-  return type.is(Kind::struct_) ? members(type)[index].type : info(type).element;
-}
-
 bool Shader::is_valid(Type type) const {
   if (static_cast<uint32_t>(type.storage()) >= count_of<Storage>)
     return false;

@@ -5,6 +5,9 @@
 #include "ir/signature.h"
 #include "ir/type_name.h"
 
+#include <algorithm>
+#include <array>
+
 namespace weft {
 
 namespace {
@@ -44,12 +47,15 @@ private:
 };
 
 template <class OperandType>
-bool fits(const detail::Signature &signature, Type type, uint32_t count, OperandType operand_type) {
+[[gnu::always_inline]] inline bool fits(const detail::Signature &signature, Type type,
+                                        uint32_t count, OperandType operand_type) {
   if (count < signature.required || count > signature.allowed)
     return false;
   Matcher matcher;
   bool all = matcher.match(signature.result, type);
   const uint32_t last = signature.listed - 1U;
+  if (signature.listed == 1 && signature.operands[0] == detail::any_type)
+    return all;
   for (uint32_t i = 0; i < count; ++i)
     all &= matcher.match(signature.operands[i < last ? i : last], operand_type(i));
   return all;
@@ -60,14 +66,13 @@ const char *construct_fault(const Subject &s) {
   if (!composite || !is_value_type(s.shader, s.type) ||
       s.operands.size() != s.shader.child_count(s.type))
     return "a composite needs one operand for each of its parts";
-  for (uint32_t i = 0; i < s.operands.size(); ++i) {
-    if (s.operand_type(i) != s.shader.child_type(s.type, i))
-      return "an operand differs in type from its part of the composite";
-  }
-  return nullptr;
+  bool all = true;
+  for (uint32_t i = 0; i < s.operands.size(); ++i)
+    all &= s.operand_type(i) == s.shader.child_type(s.type, i);
+  return require(all, "an operand differs in type from its part of the composite");
 }
 
-const char *part_fault(const Subject &s, Type part) {
+[[gnu::always_inline]] inline const char *part_fault(const Subject &s, Type part) {
   const Type whole = s.operand_type(0);
   const uint32_t index = s.shader.get(s.v, attr::index);
   if (index >= s.shader.child_count(whole))
@@ -263,7 +268,7 @@ const char *compare_mask_fault(const Subject &s) {
                  "the operation must be a comparison of these operands");
 }
 
-const char *rule_fault(Rule rule, const Subject &s) {
+[[gnu::always_inline]] inline const char *rule_fault(Rule rule, const Subject &s) {
   switch (rule) {
   case Rule::none:
     return nullptr;
@@ -348,7 +353,8 @@ const char *rule_fault(Rule rule, const Subject &s) {
   return nullptr;
 }
 
-[[noreturn, gnu::cold]] void refuse(const Subject &s, const char *fault) {
+[[noreturn, gnu::cold]] void refuse(const Shader &shader, Value v, const char *fault) {
+  const Subject s{shader, v, shader.type(v), shader.operands(v)};
   const OpInfo &info = s.shader.info(s.shader.op(s.v));
   std::string given = type_name(s.shader, s.type) + " (";
   constexpr uint32_t most_shown = 16;
@@ -359,7 +365,7 @@ const char *rule_fault(Rule rule, const Subject &s) {
   malformed(fault, ", in ", info.name, " of type ", given, ")");
 }
 
-void check_choices(const OpInfo &info, Attrs attrs) {
+[[gnu::noinline]] void check_choices(const OpInfo &info, Attrs attrs) {
   const std::span<const AttributeInfo> all = all_attributes();
   for (const uint8_t number : info.attributes()) {
     const AttributeInfo &attribute = all[number];
@@ -369,23 +375,57 @@ void check_choices(const OpInfo &info, Attrs attrs) {
   }
 }
 
+[[gnu::always_inline]] inline void check_against(const detail::Signature &signature, Rule rule,
+                                                 const Shader &shader, Value v) {
+  const Subject subject{shader, v, shader.type(v), shader.operands(v)};
+  if (!fits(signature, subject.type, subject.operands.size(),
+            [&](uint32_t i) { return subject.operand_type(i); }))
+    refuse(shader, v, nullptr);
+  if (const char *const fault = rule_fault(rule, subject))
+    refuse(shader, v, fault);
+}
+
+// Each signature and rule gets a check of its own, from which the compiler removes the loops and
+// the table look-ups. Reading and loading spend much of their time here.
+template <detail::Literal signature, Rule rule> void check_as(const Shader &shader, Value v) {
+  check_against(detail::signature_for<signature>, rule, shader, v);
+}
+
+void check_by_table(const Shader &shader, Value v) {
+  const OpInfo &info = shader.info(shader.op(v));
+  check_against(*info.patterns, info.rule, shader, v);
+}
+
+// The ops from here on are too rare to be worth the code.
+constexpr auto first_rare_op = static_cast<size_t>(Op::pack_snorm4x8);
+
+template <size_t number, detail::Literal signature, Rule rule> constexpr auto check_for() {
+  if constexpr (number < first_rare_op)
+    return &check_as<signature, rule>;
+  else
+    return &check_by_table;
+}
+
+constexpr auto checks = [] {
+  std::array<void (*)(const Shader &, Value), first_rare_op + 1> table = {};
+  table.fill(check_by_table);
+#define WEFT_OP(number, name, signature, traits, rule, attributes)                                 \
+  table[std::min<size_t>(number, first_rare_op)] = check_for<number, signature, Rule::rule>();
+#include <weft/ops.def>
+#undef WEFT_OP
+  return table;
+}();
+
 } // namespace
 
 void check_types(const Shader &shader, Value v) {
   const Instruction &instruction = shader[v];
   const OpInfo &info = shader.info(instruction.op);
-  const Subject subject{shader, v, instruction.type, shader.operands(v)};
-  if (!fits(*info.patterns, subject.type, instruction.operand_count,
-            [&](uint32_t i) { return subject.operand_type(i); }))
-    refuse(subject, nullptr);
-  if (instruction.attrs.bits != 0) {
-    if ((instruction.attrs.bits & ~info.attribute_mask) != 0)
-      malformed(info.name, " has attribute bits that mean nothing");
-    if (info.has_choices)
-      check_choices(info, instruction.attrs);
-  }
-  if (const char *const fault = rule_fault(info.rule, subject))
-    refuse(subject, fault);
+  if ((instruction.attrs.bits & ~info.attribute_mask) != 0)
+    malformed(info.name, " has attribute bits that mean nothing");
+  if (info.has_choices && instruction.attrs.bits != 0) [[unlikely]]
+    check_choices(info, instruction.attrs);
+  checks[std::min(static_cast<size_t>(instruction.op), first_rare_op)](shader, v);
 }
 
 void check_arguments(const Shader &shader, Operands arguments, Value opener) {

@@ -1,4 +1,4 @@
-// The stored forms without their last step, for tests that need IR which the verifier refuses.
+// The stored forms' two steps, apart: tests need IR that the verifier refuses.
 #pragma once
 
 #include <weft/shader.h>
@@ -7,5 +7,8 @@ namespace weft {
 
 Result<Shader> parse_unverified(Context &context, std::string_view text);
 Result<Shader> decode_unverified(Context &context, std::span<const uint8_t> bytes);
+
+// As verify(), for a caller that has checked every type with Shader::is_valid(). Throws Error.
+void verify_with_valid_types(const Shader &shader);
 
 } // namespace weft

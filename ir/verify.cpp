@@ -1,8 +1,10 @@
 // The verifier: one walk that checks structure and scopes, and has each instruction's types
 // checked.
 #include "ir/fail.h"
+#include "ir/internals.h"
 #include "ir/numbers.h"
 #include "ir/typing.h"
+#include "ir/unverified.h"
 
 #include <weft/ir.h>
 
@@ -16,9 +18,10 @@ enum class State : uint8_t { unseen, visible, open, open_continuing, callable, g
 
 class Verifier {
 public:
-  explicit Verifier(const Shader &shader)
+  Verifier(const Shader &shader, bool types_are_valid)
       : shader_(shader), states_(shader.context()), scope_(shader.context()),
-        open_(shader.context()), jumps_(shader.context()), labels_(shader.context()) {
+        open_(shader.context()), jumps_(shader.context()), labels_(shader.context()),
+        types_are_valid_(types_are_valid) {
     states_.resize_zeroed(shader.value_bound());
     scope_.reserve(shader.value_bound());
   }
@@ -108,7 +111,7 @@ private:
   }
 
   void check_valid(Type type) const {
-    if (!shader_.is_valid(type))
+    if (!types_are_valid_ && !shader_.is_valid(type))
       malformed("its type is not valid");
   }
 
@@ -134,8 +137,30 @@ private:
       states_[scope_.pop_back().id] = State::gone;
   }
 
+  // Whether an instruction that is no structure passes the checks below, up to that of its types.
+  // It takes no branch that depends on the op, and may be false for one that does pass.
+  bool is_in_order() const {
+    const Instruction &instruction = shader_[at_];
+    const uint32_t count = instruction.operand_count;
+    if (count - 1 >= 4 || terminated_ || op_info(instruction.op).name.empty() ||
+        states_[at_.id] != State::unseen || !has_valid_type())
+      return false;
+    const Value *const operands =
+        ShaderInternals::operands(shader_).data() + instruction.first_operand;
+    bool all = true;
+    for (const uint32_t i : {0U, (count - 1) / 2, count / 2, count - 1})
+      all &= state_of(operands[i]) == State::visible;
+    return all;
+  }
+
+  bool has_valid_type() const { return types_are_valid_ || shader_.is_valid(shader_.type(at_)); }
+
   void check_instruction() {
     const Op op = shader_.op(at_);
+    if (op >= Op::deref_member && op < Op::first_driver_op && is_in_order()) [[likely]] {
+      check_types(shader_, at_);
+      return define();
+    }
     const OpInfo &info = shader_.info(op);
     if (info.name.empty() || info.traits.has(Trait::global) || states_[at_.id] != State::unseen)
       malformed("op ", static_cast<uint32_t>(op), " cannot stand in a function");
@@ -272,8 +297,10 @@ private:
       labels_.truncate(top.first_label);
     }
     // Only now are all the function's labels known to be linked as they should be.
-    if (owner == Op::function)
+    if (owner == Op::function) {
+      terminated_ = true;
       check_jump_arguments();
+    }
   }
 
   void check_jump_arguments() {
@@ -315,14 +342,17 @@ private:
   Vec<Value> jumps_;
   Vec<uint64_t> labels_;
   Value at_;
-  bool terminated_ = false;
+  bool types_are_valid_;
+  bool terminated_ = true; // also outside functions
   bool in_opener_params_ = false;
 };
 
 } // namespace
 
 Result<> verify(const Shader &shader) {
-  return attempt([&] { Verifier(shader).run(); });
+  return attempt([&] { Verifier(shader, false).run(); });
 }
+
+void verify_with_valid_types(const Shader &shader) { Verifier(shader, true).run(); }
 
 } // namespace weft

@@ -344,8 +344,12 @@ public:
   std::span<Value> settle(Value v) {
     const std::span<Value> slots(operands_.data() + (*this)[v].first_operand,
                                  (*this)[v].operand_count);
-    for (Value &slot : slots)
-      slot = resolve(slot);
+    for (Value &slot : slots) {
+      // One step is too common, and too irregular, for a branch.
+      const Instruction &first = (*this)[slot];
+      const uint32_t replaced = first.op == Op::none ? first.link.id : 0;
+      slot = resolve({replaced != 0 ? replaced : slot.id});
+    }
     return slots;
   }
 
@@ -415,6 +419,22 @@ inline Value Operands::Iterator::operator*() const {
 
 inline Walk::Iterator::Iterator(const Shader *shader, Value at)
     : shader_(shader), at_(at), next_(shader->next(at)) {}
+
+inline uint32_t Shader::child_count(Type type) const {
+  if (type.is_vector())
+    return type.components();
+  if (type.is(Kind::matrix))
+    return type.columns();
+  return type.is_aggregate() ? info(type).length : 0;
+}
+
+inline Type Shader::child_type(Type type, uint32_t index) const {
+  if (type.is_plain())
+    return type.component();
+  if (type.is(Kind::matrix))
+    return type.column();
+  return type.is(Kind::struct_) ? members(type)[index].type : info(type).element;
+}
 
 inline Value Shader::create(Op op, Type type, std::span<const Value> operands, Attrs attrs) {
   const Value v{instructions_.size()};

@@ -2,6 +2,7 @@
 // here, that every number points at something; in the verifier, what it means.
 #include "ir/binary/input.h"
 #include "ir/checksum.h"
+#include "ir/internals.h"
 #include "ir/unverified.h"
 
 #include <weft/ir.h>
@@ -9,20 +10,6 @@
 #include <algorithm>
 
 namespace weft {
-
-// The arrays that the decoder fills in bulk.
-struct ShaderInternals {
-  static Vec<Instruction> &instructions(Shader &shader) { return shader.instructions_; }
-  static Vec<Value> &operands(Shader &shader) { return shader.operands_; }
-  static Vec<char> &text(Shader &shader) { return shader.text_; }
-  static Vec<Name> &names(Shader &shader) { return shader.names_; }
-  static Vec<SourceLine> &lines(Shader &shader) { return shader.lines_; }
-  static Name &entry_name(Shader &shader) { return shader.entry_name_; }
-  static void note(Shader &shader, Set<Trait> traits, bool aggregates) {
-    shader.traits_seen_ |= traits;
-    shader.aggregates_seen_ |= aggregates;
-  }
-};
 
 namespace {
 
@@ -53,6 +40,8 @@ public:
     }
     ShaderInternals::entry_name(shader_) = name();
     read_types();
+    for (uint32_t place = 0; place < types_.size; ++place)
+      valid_type_at(place);
     read_constants();
     read_variables();
     read_code();
@@ -79,8 +68,11 @@ private:
 
   Value earlier_value() { return {in_.below(shader_.value_bound(), "a value is used too early")}; }
 
-  Type valid_type() {
-    const Type type{static_cast<uint32_t>(types_[in_.number()])};
+  Type type_at(uint32_t place) const { return {static_cast<uint32_t>(types_[place])}; }
+  Type valid_type() { return valid_type_at(in_.number()); }
+
+  Type valid_type_at(uint32_t place) const {
+    const Type type = type_at(place);
     if (!shader_.is_valid(type))
       inconsistent("a type is not valid");
     return type;
@@ -133,7 +125,7 @@ private:
 
   Value read_constant(Vec<Value> &parts) {
     const uint32_t op = in_.number();
-    const Type type{static_cast<uint32_t>(types_[in_.number()])};
+    const Type type = type_at(in_.number());
     if (op == static_cast<uint32_t>(Op::constant)) {
       const uint64_t low = in_.number();
       return shader_.constant(type, type.width() == 64 ? low | uint64_t{in_.number()} << 32 : low);
@@ -167,7 +159,7 @@ private:
 
   void read_variables() {
     for (uint32_t left = in_.count(); left != 0; --left) {
-      const Type type = valid_type();
+      const Type type = type_at(in_.number());
       if (!type.is_pointer())
         inconsistent("a variable is not a pointer");
       Variable &variable =
@@ -343,7 +335,7 @@ Result<Shader> decode_unverified(Context &context, std::span<const uint8_t> byte
 Result<Shader> decode(Context &context, std::span<const uint8_t> bytes) {
   return attempt([&] {
     Shader shader = read_entry(context, bytes);
-    verify(shader).value();
+    verify_with_valid_types(shader);
     return shader;
   });
 }
