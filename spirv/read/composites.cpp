@@ -29,6 +29,8 @@ Value Reader::extract(Value composite, uint32_t index) {
   if (index >= shader_.child_count(type)) [[unlikely]] {
     if (type.is(Kind::cooperative_matrix))
       return emit(Op::cmat_extract, shader_.info(type).element, {composite}, attr::index(index));
+    if (type.is(Kind::array)) // specialization may have made it shorter
+      return shader_.undef(shader_.info(type).element);
     if (!type.is_scalar() || index != 0 || !has_single_vectors_)
       malformed("index ", index, " lies outside the composite");
   }
@@ -97,8 +99,12 @@ void Reader::read_insert() {
     const Type type = shader_.type(parents[i]);
     if (has_single_vectors_ && type.is_scalar())
       continue;
-    if (indices[i] < shader_.child_count(type))
+    if (indices[i] < shader_.child_count(type)) {
       v = as(v, shader_.child_type(type, indices[i]), "the part");
+    } else if (type.is(Kind::array)) {
+      v = parents[i];
+      continue;
+    }
     v = emit(type.is(Kind::cooperative_matrix) ? Op::cmat_insert : Op::insert, type,
              {parents[i], v}, attr::index(indices[i]));
   }

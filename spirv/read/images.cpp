@@ -239,9 +239,7 @@ void Reader::read_texture() {
   } else if (sampling.op == Op::txf_fragment) {
     texture.set(Source::sample, operand(2));
   } else if (sampling.op == Op::tg4) {
-    if (constant(word(2)) > 3)
-      malformed("a gather's component must be 0 to 3");
-    texture.attrs |= attr::component(constant32(word(2)));
+    texture.attrs |= attr::component(constant32(word(2)) % 4); // any other is undefined
   }
   // Some producers give every fetch a level, though these images have only one.
   if ((texture.op == Op::txf_ms || image.type.dim == Dim::buffer) && texture.has(Source::lod) &&

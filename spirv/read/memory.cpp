@@ -51,8 +51,10 @@ void Reader::mark_non_uniform(Value deref) {
         (op == Op::deref_element || op == Op::deref_step || op == Op::deref_buffer)) {
       if (shader_.get(deref, attr::non_uniform))
         return;
-      shader_.set(deref, attr::non_uniform,
-                  op == Op::deref_buffer || !shader_.is_constant(shader_.operand(deref, 1)));
+      const Value step = op == Op::deref_buffer ? shader_.operand(deref, 0) : deref;
+      const bool is_fixed = shader_.operands(step).size() == 2 && shader_.is(step, Trait::deref) &&
+                            shader_.is_constant(shader_.operand(step, 1));
+      shader_.set(deref, attr::non_uniform, !is_fixed);
     }
   }
 }

@@ -1,6 +1,8 @@
 // Reads subgroup operations and cooperative matrices.
 #include "spirv/read/reader.h"
 
+#include <algorithm>
+
 namespace weft::spirv {
 
 void Reader::check_subgroup_scope() {
@@ -8,10 +10,9 @@ void Reader::check_subgroup_scope() {
     unsupported("Vulkan allows group operations only at subgroup scope");
 }
 
+// A size that is no power of two is undefined only where the instruction runs.
 Attrs Reader::cluster(uint32_t id) {
-  const uint32_t size = constant32(id);
-  if (!std::has_single_bit(size) || size > 1U << 30)
-    malformed("a cluster's size must be a power of two");
+  const uint32_t size = std::clamp(constant32(id), 1U, 1U << 30);
   return attr::cluster(static_cast<uint32_t>(std::bit_width(size)));
 }
 

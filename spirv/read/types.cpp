@@ -95,6 +95,9 @@ void Reader::read_array_type() {
   if (opcode_ == spv::OpTypeArray) {
     length = constant(word(1));
     const Type length_type = shader_.type(operand(1));
+    // Applications specialize an array that they do not use to nothing.
+    if (length == 0 && opcode_at(ids_[word(1)].at) >= spv::OpSpecConstant)
+      length = 1;
     if (length == 0 || (length_type.is(Kind::sint) && length >> (length_type.width() - 1) != 0))
       malformed("an array's length must be at least 1");
     if (length > UINT32_MAX)

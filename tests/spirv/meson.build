@@ -3,6 +3,7 @@ test(
   'spirv',
   executable(
     'spirv-tests',
+    'graphs_test.cpp',
     'reader_test.cpp',
     cpp_args: '-DWEFT_VULKAN_REGISTRY="@0@"'.format(vulkan_registry),
     dependencies: test_support,

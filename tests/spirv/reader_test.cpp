@@ -20,6 +20,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <random>
 #include <set>
 
 namespace weft::test {
@@ -94,6 +95,24 @@ void expect_back_from_writer(const Case &test, Shader shader) {
       << print(back);
 }
 
+// With an operand changed, a module gives an error, or IR that verifies and that the passes can
+// take.
+void expect_safe_when_damaged(Context &context, const std::vector<uint32_t> &words) {
+  std::minstd_rand random(static_cast<uint32_t>(words.size()));
+  for (int round = 0; round < 20; ++round) {
+    std::vector<uint32_t> damaged = words;
+    const size_t at = words.size() - 1 - random() % (words.size() - spirv::header_words);
+    damaged[at] = words[at] >> 16 != 0 ? words[at] + random() % 7 - 3 : random() % words[3];
+    Result<Shader> shader = read_spirv(context, damaged);
+    if (!shader)
+      continue;
+    Result<> verdict = verify(*shader);
+    if (verdict && run_standard_pipeline(*shader))
+      verdict = verify(*shader);
+    ASSERT_TRUE(verdict) << verdict.error().message() << "\n" << disassemble(damaged);
+  }
+}
+
 TEST(Reader, Cases) {
   for_each_case("spirv", [](const Case &test) {
     const std::vector<uint32_t> words = test.words();
@@ -105,6 +124,7 @@ TEST(Reader, Cases) {
     if (const std::string passes = test.option("passes"); shader && !passes.empty())
       must(passes == "standard" ? run_standard_pipeline(*shader) : run_passes(*shader, passes));
     expect_outcome(test, shader);
+    expect_safe_when_damaged(context, words);
     if (shader && fault.empty() && test.option("written") != "no")
       expect_back_from_writer(test, *std::move(shader));
   });

@@ -83,6 +83,14 @@ std::vector<uint32_t> assemble(std::string_view text, const std::string &environ
   return words;
 }
 
+std::string disassemble(std::span<const uint32_t> words) {
+  const Tools disassembler("spv1.6");
+  std::string text;
+  disassembler.tools.Disassemble(words.data(), words.size(), &text,
+                                 SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES);
+  return text + disassembler.messages;
+}
+
 std::string validation_fault(std::span<const uint32_t> words, const std::string &environment) {
   const Tools validator(environment);
   spvtools::ValidatorOptions options;

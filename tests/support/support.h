@@ -25,6 +25,7 @@ Shader parse_or_fail(Context &context, std::string_view text);
 
 // `environment` is as for spirv-as --target-env. Throws where the text is refused.
 std::vector<uint32_t> assemble(std::string_view text, const std::string &environment = "vulkan1.3");
+std::string disassemble(std::span<const uint32_t> words);
 // What spirv-val says is wrong, with scalar layouts allowed; empty for a valid module.
 std::string validation_fault(std::span<const uint32_t> words,
                              const std::string &environment = "vulkan1.3");

@@ -10,21 +10,8 @@
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
 
-#include <spirv-tools/libspirv.h>
-
 namespace weft::test {
 namespace {
-
-std::string disassemble(std::span<const uint32_t> words) {
-  spv_context tools = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
-  spv_text text = nullptr;
-  spvBinaryToText(tools, words.data(), words.size(), SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES,
-                  &text, nullptr);
-  std::string result = text != nullptr ? std::string(text->str, text->length) : "";
-  spvTextDestroy(text);
-  spvContextDestroy(tools);
-  return result;
-}
 
 void check_case(const Case &test) {
   Context context;
