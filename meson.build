@@ -99,5 +99,6 @@ if with_bench
 endif
 
 if with_tests
+  subdir('examples')
   subdir('tests')
 endif

@@ -142,6 +142,7 @@ Result<> run_driver_passes(Shader &shader, const PipelineOptions &options) {
       {adds_arithmetic, named("simplify")},
       {on.simplify_algebra, named("simplify_algebra")},
       {on.simplify_algebra, named("simplify")},
+      {on.scalarize, named("scalarize")}, // simplify gathers components into shuffles
       {adds_arithmetic || on.simplify_algebra, named("remove_dead_code")},
       {on.reduce_control_flow, named("reduce_control_flow")},
       {on.boolean_masks, named("lower_booleans_to_masks")},

@@ -2,6 +2,7 @@ subdir('support')
 
 subdir('ir')
 subdir('spirv')
+subdir('lower/driver')
 subdir('lower/texture')
 subdir('fuzz')
 subdir('robustness')

@@ -1,4 +1,5 @@
 // The pipeline cache's key, and the header that ties stored IR to one.
+#include "ir/binary/format.h"
 #include "ir/checksum.h"
 #include "ir/fail.h"
 #include "vulkan/key_material.h"
@@ -124,7 +125,7 @@ Result<Vec<uint8_t>> encode_cache_entry(const Shader &shader, const CacheKey &ke
 Result<Shader> decode_cache_entry(Context &context, std::span<const uint8_t> bytes,
                                   const CacheKey &key) {
   return attempt([&] {
-    if (bytes.size() < header_bytes)
+    if (bytes.size() < header_bytes + binary::header_bytes)
       malformed("the cache entry is truncated: it has only ", bytes.size(), " bytes");
     if (!std::ranges::equal(bytes.first(sizeof magic), magic))
       malformed("this is not one of Weft's cache entries");

@@ -159,6 +159,16 @@ bool is_inside(Machine &m, Lane &lane, const Pointer &pointer, uint64_t count) {
   return false;
 }
 
+// Whether nothing says which buffer is read, or where. Not even robust access gives that a meaning.
+bool is_wild(const Machine &m, const Pointer &pointer) {
+  const Root &root = m.program.roots[pointer.root];
+  if (root.storage != Storage::uniform && root.storage != Storage::storage)
+    return pointer.error == undefined && root.space == Space::nowhere;
+  const uint64_t count =
+      elements_of(m.shader, m.shader.pointee(m.shader.type(root.variable))).count;
+  return pointer.error == undefined || (pointer.outside && count != 0 && pointer.element >= count);
+}
+
 Cell *cells_at(Machine &m, Lane &lane, const Pointer &pointer) {
   const Root &root = m.program.roots[pointer.root];
   return (root.space == Space::lane ? lane.cells : m.workgroup.cells).data() + root.first_cell +
@@ -220,6 +230,8 @@ void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, C
 }
 
 void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<Cell> cells) {
+  if (is_wild(m, pointer))
+    m.doubt(lane);
   if (pointer.error == undefined || !is_inside(m, lane, pointer, cells.size()))
     return void(std::ranges::fill(cells, Cell{}));
   const Root &root = m.program.roots[pointer.root];

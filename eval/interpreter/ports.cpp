@@ -11,7 +11,10 @@ bool is_arrayed(const Shader &shader, const Variable &variable) {
   const Storage storage = shader.type(variable.value).storage();
   const Decorations &decorations = variable.decorations;
   const Stage stage = shader.stage();
-  if (!type.is(Kind::array) || decorations.has(Qualifier::patch))
+  const Type inner = elements_of(shader, type).type;
+  const bool is_patch_block = inner.is(Kind::struct_) && shader.child_count(inner) != 0 &&
+                              shader.members(inner)[0].decorations.has(Qualifier::patch);
+  if (!type.is(Kind::array) || decorations.has(Qualifier::patch) || is_patch_block)
     return false;
   if (stage == Stage::mesh)
     return storage == Storage::output;

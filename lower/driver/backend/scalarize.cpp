@@ -164,8 +164,6 @@ private:
     const Value vector = shader_.operand(v, 0);
     switch (op) {
     case Op::extract:
-      if (!rows_[vector].dissolved)
-        return false;
       return define(v, [&](uint32_t) { return part(vector, shader_.get(v, attr::index)); });
     case Op::extract_dynamic:
       return define(v, [&](uint32_t) {

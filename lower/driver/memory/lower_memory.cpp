@@ -116,11 +116,23 @@ private:
     }
   }
 
+  // A cooperative matrix is loaded and stored through a pointer, so its variable has to stay.
+  ValueMap<bool> find_matrix_memory() const {
+    ValueMap<bool> variables(shader_);
+    for (const Value v : shader_.walk()) {
+      if (shader_.op(v) == Op::cmat_load || shader_.op(v) == Op::cmat_store)
+        variables[shader_.root_variable(shader_.operand(v, 0))] = true;
+    }
+    return variables;
+  }
+
   void place_shared() {
     const uint32_t start = shader_.mode(Mode::shared_size).value_or(0);
     bool zeroed = false;
+    const ValueMap<bool> pinned = find_matrix_memory();
     const uint32_t end = place_all(Mode::shared_size, Storage::workgroup, [&](Value variable) {
-      if (shader_.type(variable).storage() != Storage::workgroup)
+      if (shader_.type(variable).storage() != Storage::workgroup ||
+          (pinned[variable] && !sizes_.has_stated_layout(variable)))
         return false;
       if (const Value initializer = shader_.variable(variable).initializer) {
         if (initializer != shader_.zero(shader_.type(initializer)))
@@ -320,7 +332,10 @@ private:
     const Value second = shader_.operand(v, 1);
     const Address like = address_of(is_lowered(first) ? first : second);
     const Value a = packed(first, like);
-    const Value c = packed(second, like);
+    // Only the numbers are compared, however the pointees lie there.
+    Address other = like;
+    other.layout = address_of(second).layout;
+    const Value c = packed(second, other);
     if (shader_.op(v) == Op::pointer_equal) {
       const Value same = b_.alu(Op::ieq, {a, c});
       return shader_.type(a).is_scalar() ? same : b_.alu(Op::all, {same});

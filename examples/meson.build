@@ -1,0 +1,3 @@
+# The examples see only what a user of the library sees.
+front_end_example = executable('front_end', 'front_end.c', dependencies: weft_dep)
+custom_pass_example = executable('custom_pass', 'custom_pass.cpp', dependencies: weft_dep)

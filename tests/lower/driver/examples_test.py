@@ -1,0 +1,76 @@
+"""Runs the two examples, and the command's options for drivers, on the example shader.
+
+Usage: examples_test.py WEFT FRONT_END CUSTOM_PASS SHADER
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+WEFT, FRONT_END, CUSTOM_PASS, SHADER = (str(Path(path).resolve()) for path in sys.argv[1:])
+
+
+class Examples(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.call(WEFT, "translate", SHADER, "--passes", "none", "--emit", "spirv", "-o", "a.spv")
+
+    def call(self, *command: str, status: int = 0) -> subprocess.CompletedProcess[str]:
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def test_front_end(self) -> None:
+        (self.folder / "cache").mkdir()
+        first = self.call(FRONT_END, "a.spv", "cache")
+        self.assertEqual(first.stderr, "cache: miss\n")
+        self.assertIn("inputs: 2, outputs: 1, bindings: 1", first.stdout)
+        self.assertRegex(first.stdout, r"r\d+ = tex .* dref=1")
+        self.assertNotRegex(first.stdout, r"mix|fmul\.x")
+
+        second = self.call(FRONT_END, "a.spv", "cache")
+        self.assertEqual((second.stderr, second.stdout), ("cache: hit\n", first.stdout))
+
+        (entry,) = (self.folder / "cache").iterdir()
+        entry.write_bytes(entry.read_bytes()[:-5])
+        third = self.call(FRONT_END, "a.spv", "cache")
+        self.assertRegex(third.stderr, "truncated.*\ncache: miss")
+        self.assertEqual(third.stdout, first.stdout)
+
+    def test_custom_pass(self) -> None:
+        text = self.call(CUSTOM_PASS, "a.spv").stdout
+        self.assertIn("use_lerp is right", text)
+        self.assertRegex(text, "use_lerp_wrongly fails: .*use_lerp_wrongly")
+        self.assertRegex(text, r"= lerp %\w+, 0.25, 1.0")
+
+    def test_layout_file(self) -> None:
+        binding = {"binding": 0, "type": "combined_image_sampler", "count": 2}
+        layout = self.folder / "layout.json"
+        layout.write_text(json.dumps({"version": 1, "bindings": [binding]}))
+        for target, key, number in [("v3d", "sampler_slot", 0), ("nvk", "stride", 8)]:
+            options = ["--layout", str(layout), "--target", target, "--emit", "json"]
+            info = json.loads(self.call(WEFT, "translate", SHADER, *options).stdout)
+            self.assertEqual(info["bindings"][0][key], number)
+
+        layout.write_text('{"bindings": []}')
+        refused = self.call(WEFT, "check", SHADER, "--layout", str(layout), status=1)
+        self.assertIn("set 0 binding 0 is not in the pipeline layout", refused.stdout)
+        layout.write_text("{")
+        refused = self.call(WEFT, "verify", SHADER, "--layout", str(layout), status=1)
+        self.assertIn("layout.json: malformed: the layout is not JSON", refused.stderr)
+
+    def test_every_driver_pass(self) -> None:
+        for style, source in [("flat", "texture_index"), ("memory", "texture_handle")]:
+            options = [SHADER, "--driver", style, "--target", "v3d"]
+            self.assertIn(source, self.call(WEFT, "translate", *options).stdout)
+            self.assertIn("1 ok", self.call(WEFT, "verify", *options).stdout)
+            self.assertIn("digraph", self.call(WEFT, "translate", *options, "--emit", "dot").stdout)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
