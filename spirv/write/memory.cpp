@@ -162,6 +162,13 @@ Id Writer::mark_non_uniform(Id result, bool non_uniform) {
   return result;
 }
 
+// Folding can make an index a negative constant, which spirv-val refuses even where it is never
+// reached. An index counts as signed whatever its type, so the same bits as unsigned will do.
+Id Writer::index_id(Value index) {
+  const uint64_t bits = shader_.constant_bits(index).value_or(0);
+  return sign_extend(bits, shader_.type(index).width()) < 0 ? as_unsigned(index) : id(index);
+}
+
 // One instruction for all the members and elements that lead to `pointer`. With a stride it gives a
 // pointer of a type that has it, which OpPtrAccessChain and OpPtrDiff need.
 Id Writer::access_chain(Value pointer, uint32_t stride) {
@@ -170,7 +177,7 @@ Id Writer::access_chain(Value pointer, uint32_t stride) {
   for (; is_link(shader_.op(base)); base = shader_.operand(base, 0)) {
     list.push_back(shader_.op(base) == Op::deref_member
                        ? types_.scalar(types::i32, shader_.get(base, attr::index))
-                       : id(shader_.operand(base, 1)));
+                       : index_id(shader_.operand(base, 1)));
   }
   if (list.empty() && stride == 0)
     return id(base);

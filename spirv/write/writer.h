@@ -153,6 +153,7 @@ private:
   bool is_untyped(Value pointer);
   Id pointer_type(Value pointer, uint32_t stride = 0);
   Id pointee_type(Value pointer);
+  Id index_id(Value index);
   Id access_chain(Value pointer, uint32_t stride = 0);
   Id mark_non_uniform(Id result, bool non_uniform);
   void write_load(Value v);
