@@ -1,11 +1,14 @@
 // Takes a shader that some parser accepted through all the rest of the library.
 #include "tests/fuzz/exercise.h"
 
-#include <weft/eval.h>
+#include <weft/analysis.h>
+#include <weft/driver.h>
+#include <weft/info.h>
 #include <weft/ir.h>
 #include <weft/passes.h>
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
+#include <weft/verify_target.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -45,6 +48,26 @@ void write_and_read(const Shader &shader) {
     std::ignore = read_spirv(shader.context(), *words);
 }
 
+void analyse(const Shader &shader) {
+  std::ignore = attempt([&] {
+    const UseLists uses(shader);
+    const Numbering numbering(shader);
+    const Divergence divergence(shader);
+    print_dot(shader);
+    gather_info(shader).value();
+  });
+}
+
+// The IR checker accepts much that Vulkan forbids, and a pass may change what that does. So a
+// mismatch is a finding only where WEFT_FUZZ_MISMATCH is set, for a person to judge.
+void run_both(const Shader &shader, const Shader &lowered, const PipelineOptions &options) {
+  eval::VerifyOptions checking = verify_options(options);
+  checking.run.fuel = 3000;
+  const eval::Verdict verdict = eval::compare(shader, lowered, checking);
+  if (verdict.status == eval::Status::mismatch && std::getenv("WEFT_FUZZ_MISMATCH") != nullptr)
+    broken(verdict.message(), shader);
+}
+
 } // namespace
 
 void lower(const Shader &shader, const PipelineOptions &options) {
@@ -56,7 +79,8 @@ void lower(const Shader &shader, const PipelineOptions &options) {
   if (!expect_verified(lowered, "the pipeline"))
     return;
   write_and_read(lowered);
-  std::ignore = eval::run(lowered, {}, {.fuel = 5000});
+  analyse(lowered);
+  run_both(shader, lowered, options);
 }
 
 void exercise(const Shader &shader) {
@@ -77,6 +101,9 @@ void exercise(const Shader &shader) {
     const Target target = builtin_target(builtin.name).value();
     lower(optimized, {.target = &target});
   }
+  const DriverOptions driver =
+      DriverOptions::all(hash(shader) % 2 == 0 ? DescriptorStyle::flat : DescriptorStyle::memory);
+  lower(optimized, {.driver = &driver});
 }
 
 } // namespace weft::fuzz

@@ -6,6 +6,7 @@ fuzz_targets = declare_dependency(
     objects: weft_command.extract_objects(
       'batch/json_lines.cpp',
       'batch/record.cpp',
+      'driver/json.cpp',
       'load/assembly.cpp',
       'load/glslang.cpp',
       'load/module.cpp',
@@ -25,5 +26,5 @@ if with_fuzz
     link_args: '-fsanitize=fuzzer',
     dependencies: fuzz_targets,
   )
-  executable('fuzz-seeds', 'seeds.cpp', dependencies: [test_support, generators, weft_input])
+  executable('fuzz-seeds', 'seeds.cpp', dependencies: [test_support, generators, fuzz_targets])
 endif

@@ -1,12 +1,16 @@
 // Makes each fuzzer's first corpus from the tests' own inputs.
 //
 // Usage: fuzz-seeds FOLDER, which gets a folder for each target.
+#include "ir/fail.h"
 #include "tests/generators/families.h"
 #include "tests/generators/program.h"
 #include "tests/support/cases.h"
 #include "tests/support/matrix.h"
+#include "tools/batch/json_lines.h"
 #include "tools/input/detect.h"
 
+#include <weft/cache.h>
+#include <weft/layout.h>
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
 #include <weft/target.h>
@@ -24,6 +28,16 @@ constexpr size_t largest_seed = 8192;
 
 template <class Range> std::string_view bytes_of(const Range &range) {
   return {reinterpret_cast<const char *>(range.data()), range.size() * sizeof(range[0])};
+}
+
+std::string layout_file(std::span<const LayoutBinding> bindings) {
+  std::string text = R"({"version": 1, "push_constant_bytes": 128, "bindings": [)";
+  for (const LayoutBinding &b : bindings) {
+    text += join({&b == bindings.data() ? "\n" : ",\n", R"({"set": )", b.set, R"(, "binding": )",
+                  b.binding, R"(, "count": )", b.count, R"(, "type": ")", name_of(b.type),
+                  R"(", "stages": ["fragment", "compute"], "immutable_samplers": false})"});
+  }
+  return text + "]}";
 }
 
 class Seeds {
@@ -73,10 +87,13 @@ public:
 
 private:
   void add_shader(const Shader &shader) {
-    add("ir_binary", bytes_of(encode(shader).value()));
+    add("ir_binary", bytes_of(turn_ == 0 ? *encode_cache_entry(shader, {}) : *encode(shader)));
     const std::string text = print(shader);
     if (text.find("image<") != std::string::npos)
-      add("target_file", target_files_[turn_++ % target_files_.size()] + '\0' + text);
+      add("target_file", target_files_[turn_ % target_files_.size()] + '\0' + text);
+    if (const auto layout = derive_layout(shader); layout && !layout->empty())
+      add("layout_file", layout_file(*layout) + '\0' + text);
+    ++turn_;
   }
 
   void add(const char *target, std::string_view bytes) {
@@ -110,6 +127,7 @@ int main(int argc, char **argv) {
   }
   for (const std::string &path : test::data_files(".", ""))
     seeds.add_by_content(test::read_file(path));
+  seeds.add_by_content(tools::json_line({.file = "a.amber", .shader = "fill", .message = "\t\""}));
   for (const generators::Family &family : generators::families())
     seeds.add_module(family.make(3));
   for (uint32_t seed = 0; seed < 60; ++seed)

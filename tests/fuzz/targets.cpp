@@ -5,6 +5,7 @@
 #include "ir/checksum.h"
 #include "tests/fuzz/exercise.h"
 #include "tools/batch/json_lines.h"
+#include "tools/driver/choice.h"
 #include "tools/input/amber.h"
 #include "tools/input/detect.h"
 #include "tools/input/log.h"
@@ -12,6 +13,7 @@
 #include "tools/input/word_list.h"
 #include "tools/load/module.h"
 
+#include <weft/cache.h>
 #include <weft/ir.h>
 #include <weft/spirv.h>
 
@@ -57,7 +59,10 @@ void ir_text(std::string_view input) {
 
 // The size and the checksum are put right first, as someone who meant harm would do.
 void ir_binary(std::string_view input) {
+  SmallContext context;
   std::vector<uint8_t> bytes(input.begin(), input.end());
+  std::ignore = decode_cache_entry(context, bytes, {}); // a short header, and then the same
+
   const auto put = [&](size_t at, uint64_t number, size_t count) {
     for (size_t i = 0; i < count; ++i)
       bytes[at + i] = static_cast<uint8_t>(number >> 8 * i);
@@ -67,7 +72,6 @@ void ir_binary(std::string_view input) {
     put(binary::size_offset, bytes.size(), 4);
     put(checked, checksum(bytes.data(), checked), binary::checksum_bytes);
   }
-  SmallContext context;
   exercise_if_accepted(decode(context, bytes));
 }
 
@@ -172,6 +176,19 @@ void target_file(std::string_view input) {
     lower(*parts.shader, {.target = &*target});
 }
 
+void layout_file(std::string_view input) {
+  const SettingsAndShader parts(input);
+  Result<tools::LayoutFile> layout = tools::layout_from_json(parts.settings);
+  if (!layout || !parts.shader || !place_bindings(layout->bindings, parts.shader->stage()))
+    return;
+  for (const DescriptorStyle style : {DescriptorStyle::flat, DescriptorStyle::memory}) {
+    const DriverOptions driver = {
+        .descriptors = {{style, PipelineLayout{layout->bindings, layout->push_constant_bytes}}},
+        .memory = MemoryOptions{}};
+    lower(*parts.shader, {.driver = &driver});
+  }
+}
+
 constexpr FuzzTarget targets[] = {
     {"spirv", Shape::spirv, spirv},
     {"ir_text", Shape::text, ir_text},
@@ -181,6 +198,7 @@ constexpr FuzzTarget targets[] = {
     {"log", Shape::text, log},
     {"report", Shape::text, report},
     {"target_file", Shape::text, target_file},
+    {"layout_file", Shape::text, layout_file},
 };
 
 } // namespace

@@ -17,6 +17,7 @@
 #include <cstring>
 #include <deque>
 #include <set>
+#include <tuple>
 
 namespace weft::tools {
 namespace {
