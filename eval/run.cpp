@@ -129,18 +129,22 @@ void add_memory(const GivenWorld &world, const Region &region, const Bytes &writ
     }
     const Bytes::Byte &byte = *written.find(offset);
     (*after)[offset - start] = byte.error == undefined ? undefined_byte : byte.value;
+    if (byte.error == undefined)
+      (region.storage == Storage::physical ? outputs.undefined_addresses : outputs.undefined_bytes[region.binding]).push_back(offset);
   }
 }
 
-Image finished(WrittenImage written) {
+void add_image(const Binding &binding, WrittenImage written, Outputs &outputs) {
   Image &image = written.image;
   const size_t texel_bytes = image.byte_count() / image.texel_count();
   for (const auto &[index, texel] : written.texels) {
-    if (std::ranges::max(texel.errors) == undefined)
-      std::fill_n(&image.bytes[sampling::byte_offset(image, texel.address)], texel_bytes,
-                  undefined_byte);
+    const size_t first = sampling::byte_offset(image, texel.address);
+    for (size_t at = first; at < first + texel_bytes && std::ranges::max(texel.errors) == undefined; ++at) {
+      image.bytes[at] = undefined_byte;
+      outputs.undefined_bytes[binding].push_back(at);
+    }
   }
-  return std::move(image);
+  outputs.descriptors[binding].image = std::move(image);
 }
 
 } // namespace
@@ -156,7 +160,7 @@ Result<Outputs> run(const Shader &shader, const Inputs &inputs, const RunOptions
       add_memory(world, region, written, outputs);
     for (auto &[binding, written] : recording.images) {
       if (!written.texels.empty())
-        outputs.descriptors[binding].image = finished(std::move(written));
+        add_image(binding, std::move(written), outputs);
     }
     return outputs;
   });

@@ -1,3 +1,5 @@
+subdir('run')
+
 weft_command = executable(
   'weft',
   'batch/batch.cpp',
@@ -20,6 +22,7 @@ weft_command = executable(
   'commands/options.cpp',
   'commands/passes.cpp',
   'commands/targets.cpp',
+  'commands/run.cpp',
   'commands/translate.cpp',
   'commands/verify.cpp',
   'driver/choice.cpp',
@@ -30,7 +33,7 @@ weft_command = executable(
   'load/spirv_tools.cpp',
   'main.cpp',
   cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), fuzz_arguments],
-  dependencies: [weft_input, spirv_tools, cli11, libpng, threads],
+  dependencies: [weft_run, spirv_tools, cli11, threads],
   install: true,
   install_rpath: command_rpath,
 )

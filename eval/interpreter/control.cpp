@@ -34,6 +34,7 @@ Handler handler_of(const Shader &shader, Op op) {
       {Op::image_deref_load, Op::bindless_image_samples, run_image},
       {Op::ddx, Op::fwidth_coarse, run_derivative},
       {Op::elect, Op::count_lanes_below, run_subgroup_op},
+      {Op::cmat_load, Op::cmat_apply, run_matrix_op},
       {Op::load_descriptor, Op::store_builtin_output, run_lowered},
       {Op::compare_mask, Op::bool_to_mask, run_mask_op},
       {Op::first_driver_op, static_cast<Op>(op_number_limit), run_drivers_op},
@@ -88,8 +89,8 @@ private:
       const Lane &lane = s.lanes[index];
       const std::span<const Cell> cells = m.value(lane, v);
       const bool gives_nothing = cells.empty() && m.operand_count() != 0;
-      if (!lane.helper &&
-          worst_error(gives_nothing ? m.operand(lane, m.operand_count() - 1) : cells) != undefined)
+      const std::span<const Cell> shown = gives_nothing ? m.operand(lane, m.operand_count() - 1) : cells;
+      if (!lane.helper && (shown.empty() || std::ranges::any_of(shown, &Cell::defined)))
         m.recording.reached[v.id] = true;
       if (m.recording.steps.size() < m.traced_steps && shader.type(v).is_plain() && !lane.helper &&
           !lane.record.doubtful)

@@ -32,7 +32,7 @@ Named find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle,
   if (m.shader.type(name).is_pointer()) {
     const Pointer pointer = Pointer::from(cells);
     const Root &root = m.program.roots[pointer.root];
-    if (!pointer.outside && pointer.offset <= UINT32_MAX && root.space == Space::descriptor)
+    if (!pointer.outside && pointer.offset <= UINT32_MAX && (root.space == Space::descriptor || root.space == Space::heap))
       named.binding = {root.binding.set, root.binding.binding,
                        static_cast<uint32_t>(pointer.offset)};
   } else {

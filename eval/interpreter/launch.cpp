@@ -31,10 +31,6 @@ uint32_t index_in(const Size &size, const Size &position) {
   return (position[2] * size[1] + position[1]) * size[0] + position[0];
 }
 
-bool has_workgroups(Stage stage) {
-  return Set<Stage>(Stage::compute, Stage::task, Stage::mesh, Stage::tess_control).has(stage);
-}
-
 class Launch {
 public:
   explicit Launch(Machine &machine) : m(machine), size_(machine.world.size) {}
@@ -183,15 +179,6 @@ private:
 };
 
 } // namespace
-
-std::array<uint32_t, 3> workgroup_size(const Shader &shader) {
-  const auto size = [&](Mode mode) { return shader.mode(mode).value_or(1); };
-  if (shader.stage() == Stage::tess_control)
-    return {size(Mode::output_vertices), 1, 1};
-  if (!has_workgroups(shader.stage()))
-    return {1, 1, 1};
-  return {size(Mode::workgroup_size_x), size(Mode::workgroup_size_y), size(Mode::workgroup_size_z)};
-}
 
 std::optional<double> placed_input(const Machine &m, const Lane &lane, const Port &port) {
   const uint32_t i = port.component;

@@ -113,7 +113,6 @@ private:
 };
 
 // launch.cpp
-std::array<uint32_t, 3> workgroup_size(const Shader &shader); // of a patch too; else ones
 // The built-in inputs that follow from the lane's place.
 std::optional<double> placed_input(const Machine &m, const Lane &lane, const Port &port);
 
@@ -165,6 +164,9 @@ void run_residency(Machine &m, Lane &lane);
 Cell neighbour(const Machine &m, uint64_t other, Value v, uint32_t component);
 void run_derivative(Machine &m, Lane &lane);
 void run_subgroup_op(Machine &m, Lane &lane);
+
+// matrices.cpp
+void run_matrix_op(Machine &m, Lane &lane);
 
 // lowered.cpp: the ops from `load_descriptor` to `store_builtin_output`.
 void run_lowered(Machine &m, Lane &lane);

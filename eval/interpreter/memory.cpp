@@ -30,7 +30,7 @@ void pick_buffer(const Shader &shader, Pointer &pointer, Type type, uint64_t ind
 
 void pick_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index) {
   const Root &root = m.program.roots[pointer.root];
-  const uint64_t count = m.shader.child_count(whole);
+  const uint64_t count = whole.is(Kind::cooperative_matrix) ? m.program.cell_count(whole) : m.shader.child_count(whole);
   pointer.outside |=
       count != 0 ? index >= count : index >> 63 != 0 && root.storage != Storage::physical;
   if (whole.is(Kind::array) && holds_buffers(m.shader, root.storage, whole))
@@ -71,13 +71,11 @@ Pointer derived_pointer(Machine &m, Lane &lane) {
       pointer.offset += index * step_size(m, pointer);
     break;
   case Op::deref_cast:
-    if (const Root &root = m.program.roots[pointer.root]; root.space == Space::descriptor)
-      unsupported("the interpreter cannot run descriptor heaps");
-    else if (root.space == Space::workgroup)
+    if (const Root &root = m.program.roots[pointer.root]; !root.has_layout() && root.space != Space::nowhere && m.type() != m.operand_type(0))
       unsupported("the interpreter cannot cast a pointer into memory that has no layout");
     break;
   case Op::deref_buffer:
-    m.cannot_run();
+    return {.root = Program::heap_buffer_root, .element = static_cast<uint32_t>(pointer.offset), .outside = pointer.outside || pointer.offset > UINT32_MAX, .error = pointer.error};
   default:
     break;
   }
@@ -235,7 +233,9 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<C
   if (pointer.error == undefined || !is_inside(m, lane, pointer, cells.size()))
     return void(std::ranges::fill(cells, Cell{}));
   const Root &root = m.program.roots[pointer.root];
-  if (root.has_layout()) {
+  if (type.is(Kind::acceleration_structure) && root.storage == Storage::descriptor) {
+    std::ranges::fill(cells, exact(0)); // every one is empty
+  } else if (root.has_layout()) {
     for_each_leaf(m, pointer, type, [&](size_t i, const Address &address, Type scalar) {
       cells[i] = load_scalar(m, lane, address, scalar);
     });
@@ -244,8 +244,8 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<C
       const PortSlot &slot = root.ports[pointer.offset + i];
       cells[i] = read_port(m, lane, root.storage, slot.port, slot.type);
     }
-  } else if (root.space == Space::descriptor) { // an acceleration structure, which is empty
-    std::ranges::fill(cells, exact(0));
+  } else if (root.space == Space::descriptor) {
+    m.cannot_run();
   } else {
     std::copy_n(cells_at(m, lane, pointer), cells.size(), cells.begin());
   }

@@ -8,6 +8,7 @@ library_sources += files(
   'lowered.cpp',
   'lowered_ports.cpp',
   'machine.cpp',
+  'matrices.cpp',
   'memory.cpp',
   'ports.cpp',
   'program.cpp',

@@ -1,9 +1,13 @@
 // Gives each scalar of an interface variable its port, by "Location and Component Assignment".
 #include "eval/interpreter/program.h"
 
+#include "ir/fail.h"
+
 namespace weft::eval {
 
 namespace {
+
+constexpr uint32_t most_leaves = 1U << 16;
 
 // Whether the variable's outer array has an element for each vertex or primitive.
 bool is_arrayed(const Shader &shader, const Variable &variable) {
@@ -56,6 +60,8 @@ void add_ports(const Shader &shader, Type type, Port next, std::vector<PortSlot>
     const uint32_t index = visits.back().second++;
     if (whole.is_plain())
       add_vector(whole, next, slots);
+    else if (!whole.is_aggregate())
+      unsupported("the interpreter cannot pass a ", name_of(whole.kind()), " between stages");
     if (whole.is_plain() || index >= shader.child_count(whole) || shader.leaf_count(whole) == 0) {
       visits.pop_back();
       continue;
@@ -71,11 +77,15 @@ void add_ports(const Shader &shader, Type type, Port next, std::vector<PortSlot>
 std::vector<PortSlot> list_ports(const Shader &shader, const Variable &variable) {
   const Storage storage = shader.type(variable.value).storage();
   const Type type = shader.pointee(shader.type(variable.value));
+  if (shader.leaf_count(type) > most_leaves)
+    fail(ErrorKind::limit, {"an input or output has more than ", most_leaves, " parts"});
   Port first;
   if (storage != Storage::input && storage != Storage::output)
     first.payload = storage;
   apply(variable.decorations, first);
   std::vector<PortSlot> slots;
+  if (!type)
+    return slots;
   if (!is_arrayed(shader, variable))
     add_ports(shader, type, first, slots);
   else if (shader.leaf_count(type) != 0)

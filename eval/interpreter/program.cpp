@@ -11,7 +11,8 @@ namespace {
 // Sizes stop here, so that their products fit 64 bits.
 constexpr uint64_t too_many = UINT32_MAX;
 
-Space space_of(const Shader &shader, Type pointer) {
+Space space_of(const Shader &shader, const Variable &variable) {
+  const Type pointer = shader.type(variable.value);
   switch (pointer.storage()) {
   case Storage::workgroup: {
     const Type type = shader.pointee(pointer);
@@ -32,7 +33,7 @@ Space space_of(const Shader &shader, Type pointer) {
     return Space::ports;
   case Storage::descriptor:
   case Storage::tile_image:
-    return Space::descriptor;
+    return variable.decorations.builtin() ? Space::heap : Space::descriptor;
   default:
     return Space::lane;
   }
@@ -119,12 +120,39 @@ bool writes_shared_memory(const Shader &shader, Value v) {
   return shader.is(v, Trait::writes) && shader.is(v, Trait::image);
 }
 
-Program::Program(const Shader &source)
+bool has_workgroups(Stage stage) {
+  return Set<Stage>(Stage::compute, Stage::task, Stage::mesh, Stage::tess_control).has(stage);
+}
+
+std::array<uint32_t, 3> workgroup_size(const Shader &shader) {
+  const auto size = [&](Mode mode) { return shader.mode(mode).value_or(1); };
+  if (shader.stage() == Stage::tess_control)
+    return {size(Mode::output_vertices), 1, 1};
+  if (!has_workgroups(shader.stage()))
+    return {1, 1, 1};
+  return {size(Mode::workgroup_size_x), size(Mode::workgroup_size_y), size(Mode::workgroup_size_z)};
+}
+
+uint64_t workgroup_lanes(const Shader &shader) {
+  uint64_t lanes = 1;
+  for (const uint32_t size : workgroup_size(shader))
+    lanes = std::min(lanes * size, too_many);
+  return std::max<uint64_t>(lanes, 1);
+}
+
+Binding binding_of(const Variable &variable) {
+  const Decorations &decorations = variable.decorations;
+  if (decorations.builtin())
+    return {decorations.builtin() == BuiltIn::sampler_heap ? Binding::sampler_heap : Binding::resource_heap};
+  return {decorations.get(Decoration::set), decorations.get(Decoration::binding)};
+}
+
+Program::Program(const Shader &source, uint32_t subgroup_size)
     : shader(source), slots(source.value_bound()), waiting_room(source.value_bound()),
-      region_end(source.value_bound()) {
+      region_end(source.value_bound()), subgroup_size_(std::max(subgroup_size, 1U)) {
   measure_types();
   add_constants();
-  roots = {{}, {Space::region, Storage::physical}};
+  roots = {{}, {Space::region, Storage::physical}, {Space::region, Storage::storage, {}, {Binding::resource_heap}}};
   for (const Variable &variable : shader.variables())
     add_variable(variable);
   add_instructions();
@@ -137,8 +165,6 @@ uint64_t Program::cell_count(Type type) const {
     return Pointer::cell_count;
   if (type.is(Kind::matrix))
     return uint64_t{type.columns()} * type.column().components();
-  if (type.is(Kind::cooperative_matrix))
-    unsupported("the interpreter cannot run cooperative matrices");
   if (type.is_in_table())
     return row_cells_[type.payload()];
   return type.is(Kind::ray_query) ? ray_query_cells : type ? 1 : 0;
@@ -155,6 +181,8 @@ void Program::measure_types() {
     uint64_t cells = 0;
     if (info.kind == Kind::array) {
       cells = info.length * cell_count(info.element);
+    } else if (info.kind == Kind::cooperative_matrix) {
+      cells = (uint64_t{info.length} * info.stride + subgroup_size_ - 1) / subgroup_size_;
     } else if (info.kind == Kind::struct_) {
       size_t row = info.first_member;
       member_cells_.resize(std::max(member_cells_.size(), row + info.length));
@@ -198,11 +226,10 @@ void Program::add_constants() {
 void Program::add_variable(const Variable &variable) {
   const Type pointer = shader.type(variable.value);
   Pointer{.root = static_cast<uint32_t>(roots.size())}.to(add_global(variable.value));
-  Root root{.space = space_of(shader, pointer),
+  Root root{.space = space_of(shader, variable),
             .storage = pointer.storage(),
             .variable = variable.value,
-            .binding = {variable.decorations.get(Decoration::set),
-                        variable.decorations.get(Decoration::binding)}};
+            .binding = binding_of(variable)};
   if (root.space == Space::lane || root.space == Space::workgroup) {
     std::vector<Cell> &cells = root.space == Space::lane ? lane_variables : workgroup_variables;
     root.first_cell = cells.size();
@@ -211,8 +238,8 @@ void Program::add_variable(const Variable &variable) {
     if (variable.initializer)
       std::ranges::copy(global(variable.initializer), cells.data() + root.first_cell);
   } else if (root.space == Space::ports) {
-    root.cell_count = checked(16 * cell_count(shader.pointee(pointer))) / 16;
     root.ports = list_ports(shader, variable);
+    root.cell_count = root.ports.size();
   }
   roots.push_back(std::move(root));
 }
@@ -240,7 +267,7 @@ void Program::add_instructions() {
       openers.push_back(v);
     for (const Value operand : shader.operands(v)) {
       if (shader.op(operand) == Op::variable) {
-        Value &owner = owners[2 + shader.variable_index(operand)];
+        Value &owner = owners[first_variable_root + shader.variable_index(operand)];
         owner = !owner || owner == openers.front() ? openers.front() : several;
       }
     }

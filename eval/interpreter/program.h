@@ -16,6 +16,7 @@ enum class Space : uint8_t {
   region,       // the world's memory
   ports,        // inputs and outputs
   descriptor,
+  heap, // of descriptors, by byte offsets
 };
 
 struct PortSlot {
@@ -33,7 +34,7 @@ struct Root {
   uint64_t cell_count = 0;
   std::vector<PortSlot> ports = {}; // for each cell
 
-  bool has_layout() const { return space == Space::region || space == Space::shared_bytes; }
+  bool has_layout() const { return space == Space::region || space == Space::shared_bytes || space == Space::heap; }
 };
 
 struct Pointer {
@@ -76,12 +77,22 @@ void list_leaves(const Shader &shader, Type type, const Pointer &start, std::vec
 // Whether other invocations, or the application, can see what the instruction writes to memory.
 bool writes_shared_memory(const Shader &shader, Value v);
 
+Binding binding_of(const Variable &variable);
+
+// Of a workgroup or a patch; else ones. The count of its lanes stops at 2^32 - 1.
+std::array<uint32_t, 3> workgroup_size(const Shader &shader);
+uint64_t workgroup_lanes(const Shader &shader);
+bool has_workgroups(Stage stage);
+
 // The port of each scalar of an input, an output or a payload.
 std::vector<PortSlot> list_ports(const Shader &shader, const Variable &variable);
 
 class Program {
 public:
+  // After these, and the null pointer's 0, come the variables' roots.
   static constexpr uint32_t physical_root = 1;
+  static constexpr uint32_t heap_buffer_root = 2;
+  static constexpr uint32_t first_variable_root = 3;
   // Of one value or variable, and of all the lanes that are alive together.
   static constexpr uint64_t most_cells = 1U << 24;
 
@@ -91,7 +102,7 @@ public:
     bool is_global = false; // it is in `globals`, and not in the lane
   };
 
-  explicit Program(const Shader &shader);
+  Program(const Shader &shader, uint32_t subgroup_size);
 
   uint64_t cell_count(Type type) const;
   uint64_t cell_offset(Type whole, uint64_t index) const;
@@ -112,7 +123,7 @@ public:
   std::map<uint32_t, std::vector<uint32_t>> locals; // the roots that a call of a function forgets
   bool has_shared_writes = false;                   // a buffer, an image or the workgroup's
 
-  const Root &root_of(Value variable) const { return roots[2 + shader.variable_index(variable)]; }
+  const Root &root_of(Value variable) const { return roots[first_variable_root + shader.variable_index(variable)]; }
   std::span<const Cell> global(Value v) const {
     return {globals.data() + slots[v.id].first, slots[v.id].count};
   }
@@ -125,6 +136,7 @@ private:
   void add_variable(const Variable &variable);
   void add_instructions();
 
+  uint32_t subgroup_size_;
   std::vector<uint64_t> row_cells_;    // by row of the type table
   std::vector<uint64_t> member_cells_; // where each member starts
 };

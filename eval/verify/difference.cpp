@@ -171,16 +171,21 @@ private:
     std::map<size_t, WrittenTexel> texels = expected.texels;
     texels.insert(actual.texels.begin(), actual.texels.end());
     for (const auto &[index, texel] : texels) {
+      const bool is_expected = expected.texels.contains(index);
       const TexelAddress &at = texel.address;
       for (uint32_t c = 0; c < channel_count(expected.image.format); ++c) {
         const auto place = [&] {
           return join({"channel ", c, " of texel (", at.x, ", ", at.y, ", ", at.z + at.layer,
                        ") of the image at ", binding.name()});
         };
-        if (expected.texels.contains(index))
-          check(channel_of(expected, at, c), channel_of(actual, at, c).cell, place);
+        Cell got = channel_of(actual, at, c).cell;
+        // A shader that packs an undefined channel leaves the whole word undefined, but not wrong.
+        if (is_expected && std::ranges::max(texel.errors) == undefined)
+          got.error = 0;
+        if (is_expected)
+          check(channel_of(expected, at, c), got, place);
         else
-          check_fact(channel_of(expected, at, c), channel_of(actual, at, c).cell, place);
+          check_fact(channel_of(expected, at, c), got, place);
       }
     }
   }

@@ -2,7 +2,7 @@
 // in bounds.
 #include "eval/verify/seeded_world.h"
 
-#include "eval/interpreter/machine.h"
+#include "eval/interpreter/program.h"
 #include "ir/mix.h"
 #include "ir/numbers.h"
 
@@ -37,9 +37,7 @@ uint64_t unsized_bytes(const Shader &shader, Type block, uint64_t count) {
 
 } // namespace
 
-Survey::Survey(const Shader &shader) : stage(shader.stage()) {
-  for (const uint32_t size : workgroup_size(shader))
-    workgroup_lanes *= std::min(size, 1024U);
+Survey::Survey(const Shader &shader) : stage(shader.stage()), workgroup_lanes(eval::workgroup_lanes(shader)) {
   for (const Value v : shader.walk()) {
     asks_lengths |= shader.op(v) == Op::array_length || shader.op(v) == Op::buffer_size;
     for (const Value operand : shader.operands(v)) {
@@ -54,8 +52,7 @@ Survey::Survey(const Shader &shader) : stage(shader.stage()) {
   }
   for (const Variable &variable : shader.variables()) {
     const Type block = elements_of(shader, shader.pointee(shader.type(variable.value))).type;
-    uint64_t &bytes = buffer_bytes[{variable.decorations.get(Decoration::set),
-                                    variable.decorations.get(Decoration::binding)}];
+    uint64_t &bytes = buffer_bytes[binding_of(variable)];
     bytes = std::max(bytes, unsized_bytes(shader, block, asks_lengths ? short_array : long_array));
   }
 }

@@ -46,6 +46,7 @@ Comparison Trial::compare(const Shader &before, const Shader &after) {
   reference_ = record(before, world_, run_);
   const std::optional<Recording> actual = record_after(after);
   if (actual) {
+    reached_ = actual->reached;
     Comparison comparison = compare_recordings(before.stage(), world_, reference_, *actual);
     if (!comparison.difference)
       return comparison;

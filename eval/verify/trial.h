@@ -15,6 +15,7 @@ public:
   Comparison compare(const Shader &before, const Shader &after);
   // Of the last compare().
   const Recording &reference() const { return reference_; }
+  const std::vector<bool> &reached() const { return reached_; } // in the second shader
 
   // The first instruction of `before` whose value `after`, a changed clone of it, gets wrong.
   std::optional<Difference> first_wrong_value(const Shader &before, const Shader &after);
@@ -27,6 +28,7 @@ private:
   RunOptions run_;
   SeededWorld world_;
   Recording reference_;
+  std::vector<bool> reached_;
 };
 
 bool is_out_of_fuel(const Error &error);

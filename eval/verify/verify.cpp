@@ -25,8 +25,9 @@ bool has_result(const Shader &shader, Value v) {
   const Op op = shader.op(v);
   if (op == Op::store || op == Op::atomic) {
     using enum Storage;
-    return !Set<Storage>(function, private_, workgroup, ray_payload, callable_data)
-                .has(shader.type(shader.operand(v, 0)).storage());
+    const Storage where = shader.type(shader.operand(v, 0)).storage();
+    // A geometry shader's outputs count only when it emits them.
+    return where == output ? shader.stage() != Stage::geometry : !Set<Storage>(function, private_, workgroup, ray_payload, callable_data).has(where);
   }
   if (op == Op::store_at || op == Op::atomic_at || op == Op::barrier || op == Op::read_clock)
     return false;
@@ -59,7 +60,7 @@ public:
   Check(const Shader &before, const Shader &after, const History &history,
         const VerifyOptions &options)
       : before_(before), after_(after), history_(history), options_(options), survey_(before),
-        reached_(before.value_bound()) {
+        reached_(after.value_bound()) {
     verdict_.seed = options.seed;
   }
 
@@ -107,11 +108,12 @@ private:
     else if (comparison->difference)
       explain(trial, *comparison->difference);
     else
-      count(*comparison, trial.reference());
+      count(*comparison, trial);
     return true;
   }
 
-  void count(const Comparison &comparison, const Recording &recording) {
+  void count(const Comparison &comparison, const Trial &trial) {
+    const Recording &recording = trial.reference();
     fuel_used_ += recording.fuel_used;
     verdict_.compared += comparison.agreed;
     undefined_ += comparison.undefined;
@@ -129,12 +131,17 @@ private:
       hazard_ =
           join({": at ", before_.info(before_.op(report.instruction)).name, ", ", report.message});
     }
+    if (!trial.reached().empty())
+      cover(trial.reached());
+  }
+
+  void cover(const std::vector<bool> &now) {
     double instructions = 0;
     double reached = 0;
-    for (const Value v : before_.walk()) {
-      if (before_.is(v, Trait::structure))
+    for (const Value v : after_.walk()) {
+      if (after_.is(v, Trait::structure))
         continue;
-      reached_[v.id] = reached_[v.id] || recording.reached[v.id] || before_.op(v) == Op::call;
+      reached_[v.id] = reached_[v.id] || now[v.id];
       ++instructions;
       reached += reached_[v.id] ? 1 : 0;
     }

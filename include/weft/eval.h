@@ -14,6 +14,10 @@ namespace weft::eval {
 
 // One descriptor. The elements of an array of arrays are counted in memory order.
 struct WEFT_API Binding {
+  // In these two sets, binding 0 is a descriptor heap, and an element is a byte offset into it.
+  static constexpr uint32_t sampler_heap = UINT32_MAX - 1;
+  static constexpr uint32_t resource_heap = UINT32_MAX;
+
   uint32_t set = 0;
   uint32_t binding = 0;
   uint32_t element = 0;
@@ -102,13 +106,7 @@ struct Invocation {
 
 // The first three give an undefined value, or leave memory as it was. The last two stop the
 // invocation: `undefined_use` is a branch on an undefined value, or a store through one.
-enum class Hazard : uint8_t {
-  undefined_result,
-  out_of_bounds,
-  unbound,
-  undefined_use,
-  unreachable
-};
+enum class Hazard : uint8_t { undefined_result, out_of_bounds, unbound, undefined_use, unreachable };
 
 // All that happened at one instruction for one reason.
 struct Report {
@@ -124,6 +122,9 @@ struct Outputs {
   // The descriptors and blocks of memory that were written, whole. An undefined byte reads as 0xcd.
   std::map<Binding, Descriptor> descriptors = {};
   std::map<uint64_t, std::vector<uint8_t>> memory = {};
+  // Which those are, in order.
+  std::map<Binding, std::vector<uint64_t>> undefined_bytes = {};
+  std::vector<uint64_t> undefined_addresses = {};
   std::vector<Report> reports = {};
 };
 
@@ -176,7 +177,7 @@ struct WEFT_API Verdict {
   Status status = Status::ok;
   uint64_t seed = 0;
   uint64_t compared = 0;       // results that were defined, and agreed
-  double coverage = 0;         // the share of the first shader's instructions that ran
+  double coverage = 0;         // the share of the second shader's instructions that ran
   std::string reason = {};     // why it was skipped
   bool writes_nothing = false; // skipped because the shader has no effect at all
 
@@ -205,3 +206,7 @@ WEFT_API Result<Verdict> verify_passes(const Shader &shader, std::span<const Tra
                                        const VerifyOptions &options = {});
 
 } // namespace weft::eval
+
+template <>
+inline constexpr weft::NameList weft::names_of<weft::eval::Hazard>{
+    "undefined_result, out_of_bounds, unbound, undefined_use, unreachable"};

@@ -25,17 +25,6 @@ constexpr TextField text_fields[] = {
     {"output", &Record::output, false},
 };
 
-// By hand, because building a JSON object for each record costs as much as translating its shader.
-void append_string(std::string &line, std::string_view bytes) {
-  line += '"';
-  for (const char c : printable(bytes)) {
-    if (c == '"' || c == '\\' || c == '\n' || c == '\t')
-      line += '\\';
-    line += c == '\n' ? 'n' : c == '\t' ? 't' : c;
-  }
-  line += '"';
-}
-
 Record parse_record(std::string_view line) try {
   const nlohmann::json object = nlohmann::json::parse(line);
   if (!object.is_object() || !object.contains("file") || !object.contains("status"))
@@ -69,7 +58,7 @@ std::string json_line(const Record &record) {
     if (!field.always && (record.*field.member).empty())
       continue;
     line += join({line.empty() ? "{\"" : ", \"", field.key, "\": "});
-    append_string(line, record.*field.member);
+    line += json_string(record.*field.member);
   }
   return line += join({R"(, "instructions": )", record.instructions, R"(, "textures": )",
                        record.textures, R"(, "version": )", report_version, "}\n"});

@@ -7,6 +7,7 @@ namespace weft::tools {
 
 Command translate_command();
 Command check_command();
+Command run_command();
 Command verify_command();
 Command compare_command();
 Command passes_command();

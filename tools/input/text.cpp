@@ -149,6 +149,17 @@ std::string printable_line(std::string_view bytes) {
   return text;
 }
 
+// By hand, because building a JSON object for each record costs as much as translating its shader.
+std::string json_string(std::string_view bytes) {
+  std::string line = "\"";
+  for (const char c : printable(bytes)) {
+    if (c == '"' || c == '\\' || c == '\n' || c == '\t')
+      line += '\\';
+    line += c == '\n' ? 'n' : c == '\t' ? 't' : c;
+  }
+  return line + '"';
+}
+
 std::string_view trim(std::string_view text) {
   const size_t first = text.find_first_not_of(blanks);
   if (first == std::string_view::npos)

@@ -36,6 +36,9 @@ std::string printable(std::string_view bytes);
 // The same, and so are tab and newline.
 std::string printable_line(std::string_view bytes);
 
+// In quotes, and printable.
+std::string json_string(std::string_view bytes);
+
 std::string_view trim(std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;

@@ -1,0 +1,136 @@
+// Cooperative matrices. The elements, row after row, are dealt out to the lanes in equal runs.
+#include "eval/interpreter/machine.h"
+
+#include "ir/fail.h"
+
+namespace weft::eval {
+
+namespace {
+
+// Calls `visit(cell's index, row, column)` for the lane's share of a matrix.
+template <class Visit> void for_each_element(const Machine &m, const Lane &lane, Type type, Visit visit) {
+  const TypeInfo &matrix = m.shader.info(type);
+  const uint64_t share = m.program.cell_count(type);
+  for (uint64_t i = 0; i < share; ++i) {
+    const uint64_t number = lane.index * share + i;
+    if (number < uint64_t{matrix.length} * matrix.stride)
+      visit(i, number / matrix.stride, number % matrix.stride);
+  }
+}
+
+Cell element_at(const Machine &m, uint32_t operand, uint64_t row, uint64_t column) {
+  const Type type = m.operand_type(operand);
+  const uint64_t share = m.program.cell_count(type);
+  const uint64_t number = row * m.shader.info(type).stride + column;
+  return neighbour(m, number / share, m.shader.operand(m.current, operand),
+                   static_cast<uint32_t>(number % share));
+}
+
+// The stride counts pointees, which need not be of the matrix's type.
+Pointer pointer_to(Machine &m, const Lane &lane, Type scalar, uint64_t row, uint64_t column) {
+  Pointer pointer = m.pointer(lane, 0);
+  const Type pointee = m.shader.pointee(m.operand_type(0));
+  const Cell stride = m.operand(lane, m.operand_count() - 1)[0];
+  const bool has_layout = m.program.roots[pointer.root].has_layout();
+  if (!pointee.is_plain() || (!has_layout && pointee.width() != scalar.width()))
+    unsupported("the interpreter cannot run ", m.shader.info(m.op()).name,
+                " on memory of another width that has no layout");
+  if (m.attrs().get(attr::column_major))
+    std::swap(row, column);
+  pointer.offset += row * stride.bits * pointee.components() * (has_layout ? byte_size(pointee) : 1) +
+                    column * (has_layout ? byte_size(scalar) : 1);
+  pointer.error = std::max(pointer.error, stride.error);
+  return pointer;
+}
+
+Cell converted(Machine &m, Cell cell, Type from, bool is_signed, Type to) {
+  const Argument argument{from, {&cell, 1}};
+  Cell result;
+  compute(m, from.is_float() ? Op::f2f : is_signed ? Op::s2s : Op::u2u, to, {}, {&argument, 1}, {&result, 1});
+  return result;
+}
+
+void multiply_add(Machine &m, Lane &lane) {
+  const Type scalar = m.shader.info(m.type()).element;
+  const Set<MatrixSign> signs = m.attrs().get(attr::signs);
+  const auto term = [&](uint32_t operand, uint64_t row, uint64_t column) {
+    const Type from = m.shader.info(m.operand_type(operand)).element;
+    if (from.is_float() != scalar.is_float())
+      unsupported("the interpreter cannot multiply matrices of both floats and integers");
+    return converted(m, element_at(m, operand, row, column), from,
+                     signs.has(static_cast<MatrixSign>(operand)), scalar);
+  };
+  const Op add = scalar.is_float() ? Op::fadd : Op::iadd;
+  const Op last_add = scalar.is_float() || !m.attrs().get(attr::saturate) ? add
+                      : signs.has(MatrixSign::result)                     ? Op::sadd_sat
+                                                                          : Op::uadd_sat;
+  const uint32_t inner = m.shader.info(m.operand_type(0)).stride;
+  for_each_element(m, lane, m.type(), [&](uint64_t i, uint64_t row, uint64_t column) {
+    m.burn(inner);
+    Cell sum = exact(0);
+    for (uint32_t k = 0; k < inner; ++k) {
+      const Cell a = term(0, row, k);
+      const Cell b = term(1, k, column);
+      sum = compute(m, add, scalar, sum, compute(m, scalar.is_float() ? Op::fmul : Op::imul, scalar, a, b));
+    }
+    m.result(lane)[i] = compute(m, last_add, scalar, sum, term(2, row, column));
+  });
+}
+
+void apply(Machine &m, Lane &lane, Op op, Attrs attrs) {
+  const std::span<Cell> result = m.result(lane);
+  for (size_t i = 0; i < result.size(); ++i) {
+    Argument arguments[2];
+    for (uint32_t k = 0; k < m.operand_count(); ++k) {
+      const Type type = m.operand_type(k);
+      arguments[k] = {type.is_plain() ? type : m.shader.info(type).element,
+                      m.operand(lane, k).subspan(type.is_plain() ? 0 : i, 1)};
+    }
+    compute(m, op, m.shader.info(m.type()).element, attrs, {arguments, m.operand_count()}, result.subspan(i, 1));
+  }
+}
+
+} // namespace
+
+void run_matrix_op(Machine &m, Lane &lane) {
+  const std::span<Cell> result = m.result(lane);
+  const std::span<const Cell> first = m.operand(lane, 0);
+  const uint32_t index = m.attrs().get(attr::index);
+  switch (m.op()) {
+  case Op::cmat_load:
+  case Op::cmat_store: {
+    const Type type = m.op() == Op::cmat_load ? m.type() : m.operand_type(1);
+    const Type scalar = m.shader.info(type).element;
+    std::ranges::fill(result, Cell{});
+    return for_each_element(m, lane, type, [&](uint64_t i, uint64_t row, uint64_t column) {
+      const Pointer pointer = pointer_to(m, lane, scalar, row, column);
+      if (m.op() == Op::cmat_load)
+        load(m, lane, pointer, scalar, result.subspan(i, 1));
+      else
+        store(m, lane, pointer, scalar, m.operand(lane, 1).subspan(i, 1));
+    });
+  }
+  case Op::cmat_multiply_add:
+    std::ranges::fill(result, Cell{});
+    return multiply_add(m, lane);
+  case Op::cmat_length:
+    result[0] = exact(first.size());
+    return;
+  case Op::cmat_splat:
+    return void(std::ranges::fill(result, first[0]));
+  case Op::cmat_extract:
+    result[0] = index < first.size() ? first[index] : Cell{};
+    return;
+  case Op::cmat_insert:
+    std::ranges::copy(first, result.begin());
+    if (index < result.size())
+      result[index] = m.operand(lane, 1)[0];
+    return;
+  case Op::cmat_scale:
+    return apply(m, lane, m.operand_type(1).is_float() ? Op::fmul : Op::imul, {});
+  default:
+    return apply(m, lane, m.attrs().get(attr::operation), {m.attrs().bits & ~attr::operation.mask()});
+  }
+}
+
+} // namespace weft::eval

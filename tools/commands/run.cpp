@@ -1,0 +1,116 @@
+// weft run: runs one shader on the CPU, and prints what it writes.
+#include "tools/commands/commands.h"
+#include "tools/commands/options.h"
+#include "tools/input/files.h"
+#include "tools/input/text.h"
+#include "tools/run/picture.h"
+#include "tools/run/run_file.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace weft::tools {
+namespace {
+
+struct Options {
+  InputOptions input;
+  TargetOptions target = {"", {}}; // without one, the shader runs as read
+  PassOptions passes;
+  std::string inputs;
+  std::string png;
+  std::optional<std::array<uint32_t, 3>> size;
+  eval::RunOptions run;
+};
+
+std::array<uint32_t, 3> parse_size(const std::string &text) {
+  const std::vector<std::string_view> sides = split(text, "x");
+  std::array<uint32_t, 3> size = {1, 1, 1};
+  for (size_t i = 0; i < sides.size() && i < 3; ++i)
+    size[i] = static_cast<uint32_t>(parse_number(sides[i]));
+  if (sides.empty() || sides.size() > 3 || size[0] == 0 || size[1] == 0 || size[2] == 0)
+    throw UsageError("expected a size such as 64x48");
+  return size;
+}
+
+// Location 0 of each fragment. What is not written is that of opaque black, a discarded fragment is
+// clear, and one that is undefined is magenta.
+Image draw(const eval::Outputs &outputs, const std::array<uint32_t, 3> &size) {
+  Image image{.width = size[0], .height = size[1]};
+  image.bytes.resize(image.byte_count());
+  for (uint32_t i = 0; i < size[0] * size[1]; ++i) {
+    const eval::Invocation &fragment = outputs.invocations[i];
+    std::array<double, 4> colour = {0, 0, 0, fragment.discarded ? 0.0 : 1.0};
+    bool defined = !fragment.stopped;
+    for (uint32_t c = 0; c < 4; ++c) {
+      const auto found = fragment.outputs.find({.component = c});
+      if (found == fragment.outputs.end() || (c == 3 && !found->second.defined))
+        continue;
+      defined &= found->second.defined;
+      colour[c] = found->second.number() / (found->second.type.is_float() ? 1 : 255);
+    }
+    image.write({i % size[0], i / size[0]}, defined ? colour : std::array<double, 4>{1, 0, 1, 1});
+  }
+  return image;
+}
+
+Image picture_of(const Shader &shader, const eval::Inputs &inputs, const eval::Outputs &outputs) {
+  if (shader.stage() == Stage::fragment)
+    return draw(outputs, inputs.size);
+  for (const auto &[binding, descriptor] : outputs.descriptors) {
+    if (descriptor.image)
+      return *descriptor.image;
+  }
+  throw std::runtime_error("--png: it is no fragment shader, and it wrote to no image");
+}
+
+int run(const Options &options) {
+  if (options.inputs == "-" && options.input.file == "-")
+    throw UsageError("the shader and its inputs cannot both come from standard input");
+  const bool lowers = !options.target.target.empty() || options.target.packing || options.passes.passes;
+  const Target target = load_target({options.target.target.empty() ? "generic" : options.target.target,
+                                     options.target.packing});
+  Context context;
+  const Shader shader = read_input(context, options.input);
+  const Result<eval::Inputs> inputs =
+      parse_inputs(options.inputs.empty() ? "{}" : read_text_file(options.inputs), shader,
+                   std::filesystem::path(options.inputs).parent_path(), options.size);
+  if (!inputs)
+    refuse(options.inputs.empty() ? options.input.file : options.inputs, inputs.error());
+
+  Shader ran = shader.clone();
+  const Result<eval::Outputs> outputs = attempt([&] {
+    if (lowers)
+      run_selected_passes(ran, options.passes, target);
+    return *eval::run(ran, *inputs, options.run);
+  });
+  if (!outputs)
+    refuse(options.input.file, outputs.error());
+  if (!options.png.empty())
+    write_png(options.png, picture_of(shader, *inputs, *outputs));
+  if (options.png != "-")
+    write_file("-", print_outputs(*outputs, shader, ran, !options.png.empty()));
+  return exit_ok;
+}
+
+} // namespace
+
+Command run_command() {
+  const auto options = std::make_shared<Options>();
+  Command command{"run",
+                  "Run one shader on the CPU, and print what it writes",
+                  {{"Run a compute shader on some buffers", "weft run sum.comp.spv --inputs sum.json"},
+                   {"Draw a fragment shader as a Raspberry Pi 3 would",
+                    "weft run blur.frag.spv --inputs blur.json --target vc4 --size 256x256 --png out.png"}}};
+  add_input_options(command, options->input);
+  command.add({"--inputs", "FILE", "The inputs, buffers, images and samplers, in JSON", store(options->inputs)});
+  add_target_options(command, options->target);
+  add_pass_options(command, options->passes);
+  command.add({"--size", "X[xY[xZ]]", "The pixels, workgroups or invocations to run",
+               [options](const std::string &text) { options->size = parse_size(text); }});
+  command.add({"--png", "FILE", "Write the fragments, or else the first image that is stored to", store(options->png)});
+  command.add({"--fuel", "N", "The most instructions to run, summed over the invocations", store(options->run.fuel)});
+  command.run = [options] { return run(*options); };
+  return command;
+}
+
+} // namespace weft::tools

@@ -1,0 +1,172 @@
+// Reads the inputs of a run from JSON.
+#include "tools/run/run_file.h"
+
+#include "tools/run/resources.h"
+
+#include <cmath>
+
+namespace weft::tools {
+namespace {
+
+using eval::Scalar;
+class InputReader {
+public:
+  InputReader(const Shader &shader, const std::string &folder) : shader_(shader), folder_(folder) {}
+
+  eval::Inputs read(const Node &root, std::optional<std::array<uint32_t, 3>> size) {
+    allow(root, {"version", "size", "subgroup_size", "inputs", "invocations", "descriptors",
+                 "push_constants", "shader_record", "memory"});
+    if (const uint32_t version = count_at(root, "version", run_file_version); version != run_file_version)
+      unsupported("the inputs have version ", version, ", and this Weft reads ", run_file_version);
+    for (const Node &invocation : items_at(root, "invocations"))
+      read_ports(invocation, inputs_.invocations.emplace_back());
+    read_size(root);
+    inputs_.size = size.value_or(inputs_.size);
+    inputs_.subgroup_size = count_at(root, "subgroup_size", inputs_.subgroup_size);
+    if (const std::optional<Node> common = root.find("inputs"))
+      read_ports(*common, inputs_.common);
+    for (const Node &descriptor : items_at(root, "descriptors"))
+      read_descriptor(descriptor);
+    if (const std::optional<Node> node = root.find("push_constants"))
+      inputs_.push_constants = read_bytes(*node, shader_, variable_in(Storage::push_constant));
+    if (const std::optional<Node> node = root.find("shader_record"))
+      inputs_.shader_record = read_bytes(*node, shader_, variable_in(Storage::shader_record));
+    for (const Node &block : items_at(root, "memory")) {
+      allow(block, {"address", "data"});
+      block.expect(block.find("address") && block.find("data"), R"("address" and "data")");
+      inputs_.memory[scalar_of(*block.find("address"), types::u64).bits] = raw_bytes(*block.find("data"));
+    }
+    if (!corners_.empty())
+      inputs_.varying = Gradient{std::move(corners_), inputs_.size};
+    return std::move(inputs_);
+  }
+
+private:
+  // Top left, top right, bottom left and bottom right.
+  using Corners = std::array<double, 4>;
+
+  struct Gradient {
+    std::map<eval::Port, Corners> corners;
+    std::array<uint32_t, 3> size;
+
+    std::optional<Scalar> operator()(const eval::Port &port, double x, double y) const {
+      const auto found = corners.find(port);
+      if (found == corners.end())
+        return std::nullopt;
+      const Corners &at = found->second;
+      return Scalar::of(types::f64, std::lerp(std::lerp(at[0], at[1], x / size[0]),
+                                              std::lerp(at[2], at[3], x / size[0]), y / size[1]));
+    }
+  };
+
+  void read_size(const Node &root) {
+    if (const std::optional<Node> size = root.find("size"))
+      return read_extent(*size, inputs_.size);
+    const size_t together = eval::workgroup_lanes(shader_);
+    inputs_.size[0] = static_cast<uint32_t>(std::max<size_t>((inputs_.invocations.size() + together - 1) / together, 1));
+  }
+
+  const InterfaceItem &input_named(const Node &node, const std::string &name) const {
+    std::vector<std::string_view> known;
+    for (const InterfaceItem &item : items_) {
+      if (std::ranges::find(item.names, name) != item.names.end())
+        return item;
+      known.insert(known.end(), item.names.begin(), item.names.end());
+    }
+    node.refuse(unknown_name("input", name, known));
+  }
+
+  // The vertices of an arrayed input may stop short.
+  static std::vector<Node> numbers_for(const Node &node, const InterfaceItem &item) {
+    const size_t each = item.slots.size() / (item.slots.back().port.vertex + 1);
+    std::vector<Node> numbers = flatten(node);
+    node.expect(numbers.size() % each == 0 && numbers.size() <= item.slots.size() && !numbers.empty(),
+                join({each, each == 1 ? " number" : " numbers", each == item.slots.size() ? "" : " for each vertex"}));
+    return numbers;
+  }
+
+  void read_corners(const Node &node, const InterfaceItem &item) {
+    allow(node, {"corners"});
+    const std::vector<Node> corners = items_at(node, "corners");
+    node.expect(shader_.stage() == Stage::fragment && corners.size() == 4,
+                R"(numbers, or for a fragment shader four "corners")");
+    for (size_t corner = 0; corner < 4; ++corner) {
+      const std::vector<Node> numbers = numbers_for(corners[corner], item);
+      for (size_t i = 0; i < numbers.size(); ++i)
+        corners_[item.slots[i].port][corner] = number_of(numbers[i]);
+    }
+  }
+
+  void read_ports(const Node &node, eval::Ports &ports) {
+    node.expect(node.json.is_object(), "an object");
+    for (const auto &entry : node.json.items()) {
+      const InterfaceItem &item = input_named(node, entry.key());
+      const Node value = node.child(entry.value(), entry.key());
+      if (value.json.is_object() && &ports == &inputs_.common) {
+        read_corners(value, item);
+        continue;
+      }
+      const std::vector<Node> numbers = numbers_for(value, item);
+      for (size_t i = 0; i < numbers.size(); ++i)
+        ports[item.slots[i].port] = scalar_of(numbers[i], item.slots[i].type);
+    }
+  }
+
+  const Variable *variable_in(Storage storage) const {
+    for (const Variable &variable : shader_.variables()) {
+      if (shader_.type(variable.value).storage() == storage)
+        return &variable;
+    }
+    return nullptr;
+  }
+
+  eval::Binding binding_named(const Node &node) const {
+    std::vector<std::string> known;
+    for (const Variable &variable : shader_.variables()) {
+      if (variable.decorations.builtin() && shader_.type(variable.value).storage() == Storage::descriptor)
+        known.emplace_back(weft::name_of(*variable.decorations.builtin()));
+      else if (is_descriptor(shader_, variable))
+        known.push_back(name_of(shader_, variable));
+      if (!known.empty() && known.back() == node.text())
+        return eval::binding_of(variable);
+    }
+    node.refuse(unknown_name("descriptor", node.text(), std::vector<std::string_view>(known.begin(), known.end())));
+  }
+
+  void read_descriptor(const Node &node) {
+    allow(node, {"name", "set", "binding", "element", "buffer", "image", "sampler"});
+    const std::optional<Node> name = node.find("name");
+    node.expect(name.has_value() != node.find("binding").has_value(), R"(either a "name" or a "binding")");
+    eval::Binding binding = name ? binding_named(*name)
+                                 : eval::Binding{count_at(node, "set", 0, 0), count_at(node, "binding", 0, 0)};
+    binding.element = count_at(node, "element", 0, 0);
+    const Variable *const variable = variable_at(shader_, binding);
+    const Type type = variable != nullptr ? element_type(shader_, *variable) : Type{};
+    eval::Descriptor &descriptor = inputs_.descriptors[binding];
+    if (const std::optional<Node> buffer = node.find("buffer"))
+      descriptor.buffer = read_bytes(*buffer, shader_, variable);
+    if (const std::optional<Node> image = node.find("image"))
+      descriptor.image = read_image(*image, type, folder_);
+    if (const std::optional<Node> sampler = node.find("sampler"))
+      descriptor.sampler = read_sampler(*sampler);
+    else if (type.is(Kind::sampled_image) && !descriptor.sampler)
+      descriptor.sampler.emplace();
+  }
+
+  const Shader &shader_;
+  const std::string &folder_;
+  const std::vector<InterfaceItem> items_ = list_inputs(shader_);
+  std::map<eval::Port, Corners> corners_;
+  eval::Inputs inputs_;
+};
+
+} // namespace
+
+Result<eval::Inputs> parse_inputs(std::string_view text, const Shader &shader,
+                                  const std::string &folder,
+                                  std::optional<std::array<uint32_t, 3>> size) {
+  return read_json(text, "file of inputs",
+                   [&](const Node &root) { return InputReader(shader, folder).read(root, size); });
+}
+
+} // namespace weft::tools

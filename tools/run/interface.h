@@ -1,0 +1,32 @@
+// A shader's inputs, outputs and descriptors, under the names that `weft run` gives them.
+#pragma once
+
+#include "eval/interpreter/program.h"
+
+namespace weft::tools {
+
+// A variable, or one built-in of a block of them.
+struct InterfaceItem {
+  std::vector<std::string> names; // the first is the one that is printed
+  std::vector<eval::PortSlot> slots;
+};
+
+// Payloads are both.
+std::vector<InterfaceItem> list_inputs(const Shader &shader);
+std::vector<InterfaceItem> list_outputs(const Shader &shader);
+
+bool is_descriptor(const Shader &shader, const Variable &variable);
+// Its own name, or for an unnamed buffer its block's.
+std::string name_of(const Shader &shader, const Variable &variable);
+// Null where the shader has none.
+const Variable *variable_at(const Shader &shader, const eval::Binding &binding);
+// What one of the variable's descriptors is or holds.
+Type element_type(const Shader &shader, const Variable &variable);
+
+// A member without a name goes by its number.
+std::string member_name(const Shader &shader, Type structure, uint32_t index);
+
+// The texel that Image::texel_index() gives this number, in an image of one plane.
+TexelAddress address_of_texel(const Image &image, size_t index);
+
+} // namespace weft::tools

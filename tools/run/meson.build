@@ -1,0 +1,13 @@
+# The files of `weft run`, apart so that the interpreter's tests can be written in them.
+weft_run = declare_dependency(
+  link_with: static_library(
+    'weft-run',
+    'inputs.cpp',
+    'interface.cpp',
+    'outputs.cpp',
+    'picture.cpp',
+    'resources.cpp',
+    dependencies: [weft_input, libpng],
+  ),
+  dependencies: [weft_input, libpng],
+)

@@ -1,0 +1,21 @@
+// The JSON that `weft run` reads and prints; docs/running.md describes both.
+#pragma once
+
+#include <weft/eval.h>
+
+namespace weft::tools {
+
+inline constexpr uint32_t run_file_version = 1;
+
+// `shader` is as read, since it names the inputs. A PNG's path starts from `folder`. A `size` takes
+// the place of the file's.
+Result<eval::Inputs> parse_inputs(std::string_view text, const Shader &shader,
+                                  const std::string &folder,
+                                  std::optional<std::array<uint32_t, 3>> size = {});
+
+// `ran` is what became of `shader` before it ran. With `brief`, the invocations and the texels are
+// left out.
+std::string print_outputs(const eval::Outputs &outputs, const Shader &shader, const Shader &ran,
+                          bool brief = false);
+
+} // namespace weft::tools
