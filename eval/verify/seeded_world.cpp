@@ -14,7 +14,7 @@ namespace {
 
 constexpr Style styles[] = {
     {1, 3, 0.05, 1, false}, {0, 3, -1, 1},
-    {0, 1, 0.05, 1},        {0, 7, 0, 2, true, true},
+    {0, 1, 0.05, 1},        {0, 7, -0.5, 2, true, true},
     {1, 1, 0.5, 1, false},  {-2, 15, -4, 4, true, false, true},
     {0, 0, 0, 0.25, false}, {2, 8, 0.5, 16, false, true},
 };
@@ -37,7 +37,8 @@ uint64_t unsized_bytes(const Shader &shader, Type block, uint64_t count) {
 
 } // namespace
 
-Survey::Survey(const Shader &shader) : stage(shader.stage()), workgroup_lanes(eval::workgroup_lanes(shader)) {
+Survey::Survey(const Shader &shader)
+    : stage(shader.stage()), workgroup_lanes(eval::workgroup_lanes(shader)) {
   for (const Value v : shader.walk()) {
     asks_lengths |= shader.op(v) == Op::array_length || shader.op(v) == Op::buffer_size;
     for (const Value operand : shader.operands(v)) {

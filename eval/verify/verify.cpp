@@ -11,10 +11,11 @@ namespace weft::eval {
 
 namespace {
 
-constexpr uint32_t fewest_trials = 4; // of a shader that is cheap to run
-constexpr uint32_t usual_trials = 16; // while some instruction has not run
+constexpr uint32_t fewest_trials = 8; // of a shader that is cheap to run
+constexpr uint32_t usual_trials = 24; // while some instruction has not run, or few results are seen
 constexpr uint32_t most_trials = 48;  // while nothing has been observed
 constexpr uint32_t most_long_trials = 2;
+constexpr uint64_t enough_results = 1000;
 // A trial first gets this part of the fuel, since one that needs more is best left for another.
 constexpr uint64_t short_trial = 32;
 
@@ -27,7 +28,10 @@ bool has_result(const Shader &shader, Value v) {
     using enum Storage;
     const Storage where = shader.type(shader.operand(v, 0)).storage();
     // A geometry shader's outputs count only when it emits them.
-    return where == output ? shader.stage() != Stage::geometry : !Set<Storage>(function, private_, workgroup, ray_payload, callable_data).has(where);
+    return where == output
+               ? shader.stage() != Stage::geometry
+               : !Set<Storage>(function, private_, workgroup, ray_payload, callable_data)
+                      .has(where);
   }
   if (op == Op::store_at || op == Op::atomic_at || op == Op::barrier || op == Op::read_clock)
     return false;
@@ -90,7 +94,8 @@ private:
       return false;
     if (verdict_.compared == 0)
       return number < most_trials && fuel_used_ < fuel / 4;
-    const bool is_thorough = verdict_.coverage == 1 && excused_ == 0;
+    const bool is_thorough =
+        verdict_.coverage == 1 && excused_ == 0 && verdict_.compared >= enough_results;
     return number < (is_thorough ? fewest_trials : usual_trials) && fuel_used_ < fuel / short_trial;
   }
 

@@ -1,0 +1,9 @@
+test(
+  'eval',
+  executable(
+    'eval-tests',
+    'interpreter_test.cpp',
+    'verify_test.cpp',
+    dependencies: [test_support, weft_run],
+  ),
+)
