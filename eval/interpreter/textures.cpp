@@ -1,6 +1,7 @@
 // Texture instructions: hands each lane's sources to the sampler, and works out the result's error.
 #include "eval/interpreter/descriptors.h"
 #include "eval/interpreter/errors.h"
+#include "eval/sampler/access.h"
 
 #include <weft/texture.h>
 
@@ -179,6 +180,7 @@ private:
         });
     }
     add_comparison_distance();
+    add_query_distance();
     if (!call_.type.is_float())
       return;
     for (Cell &cell : m.result(lane)) {
@@ -189,6 +191,18 @@ private:
       if (const double error = packing_error(m, binding_, channel, cell.error); error != 0)
         widen(cell, error + unit);
     }
+  }
+
+  // A shader that applies a bias for itself asks for the LOD, and gets that after its packing.
+  void add_query_distance() {
+    const auto returned = m.leeway.returned.find(binding_);
+    if (!call_.neighbours || (!texture_.has(min_lod) && call_.op != Op::tg4) ||
+        returned == m.leeway.returned.end() || returned->second.packing != Packing::_16)
+      return;
+    const double amount = sampling::real_of(call_[bias]);
+    add_swing([&](sampling::TextureCall &call, double sign) {
+      call[bias] = {types::f32, {Scalar::of(types::f32, amount + sign * 0x1p-8).bits}};
+    });
   }
 
   // A shader that compares for itself sees the depth after its packing.

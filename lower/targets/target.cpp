@@ -29,8 +29,8 @@ private:
   }
   void add_one(const TextureState &state) {
     const auto &[packing, format, depth, swizzle, srgb, ycbcr, compare, clamp, bias] = state;
-    add(packing, format, depth, swizzle[0], swizzle[1], swizzle[2], swizzle[3], srgb, ycbcr, compare,
-        clamp, std::bit_cast<uint32_t>(bias));
+    add(packing, format, depth, swizzle[0], swizzle[1], swizzle[2], swizzle[3], srgb, ycbcr,
+        compare, clamp, std::bit_cast<uint32_t>(bias));
   }
   void add_one(const HardwareLimits &limits) {
     const auto &[lacks, offsets, gather_offsets, textures, samplers] = limits;
@@ -68,7 +68,8 @@ bool Target::has_state() const {
 
 uint64_t Target::digest() const {
   Digest digest;
-  digest.add(rules.bits, gradient_cases, packing, packing_override, multiview, limits, default_state);
+  digest.add(rules.bits, gradient_cases, packing, packing_override, multiview, limits,
+             default_state);
   for (const auto &[address, state] : bindings_)
     digest.add(address.set, address.binding, address.element, state);
   return digest.value();

@@ -85,12 +85,15 @@ std::string text(OffsetRange range) {
 }
 
 std::string text(const HardwareLimits &limits) {
-  const auto count = [](uint32_t most) { return most == UINT32_MAX ? "null" : std::to_string(most); };
-  return enclose("{}",
-                 {pair("lacks", text(limits.lacks, "      ")), pair("offsets", text(limits.offsets)),
-                  pair("gather_offsets", text(limits.gather_offsets)),
-                  pair("textures", count(limits.textures)), pair("samplers", count(limits.samplers))},
-                 "    ");
+  const auto count = [](uint32_t most) {
+    return most == UINT32_MAX ? "null" : std::to_string(most);
+  };
+  return enclose(
+      "{}",
+      {pair("lacks", text(limits.lacks, "      ")), pair("offsets", text(limits.offsets)),
+       pair("gather_offsets", text(limits.gather_offsets)),
+       pair("textures", count(limits.textures)), pair("samplers", count(limits.samplers))},
+      "    ");
 }
 
 std::string text(Lowerings rules) {
@@ -127,9 +130,9 @@ std::string bindings_text(Target target) {
     const bool is_element = address.element != DescriptorAddress::any_element;
     if (is_element)
       keys.push_back(pair("element", std::to_string(address.element)));
-    entries.push_back(state_text(
-        keys, state,
-        is_element ? target.state_of({address.set, address.binding}) : target.default_state));
+    entries.push_back(state_text(keys, state,
+                                 is_element ? target.state_of({address.set, address.binding})
+                                            : target.default_state));
   }
   return enclose("[]", entries, "    ");
 }

@@ -13,7 +13,8 @@ public:
 
   bool run() {
     const bool bindless = rules_.has(Lowering::bindless);
-    const bool textures = bindless || rules_.has_any({Lowering::sampler_index, Lowering::index_in_offset});
+    const bool textures =
+        bindless || rules_.has_any({Lowering::sampler_index, Lowering::index_in_offset});
     const bool images = bindless || rules_.has(Lowering::image_index);
     if (map_.first_slot == nullptr && !(bindless && map_.handle != nullptr))
       slots_.assign(shader_);
@@ -81,10 +82,14 @@ private:
   }
 
   Value plus(Value offset, uint32_t number) {
-    return !offset ? b_.u32(number) : number == 0 ? offset : b_.alu(Op::iadd, {offset, b_.u32(number)});
+    return !offset       ? b_.u32(number)
+           : number == 0 ? offset
+                         : b_.alu(Op::iadd, {offset, b_.u32(number)});
   }
 
-  Value whole_slot(const DescriptorUse &use) { return plus(use.offset, first_slot(use) + use.element); }
+  Value whole_slot(const DescriptorUse &use) {
+    return plus(use.offset, first_slot(use) + use.element);
+  }
 
   Value handle(const DescriptorUse &use) {
     return map_.handle != nullptr ? map_.handle(map_.user, b_, use) : whole_slot(use);
@@ -109,7 +114,8 @@ private:
     for (const DescriptorSources *sources : {&texture_sources, &sampler_sources}) {
       const Value pointer = t.find(sources->deref);
       const std::optional<DescriptorUse> use =
-          pointer ? use_of(pointer, sources->kind, t.attrs.get(sources->non_uniform)) : std::nullopt;
+          pointer ? use_of(pointer, sources->kind, t.attrs.get(sources->non_uniform))
+                  : std::nullopt;
       if (!use)
         continue;
       t.remove(sources->deref);

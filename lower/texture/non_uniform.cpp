@@ -16,8 +16,8 @@ public:
   // The chosen lane's deref, index or handle.
   Value uniform(Value descriptor) {
     if (descriptor != last_[0])
-      last_ = {descriptor,
-               b_.shader().type(descriptor).is_pointer() ? rebuilt(descriptor) : shared(descriptor)};
+      last_ = {descriptor, b_.shader().type(descriptor).is_pointer() ? rebuilt(descriptor)
+                                                                     : shared(descriptor)};
     return last_[1];
   }
   Value matches() { return matches_ ? matches_ : b_.boolean(true); }

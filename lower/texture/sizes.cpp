@@ -30,19 +30,19 @@ Results cube_array_size(Site &site, Texture t, NextTexture next) {
 
 } // namespace
 
-const TextureRule size_at_level_rule = {
-    {Lowering::size_at_level},
-    [](const Site &site, const Texture &t) {
-      return t.op == Op::txs && t.has(Source::lod) &&
-             site.shader.constant_bits(t.find(Source::lod)) != 0U;
-    },
-    size_at_level};
+const TextureRule size_at_level_rule = {{Lowering::size_at_level},
+                                        [](const Site &site, const Texture &t) {
+                                          return t.op == Op::txs && t.has(Source::lod) &&
+                                                 site.shader.constant_bits(t.find(Source::lod)) !=
+                                                     0U;
+                                        },
+                                        size_at_level};
 
-const TextureRule cube_array_size_rule = {
-    {Lowering::cube_array_size},
-    [](const Site &, const Texture &t) {
-      return t.op == Op::txs && dim_of(t) == Dim::cube && t.attrs.get(attr::arrayed);
-    },
-    cube_array_size};
+const TextureRule cube_array_size_rule = {{Lowering::cube_array_size},
+                                          [](const Site &, const Texture &t) {
+                                            return t.op == Op::txs && dim_of(t) == Dim::cube &&
+                                                   t.attrs.get(attr::arrayed);
+                                          },
+                                          cube_array_size};
 
 } // namespace weft::lowering

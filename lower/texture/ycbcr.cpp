@@ -61,8 +61,12 @@ void expand_range(Builder &b, Components &c, const YcbcrConversion &conversion) 
 }
 
 void convert_model(Builder &b, Components &c, YcbcrModel model) {
-  const double kr = model == YcbcrModel::bt601 ? 0.299 : model == YcbcrModel::bt709 ? 0.2126 : 0.2627;
-  const double kb = model == YcbcrModel::bt601 ? 0.114 : model == YcbcrModel::bt709 ? 0.0722 : 0.0593;
+  const double kr = model == YcbcrModel::bt601   ? 0.299
+                    : model == YcbcrModel::bt709 ? 0.2126
+                                                 : 0.2627;
+  const double kb = model == YcbcrModel::bt601   ? 0.114
+                    : model == YcbcrModel::bt709 ? 0.0722
+                                                 : 0.0593;
   const double kg = 1 - kr - kb;
   const Value y = c[green];
   const Value partial = multiply_add(b, c[blue], -kb * (2 - 2 * kb) / kg, y);
@@ -105,11 +109,11 @@ Results convert_ycbcr(Site &site, Texture t, NextTexture next) {
 } // namespace
 
 // A fetch that stands for a storage image or an attachment comes with its swizzle marked.
-const TextureRule ycbcr_rule = {
-    {Lowering::ycbcr},
-    [](const Site &site, const Texture &t) {
-      return site.state.ycbcr && !t.has(Source::plane) && !is_applied(t, Applied::swizzle);
-    },
-    convert_ycbcr};
+const TextureRule ycbcr_rule = {{Lowering::ycbcr},
+                                [](const Site &site, const Texture &t) {
+                                  return site.state.ycbcr && !t.has(Source::plane) &&
+                                         !is_applied(t, Applied::swizzle);
+                                },
+                                convert_ycbcr};
 
 } // namespace weft::lowering

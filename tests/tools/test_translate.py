@@ -26,6 +26,22 @@ class Translate(CommandTest):
         unpacked = self.output("translate", SHADOW, "--target", "v3d", "--packing", "none")
         self.assertNotRegex(unpacked, "packing=|projector")
 
+    def test_targets_lists_and_prints_what_translate_reads(self) -> None:
+        names = [line.split()[0] for line in self.output("targets").splitlines()]
+        self.assertEqual(names, ["generic", "v3d", "vc4", "nouveau", "nvk"])
+        self.assertRegex(
+            self.output("targets", "--rules"), r"(?m)^split_gather +A gather with four"
+        )
+        text = self.output("targets", "v3d")
+        self.assertEqual(self.output("targets", self.write("mine.json", text)), text)
+        self.assertEqual(
+            self.output("translate", SHADOW, "--target", "mine.json"),
+            self.output("translate", SHADOW, "--target", "v3d"),
+        )
+        self.write("typo.json", '{"base": "vc4", "limit": {}}')
+        self.assertRegex(self.error("targets", "typo.json"), 'typo.json.*did you mean "limits"')
+        self.assertIn('did you mean "nvk"', self.error("targets", "nvx", status=2))
+
     def test_target_file_as_windows_saves_it(self) -> None:
         text = '{\r\n\t"version": 1,\r\n\t"rules": ["project"]\r\n}'
         for encoding in ("utf-8-sig", "utf-16"):

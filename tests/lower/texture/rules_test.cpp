@@ -21,7 +21,7 @@ Target target_of(const Case &test) {
   for (const std::string &rule : test.list("rules"))
     target.rules.set(from_name<Lowering>(rule).value());
   if (test.has("packing"))
-    target.packing_override = from_name<Packing>(test.option("packing")).value();
+    target.packing_override = from_name<Packing>(test.option("packing"));
   return target;
 }
 
