@@ -52,10 +52,10 @@ public:
     for (size_t i = 0; i < arguments_.size(); ++i) {
       for (size_t c = 0; c < arguments_[i].cells.size(); ++c) {
         if (arguments_[i].cells[c].error != 0)
-          add_swing(result, [&](double sign) { nudge(i, c, sign); });
+          add_swing(result, std::plus(), [&](double sign) { nudge(i, c, sign); });
       }
     }
-    add_swing(result, [&](double sign) {
+    add_swing(result, std::ranges::max, [&](double sign) {
       for (size_t i = 0; i < arguments_.size(); ++i) {
         for (size_t c = 0; c < arguments_[i].cells.size(); ++c)
           nudge(i, c, i % 2 == 0 ? sign : -sign);
@@ -78,7 +78,8 @@ private:
     words_[i][c] = nudged(arguments_[i].type, arguments_[i].cells[c], sign);
   }
 
-  template <class Nudge> void add_swing(std::span<Cell> result, Nudge move) {
+  template <class Combine, class Nudge>
+  void add_swing(std::span<Cell> result, Combine combine, Nudge move) {
     std::vector<float> swing(result.size());
     for (const double sign : {-1.0, 1.0}) {
       move(sign);
@@ -88,7 +89,7 @@ private:
     }
     move(0);
     for (size_t i = 0; i < result.size(); ++i)
-      widen(result[i], swing[i]);
+      result[i].error = error_of(combine(double{result[i].error}, double{swing[i]}));
   }
 
   Op op_;

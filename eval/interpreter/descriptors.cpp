@@ -32,7 +32,8 @@ Named find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle,
   if (m.shader.type(name).is_pointer()) {
     const Pointer pointer = Pointer::from(cells);
     const Root &root = m.program.roots[pointer.root];
-    if (!pointer.outside && pointer.offset <= UINT32_MAX && (root.space == Space::descriptor || root.space == Space::heap))
+    if (!pointer.outside && pointer.offset <= UINT32_MAX &&
+        (root.space == Space::descriptor || root.space == Space::heap))
       named.binding = {root.binding.set, root.binding.binding,
                        static_cast<uint32_t>(pointer.offset)};
   } else {
@@ -115,8 +116,9 @@ double packing_error(const Machine &m, const Binding &binding, double channel, d
   if (found->second.converted)
     return packing == Packing::_8 ? 2.0 / 255 : 0x1p-9 * std::max(std::fabs(channel), 1.0);
   noise += std::fabs(channel) * 0x1p-23;
-  return std::max(std::fabs(packed(packing, channel - noise) - channel),
-                  std::fabs(packed(packing, channel + noise) - channel)) +
+  // Twice the real distance, which leaves room for what errors do beyond the first order.
+  return 2 * std::max(std::fabs(packed(packing, channel - noise) - channel),
+                      std::fabs(packed(packing, channel + noise) - channel)) +
          std::fabs(channel) * 0x1p-22;
 }
 

@@ -26,12 +26,14 @@ TexelFormat storage_format(const ImageUse &use) {
   return formats[static_cast<size_t>(kind)][writes ? use.texel.components() - 1 : 3];
 }
 
-TexelFormat sampled_format(Dice &dice, Texel kind, bool compared) {
+TexelFormat sampled_format(Dice &dice, const Style &style, Texel kind, bool compared) {
   if (kind == Texel::sint)
     return dice.among({rgba8i, rgba16i, rgba32i});
   if (kind == Texel::uint)
     return dice.among({rgba8ui, rgba16ui, rgba32ui});
-  return compared ? dice.among({d16, d24, d32f}) : dice.among({rgba8, rgba8, rgba16f, rgba32f});
+  if (compared)
+    return dice.among({d16, d24, d32f});
+  return style.filters ? dice.among({rgba8, rgba8, rgba16f, rgba32f}) : rgba16f;
 }
 
 // No two sides are alike, so that a size cannot stand in for another. An image that is read by
@@ -94,7 +96,7 @@ Image SeededWorld::draw_image(const Binding &binding, const ImageUse &use) const
   const auto learnt = survey_.texel_kinds.find(first);
   const Texel kind =
       learnt != survey_.texel_kinds.end() ? learnt->second : use.attrs.get(attr::texel);
-  image.format = sampled_format(dice, kind, survey_.compared_images.contains(first));
+  image.format = sampled_format(dice, style_, kind, survey_.compared_images.contains(first));
   if (options_.constrain)
     options_.constrain(binding, &image, nullptr);
   if (is_storage && image.dim != Dim::subpass)
