@@ -7,6 +7,7 @@ vulkan_tests = executable(
   'harness/script.cpp',
   'harness/session.cpp',
   'layer_test.cpp',
+  'matrix_test.cpp',
   'values_test.cpp',
   # Vulkan's structures are meant to be zero wherever nothing is said.
   cpp_args: ['-DWEFT_LAYER_FOLDER="@0@"'.format(layer_folder), '-Wno-missing-field-initializers'],
