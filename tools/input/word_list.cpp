@@ -144,6 +144,8 @@ std::vector<Source> parse_word_lists(std::string_view text) {
   while (const std::optional<Spelling> spelling = lists.find_next()) {
     Source &source = sources.emplace_back(lists.read(*spelling));
     source.variant = repeat_mark(++arrays_named[source.name]);
+    if (source.error)
+      break;
   }
   if (sources.empty())
     malformed(no_list);

@@ -8,8 +8,8 @@ namespace weft::tools {
 // Whether a list in `text` starts with SPIR-V's magic number, as a word or as four bytes.
 bool is_word_list(std::string_view text);
 
-// A binary for each such list, named after its array where there are several. Throws Error when
-// there is none.
+// A binary for each such list, named after its array where there are several, up to the first
+// with an error. Throws Error when there is none.
 std::vector<Source> parse_word_lists(std::string_view text);
 
 // The binary in a script's hex shader, whose numbers need no "0x". Throws Error.

@@ -179,8 +179,9 @@ Shader Module::read(const Use &entry) const {
   if (shader)
     return *std::move(shader);
   if (source_.form == Form::assembly) { // once more, so that the message has the text's ids
-    const Words kept = assemble(source_, spirv_1(newest_minor_version), Ids::kept);
-    const Result<Shader> again = read_spirv(context_, kept, options);
+    if (with_kept_ids_.empty())
+      with_kept_ids_ = assemble(source_, spirv_1(newest_minor_version), Ids::kept);
+    const Result<Shader> again = read_spirv(context_, with_kept_ids_, options);
     if (!again && again.error().word == shader.error().word)
       throw locate(again.error());
   }

@@ -31,6 +31,7 @@ private:
   const Source &source_;
   const ReadSettings &settings_;
   Words words_;
+  mutable Words with_kept_ids_;  // assembled at the first error
   std::optional<Shader> stored_; // for IR, which has no words
 };
 
