@@ -37,7 +37,14 @@ Result<bool> run_descriptors(Shader &shader, const PipelineOptions &options) {
   return lower_descriptors(shader, options.target->rules, options.descriptors);
 }
 
-Result<bool> run_trim(Shader &shader, const PipelineOptions &) { return trim_textures(shader); }
+// Hardware that chooses a return size also wants to know the words that are read, at either size.
+bool counts_words(const PipelineOptions &options) {
+  return options.target != nullptr && options.target->packing != PackingPolicy::none;
+}
+
+Result<bool> run_trim(Shader &shader, const PipelineOptions &options) {
+  return trim_textures(shader, counts_words(options));
+}
 
 // A driver's pass that is run by name takes its defaults where no options are given.
 DriverOptions driver_of(const PipelineOptions &options) {
@@ -105,10 +112,6 @@ constexpr const Pass *optimizing[] = {named("inline_calls"), named("split_aggreg
                                       named("promote_locals"), named("simplify"),
                                       named("remove_dead_code")};
 constexpr const Pass *lowering[] = {named("check_limits"), named("lower_textures")};
-constexpr const Pass *descriptors = named("lower_descriptors");
-// Descriptor lowering leaves only dead derefs, so by itself it needs just the last of these.
-constexpr const Pass *cleaning[] = {named("simplify"), named("trim_textures"),
-                                    named("remove_dead_code")};
 
 // Whether any of them changed the shader.
 Result<bool> run_each(Shader &shader, std::span<const Pass *const> list,
@@ -125,12 +128,25 @@ Result<bool> run_each(Shader &shader, std::span<const Pass *const> list,
 
 Result<> outcome(const Result<bool> &result) { return result ? Result<>() : result.error(); }
 
+struct Step {
+  bool wanted;
+  const Pass *pass;
+};
+
+Result<> run_wanted(Shader &shader, std::span<const Step> steps, const PipelineOptions &options) {
+  for (const auto &[wanted, pass] : steps) {
+    if (const Result<bool> result = wanted ? run_pass(shader, *pass, options) : false; !result)
+      return result.error();
+  }
+  return {};
+}
+
 // The last three come after the clean-up, which would undo them.
 Result<> run_driver_passes(Shader &shader, const PipelineOptions &options) {
   const DriverOptions &on = *options.driver;
   const bool adds_arithmetic =
       on.descriptors || on.memory || on.io || on.expand_functions || on.scalarize;
-  const std::pair<bool, const Pass *> steps[] = {
+  const Step steps[] = {
       {on.remove_unused_variables, named("remove_unused_variables")},
       {on.select_elements != 0, named("lower_indexing_to_selects")},
       {on.descriptors.has_value(), named("apply_layout")},
@@ -147,11 +163,7 @@ Result<> run_driver_passes(Shader &shader, const PipelineOptions &options) {
       {on.reduce_control_flow, named("reduce_control_flow")},
       {on.boolean_masks, named("lower_booleans_to_masks")},
       {on.leave_ssa, named("leave_ssa")}};
-  for (const auto &[wanted, pass] : steps) {
-    if (const Result<bool> result = wanted ? run_pass(shader, *pass, options) : false; !result)
-      return result.error();
-  }
-  return {};
+  return run_wanted(shader, steps, options);
 }
 
 Result<> run_target_passes(Shader &shader, const PipelineOptions &options) {
@@ -161,10 +173,14 @@ Result<> run_target_passes(Shader &shader, const PipelineOptions &options) {
   const Result<bool> lowered = run_each(shader, lowering, options);
   if (!lowered)
     return lowered.error();
-  const Result<bool> numbered = run_pass(shader, *descriptors, options);
-  if (!numbered || (!*lowered && !*numbered))
-    return outcome(numbered);
-  return outcome(run_each(shader, std::span(cleaning).subspan(*lowered ? 0 : 2), options));
+  const Result<bool> numbered = run_pass(shader, *named("lower_descriptors"), options);
+  if (!numbered)
+    return numbered.error();
+  const bool trims = *lowered || counts_words(options);
+  const Step clean_up[] = {{*lowered, named("simplify")},
+                           {trims, named("trim_textures")},
+                           {trims || *numbered, named("remove_dead_code")}};
+  return run_wanted(shader, clean_up, options);
 }
 
 } // namespace

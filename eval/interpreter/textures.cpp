@@ -27,6 +27,9 @@ public:
                   texture_.has(comparator));
     read_sources();
     m.burn(16);
+    // Without derivatives a LOD query has no meaning, and Weft defines it as two zeros.
+    if (call_.op == Op::lod && !m.shader.has_derivatives())
+      return deliver(m, lane, {}, error_);
     outcome_ = sampling::run_texture(call_, *image_, sampler_);
     if (outcome_.unstable && m.leeway.tolerance.sampling)
       error_ = std::max(error_, uncertain);

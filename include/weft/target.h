@@ -248,7 +248,7 @@ WEFT_API Result<bool> lower_textures(Shader &shader, const Target &target);
 WEFT_API Result<bool> lower_descriptors(Shader &shader, Lowerings rules,
                                         const DescriptorMap &map = {});
 // Folds an unpack followed by a pack, drops the unpacking and the split gathers that nothing reads,
-// and sets attr::unread.
-WEFT_API Result<bool> trim_textures(Shader &shader);
+// and sets attr::unread on packed results, or with `also_unpacked` on those of 32-bit texels too.
+WEFT_API Result<bool> trim_textures(Shader &shader, bool also_unpacked = false);
 
 } // namespace weft

@@ -1,5 +1,5 @@
 // Takes away the parts of lowered results that nothing needs, in one backward walk.
-#include "lower/texture/binding.h"
+#include "lower/texture/rule.h"
 
 #include <algorithm>
 
@@ -31,7 +31,8 @@ bool is_componentwise(Op op) {
 
 class Trimmer {
 public:
-  explicit Trimmer(Shader &shader) : shader_(shader), reads_(shader) {}
+  Trimmer(Shader &shader, bool also_unpacked)
+      : shader_(shader), reads_(shader), also_unpacked_(also_unpacked) {}
 
   bool run() {
     for (Value v = shader_.last(); v; v = shader_.previous(v)) {
@@ -182,7 +183,8 @@ private:
   }
 
   void record_unread(Value v, Reads reads) {
-    if (shader_.get(v, attr::packing) == Packing::none)
+    const bool has_words = lowering::returns_texels(shader_.op(v)) && shader_.type(v).width() == 32;
+    if (shader_.get(v, attr::packing) == Packing::none && !(also_unpacked_ && has_words))
       return;
     const uint32_t unread = ((1U << shader_.type(v).components()) - 1) & ~uint32_t{reads};
     changed_ |= unread != shader_.get(v, attr::unread);
@@ -245,15 +247,16 @@ private:
 
   Shader &shader_;
   ValueMap<Reads> reads_;
+  bool also_unpacked_;
   bool changed_ = false;
 };
 
 } // namespace
 
-Result<bool> trim_textures(Shader &shader) {
+Result<bool> trim_textures(Shader &shader, bool also_unpacked) {
   if (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image))
     return false;
-  return attempt([&] { return Trimmer(shader).run(); });
+  return attempt([&] { return Trimmer(shader, also_unpacked).run(); });
 }
 
 } // namespace weft

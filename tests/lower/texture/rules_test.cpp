@@ -3,6 +3,7 @@
 // A case's target is its `target` option or its `--- target` file, with the `rules` option turned
 // on and the `packing` option as the override. `passes` is a list of names, or `standard`.
 // Unless it says `run: no`, a case is also run before and after, and must give the same values.
+#include "ir/fail.h"
 #include "tests/lower/texture/checks.h"
 #include "tests/support/cases.h"
 #include "tests/support/lines.h"
@@ -49,6 +50,33 @@ TEST(Textures, Rules) { run_cases("lower/texture/rules.test", lower_case); }
 TEST(Textures, Faults) { run_cases("lower/texture/faults.test", lower_case); }
 TEST(Textures, Gains) { run_cases("lower/texture/gains.test", lower_case); }
 TEST(Textures, Limits) { run_cases("lower/texture/limits.test", lower_case); }
+
+TEST(Textures, EveryFormatIsUnpackedAndPackedAsTheSamplerWould) {
+  const Target target =
+      must(target_from_json(R"({"rules": ["unpack_image_load", "pack_image_store"]})"));
+  for (uint32_t i = 1; i < count_of<Format>; ++i) {
+    const std::string format(names_of<Format>[i]);
+    const std::string kind = format.ends_with("ui")  ? "uint"
+                             : format.ends_with("i") ? "sint"
+                                                     : "float";
+    const std::string scalar =
+        (kind == "sint" ? "i" : kind.substr(0, 1)) + (format.starts_with("r64") ? "64" : "32");
+    const std::string attributes = " dim=2d texel=" + kind + "\n";
+    Context context;
+    const Shader shader = parse_or_fail(
+        context, join({"var %t: descriptor image<2d, ", scalar, ", storage, format=", format,
+                       "> set=0 binding=0\n", "var %out: output ", scalar,
+                       "x4 location=0\nfunction @main {\n", "%r: ", scalar,
+                       "x4 = image_deref_load %t, i32x2(1), 0, 0", attributes,
+                       "image_deref_store %t, i32x2(2), 0, 0, %r", attributes,
+                       "store %out, %r\nreturn\n}"}));
+    Shader lowered = shader.clone();
+    must(run_standard_pipeline(lowered, {&target}));
+    SCOPED_TRACE(format);
+    EXPECT_TRUE(passes_checks(print(lowered), "count 2: raw$"));
+    expect_same_values(shader, lowered, target);
+  }
+}
 
 // Fault 11.
 TEST(Textures, SourcesAreAddedFoundAndRemovedInAnyOrder) {

@@ -90,6 +90,22 @@ TEST(Values, SrgbOnBothSidesOfItsKnee) {
   expect_near(outcome.numbers, {0.00303527, 0.00334654, 0.2158605, 128 / 255.0}, 1e-6);
 }
 
+// GL_CLAMP stops at the image's edge, where a linear filter takes half of the border.
+TEST(Values, TheLegacyClampBlendsWithTheBorder) {
+  const Sampler sampler = {.mag_filter = SamplerFilter::linear,
+                           .min_filter = SamplerFilter::linear,
+                           .wrap = {SamplerWrap::clamp_to_border, SamplerWrap::clamp_to_border}};
+  const auto sample = [&](const std::string &sources) {
+    return run(R"({"rules": ["clamp"], "default_state": {"clamp": ["s"]}})", sampled,
+               "%r: f32x4 = tex texture_deref=%t, sampler_deref=%t, " + sources + " dim=2d",
+               image_of(TexelFormat::rgba8, {255, 255, 255, 255}), sampler)
+        .numbers;
+  };
+  EXPECT_EQ(sample("coord=f32x2(3.0, 0.5)"), Numbers(4, 0.5));
+  EXPECT_EQ(sample("coord=f32x2(0.5), offset=i32x2(-4, 0)"), Numbers(4, 0.5));
+  EXPECT_EQ(sample("coord=f32x2(0.5, 3.0)"), Numbers(4, 0));
+}
+
 TEST(Values, FourOffsetsPickTheirOwnTexelsThroughV3dsOrderAndPacking) {
   Image image = image_of(TexelFormat::r8ui, {}, 4, 4);
   for (uint8_t i = 0; i < 16; ++i)
