@@ -430,6 +430,29 @@ DRIVER_TEST(Layer, StrictModeFailsShaderObjects) {
   EXPECT_EQ(summary(gpu), "compute unsupported, compute unsupported");
 }
 
+// In strict mode neither structure reaches the driver, which need not know them.
+DRIVER_TEST(Layer, RefusesTheStagesThatItCannotReplace) {
+  Gpu gpu(packing({{"WEFT_STRICT", "1"}}));
+  const Job job = witness("Fragment");
+  Session session(gpu, job);
+  VkGraphicsPipelineCreateInfo info = session.graphics_info();
+  VkPipelineBinaryKHR binary = VK_NULL_HANDLE;
+  const VkPipelineBinaryInfoKHR binaries = {VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR, nullptr, 1,
+                                            &binary};
+  const VkGraphicsShaderGroupCreateInfoNV group = {
+      VK_STRUCTURE_TYPE_GRAPHICS_SHADER_GROUP_CREATE_INFO_NV, nullptr, info.stageCount,
+      info.pStages};
+  const VkGraphicsPipelineShaderGroupsCreateInfoNV groups = {
+      VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV, nullptr, 1, &group};
+  for (const void *const chain : std::array<const void *, 2>{&binaries, &groups}) {
+    info.pNext = chain;
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    EXPECT_EQ(vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+              VK_ERROR_UNKNOWN);
+    EXPECT_EQ(summary(gpu), "fragment unsupported");
+  }
+}
+
 DRIVER_TEST(Layer, LogsAndDumpsEachStage) {
   const std::filesystem::path folder = Gpu::shared().folder / "dump" / "deeper";
   Gpu gpu(packing({{"WEFT_DUMP", folder}}));

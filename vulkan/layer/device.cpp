@@ -23,12 +23,13 @@ template <class LoaderInfo> auto take_link(const void *chain, VkStructureType ty
 std::optional<DescriptorSizes> descriptor_sizes(const Instance &instance, VkPhysicalDevice physical,
                                                 const VkDeviceCreateInfo &info) {
   const std::span extensions(info.ppEnabledExtensionNames, info.enabledExtensionCount);
-  if (std::ranges::count(extensions, std::string_view(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)) == 0)
+  if (instance.get_properties == nullptr ||
+      std::ranges::count(extensions, std::string_view(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)) == 0)
     return std::nullopt;
   VkPhysicalDeviceDescriptorHeapPropertiesEXT heap = {};
   heap.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_HEAP_PROPERTIES_EXT;
   VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &heap, {}};
-  WEFT_NEXT(instance, vkGetPhysicalDeviceProperties2)(physical, &all);
+  instance.get_properties(physical, &all);
   return DescriptorSizes{static_cast<uint32_t>(heap.samplerDescriptorSize),
                          static_cast<uint32_t>(heap.imageDescriptorSize),
                          static_cast<uint32_t>(heap.bufferDescriptorSize)};
@@ -68,6 +69,7 @@ VkResult create_instance(const VkInstanceCreateInfo *info, const VkAllocationCal
   instance.handle = *handle;
   // Later, some loaders would answer with the top of the chain, which leads back here.
   instance.destroy = WEFT_NEXT(instance, vkDestroyInstance);
+  instance.get_properties = WEFT_NEXT(instance, vkGetPhysicalDeviceProperties2);
   return enter_or_destroy(
       [&] { instances().add(dispatch_key(*handle), std::make_shared<Instance>(instance)); },
       [&] { instance.destroy(*handle, allocator); });

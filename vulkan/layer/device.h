@@ -37,6 +37,7 @@ struct Instance {
   VkInstance handle = VK_NULL_HANDLE;
   PFN_vkGetInstanceProcAddr next_address = nullptr;
   PFN_vkDestroyInstance destroy = nullptr;
+  PFN_vkGetPhysicalDeviceProperties2 get_properties = nullptr;
 };
 
 struct Device {

@@ -21,6 +21,8 @@ namespace weft::layer {
 
 namespace {
 
+constexpr int log_version = 1; // that of the reports whose fields it has
+
 // One call of write(), so that the lines of threads and processes never mix.
 void put(const std::string &path, int mode, const void *data, size_t bytes) {
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666);
@@ -80,6 +82,7 @@ public:
                                      {"message", error != nullptr ? error->message() : ""}};
     for (const Specialization &constant : specializations_)
       record["spec"].push_back(join({constant.id, "=0x", hexadecimal(constant.bits, 1)}));
+    record["version"] = log_version;
     const std::string line =
         record.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
     put(settings_.log, O_APPEND, line.data(), line.size());

@@ -7,6 +7,11 @@ namespace {
 
 constexpr uint32_t descriptors_per_image = 3; // the most that one Y'CbCr image takes
 
+VkShaderStageFlags stages_for(VkDescriptorType type) {
+  return type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT ? VK_SHADER_STAGE_FRAGMENT_BIT
+                                                     : VK_SHADER_STAGE_ALL;
+}
+
 } // namespace
 
 void Bindings::record(VkCommandBuffer commands, VkPipelineBindPoint point) const {
@@ -25,7 +30,7 @@ Bindings Resources::bind(const std::map<eval::Binding, GpuDescriptor> &descripto
     sizes.push_back({descriptor.type, descriptors_per_image});
     const VkSampler &sampler = samplers.emplace_back(descriptor.sampler);
     if (at.element == 0)
-      sets.back().push_back({at.binding, descriptor.type, 0, VK_SHADER_STAGE_ALL,
+      sets.back().push_back({at.binding, descriptor.type, 0, stages_for(descriptor.type),
                              sampler != VK_NULL_HANDLE ? &sampler : nullptr});
     ++sets.back().back().descriptorCount;
   }

@@ -84,7 +84,12 @@ Gpu::Gpu(const GpuOptions &options) {
     variables.emplace(name, "");
   for (const auto &[name, value] : variables)
     setenv(name.c_str(), value.c_str(), 1);
-  setenv("VK_LAYER_PATH", WEFT_LAYER_FOLDER, 1);
+  // Other layers that the caller asked for, such as validation, stay within reach.
+  static const std::string layer_path = [] {
+    const char *const given = std::getenv("VK_LAYER_PATH");
+    return WEFT_LAYER_FOLDER + (given != nullptr ? ":" + std::string(given) : "");
+  }();
+  setenv("VK_LAYER_PATH", layer_path.c_str(), 1);
 
   create_instance(options.layer);
   choose_physical_device();
