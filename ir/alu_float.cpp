@@ -73,7 +73,9 @@ double quantized(double x) {
 double scaled(Call &call, double x, int64_t exponent) {
   const uint32_t width = call.type.width();
   const double result = std::ldexp(x, static_cast<int>(std::clamp<int64_t>(exponent, -4096, 4096)));
-  call.require(exponent <= (width == 64 ? 1024 : width == 32 ? 128 : 16) &&
+  call.require(exponent <= (width == 64   ? 1024
+                            : width == 32 ? 128
+                                          : 16) &&
                std::isfinite(float_value(call.type, float_bits(call.type, result))));
   return result;
 }
@@ -91,8 +93,8 @@ double function_value(Call &call, uint32_t i) {
 
   // clang-format off
   switch (call.op) {
-  case Op::fadd:              return x + y;
-  case Op::fsub:              return x - y;
+  case Op::fadd:              return wide ? x + y : sum_to_odd(x, y);
+  case Op::fsub:              return wide ? x - y : sum_to_odd(x, -y);
   case Op::fmul:
   case Op::fscale:            return x * y;
   case Op::fdiv:              return x / y;
@@ -152,7 +154,7 @@ double function_value(Call &call, uint32_t i) {
   // clang-format on
 }
 
-// Only conversions have these attributes.
+// Only conversions have these attributes, but a caller may give any op a rounding.
 uint64_t converted(const Call &call, double number) {
   return float_bits(call.type, number, call.attrs.get(attr::rounding),
                     call.attrs.get(attr::saturate));

@@ -257,6 +257,18 @@ void run_bitcast(Machine &m, const Argument &from, Type type, std::span<Cell> re
         amplified(worst_error(from.cells.subspan(i * from.cells.size() / result.size(), parts)));
 }
 
+void flush_denormals(Type type, std::span<Cell> cells) {
+  const double least_normal = type.width() == 16   ? 0x1p-14
+                              : type.width() == 32 ? 0x1p-126
+                                                   : 0x1p-1022;
+  for (Cell &cell : cells) {
+    if (std::fabs(float_value(type, cell.bits)) < least_normal)
+      cell.bits &= ~width_mask(type.width() - 1);
+    if (cell.error != 0)
+      widen(cell, least_normal);
+  }
+}
+
 size_t gather_arguments(const Machine &m, const Lane &lane, Argument *arguments) {
   for (uint32_t i = 0; i < m.operand_count(); ++i)
     arguments[i] = {m.operand_type(i), m.operand(lane, i)};
@@ -301,8 +313,16 @@ void run_alu(Machine &m, Lane &lane) {
     return;
   Argument arguments[most_arguments];
   const size_t count = gather_arguments(m, lane, arguments);
-  if (!compute(m, m.op(), m.type(), m.attrs(), {arguments, count}, m.result(lane)))
+  const Type type = m.type();
+  const bool is_controlled = type.is(Kind::float_) && m.op() != Op::bitcast;
+  Attrs attrs = m.attrs();
+  if (is_controlled && (m.program.truncated_widths & type.width()) != 0 &&
+      attrs.get(attr::rounding) == Rounding::none)
+    attrs.set(attr::rounding, Rounding::rtz);
+  if (!compute(m, m.op(), type, attrs, {arguments, count}, m.result(lane)))
     m.report(lane, Hazard::undefined_result, "it has no result for these operands");
+  if (is_controlled && (m.program.flushed_widths & type.width()) != 0 && !is_exact_op(m.op()))
+    flush_denormals(type, m.result(lane));
 }
 
 void run_mask_op(Machine &m, Lane &lane) {

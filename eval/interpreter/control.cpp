@@ -12,9 +12,8 @@ void run_drivers_op(Machine &m, Lane &lane) {
   if (!m.options.intrinsic || (m.type() && !m.type().is_plain()))
     m.cannot_run();
   std::vector<Scalar> operands;
-  for (const Written &operand : add_event(m, lane).values)
+  for (const Written &operand : event_of(m, lane).values)
     operands.push_back(operand.cell.scalar(operand.type));
-  lane.record.events.pop_back();
   std::vector<Scalar> result(m.result(lane).size(), {m.type().component(), 0, false});
   m.options.intrinsic(m.op(), m.attrs(), operands, result);
   std::ranges::transform(result, m.result(lane).begin(), cell_of);
@@ -89,7 +88,8 @@ private:
       const Lane &lane = s.lanes[index];
       const std::span<const Cell> cells = m.value(lane, v);
       const bool gives_nothing = cells.empty() && m.operand_count() != 0;
-      const std::span<const Cell> shown = gives_nothing ? m.operand(lane, m.operand_count() - 1) : cells;
+      const std::span<const Cell> shown =
+          gives_nothing ? m.operand(lane, m.operand_count() - 1) : cells;
       if (!lane.helper && (shown.empty() || std::ranges::any_of(shown, &Cell::defined)))
         m.recording.reached[v.id] = true;
       if (m.recording.steps.size() < m.traced_steps && shader.type(v).is_plain() && !lane.helper &&

@@ -65,6 +65,7 @@ public:
   const Leeway &leeway;
   Recording recording;
   size_t traced_steps = 0;
+  uint64_t event_values = 0; // so far, with some more for each event itself
 
   std::vector<LoadedDescriptor> loaded_descriptors;
   Workgroup workgroup;
@@ -150,8 +151,9 @@ void write_port(Machine &m, Lane &lane, const Port &port, Type scalar, Cell cell
 // A fragment's input at an offset from its pixel's centre.
 Cell interpolate_port(Machine &m, const Lane &lane, const Port &port, Type scalar,
                       Cell dx = exact(0), Cell dy = exact(0));
-// Appends the current instruction to the lane's events, with its scalar and vector operands.
-EventRecord &add_event(Machine &m, Lane &lane);
+// The current instruction with the scalars of its operands, or of what they point at.
+EventRecord event_of(Machine &m, Lane &lane);
+void add_event(Machine &m, Lane &lane);
 void run_stage_op(Machine &m, Lane &lane);
 
 // textures.cpp, images.cpp and descriptors.cpp

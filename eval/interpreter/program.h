@@ -34,7 +34,9 @@ struct Root {
   uint64_t cell_count = 0;
   std::vector<PortSlot> ports = {}; // for each cell
 
-  bool has_layout() const { return space == Space::region || space == Space::shared_bytes || space == Space::heap; }
+  bool has_layout() const {
+    return space == Space::region || space == Space::shared_bytes || space == Space::heap;
+  }
 };
 
 struct Pointer {
@@ -108,6 +110,9 @@ public:
   uint64_t cell_offset(Type whole, uint64_t index) const;
 
   const Shader &shader;
+  // The float controls: the widths that they apply to, or-ed together.
+  const uint32_t truncated_widths = shader.mode(Mode::rounding_rtz).value_or(0);
+  const uint32_t flushed_widths = shader.mode(Mode::denorm_flush_to_zero).value_or(0);
   std::vector<Slot> slots;   // by value
   std::vector<Cell> globals; // constants, and pointers to variables
   std::vector<Root> roots;
@@ -123,7 +128,9 @@ public:
   std::map<uint32_t, std::vector<uint32_t>> locals; // the roots that a call of a function forgets
   bool has_shared_writes = false;                   // a buffer, an image or the workgroup's
 
-  const Root &root_of(Value variable) const { return roots[first_variable_root + shader.variable_index(variable)]; }
+  const Root &root_of(Value variable) const {
+    return roots[first_variable_root + shader.variable_index(variable)];
+  }
   std::span<const Cell> global(Value v) const {
     return {globals.data() + slots[v.id].first, slots[v.id].count};
   }

@@ -2,6 +2,7 @@
 // Rays meet an empty scene.
 #include "eval/interpreter/machine.h"
 
+#include "ir/fail.h"
 #include "ir/numbers.h"
 
 #include <cmath>
@@ -162,7 +163,7 @@ Cell interpolate_port(Machine &m, const Lane &lane, const Port &port, Type scala
   return cell;
 }
 
-EventRecord &add_event(Machine &m, Lane &lane) {
+EventRecord event_of(Machine &m, Lane &lane) {
   EventRecord event{m.op(), m.current};
   std::vector<Leaf> leaves;
   for (const Value operand : m.shader.operands(m.current)) {
@@ -185,8 +186,17 @@ EventRecord &add_event(Machine &m, Lane &lane) {
   }
   if (m.op() == Op::emit_vertex || m.op() == Op::end_primitive)
     event.values.push_back({types::u32, exact(m.attrs().get(attr::index)), m.current});
-  m.burn(16 + event.values.size() + event.text.size() / 16);
-  return lane.record.events.emplace_back(std::move(event));
+  return event;
+}
+
+void add_event(Machine &m, Lane &lane) {
+  EventRecord event = event_of(m, lane);
+  const uint64_t size = 16 + event.values.size() + event.text.size() / 16;
+  m.burn(size);
+  if ((m.event_values += size) > Program::most_cells)
+    fail(ErrorKind::limit,
+         {"it emits, traces or prints more than ", Program::most_cells, " values"});
+  lane.record.events.push_back(std::move(event));
 }
 
 void run_stage_op(Machine &m, Lane &lane) {

@@ -1,4 +1,4 @@
-foreach area : ['translate', 'inputs', 'batch', 'faults']
+foreach area : ['translate', 'inputs', 'batch', 'faults', 'run']
   test(
     'command-' + area,
     python,

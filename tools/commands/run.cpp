@@ -3,6 +3,7 @@
 #include "tools/commands/options.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
+#include "tools/run/interface.h"
 #include "tools/run/picture.h"
 #include "tools/run/run_file.h"
 
@@ -19,7 +20,7 @@ struct Options {
   std::string inputs;
   std::string png;
   std::optional<std::array<uint32_t, 3>> size;
-  eval::RunOptions run;
+  std::optional<uint64_t> fuel;
 };
 
 std::array<uint32_t, 3> parse_size(const std::string &text) {
@@ -63,12 +64,21 @@ Image picture_of(const Shader &shader, const eval::Inputs &inputs, const eval::O
   throw std::runtime_error("--png: it is no fragment shader, and it wrote to no image");
 }
 
+// Enough for real work, while a small run that never ends is stopped in seconds.
+uint64_t usual_fuel(const Shader &shader, const eval::Inputs &inputs) {
+  const double invocations = 1.0 * inputs.size[0] * inputs.size[1] * inputs.size[2] *
+                             static_cast<double>(eval::workgroup_lanes(shader));
+  return static_cast<uint64_t>(std::min(2e7 + 2e4 * invocations, 1e12));
+}
+
 int run(const Options &options) {
   if (options.inputs == "-" && options.input.file == "-")
     throw UsageError("the shader and its inputs cannot both come from standard input");
-  const bool lowers = !options.target.target.empty() || options.target.packing || options.passes.passes;
-  const Target target = load_target({options.target.target.empty() ? "generic" : options.target.target,
-                                     options.target.packing});
+  const bool lowers = !options.target.target.empty() || options.target.packing ||
+                      options.passes.passes || options.passes.driver.all_passes ||
+                      options.passes.driver.layout;
+  const Target target = load_target(
+      {options.target.target.empty() ? "generic" : options.target.target, options.target.packing});
   Context context;
   const Shader shader = read_input(context, options.input);
   const Result<eval::Inputs> inputs =
@@ -81,7 +91,7 @@ int run(const Options &options) {
   const Result<eval::Outputs> outputs = attempt([&] {
     if (lowers)
       run_selected_passes(ran, options.passes, target);
-    return *eval::run(ran, *inputs, options.run);
+    return *eval::run(ran, *inputs, {.fuel = options.fuel.value_or(usual_fuel(ran, *inputs))});
   });
   if (!outputs)
     refuse(options.input.file, outputs.error());
@@ -96,19 +106,24 @@ int run(const Options &options) {
 
 Command run_command() {
   const auto options = std::make_shared<Options>();
-  Command command{"run",
-                  "Run one shader on the CPU, and print what it writes",
-                  {{"Run a compute shader on some buffers", "weft run sum.comp.spv --inputs sum.json"},
-                   {"Draw a fragment shader as a Raspberry Pi 3 would",
-                    "weft run blur.frag.spv --inputs blur.json --target vc4 --size 256x256 --png out.png"}}};
+  Command command{
+      "run",
+      "Run one shader on the CPU, and print what it writes",
+      {{"Run a compute shader on some buffers", "weft run sum.comp.spv --inputs sum.json"},
+       {"Draw a fragment shader as a Raspberry Pi 3 would",
+        "weft run blur.frag.spv --inputs blur.json --target vc4 --size 256x256 --png out.png"}}};
   add_input_options(command, options->input);
-  command.add({"--inputs", "FILE", "The inputs, buffers, images and samplers, in JSON", store(options->inputs)});
+  command.add({"--inputs", "FILE", "The inputs, buffers, images and samplers, in JSON",
+               store(options->inputs)});
   add_target_options(command, options->target);
   add_pass_options(command, options->passes);
   command.add({"--size", "X[xY[xZ]]", "The pixels, workgroups or invocations to run",
                [options](const std::string &text) { options->size = parse_size(text); }});
-  command.add({"--png", "FILE", "Write the fragments, or else the first image that is stored to", store(options->png)});
-  command.add({"--fuel", "N", "The most instructions to run, summed over the invocations", store(options->run.fuel)});
+  command.add({"--png", "FILE", "Write the fragments, or else the first image that is stored to",
+               store(options->png)});
+  command.add(
+      {"--fuel", "N", "The most instructions to run, summed over the invocations",
+       [options](const std::string &text) { options->fuel = parse_number(text, UINT64_MAX); }});
   command.run = [options] { return run(*options); };
   return command;
 }
