@@ -20,7 +20,7 @@
 //   f32x4 = txl %t, coord=..., lod=0.0 => 3   What lane 0 gives. The image's sources and attributes
 //                                             are filled in.
 //
-// The lines run in `lanes` lanes (1, or a multiple of 8) of a compute shader, or with
+// The lines run in `lanes` lanes (1 by default) of a compute shader, or with
 // `stage: fragment` in as many pixels, eight to a row. They may use %lane, and there %pixel.
 #pragma once
 
