@@ -234,8 +234,8 @@ private:
       // Vulkan leaves open how the missing texel at a cube's corner is made up.
       const auto is_beyond = [&](int64_t at) { return at < 0 || at >= plane.extent()[0]; };
       outcome_.unstable |= dim_ == Dim::cube && is_beyond(index[0]) && is_beyond(index[1]);
-      // As in GLSL, each of four offsets selects a whole footprint, which counts for residency.
-      for (size_t k = 0; k < 3 && own_offset.type && !image_.non_resident.empty(); ++k)
+      // As in GLSL, each of four offsets selects a whole footprint, which counts as read.
+      for (size_t k = 0; k < 3 && own_offset.type; ++k)
         plane.texel({index[0] + corners[k][0], index[1] + corners[k][1]});
     }
     // Broadcom's order is i0j0, i1j0, i0j1, i1j1.

@@ -1,7 +1,7 @@
 // Runs the texture matrix through every target and through random ones.
 //
-// WEFT_MATRIX picks the shaders: a count, `all`, or a part of their names. WEFT_MATRIX_SEED gives
-// other random targets and other texels.
+// WEFT_MATRIX picks the shaders: a count, a range such as 100-200, `all`, or a part of their names.
+// WEFT_MATRIX_SEED gives other random targets and other texels.
 #include "tests/lower/texture/checks.h"
 #include "tests/support/matrix.h"
 
@@ -30,11 +30,15 @@ std::string setting(const char *name, const char *otherwise) {
 std::vector<MatrixShader> chosen_shaders() {
   std::vector<MatrixShader> all = texture_matrix();
   const std::string choice = setting("WEFT_MATRIX", default_sample);
-  if (choice.find_first_not_of("0123456789") == std::string::npos)
-    all.resize(std::min(all.size(), std::stoul(choice)));
-  else if (choice != "all")
+  if (choice.find_first_not_of("0123456789-") == std::string::npos) {
+    const size_t dash = choice.find('-');
+    all.resize(std::min(all.size(), std::stoul(choice.substr(dash + 1))));
+    if (dash != std::string::npos)
+      all.erase(all.begin(), all.begin() + std::min(std::ssize(all), std::stol(choice)));
+  } else if (choice != "all") {
     std::erase_if(
         all, [&](const MatrixShader &s) { return s.name().find(choice) == std::string::npos; });
+  }
   return all;
 }
 
@@ -182,6 +186,7 @@ protected:
     if (!result)
       return result;
     eval::VerifyOptions options = verify_options({&target});
+    options.run.fuel /= 32; // a few trials each, since so many shaders are alike
     options.seed = uint64_t{seed_} << 32 | source.salt;
     const eval::Verdict verdict = eval::compare(shader, lowered, options);
     ++counts_["lowerings compared"];
