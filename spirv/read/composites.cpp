@@ -85,6 +85,8 @@ void Reader::read_extract() {
     else
       malformed("index ", index, " lies outside the composite");
   }
+  if (of_descriptors && shader_.pointee(shader_.type(v)).is(Kind::acceleration_structure))
+    v = builder_.load(v);
   define_declared(v);
 }
 

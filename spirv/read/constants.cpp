@@ -42,7 +42,14 @@ uint64_t Reader::specialized(Type type, uint64_t bits) {
   return given == nullptr ? bits : type.is_bool() ? uint64_t{given->bits != 0} : given->bits;
 }
 
-void Reader::read_undef() { define_declared(shader_.undef(value_type(result_type()))); }
+// Optimizers leave unused ones behind, also of types that no value can have.
+void Reader::read_undef() {
+  const bool is_texel_pointer = ids_[result_type_id_].kind == IdKind::ignored;
+  if (is_texel_pointer || !(is_value_type(shader_, result_type()) || is_descriptor(result_type())))
+    define(IdKind::ignored);
+  else
+    define_declared(shader_.undef(value_type(result_type())));
+}
 
 void Reader::read_null() { define_declared(shader_.zero(value_type(result_type()))); }
 

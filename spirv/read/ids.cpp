@@ -36,7 +36,7 @@ void Reader::refuse_type(const char *what, Type found, Type wanted) const {
 bool Reader::is_descriptor(Type type) const {
   while (type.is(Kind::array))
     type = shader_.info(type).element;
-  return type.is_image() || type.is(Kind::sampler);
+  return type.is_image() || type.is(Kind::sampler) || type.is(Kind::acceleration_structure);
 }
 
 Type Reader::value_type(Type declared) {

@@ -174,6 +174,10 @@ Attrs Reader::memory_operands(uint32_t &index) {
 
 // A descriptor is never a value in the IR: its id stands for the pointer that it was loaded from.
 void Reader::load_descriptor(Value source, Type type) {
+  if (type.is(Kind::ray_query) || type.is(Kind::hit_object)) { // nothing can use such a value
+    define(IdKind::ignored);
+    return;
+  }
   const Type wanted = value_type(type);
   if (shader_.pointee(shader_.type(source)) == wanted)
     source = builder_.load(source);
@@ -234,7 +238,9 @@ void Reader::read_copy() {
   const bool target_typed = opcode_at(declared_pointer(word(0)).at) == spv::OpTypePointer;
   const Type type = shader_.pointee(shader_.type(pointer(word(target_typed ? 0 : 1))));
   const Value source = pointer(word(1), type);
-  const Value v = emit(Op::load, shader_.pointee(shader_.type(source)), {source}, source_attrs);
+  const Type stored = shader_.pointee(shader_.type(source));
+  const bool holds_pointer = type.is_pointer() && shader_.type(source) == type; // to a descriptor
+  const Value v = holds_pointer ? source : emit(Op::load, stored, {source}, source_attrs);
   store(pointer(word(0), type), v, target_attrs);
 }
 

@@ -141,7 +141,8 @@ private:
     return {entry.data};
   }
   Type result_type() { return type(result_type_id_); }
-  // The type that a value of this SPIR-V type has in the IR: a descriptor becomes a pointer.
+  // The type that a value of this SPIR-V type has in the IR: an image, a sampler or an array of
+  // descriptors becomes a pointer.
   Type value_type(Type declared);
   bool is_descriptor(Type type) const;
   Value value(uint32_t id) {

@@ -201,6 +201,8 @@ void Writer::write_deref(Value v) {
       inherited.non_uniform || (indexes && shader_.get(v, attr::non_uniform));
   pointers_[v].untyped = inherited.untyped && op != Op::deref_buffer;
   const Type pointee = shader_.pointee(shader_.type(v));
+  if (pointee.is_pointer())
+    check_mergeable(pointee);
   if (op != Op::deref_element || !pointee.is(Kind::struct_) || !shader_.info(pointee).block)
     pointers_[v].buffer = buffer_of(parent);
 
