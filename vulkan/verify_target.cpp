@@ -1,5 +1,6 @@
 // Checks the standard pipeline, with images and samplers within the conditions of a target's rules.
 #include "eval/verify/verify.h"
+#include "lower/texture/slots.h"
 
 #include <weft/driver.h>
 #include <weft/verify_target.h>
@@ -82,6 +83,20 @@ void constrain_sampler(const TextureState &state, Exactness exactness, Sampler &
   }
 }
 
+// Past the end of a binding lies the next one, which the shader as it was read cannot reach.
+auto descriptor_counts(const PipelineOptions &pipeline) {
+  std::map<eval::Binding, uint32_t> counts;
+  const DriverOptions *const driver = pipeline.driver;
+  if (driver != nullptr && driver->descriptors && driver->descriptors->layout) {
+    for (const LayoutBinding &binding : driver->descriptors->layout->bindings)
+      counts[{binding.set, binding.binding}] = binding.count;
+  }
+  return [counts](const eval::Binding &binding) {
+    const auto found = counts.find(binding);
+    return found != counts.end() ? found->second : Slots::runtime_array_slots;
+  };
+}
+
 std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions pipeline) {
   std::vector<eval::Snapshot> snapshots;
   pipeline.observer = {&snapshots, [](void *user, const Pass &pass, const Shader &changed) {
@@ -101,6 +116,7 @@ std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions p
 eval::VerifyOptions verify_options(const PipelineOptions &pipeline) {
   eval::VerifyOptions options;
   options.tolerance.arithmetic = pipeline.driver != nullptr && pipeline.driver->expand_functions;
+  options.run.runtime_descriptors = descriptor_counts(pipeline);
   if (pipeline.target == nullptr)
     return options;
   const Target &target = *pipeline.target;

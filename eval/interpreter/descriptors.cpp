@@ -48,6 +48,8 @@ Named find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle,
     named.binding.reset();
   else if (!named.binding)
     m.report(lane, Hazard::out_of_bounds, "the index is outside its array of descriptors");
+  if (!named.binding && m.shader.is(m.current, Trait::writes))
+    m.doubt(lane); // hardware may well write another image
   return named;
 }
 

@@ -62,29 +62,47 @@ bool is_buffer(Type pointer) {
   return pointer.storage() == Storage::uniform || pointer.storage() == Storage::storage;
 }
 
-// What the current load_descriptor or descriptor_address finds at `where`, if it is of this kind.
-std::optional<Binding> descriptor_at(Machine &m, uint64_t where, Resource kind) {
-  const Table table = m.op() == Op::load_descriptor ? m.attrs().get(attr::table) : Table::set;
-  const bool wants_buffer = kind == Resource::storage_buffer;
+bool is_of_kind(Resource kind, Type pointer, Type type) {
+  if (kind == Resource::storage_buffer)
+    return is_buffer(pointer);
+  return kind == Resource::texture ? type.is_image()
+                                   : type.is(Kind::sampler) || type.is(Kind::sampled_image);
+}
+
+// What the current instruction finds at an entry of a table, if it is of this kind.
+std::optional<Binding> in_table(Machine &m, uint64_t entry, Resource kind) {
+  const bool is_sampler = m.attrs().get(attr::table) == Table::immutable;
+  if (kind != (is_sampler ? Resource::sampler : Resource::storage_buffer))
+    return std::nullopt;
+  return find_nearest(m, [&](Type pointer, Type type, const Decorations &it) {
+    const Decoration key = is_sampler ? Decoration::sampler_slot : Decoration::slot;
+    return is_of_kind(kind, pointer, type) ? past(it, key, entry) : std::nullopt;
+  });
+}
+
+// Likewise at a byte of a set's memory, where a sampler follows the image that it is combined with.
+std::optional<Binding> in_set(Machine &m, uint64_t byte, Resource kind) {
+  const auto is_before = [&](const Decorations &it) {
+    return it.has(Decoration::offset) && it.get(Decoration::offset) <= byte &&
+           it.get(Decoration::stride) != 0 &&
+           it.get(Decoration::set) == m.attrs().get(attr::descriptor_set);
+  };
+  const Decorations *last = nullptr;
+  for (const Variable &variable : m.shader.variables()) {
+    const Decorations &it = variable.decorations;
+    if (is_before(it) &&
+        (last == nullptr || it.get(Decoration::offset) > last->get(Decoration::offset)))
+      last = &it;
+  }
   return find_nearest(
       m, [&](Type pointer, Type type, const Decorations &it) -> std::optional<uint64_t> {
-        const bool fits = wants_buffer ? is_buffer(pointer)
-                          : kind == Resource::sampler
-                              ? type.is(Kind::sampler) || type.is(Kind::sampled_image)
-                              : type.is_image();
-        if (!fits || table == (kind == Resource::sampler ? Table::dynamic : Table::immutable))
+        if (!is_before(it) || it.get(Decoration::binding) != last->get(Decoration::binding) ||
+            !is_of_kind(kind, pointer, type))
           return std::nullopt;
-        if (table != Table::set)
-          return past(it, kind == Resource::sampler ? Decoration::sampler_slot : Decoration::slot,
-                      where);
-        // A sampler follows the image that it is combined with.
+        const uint64_t bytes = byte - it.get(Decoration::offset);
         const uint32_t part = kind == Resource::sampler && type.is(Kind::sampled_image) ? 4 : 0;
-        const std::optional<uint64_t> bytes = past(it, Decoration::offset, where - part);
         const uint32_t stride = it.get(Decoration::stride);
-        if (!bytes || stride <= part || *bytes % stride != 0 ||
-            it.get(Decoration::set) != m.attrs().get(attr::descriptor_set))
-          return std::nullopt;
-        return *bytes / stride;
+        return bytes % stride == part ? std::optional(bytes / stride) : std::nullopt;
       });
 }
 
@@ -117,10 +135,10 @@ void load_descriptor(Machine &m, Lane &lane) {
   if (!where.defined() || (m.op() == Op::load_descriptor && result.size() == 2)) // an empty scene
     return;
   const bool is_handle = result.size() == 1;
+  const auto find = m.attrs().get(attr::table) == Table::set ? in_set : in_table;
   for (const Resource kind : {Resource::texture, Resource::sampler, Resource::storage_buffer}) {
     const bool is_wanted = is_handle == (kind != Resource::storage_buffer);
-    const std::optional<Binding> binding =
-        is_wanted ? descriptor_at(m, where.bits, kind) : std::nullopt;
+    const std::optional<Binding> binding = is_wanted ? find(m, where.bits, kind) : std::nullopt;
     if (!binding)
       continue;
     result[is_handle ? 0 : 1].bits = word_for(m, {*binding, kind});

@@ -28,9 +28,22 @@ void pick_buffer(const Shader &shader, Pointer &pointer, Type type, uint64_t ind
   pointer.outside |= element > UINT32_MAX;
 }
 
+// Of a runtime array, 0 where there is no bound.
+uint64_t descriptors_in(const Machine &m, const Root &root, Type type) {
+  const uint64_t count = elements_of(m.shader, type).count;
+  return count == 0 && m.options.runtime_descriptors ? m.options.runtime_descriptors(root.binding)
+                                                     : count;
+}
+
 void pick_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index) {
   const Root &root = m.program.roots[pointer.root];
-  const uint64_t count = whole.is(Kind::cooperative_matrix) ? m.program.cell_count(whole) : m.shader.child_count(whole);
+  const uint64_t count = whole.is(Kind::cooperative_matrix) ? m.program.cell_count(whole)
+                                                            : m.shader.child_count(whole);
+  if (count == 0 &&
+      (root.space == Space::descriptor || holds_buffers(m.shader, root.storage, whole))) {
+    const uint64_t bound = descriptors_in(m, root, whole);
+    pointer.outside |= bound != 0 && index >= bound;
+  }
   pointer.outside |=
       count != 0 ? index >= count : index >> 63 != 0 && root.storage != Storage::physical;
   if (whole.is(Kind::array) && holds_buffers(m.shader, root.storage, whole))
@@ -71,11 +84,15 @@ Pointer derived_pointer(Machine &m, Lane &lane) {
       pointer.offset += index * step_size(m, pointer);
     break;
   case Op::deref_cast:
-    if (const Root &root = m.program.roots[pointer.root]; !root.has_layout() && root.space != Space::nowhere && m.type() != m.operand_type(0))
+    if (const Root &root = m.program.roots[pointer.root];
+        !root.has_layout() && root.space != Space::nowhere && m.type() != m.operand_type(0))
       unsupported("the interpreter cannot cast a pointer into memory that has no layout");
     break;
   case Op::deref_buffer:
-    return {.root = Program::heap_buffer_root, .element = static_cast<uint32_t>(pointer.offset), .outside = pointer.outside || pointer.offset > UINT32_MAX, .error = pointer.error};
+    return {.root = Program::heap_buffer_root,
+            .element = static_cast<uint32_t>(pointer.offset),
+            .outside = pointer.outside || pointer.offset > UINT32_MAX,
+            .error = pointer.error};
   default:
     break;
   }
@@ -162,8 +179,7 @@ bool is_wild(const Machine &m, const Pointer &pointer) {
   const Root &root = m.program.roots[pointer.root];
   if (root.storage != Storage::uniform && root.storage != Storage::storage)
     return pointer.error == undefined && root.space == Space::nowhere;
-  const uint64_t count =
-      elements_of(m.shader, m.shader.pointee(m.shader.type(root.variable))).count;
+  const uint64_t count = descriptors_in(m, root, m.shader.pointee(m.shader.type(root.variable)));
   return pointer.error == undefined || (pointer.outside && count != 0 && pointer.element >= count);
 }
 
@@ -225,6 +241,8 @@ void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, C
     address.own->write(address.offset, scalar, cell, m.current);
   else if (beneath(m, lane, address, scalar))
     m.recording.memory[address.region].write(address.offset, scalar, cell, m.current);
+  else if (address.region.storage == Storage::storage && address.offset > UINT32_MAX)
+    m.doubt(lane); // an offset of 32 bits wraps around
 }
 
 void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<Cell> cells) {

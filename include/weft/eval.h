@@ -106,7 +106,13 @@ struct Invocation {
 
 // The first three give an undefined value, or leave memory as it was. The last two stop the
 // invocation: `undefined_use` is a branch on an undefined value, or a store through one.
-enum class Hazard : uint8_t { undefined_result, out_of_bounds, unbound, undefined_use, unreachable };
+enum class Hazard : uint8_t {
+  undefined_result,
+  out_of_bounds,
+  unbound,
+  undefined_use,
+  unreachable
+};
 
 // All that happened at one instruction for one reason.
 struct Report {
@@ -147,6 +153,8 @@ struct RunOptions {
   std::function<void(Op op, Attrs attrs, std::span<const Scalar> operands,
                      std::span<Scalar> result)>
       intrinsic = {};
+  // How many descriptors a runtime array has at a binding. Without it there is no bound.
+  std::function<uint32_t(const Binding &binding)> runtime_descriptors = {};
 };
 
 // `shader` must have passed verify(). An op that cannot be run is ErrorKind::unsupported.

@@ -189,8 +189,13 @@ private:
     const Operands operands = shader_.operands(v);
     if (const Value receiver = receiver_of(shader_, v))
       pass_arguments(v, receiver);
-    if (op == Op::loop || shader_.is(v, Trait::label))
+    if (op == Op::loop || shader_.is(v, Trait::label)) {
+      b_.before(shader_.after_params(v));
+      // What the body took from the loop's params is out of scope here.
+      if (op == Op::continuing)
+        receive(shader_.construct_of(v));
       receive(v);
+    }
     if (shader_.is(v, Trait::opens) || shader_.is(v, Trait::label) || shader_.is(v, Trait::jump))
       return;
     if (op == Op::buffer_at || (op == Op::deref_cast && !shader_.type(operands[0]).is_pointer()))
@@ -433,7 +438,6 @@ private:
   // A param becomes its packed address. Its users need a pointer's type until they have been
   // lowered, so it changes last, and the numbers are read from a copy until then.
   void receive(Value opener) {
-    b_.before(shader_.after_params(opener));
     for (Value param = shader_.next(opener); shader_.op(param) == Op::param;
          param = shader_.next(param)) {
       // Nothing arrives at the params of a label that is never jumped to.
