@@ -44,6 +44,13 @@ with_tools = with_tests or get_option('tools').disable_auto_if(meson.is_subproje
 with_layer = with_tests or get_option('layer').disable_auto_if(meson.is_subproject()).allowed()
 # Tracing comparisons would halve the fuzzers' speed, and their mutators know the formats anyway.
 fuzz_arguments = with_fuzz ? ['-fsanitize=fuzzer-no-link', '-fno-sanitize-coverage=trace-cmp'] : []
+# The command spends its time in the library, so optimizing it fully only slows the build.
+tool_arguments = fuzz_arguments
+if get_option('b_sanitize') != 'none'
+  tool_arguments += '-O0'
+elif get_option('optimization') in ['2', '3']
+  tool_arguments += '-O1'
+endif
 install_library = not meson.is_subproject()
 
 # The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and

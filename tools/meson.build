@@ -32,7 +32,7 @@ weft_command = executable(
   'load/module.cpp',
   'load/spirv_tools.cpp',
   'main.cpp',
-  cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), fuzz_arguments],
+  cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), tool_arguments],
   dependencies: [weft_run, spirv_tools, cli11, threads],
   install: true,
   install_rpath: command_rpath,

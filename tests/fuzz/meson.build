@@ -12,9 +12,9 @@ fuzz_targets = declare_dependency(
       'load/module.cpp',
       'load/spirv_tools.cpp',
     ),
-    dependencies: weft_input,
+    dependencies: weft_run,
   ),
-  dependencies: [weft_input, spirv_tools],
+  dependencies: [weft_run, spirv_tools],
 )
 
 if with_fuzz

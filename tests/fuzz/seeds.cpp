@@ -57,6 +57,8 @@ public:
     if (!shader)
       return;
     add_shader(*shader);
+    if (test.has("inputs"))
+      add("run_file", test.section("inputs") + '\0' + print(*shader));
     if (const Result<Vec<uint32_t>> words = write_spirv(*shader))
       add("spirv", bytes_of(*words));
   }

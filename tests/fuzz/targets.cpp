@@ -12,6 +12,7 @@
 #include "tools/input/text.h"
 #include "tools/input/word_list.h"
 #include "tools/load/module.h"
+#include "tools/run/run_file.h"
 
 #include <weft/cache.h>
 #include <weft/ir.h>
@@ -189,6 +190,18 @@ void layout_file(std::string_view input) {
   }
 }
 
+// Pictures are left out, since they would be read from the disk, and by libpng.
+void run_file(std::string_view input) {
+  const SettingsAndShader parts(input);
+  if (!parts.shader || tools::contains(parts.settings, "png"))
+    return;
+  const Result<eval::Inputs> inputs = tools::parse_inputs(parts.settings, *parts.shader, "");
+  if (!inputs)
+    return;
+  if (const Result<eval::Outputs> outputs = eval::run(*parts.shader, *inputs, {.fuel = 10'000}))
+    tools::print_outputs(*outputs, *parts.shader, *parts.shader);
+}
+
 constexpr FuzzTarget targets[] = {
     {"spirv", Shape::spirv, spirv},
     {"ir_text", Shape::text, ir_text},
@@ -199,6 +212,7 @@ constexpr FuzzTarget targets[] = {
     {"report", Shape::text, report},
     {"target_file", Shape::text, target_file},
     {"layout_file", Shape::text, layout_file},
+    {"run_file", Shape::text, run_file},
 };
 
 } // namespace

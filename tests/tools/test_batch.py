@@ -110,6 +110,7 @@ class Batch(CommandTest):
             '{"file": "a"}': "status",
             '{"file": "a", "status": "limt"}': '"limit"',
             '{"file": "a", "status": "ok", "version": 2}': "version 2",
+            '{"file": "a", "status": "ok", "textures": 1e39}': "textures: expected a whole number",
         }.items():
             message = self.error("check", "d", "--expect", self.write("known", "\n" + row))
             self.assertRegex(message, f"known: line 2: .*{said}")

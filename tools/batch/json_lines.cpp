@@ -25,11 +25,21 @@ constexpr TextField text_fields[] = {
     {"output", &Record::output, false},
 };
 
+uint32_t number_at(const nlohmann::json &object, const char *key, uint32_t otherwise = 0) {
+  if (!object.contains(key))
+    return otherwise;
+  const nlohmann::json &number = object[key];
+  if (!number.is_number_unsigned() || number.get<uint64_t>() > UINT32_MAX)
+    malformed(key, ": expected a whole number from 0 to ", UINT32_MAX);
+  return number.get<uint32_t>();
+}
+
 Record parse_record(std::string_view line) try {
   const nlohmann::json object = nlohmann::json::parse(line);
   if (!object.is_object() || !object.contains("file") || !object.contains("status"))
     malformed(R"(expected an object with "file" and "status")");
-  if (const uint32_t version = object.value("version", report_version); version != report_version)
+  if (const uint32_t version = number_at(object, "version", report_version);
+      version != report_version)
     malformed("the report has version ", version, ", and this Weft reads ", report_version);
   Record record;
   for (const TextField &field : text_fields)
@@ -39,8 +49,8 @@ Record parse_record(std::string_view line) try {
   if (!from_name<Status>(status))
     malformed(unknown_name("status", status, names_of<Status>));
   record.status = *from_name<Status>(status);
-  record.instructions = object.value("instructions", 0U);
-  record.textures = object.value("textures", 0U);
+  record.instructions = number_at(object, "instructions");
+  record.textures = number_at(object, "textures");
   return record;
 } catch (const nlohmann::json::exception &error) {
   const std::string_view text = error.what(); // "[id] parse error at line 1, column 9: cause"

@@ -10,7 +10,7 @@ input_library = static_library(
   'text.cpp',
   'vk_script.cpp',
   'word_list.cpp',
-  cpp_args: fuzz_arguments,
+  cpp_args: tool_arguments,
   dependencies: [weft_internal, fmt],
 )
 weft_input = declare_dependency(link_with: input_library, dependencies: [weft_internal, fmt])

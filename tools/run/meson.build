@@ -7,6 +7,7 @@ weft_run = declare_dependency(
     'outputs.cpp',
     'picture.cpp',
     'resources.cpp',
+    cpp_args: tool_arguments,
     dependencies: [weft_input, libpng],
   ),
   dependencies: [weft_input, libpng],
