@@ -49,8 +49,12 @@ struct Pattern {
 
   constexpr bool operator==(const Pattern &) const = default;
   constexpr bool admits(Type type) const {
-    return (kinds == ~0U || (kinds >> static_cast<uint32_t>(type.kind()) & 1) != 0) &&
-           (type.bits & fixed_mask) == fixed;
+    if (kinds == ~0U)
+      return true;
+    if (kinds == Set<Kind>(Kind::pointer).bits)
+      return type.is_pointer() && (type.bits & fixed_mask) == fixed;
+    return (kinds >> (type.bits & Type::kind_mask) & 1) != 0 &&
+           (type.bits & (fixed_mask | Type::storage_mask)) == fixed;
   }
 };
 

@@ -5,9 +5,6 @@
 #include "ir/signature.h"
 #include "ir/type_name.h"
 
-#include <algorithm>
-#include <array>
-
 namespace weft {
 
 namespace {
@@ -56,6 +53,9 @@ template <class OperandType>
   const uint32_t last = signature.listed - 1U;
   if (signature.listed == 1 && signature.operands[0] == detail::any_type)
     return all;
+  if (signature.required == signature.allowed)
+    count = signature.allowed; // which the compiler may know
+#pragma GCC unroll 3
   for (uint32_t i = 0; i < count; ++i)
     all &= matcher.match(signature.operands[i < last ? i : last], operand_type(i));
   return all;
@@ -146,7 +146,7 @@ const char *integer_dot_fault(const Subject &s) {
                  "the factors must be vectors of one width that the result holds, or packed words");
 }
 
-const char *deref_member_fault(const Subject &s) {
+[[gnu::always_inline]] inline const char *deref_member_fault(const Subject &s) {
   const Type parent = s.pointee();
   const uint32_t index = s.shader.get(s.v, attr::index);
   if (!parent.is(Kind::struct_) || index >= s.shader.info(parent).length)
@@ -155,7 +155,7 @@ const char *deref_member_fault(const Subject &s) {
                  "the result must point at the member");
 }
 
-const char *deref_element_fault(const Subject &s) {
+[[gnu::always_inline]] inline const char *deref_element_fault(const Subject &s) {
   const Type parent = s.pointee();
   if (!parent.is_vector() && !parent.is(Kind::matrix) && !parent.is(Kind::array) &&
       !parent.is(Kind::cooperative_matrix))
@@ -181,7 +181,7 @@ const char *deref_buffer_fault(const Subject &s) {
                  "the descriptor must be of the buffer's kind");
 }
 
-const char *store_fault(const Subject &s) {
+[[gnu::always_inline]] inline const char *store_fault(const Subject &s) {
   if (is_read_only(s.storage()))
     return "the pointer's storage is read-only";
   return require(s.pointee() == s.operand_type(1) && !s.pointee().is(Kind::string),
@@ -365,7 +365,9 @@ const char *compare_mask_fault(const Subject &s) {
   malformed(fault, ", in ", info.name, " of type ", given, ")");
 }
 
-[[gnu::noinline]] void check_choices(const OpInfo &info, Attrs attrs) {
+[[gnu::noinline]] void check_attributes(const OpInfo &info, Attrs attrs) {
+  if ((attrs.bits & ~info.attribute_mask) != 0)
+    malformed(info.name, " has attribute bits that mean nothing");
   const std::span<const AttributeInfo> all = all_attributes();
   for (const uint8_t number : info.attributes()) {
     const AttributeInfo &attribute = all[number];
@@ -377,6 +379,11 @@ const char *compare_mask_fault(const Subject &s) {
 
 [[gnu::always_inline]] inline void check_against(const detail::Signature &signature, Rule rule,
                                                  const Shader &shader, Value v) {
+  if (const Attrs attrs = shader.attrs(v); attrs.bits != 0) {
+    const OpInfo &info = shader.info(shader.op(v));
+    if (info.has_choices || (attrs.bits & ~info.attribute_mask) != 0) [[unlikely]]
+      check_attributes(info, attrs);
+  }
   const Subject subject{shader, v, shader.type(v), shader.operands(v)};
   if (!fits(signature, subject.type, subject.operands.size(),
             [&](uint32_t i) { return subject.operand_type(i); }))
@@ -396,37 +403,27 @@ void check_by_table(const Shader &shader, Value v) {
   check_against(*info.patterns, info.rule, shader, v);
 }
 
-// The ops from here on are too rare to be worth the code.
-constexpr auto first_rare_op = static_cast<size_t>(Op::pack_snorm4x8);
-
-template <size_t number, detail::Literal signature, Rule rule> constexpr auto check_for() {
-  if constexpr (number < first_rare_op)
-    return &check_as<signature, rule>;
+// The ops past GLSL's functions are too rare to be worth the code.
+template <Op op, detail::Literal signature, Rule rule> constexpr TypeCheck check_for() {
+  if constexpr (op <= Op::uclamp)
+    return check_as<signature, rule>;
   else
-    return &check_by_table;
+    return check_by_table;
 }
 
-constexpr auto checks = [] {
-  std::array<void (*)(const Shader &, Value), first_rare_op + 1> table = {};
+constexpr std::array<TypeCheck, op_number_limit> make_checks() {
+  std::array<TypeCheck, op_number_limit> table = {};
   table.fill(check_by_table);
 #define WEFT_OP(number, name, signature, traits, rule, attributes)                                 \
-  table[std::min<size_t>(number, first_rare_op)] = check_for<number, signature, Rule::rule>();
+  table[number] = check_for<Op::name, signature, Rule::rule>();
 #include <weft/ops.def>
 #undef WEFT_OP
   return table;
-}();
+}
 
 } // namespace
 
-void check_types(const Shader &shader, Value v) {
-  const Instruction &instruction = shader[v];
-  const OpInfo &info = shader.info(instruction.op);
-  if ((instruction.attrs.bits & ~info.attribute_mask) != 0)
-    malformed(info.name, " has attribute bits that mean nothing");
-  if (info.has_choices && instruction.attrs.bits != 0) [[unlikely]]
-    check_choices(info, instruction.attrs);
-  checks[std::min(static_cast<size_t>(instruction.op), first_rare_op)](shader, v);
-}
+constinit const std::array<TypeCheck, op_number_limit> type_checks = make_checks();
 
 void check_arguments(const Shader &shader, Operands arguments, Value opener) {
   Value param = shader.next(opener);

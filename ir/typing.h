@@ -3,11 +3,18 @@
 
 #include <weft/shader.h>
 
+#include <array>
+
 namespace weft {
+
+using TypeCheck = void (*)(const Shader &shader, Value v);
+extern const std::array<TypeCheck, op_number_limit> type_checks;
 
 // Throws Error if `v` breaks its op's signature or rule. Its operands must be values with valid
 // types, and its own type must be valid.
-void check_types(const Shader &shader, Value v);
+inline void check_types(const Shader &shader, Value v) {
+  type_checks[static_cast<size_t>(shader.op(v)) % op_number_limit](shader, v);
+}
 
 // Throws Error unless `arguments` match the params that follow `opener`.
 void check_arguments(const Shader &shader, Operands arguments, Value opener);

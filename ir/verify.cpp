@@ -22,7 +22,7 @@ public:
       : shader_(shader), states_(shader.context()), scope_(shader.context()),
         open_(shader.context()), jumps_(shader.context()), labels_(shader.context()),
         types_are_valid_(types_are_valid) {
-    states_.resize_zeroed(shader.value_bound());
+    states_.resize_zeroed(size_t{shader.value_bound()} + 1); // the last is for any id beyond
     scope_.reserve(shader.value_bound());
   }
 
@@ -30,8 +30,11 @@ public:
     try {
       check_globals();
       check_interface();
-      for (at_ = shader_.first(); at_; at_ = shader_.next(at_))
+      for (at_ = shader_.first(); at_;) {
         check_instruction();
+        at_ = shader_.next(at_);
+        check_plain_run();
+      }
       check_entry_point();
     } catch (Error &error) {
       if (at_ && at_.id < shader_.value_bound()) {
@@ -96,7 +99,7 @@ private:
       check_decorations(variable.decorations);
       const Value initializer = variable.initializer;
       if (initializer &&
-          (initializer.id >= states_.size() || !shader_.is_constant(initializer) ||
+          (initializer.id >= shader_.value_bound() || !shader_.is_constant(initializer) ||
            shader_.type(initializer) != shader_.pointee(shader_.type(variable.value))))
         malformed("an initializer must be a constant of its variable's type");
     }
@@ -133,34 +136,42 @@ private:
   }
 
   void close_scope(uint32_t size) {
-    while (scope_.size() > size)
-      states_[scope_.pop_back().id] = State::gone;
+    State *const states = states_.data();
+    for (const Value v : scope_.from(size))
+      states[v.id] = State::gone;
+    scope_.truncate(size);
   }
 
-  // Whether an instruction that is no structure passes the checks below, up to that of its types.
-  // It takes no branch that depends on the op, and may be false for one that does pass.
-  bool is_in_order() const {
-    const Instruction &instruction = shader_[at_];
-    const uint32_t count = instruction.operand_count;
-    if (count - 1 >= 4 || terminated_ || op_info(instruction.op).name.empty() ||
-        states_[at_.id] != State::unseen || !has_valid_type())
-      return false;
-    const Value *const operands =
-        ShaderInternals::operands(shader_).data() + instruction.first_operand;
-    bool all = true;
-    for (const uint32_t i : {0U, (count - 1) / 2, count / 2, count - 1})
-      all &= state_of(operands[i]) == State::visible;
-    return all;
+  // Goes on from `at_` for as long as instructions are neither structure nor out of the ordinary,
+  // with no branch that depends on the op until their types are checked. Most of loading is here.
+  void check_plain_run() {
+    const Value *const all_operands = ShaderInternals::operands(shader_).data();
+    State *const states = states_.data();
+    const uint32_t none = states_.size() - 1;
+    const auto is_visible = [&](Value v) { return states[std::min(v.id, none)] == State::visible; };
+    for (Value v = at_; !terminated_; at_ = v) {
+      const Instruction &instruction = shader_[v];
+      const uint32_t last = instruction.operand_count - 1U;
+      if (instruction.op < Op::deref_member || last >= 4 || states[v.id] != State::unseen ||
+          op_info(instruction.op).name.empty() ||
+          !(types_are_valid_ || shader_.is_valid(instruction.type)))
+        return;
+      const Value *const operands = all_operands + instruction.first_operand;
+      bool visible = is_visible(operands[0]);
+      visible &= is_visible(operands[last / 2]);
+      visible &= is_visible(operands[last - last / 2]);
+      visible &= is_visible(operands[last]);
+      if (!visible)
+        return;
+      check_types(shader_, v);
+      states[v.id] = instruction.type ? State::visible : State::gone;
+      scope_.push_back(v);
+      v = instruction.next;
+    }
   }
-
-  bool has_valid_type() const { return types_are_valid_ || shader_.is_valid(shader_.type(at_)); }
 
   void check_instruction() {
     const Op op = shader_.op(at_);
-    if (op >= Op::deref_member && op < Op::first_driver_op && is_in_order()) [[likely]] {
-      check_types(shader_, at_);
-      return define();
-    }
     const OpInfo &info = shader_.info(op);
     if (info.name.empty() || info.traits.has(Trait::global) || states_[at_.id] != State::unseen)
       malformed("op ", static_cast<uint32_t>(op), " cannot stand in a function");
@@ -192,7 +203,7 @@ private:
 
   void check_structure(Op op, const OpInfo &info) {
     const bool names_construct = op == Op::case_ || info.traits.has(Trait::jump);
-    if (info.traits.has(Trait::label))
+    if (info.traits.has(Trait::label) && at_ != shader_.last())
       close_scope(op == Op::end ? open_.back().scope_size : open_.back().region_size);
     const Operands operands = checked_operands(names_construct ? 1 : 0);
     if (names_construct && (operands.empty() || !is_open(operands[0])))

@@ -170,19 +170,21 @@ private:
   }
 
   // Returns how many there are.
-  uint32_t read_operands() {
+  uint32_t read_operands(Vec<uint32_t> &numbers) {
     const uint32_t count = in_.number();
-    const binary::Column column = in_.column(count);
     const uint32_t limit = shader_.context().limits.operands;
     if (count > limit)
       over_limit(limit, "operands", "operands");
+    in_.column(count, numbers);
+    const uint32_t *const ids = numbers.end() - count;
     Value *const operands = ShaderInternals::operands(shader_).extend(count);
-    uint32_t largest = 0;
+    const uint32_t bound = value_bound_;
+    uint32_t beyond = 0;
     for (uint32_t i = 0; i < count; ++i) {
-      operands[i] = {column[i]};
-      largest = std::max(largest, operands[i].id);
+      operands[i] = {ids[i]};
+      beyond |= ids[i] >= bound ? 1 : 0;
     }
-    if (largest >= value_bound_)
+    if (beyond != 0)
       inconsistent("an operand is not a value");
     return count;
   }
@@ -193,12 +195,16 @@ private:
     const uint32_t count = in_.number();
     if (count == 0 || uint64_t{first_} + count != value_bound_)
       inconsistent("the values do not add up");
-    const binary::Column ops = in_.column(count);
-    const binary::Column type_places = in_.column(count);
-    const binary::Column attrs_places = in_.column(count);
-    const binary::Column operand_counts = in_.column(count);
+    Vec<uint32_t> numbers(shader_.context());
+    numbers.reserve(size_t{count} * 7);
+    for (int column = 0; column < 4; ++column)
+      in_.column(count, numbers);
     uint64_t next_operand = ShaderInternals::operands(shader_).size();
-    const uint64_t operand_end = next_operand + read_operands();
+    const uint64_t operand_end = next_operand + read_operands(numbers);
+    const uint32_t *const ops = numbers.data();
+    const uint32_t *const type_places = ops + count;
+    const uint32_t *const attrs_places = type_places + count;
+    const uint32_t *const operand_counts = attrs_places + count;
 
     Vec<Value> structure(shader_.context());
     Value *next_structure = structure.extend(count + 1);

@@ -4,7 +4,7 @@
 #include "ir/binary/format.h"
 #include "ir/fail.h"
 
-#include <span>
+#include <weft/vec.h>
 
 namespace weft::binary {
 
@@ -12,22 +12,16 @@ namespace weft::binary {
   malformed("the binary IR is inconsistent: ", what);
 }
 
-// Numbers of one width in bits, side by side, so that reading one takes no branch.
-class Column {
-public:
-  Column(const uint8_t *bytes, uint32_t width)
-      : bytes_(bytes), width_(width), mask_((uint64_t{1} << width) - 1) {}
-
-  uint32_t operator[](size_t index) const {
-    const size_t bit = index * width_;
-    return static_cast<uint32_t>(load64(bytes_ + bit / 8) >> bit % 8 & mask_);
+// Unpacks `count` numbers of `width` bits, `group` of them from each load, with no other branch.
+template <size_t group>
+void unpack(const uint8_t *bytes, uint32_t width, uint32_t count, uint32_t *numbers) {
+  const uint64_t mask = (uint64_t{1} << width) - 1;
+  for (size_t i = 0, bit = 0; i < count; i += group, bit += group * width) {
+    uint64_t word = load64(bytes + bit / 8) >> bit % 8;
+    for (size_t j = 0; j < group; ++j, word >>= width)
+      numbers[i + j] = static_cast<uint32_t>(word & mask);
   }
-
-private:
-  const uint8_t *bytes_;
-  size_t width_;
-  uint64_t mask_;
-};
+}
 
 template <size_t word_bytes> struct Pool {
   const uint8_t *words = nullptr;
@@ -77,11 +71,16 @@ public:
     return {take(uint64_t{size} * word_bytes), size};
   }
 
-  Column column(uint32_t count) {
+  // Appends to `numbers`.
+  void column(uint32_t count, Vec<uint32_t> &numbers) {
+    constexpr size_t group = 7;
     const uint32_t width = count == 0 ? 1 : number();
     if (width - 1 >= 32)
       inconsistent("a column's width is not from 1 to 32");
-    return {take((uint64_t{count} * width + 7) / 8), width};
+    const uint8_t *const bytes = take((uint64_t{count} * width + 7) / 8);
+    uint32_t *const room = numbers.extend(count + group);
+    numbers.truncate(numbers.size() - group);
+    (width <= 8 ? unpack<group> : width <= 14 ? unpack<4> : unpack<1>)(bytes, width, count, room);
   }
 
 private:

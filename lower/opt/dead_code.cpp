@@ -4,6 +4,7 @@
 // One that it has passed can still turn out to be: a loop's param, a construct or a local that is
 // needed also needs the jumps or the stores that feed it. Those go through a work list.
 #include "lower/opt/memory.h"
+#include "lower/opt/operands.h"
 #include "lower/opt/steps.h"
 
 namespace weft::opt {
@@ -39,9 +40,11 @@ public:
   }
 
 private:
-  static constexpr uint8_t needed = 1;
-  static constexpr uint8_t passed = 2;
-  static constexpr uint8_t trimmed = 4;
+  // Not a byte, which the compiler would have to take for part of any array.
+  using State = uint16_t;
+  static constexpr State needed = 1;
+  static constexpr State passed = 2;
+  static constexpr State trimmed = 4;
 
   // Filled in only for structure, locals and suspects.
   struct Node {
@@ -54,15 +57,17 @@ private:
   bool is_needed(Value v) const { return (states_[v.id] & needed) != 0; }
 
   void need(Value v) {
-    uint8_t &state = states_[v.id];
+    State &state = states_[v.id];
     if (state == passed) [[unlikely]]
       work_.push_back(v);
     state |= needed;
   }
 
   void need_operands(Value v) {
-    for (const Value operand : shader_.settle(v))
+    visit_each(raw_operands(shader_, v), [&](Value &operand) {
+      operand = shader_.resolve(operand);
       need(operand);
+    });
   }
 
   void add_feeder(Value target, Value v) {
@@ -81,7 +86,7 @@ private:
   }
 
   void visit(Value v, Set<Trait> traits) {
-    if (is_needed(v) || (traits.has(Trait::reads) && has_effect(v, traits))) {
+    if (is_needed(v) || (traits.has_any({Trait::reads, Trait::writes}) && has_effect(v, traits))) {
       states_[v.id] = passed | needed;
       need_operands(v);
       need(construct_);
@@ -122,7 +127,7 @@ private:
     } else if (traits.has(Trait::label)) {
       suspect(v);
     } else {
-      visit(v, traits | Trait::reads | Trait::writes);
+      visit(v, traits | Trait::writes);
     }
   }
 
@@ -259,7 +264,7 @@ private:
   }
 
   Shader &shader_;
-  Vec<uint8_t> states_;
+  Vec<State> states_;
   Vec<Node> nodes_;
   Vec<Value> suspects_; // not needed when the walk passed them
   Vec<Value> work_;

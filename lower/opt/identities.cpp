@@ -73,7 +73,9 @@ private:
         if (shader_.get(vector, attr::index) == index)
           return {shader_.operand(vector, 1), 0};
         vector = shader_.operand(vector, 0);
-      } else if (op == Op::construct || op <= Op::undef) {
+      } else if (op == Op::construct || op == Op::composite) {
+        return {shader_.operand(vector, index), 0};
+      } else if (op <= Op::undef) {
         return {Builder(shader_).extract(vector, index), 0};
       } else {
         break;
@@ -97,6 +99,9 @@ private:
     if (!type_.is_vector() || type_.components() > most_lanes)
       return {};
     const uint32_t count = type_.components();
+    if (shader_.op(v_) == Op::construct &&
+        (shader_.op(operand(0)) != Op::extract || shader_.op(operand(count - 1)) != Op::extract))
+      return {};
     Value scalars[most_lanes];
     Value vectors[2];
     Lanes lanes;

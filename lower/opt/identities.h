@@ -9,7 +9,12 @@ namespace weft::opt {
 // No rule makes an instruction, or changes a result by a single bit.
 Value apply_identities(Shader &shader, Value v);
 
-constexpr bool has_identities(Op op) {
+// False where no rule can apply, which is cheaper to see here.
+inline bool may_have_identity(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  if (op == Op::extract)
+    return shader.op(shader.operand(v, 0)) <= Op::shuffle &&
+           shader.op(shader.operand(v, 0)) >= Op::construct;
   return (op >= Op::construct && op <= Op::bitcast) || (op >= Op::band && op <= Op::bnot) ||
          op == Op::deref_cast || op == Op::address_of;
 }

@@ -15,8 +15,8 @@ namespace weft::opt {
 
 LocalSlots::LocalSlots(Shader &shader)
     : slots(shader.context()), events(shader.context()), constructs(shader.context()),
-      lists(shader.context()), shader_(shader), places_(shader), open_(shader.context()),
-      region_is_open_(shader.context()), member_leaves_(shader.context()) {
+      lists(shader.context()), derefs(shader.context()), shader_(shader), places_(shader),
+      open_(shader.context()), region_is_open_(shader.context()), member_leaves_(shader.context()) {
   number_variables();
   scan();
   if (left_some)
@@ -95,6 +95,7 @@ void LocalSlots::visit_deref(Value v) {
   const uint32_t first = places_[parent];
   if (first == 0)
     return;
+  derefs.push_back(v);
   const Type whole = shader_.pointee(shader_.type(parent));
   if (whole.is_vector()) {
     places_[v] = first | component_flag;
@@ -107,6 +108,8 @@ void LocalSlots::visit_deref(Value v) {
     pin(parent);
   else if (shader_.leaf_count(shader_.pointee(shader_.type(v))) != 0)
     places_[v] = first + first_leaf(whole, static_cast<uint32_t>(*index));
+  else
+    left_some = true;
 }
 
 void LocalSlots::visit_access(Value v) {

@@ -52,6 +52,7 @@ public:
   Vec<Event> events;
   Vec<ConstructSlots> constructs; // [0] is the entry point
   Vec<uint32_t> lists;
+  Vec<Value> derefs; // of the slots' variables
   bool left_some = false;
 
 private:

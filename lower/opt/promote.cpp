@@ -154,7 +154,12 @@ private:
 // Whether some locals became values while others stayed in memory.
 bool promote_once(Shader &shader) {
   LocalSlots locals(shader);
-  return Renamer(shader, locals).run() && locals.left_some;
+  const bool changed = Renamer(shader, locals).run();
+  if (locals.left_some)
+    return changed;
+  for (const Value deref : locals.derefs)
+    shader.remove(deref);
+  return false;
 }
 
 } // namespace

@@ -7,6 +7,7 @@
 #include "ir/typing.h"
 #include "lower/opt/identities.h"
 #include "lower/opt/memory.h"
+#include "lower/opt/operands.h"
 #include "lower/opt/steps.h"
 
 #include <weft/texture.h>
@@ -64,25 +65,40 @@ private:
   // Values.
 
   Value visit(Value v, Set<Trait> traits) {
+    const bool all_constant = settle(v);
     const Op op = shader_.op(v);
-    if (traits.has_any({Trait::texture, Trait::image}))
-      look_through_descriptors(v, traits);
-    if (traits.has(Trait::reads) && (op != Op::load || !loads_constant(v)))
-      return {};
-    if (has_identities(op)) {
-      if (const Value same = apply_identities(shader_, v))
-        return same;
-    }
-    const std::span<const Value> operands = shader_.settle(v);
-    if (traits.has(Trait::alu) && !operands.empty() && shader_.op(operands[0]) <= Op::undef &&
-        shader_.op(operands.back()) <= Op::undef && may_fold(v)) {
+    if (op <= Op::store) {
+      if (op == Op::store || (op == Op::load ? !loads_constant(v) : traits.has(Trait::reads)))
+        return {};
+    } else if (!traits.has(Trait::alu)) {
+      if (traits.has_any({Trait::texture, Trait::image}))
+        look_through_descriptors(v, traits);
+      // A residency code stays beside its instruction.
+      if (traits.has_any({Trait::reads, Trait::writes}) ||
+          (traits.has(Trait::texture) && shader_.get(v, attr::sparse)))
+        return {};
+    } else if (all_constant && may_fold(v)) {
       if (const Value constant = fold_constants(shader_, v, WhenUndefined::keep_instruction))
         return constant;
     }
-    // A residency code stays beside its instruction.
-    if ((traits.has(Trait::texture) && shader_.get(v, attr::sparse)) || !shader_.type(v))
-      return {};
+    if (may_have_identity(shader_, v)) {
+      if (const Value same = apply_identities(shader_, v))
+        return same;
+    }
     return find_or_add(v, traits);
+  }
+
+  // Whether all the operands are constants or undefined.
+  bool settle(Value v) {
+    bool all_constant = true;
+    visit_each(raw_operands(shader_, v), [&](Value &operand) {
+      // One replacement is too common, and too irregular, for a branch.
+      const Instruction &first = shader_[operand];
+      const uint32_t is_replaced = first.op == Op::none ? ~0U : 0;
+      operand = shader_.resolve({(first.link.id & is_replaced) | (operand.id & ~is_replaced)});
+      all_constant &= shader_.op(operand) <= Op::undef;
+    });
+    return all_constant;
   }
 
   bool may_fold(Value v) const {
@@ -127,15 +143,17 @@ private:
   // The table never forgets: an entry whose region has closed is overwritten by its next twin.
   Value find_or_add(Value v, Set<Trait> traits) {
     const Instruction &wanted = shader_[v];
-    const std::span<const Value> operands = shader_.settle(v);
-    const bool commutes = traits.has(Trait::commutative);
-    uint64_t hash = mix(wanted.attrs.bits, uint64_t{wanted.type.bits} << 16 | uint16_t(wanted.op));
-    if (commutes) {
-      hash = mix(hash, uint64_t{operands[0].id} * operands[1].id + operands[0].id + operands[1].id);
-    } else {
-      for (const Value operand : operands)
-        hash = mix(hash, operand.id);
+    const std::span<const Value> operands = raw_operands(shader_, v);
+    uint64_t hash =
+        mix(wanted.attrs.bits, uint64_t{wanted.type.bits} << 32) + static_cast<uint64_t>(wanted.op);
+    if (!operands.empty()) { // alike for the two orders of a commutative op
+      const uint64_t first = operands.front().id;
+      const uint64_t last = operands.back().id;
+      hash = mix(std::rotl(hash, 10), (first * last << 20) + first + last);
+      for (size_t i = 1; i + 1 < operands.size(); ++i)
+        hash = mix(hash, operands[i].id);
     }
+    const bool commutes = traits.has(Trait::commutative);
     for (;; ++hash) {
       Value &entry = known_[hash & (known_.size() - 1)];
       if (entry) {
