@@ -1,5 +1,5 @@
 // What each rule does, and when it gives Vulkan's result.
-#include "lower/texture/rule.h"
+#include "lower/texture/packing.h"
 
 #include <algorithm>
 

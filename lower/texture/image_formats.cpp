@@ -1,7 +1,7 @@
 // The rules that convert between an image's texels and the bits that the hardware moves.
 #include "ir/formats.h"
 #include "ir/numbers.h"
-#include "lower/texture/rule.h"
+#include "lower/texture/packing.h"
 
 #include <cmath>
 

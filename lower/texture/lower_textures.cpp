@@ -1,8 +1,5 @@
 // The order of the rules, and the one walk that applies them.
-#include "ir/formats.h"
-#include "lower/texture/rule.h"
-
-#include <algorithm>
+#include "lower/texture/packing.h"
 
 namespace weft {
 
@@ -93,10 +90,7 @@ class Lowerer {
 public:
   Lowerer(Shader &shader, const Target &target)
       : shader_(shader), target_(target), has_state_(target.has_state()),
-        precisions_(shader.context()) {
-    if (target.packing == PackingPolicy::relaxed && !target.packing_override)
-      list_precisions();
-  }
+        packings_(shader, target) {}
 
   bool run() {
     Value v = shader_.first();
@@ -116,50 +110,11 @@ public:
   }
 
 private:
-  struct Declared {
-    DescriptorAddress address;
-    bool relaxed;
-    auto operator<=>(const Declared &) const = default;
-  };
-
-  void list_precisions() {
-    for (const Variable &variable : shader_.variables()) {
-      if (shader_.type(variable.value).storage() == Storage::descriptor)
-        precisions_.push_back(
-            {address_of(shader_, variable.value), variable.decorations.has(Qualifier::relaxed)});
-    }
-    std::ranges::sort(precisions_);
-  }
-
-  // A slot has one return size, so it is relaxed only if every variable on its binding is.
-  bool is_relaxed(const Texture &t) const {
-    const std::optional<Binding> binding =
-        find_binding(shader_, t, is_fetch(t.op) ? texture_sources : sampler_sources);
-    if (!binding)
-      return false;
-    const DescriptorAddress address = {binding->address.set, binding->address.binding};
-    const Declared *const first =
-        std::ranges::lower_bound(precisions_, address, {}, &Declared::address);
-    return first != precisions_.end() && first->address == address && first->relaxed;
-  }
-
-  Packing choose_packing(const Texture &t, const TextureState &state) const {
-    const bool returns_word = target_.packing == PackingPolicy::word;
-    const bool is_depth = state.depth != DepthFormat::none || t.has(Source::comparator);
-    const Packing packing = target_.packing_override ? *target_.packing_override
-                            : state.packing          ? *state.packing
-                            : target_.packing != PackingPolicy::relaxed
-                                ? packing_by_format(target_.packing, state)
-                            : is_relaxed(t) ? Packing::_16
-                                            : Packing::none;
-    return packing == Packing::_8 && returns_word && is_depth ? Packing::depth24 : packing;
-  }
-
   void set_state(Site &site, const Texture &t) const {
     // Nothing but a conversion changes the answer to a query of the size.
     if (has_state_ && (t.has(Source::coord) || site.on(Lowering::ycbcr)))
       site.state = find_state(shader_, t, target_);
-    site.packing = choose_packing(t, site.state);
+    site.packing = packings_.choose(t, site.state);
   }
 
   void lower_texture(Value v) {
@@ -206,19 +161,10 @@ private:
   const Target &target_;
   bool has_state_;
   bool changed_ = false;
-  Vec<Declared> precisions_; // sorted, so a binding's first entry is relaxed only if all are
+  PackingChooser packings_;
 };
 
 } // namespace
-
-Packing packing_by_format(PackingPolicy policy, const TextureState &state) {
-  const bool is_depth = state.depth != DepthFormat::none;
-  if (policy == PackingPolicy::word)
-    return is_depth ? Packing::depth24 : Packing::_8;
-  const FormatInfo format = format_info(state.format);
-  const bool narrow = format.bits[0] != 0 && format.bits[0] <= (format.is_normalized() ? 15 : 16);
-  return policy == PackingPolicy::format && narrow && !is_depth ? Packing::_16 : Packing::none;
-}
 
 template <> Results Next<Texture>::operator()(const Texture &instruction) const {
   return run_rules(site, instruction, first);

@@ -7,6 +7,7 @@ library_sources += files(
   'lod.cpp',
   'lower_textures.cpp',
   'non_uniform.cpp',
+  'packing.cpp',
   'results.cpp',
   'rule.cpp',
   'sizes.cpp',

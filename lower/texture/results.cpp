@@ -1,15 +1,13 @@
 // The rules that change what a texture instruction returns.
 #include "ir/fail.h"
 #include "ir/formats.h"
-#include "lower/texture/rule.h"
+#include "lower/texture/packing.h"
 
 namespace weft::lowering {
 
 using enum Source;
 
 namespace {
-
-bool is_packed(const Texture &t) { return t.attrs.get(attr::packing) != Packing::none; }
 
 // tg4(c, o0, o1, o2, o3)  =>  (tg4(c, o0).w, tg4(c, o1).w, tg4(c, o2).w, tg4(c, o3).w)
 // Component 3 of a gather in Vulkan's order is the texel at (i0, j0).
@@ -146,44 +144,6 @@ Results compare_in_shader(Site &site, Texture t, NextTexture next) {
   return results.with(channels.join(b));
 }
 
-// The site's packing, if this instruction's result can have it. A depth that the shader compares
-// keeps its precision, since a rounded one would turn the answer over.
-Packing packing_of(const Site &site, const Texture &t) {
-  Packing packing = site.packing;
-  if (packing != Packing::none && is_applied(t, Applied::compare))
-    packing = packing == Packing::_16 ? Packing::none : Packing::depth24;
-  const bool colour = returns_texels(t.op) && t.type.is(Kind::float_);
-  const bool fits = packing == Packing::_16  ? returns_texels(t.op) || t.op == Op::lod
-                    : packing == Packing::_8 ? colour
-                                             : colour && t.op != Op::tg4;
-  return fits && !is_packed(t) && t.type.width() <= 32 ? packing : Packing::none;
-}
-
-Value unpack_word(Builder &b, Value word, Packing packing, Type type) {
-  if (packing == Packing::_8) {
-    const Value bytes = b.emit(Op::unpack_unorm4x8, types::f32.vector(4), {word});
-    return b.convert(b.leading(bytes, type.components()), type);
-  }
-  const Value bits = b.convert(b.alu(Op::ushr, {word, b.u32(8)}), types::f32);
-  const Type scalar = type.component();
-  const Value depth = b.convert(b.alu(Op::fdiv, {bits, b.f32(0xffffff)}), scalar);
-  return type.is_scalar()
-             ? depth
-             : b.vector({depth, b.real(scalar, 0), b.real(scalar, 0), b.real(scalar, 1)});
-}
-
-// tex(c): f32x4  =>  w = tex.packing=16(c): u32x2;  (unpack_half2x16(w.x), unpack_half2x16(w.y))
-Results unpack_result(Site &site, Texture t, NextTexture next) {
-  const Packing packing = packing_of(site, t);
-  const Type type = t.type;
-  t.type = types::u32.vector(packing == Packing::_16 ? (type.components() + 1) / 2 : 1);
-  t.attrs.set(attr::packing, packing);
-  const Results words = next(t);
-  return words.with(packing == Packing::_16
-                        ? unpack_16(site.b, words.value, type, t.attrs.get(attr::texel))
-                        : unpack_word(site.b, words.value, packing, type));
-}
-
 bool compares(const Site &site, const Texture &t) {
   return site.on(Lowering::compare) && t.has(comparator) && !is_packed(t) &&
          t.type.is(Kind::float_);
@@ -242,12 +202,5 @@ const TextureRule srgb_rule = {{Lowering::srgb},
                                decode_srgb};
 
 const TextureRule compare_rule = {{Lowering::compare}, compares, compare_in_shader};
-
-const TextureRule unpack_rule = {always,
-                                 [](const Site &site, const Texture &t) {
-                                   return site.packing != Packing::none &&
-                                          packing_of(site, t) != Packing::none;
-                                 },
-                                 unpack_result};
 
 } // namespace weft::lowering

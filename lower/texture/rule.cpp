@@ -24,29 +24,6 @@ Value saturate(Builder &b, Value v) {
   return b.alu(Op::nclamp, {v, b.real(type, 0), b.real(type, 1)});
 }
 
-// Each channel comes from its own word, so that a word which nothing reads is left alone.
-Value unpack_16(Builder &b, Value words, Type type, Texel texel) {
-  const Type scalar = type.component();
-  const Type wide = scalar.with_width(32);
-  Components channels;
-  for (uint32_t i = 0; channels.count < type.components(); ++i) {
-    const Value word = b.extract(words, i);
-    const Value pair = scalar.width() == 16 ? b.bitcast(word, scalar.vector(2))
-                       : scalar.is_float()  ? b.emit(Op::unpack_half2x16, wide.vector(2), {word})
-                                            : Value{};
-    for (uint32_t half = 0; half < 2 && channels.count < type.components(); ++half) {
-      const bool is_signed = texel == Texel::sint;
-      const Value channel =
-          pair        ? b.extract(pair, half)
-          : half == 1 ? b.emit(is_signed ? Op::sshr : Op::ushr, wide, {word, b.u32(16)})
-          : is_signed ? b.emit(Op::bitfield_sextract, wide, {word, b.u32(0), b.u32(16)})
-                      : b.emit(Op::iand, wide, {word, b.u32(0xffff)});
-      channels.add(b.convert(channel, scalar));
-    }
-  }
-  return channels.join(b);
-}
-
 Texture size_query(Builder &b, const Texture &t) {
   Texture query;
   query.op = Op::txs;

@@ -124,14 +124,10 @@ Value with_leading(Builder &b, Value vector, Value head);
 // An integer that is signed whatever its type says, as a float or an integer of another width.
 Value convert_signed(Builder &b, Value v, Type type);
 Value saturate(Builder &b, Value v);
-// The channels of packed words, as `type`, which may have fewer than four.
-Value unpack_16(Builder &b, Value words, Type type, Texel texel);
 
 // Four channels through the swizzle of the site's state.
 Components swizzled(Site &site, Components channels);
 bool has_float_format(const TextureState &state);
-// What the policies that go by the format choose, before a comparison is taken into account.
-Packing packing_by_format(PackingPolicy policy, const TextureState &state);
 
 // A query of the same texture, without the sources that it does not take.
 Texture size_query(Builder &b, const Texture &t);

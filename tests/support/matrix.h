@@ -29,6 +29,11 @@ struct MatrixShader {
   bool relaxed = false;
   uint32_t salt = 0;
 
+  // Whether the opcode has this word in it, and whether the instruction has this image operand.
+  bool is(std::string_view word) const { return opcode.find(word) != std::string_view::npos; }
+  bool has(const std::string &operand) const {
+    return ("|" + operands + "|").find("|" + operand + "|") != std::string::npos;
+  }
   std::string name() const;
   // Vulkan has no rectangles and no 16-bit texels, so those are judged as plain SPIR-V.
   bool is_for_vulkan() const { return image.dim != Dim::rect && image.texel.width() != 16; }

@@ -2,6 +2,7 @@ test_support_library = static_library(
   'test-support',
   'cases.cpp',
   'matrix.cpp',
+  'matrix_assembly.cpp',
   'shorthand.cpp',
   'support.cpp',
   cpp_args: '-DWEFT_TESTS_DIR="@0@"'.format(meson.project_source_root() / 'tests'),

@@ -34,7 +34,7 @@ std::vector<MatrixShader> chosen_shaders() {
     const size_t dash = choice.find('-');
     all.resize(std::min(all.size(), std::stoul(choice.substr(dash + 1))));
     if (dash != std::string::npos)
-      all.erase(all.begin(), all.begin() + std::min(std::ssize(all), std::stol(choice)));
+      all.erase(all.begin(), all.begin() + std::min<ptrdiff_t>(std::ssize(all), std::stoi(choice)));
   } else if (choice != "all") {
     std::erase_if(
         all, [&](const MatrixShader &s) { return s.name().find(choice) == std::string::npos; });
@@ -85,7 +85,7 @@ private:
       state.clamp = Set<Axis>(below(8));
     if (one_in(3))
       state.lod_bias = static_cast<float>(below(13)) / 4 - 1.375F;
-    if (shader_.opcode.find("Dref") != std::string_view::npos) {
+    if (shader_.is("Dref")) {
       state.compare = any<CompareOp>();
       state.depth = any<DepthFormat>();
     } else if (can_convert() && one_in(2)) {
@@ -101,8 +101,7 @@ private:
   bool can_convert() const {
     return shader_.opcode.starts_with("Sample") && shader_.image.dim == Dim::_2d &&
            shader_.image.texel.is_float() && shader_.form < DescriptorForm::dynamic &&
-           shader_.form != DescriptorForm::separate &&
-           shader_.operands.find("Offset") == std::string::npos;
+           shader_.form != DescriptorForm::separate && !shader_.has("ConstOffset");
   }
 
   YcbcrConversion conversion() {
@@ -139,7 +138,7 @@ protected:
     RandomTargets random(source, seed_);
     for (int i = 0; i < random_targets; ++i)
       targets.push_back(random.next());
-    if (source.opcode.find("Dref") != std::string_view::npos) {
+    if (source.is("Dref")) {
       targets.push_back(must(builtin_target("vc4")));
       targets.back().default_state.compare =
           static_cast<CompareOp>(source.salt % count_of<CompareOp>);
