@@ -8,7 +8,9 @@ namespace weft {
 Result<Shader> parse_unverified(Context &context, std::string_view text);
 Result<Shader> decode_unverified(Context &context, std::span<const uint8_t> bytes);
 
-// As verify(), for a caller that has checked every type with Shader::is_valid(). Throws Error.
-void verify_with_valid_types(const Shader &shader);
+// As verify(), less what the decoder makes sure of: every type is valid, every op is known, every
+// operand is below value_bound(), and values are numbered in order, the globals first. Throws
+// Error.
+void verify_decoded(const Shader &shader);
 
 } // namespace weft

@@ -18,11 +18,11 @@ enum class State : uint8_t { unseen, visible, open, open_continuing, callable, g
 
 class Verifier {
 public:
-  Verifier(const Shader &shader, bool types_are_valid)
+  Verifier(const Shader &shader, bool decoded)
       : shader_(shader), states_(shader.context()), scope_(shader.context()),
         open_(shader.context()), jumps_(shader.context()), labels_(shader.context()),
-        types_are_valid_(types_are_valid) {
-    states_.resize_zeroed(size_t{shader.value_bound()} + 1); // the last is for any id beyond
+        decoded_(decoded) {
+    states_.resize_zeroed(shader.value_bound());
     scope_.reserve(shader.value_bound());
   }
 
@@ -33,7 +33,8 @@ public:
       for (at_ = shader_.first(); at_;) {
         check_instruction();
         at_ = shader_.next(at_);
-        check_plain_run();
+        if (decoded_)
+          check_plain_run();
       }
       check_entry_point();
     } catch (Error &error) {
@@ -58,7 +59,8 @@ private:
 
   // Constants come before what holds them, so one pass in order of making settles them all.
   void check_globals() {
-    for (uint32_t id = 1; id < shader_.value_bound(); ++id) {
+    const uint32_t bound = decoded_ ? shader_.first().id : shader_.value_bound();
+    for (uint32_t id = 1; id < bound; ++id) {
       at_ = {id};
       const Op op = shader_.op(at_);
       if (op == Op::none || op > Op::variable)
@@ -114,7 +116,7 @@ private:
   }
 
   void check_valid(Type type) const {
-    if (!types_are_valid_ && !shader_.is_valid(type))
+    if (!decoded_ && !shader_.is_valid(type))
       malformed("its type is not valid");
   }
 
@@ -142,31 +144,26 @@ private:
     scope_.truncate(size);
   }
 
-  // Goes on from `at_` for as long as instructions are neither structure nor out of the ordinary,
-  // with no branch that depends on the op until their types are checked. Most of loading is here.
+  // Goes on from `at_` until structure or anything out of the ordinary, with no branch that depends
+  // on the op before the types are checked. Much of the time of loading goes here.
   void check_plain_run() {
+    if (terminated_)
+      return;
     const Value *const all_operands = ShaderInternals::operands(shader_).data();
     State *const states = states_.data();
-    const uint32_t none = states_.size() - 1;
-    const auto is_visible = [&](Value v) { return states[std::min(v.id, none)] == State::visible; };
-    for (Value v = at_; !terminated_; at_ = v) {
-      const Instruction &instruction = shader_[v];
-      const uint32_t last = instruction.operand_count - 1U;
-      if (instruction.op < Op::deref_member || last >= 4 || states[v.id] != State::unseen ||
-          op_info(instruction.op).name.empty() ||
-          !(types_are_valid_ || shader_.is_valid(instruction.type)))
+    const auto hidden = [&](Value v) {
+      return static_cast<uint32_t>(states[v.id]) ^ static_cast<uint32_t>(State::visible);
+    };
+    for (const Instruction *instruction = &shader_[at_]; at_; at_ = instruction++->next) {
+      const uint32_t last = instruction->operand_count - 1U;
+      const Value *const operands = all_operands + instruction->first_operand;
+      if (instruction->op < Op::deref_member || last >= 4 ||
+          (hidden(operands[0]) | hidden(operands[last / 2]) | hidden(operands[last - last / 2]) |
+           hidden(operands[last])) != 0)
         return;
-      const Value *const operands = all_operands + instruction.first_operand;
-      bool visible = is_visible(operands[0]);
-      visible &= is_visible(operands[last / 2]);
-      visible &= is_visible(operands[last - last / 2]);
-      visible &= is_visible(operands[last]);
-      if (!visible)
-        return;
-      check_types(shader_, v);
-      states[v.id] = instruction.type ? State::visible : State::gone;
-      scope_.push_back(v);
-      v = instruction.next;
+      check_types(shader_, at_);
+      states[at_.id] = instruction->type ? State::visible : State::gone;
+      scope_.push_back(at_);
     }
   }
 
@@ -353,7 +350,7 @@ private:
   Vec<Value> jumps_;
   Vec<uint64_t> labels_;
   Value at_;
-  bool types_are_valid_;
+  bool decoded_;
   bool terminated_ = true; // also outside functions
   bool in_opener_params_ = false;
 };
@@ -364,6 +361,6 @@ Result<> verify(const Shader &shader) {
   return attempt([&] { Verifier(shader, false).run(); });
 }
 
-void verify_with_valid_types(const Shader &shader) { Verifier(shader, true).run(); }
+void verify_decoded(const Shader &shader) { Verifier(shader, true).run(); }
 
 } // namespace weft

@@ -41,7 +41,7 @@ public:
     ShaderInternals::entry_name(shader_) = name();
     read_types();
     for (uint32_t place = 0; place < types_.size; ++place)
-      valid_type_at(place);
+      has_aggregates_ |= valid_type_at(place).is_aggregate();
     read_constants();
     read_variables();
     read_code();
@@ -175,7 +175,7 @@ private:
     const uint32_t limit = shader_.context().limits.operands;
     if (count > limit)
       over_limit(limit, "operands", "operands");
-    in_.column(count, numbers);
+    in_.column(count, 32, numbers);
     const uint32_t *const ids = numbers.end() - count;
     Value *const operands = ShaderInternals::operands(shader_).extend(count);
     const uint32_t bound = value_bound_;
@@ -197,8 +197,8 @@ private:
       inconsistent("the values do not add up");
     Vec<uint32_t> numbers(shader_.context());
     numbers.reserve(size_t{count} * 7);
-    for (int column = 0; column < 4; ++column)
-      in_.column(count, numbers);
+    for (const uint32_t most_bits : {16U, 32U, 32U, 16U})
+      in_.column(count, most_bits, numbers);
     uint64_t next_operand = ShaderInternals::operands(shader_).size();
     const uint64_t operand_end = next_operand + read_operands(numbers);
     const uint32_t *const ops = numbers.data();
@@ -212,12 +212,9 @@ private:
     const binary::Pool types = types_;
     const binary::Pool attrs = attrs_;
     Set<Trait> traits;
-    bool aggregates = false;
     for (uint32_t i = 0, id = first_; i < count; ++i, ++id) {
       const uint32_t op = ops[i];
       const uint32_t operand_count = operand_counts[i];
-      if (op <= static_cast<uint32_t>(Op::variable) || (op | operand_count) > UINT16_MAX)
-        inconsistent("an instruction cannot stand in a function");
       const Type type{static_cast<uint32_t>(types[type_places[i]])};
       code[i] = {static_cast<Op>(op),
                  static_cast<uint16_t>(operand_count),
@@ -229,16 +226,17 @@ private:
                  {id + 1}};
       next_operand += operand_count;
       const OpInfo &info = shader_.info(static_cast<Op>(op));
-      if (info.name.empty())
+      if (info.traits.empty())
         too_new(static_cast<Op>(op) < Op::first_driver_op ? "op" : "the driver's op", op);
       traits |= info.traits;
-      aggregates |= type.is_aggregate();
       *next_structure = {id};
       next_structure += info.traits.has_any({Trait::opens, Trait::label}) ? 1 : 0;
     }
     if (next_operand != operand_end)
       inconsistent("the operands do not add up");
-    ShaderInternals::note(shader_, traits, aggregates);
+    if (traits.has(Trait::global))
+      inconsistent("an instruction cannot stand in a function");
+    ShaderInternals::note(shader_, traits, has_aggregates_);
     Instruction &head = ShaderInternals::instructions(shader_)[0];
     head.next = {first_};
     head.previous = {value_bound_ - 1};
@@ -293,6 +291,7 @@ private:
   Shader &shader_;
   uint32_t value_bound_;
   std::span<const char> text_;
+  bool has_aggregates_ = false;
   uint32_t first_ = 0; // the first instruction
   binary::Pool<sizeof(Type)> types_;
   binary::Pool<sizeof(Attrs)> attrs_;
@@ -341,7 +340,7 @@ Result<Shader> decode_unverified(Context &context, std::span<const uint8_t> byte
 Result<Shader> decode(Context &context, std::span<const uint8_t> bytes) {
   return attempt([&] {
     Shader shader = read_entry(context, bytes);
-    verify_with_valid_types(shader);
+    verify_decoded(shader);
     return shader;
   });
 }

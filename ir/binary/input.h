@@ -72,11 +72,11 @@ public:
   }
 
   // Appends to `numbers`.
-  void column(uint32_t count, Vec<uint32_t> &numbers) {
+  void column(uint32_t count, uint32_t most_bits, Vec<uint32_t> &numbers) {
     constexpr size_t group = 7;
     const uint32_t width = count == 0 ? 1 : number();
-    if (width - 1 >= 32)
-      inconsistent("a column's width is not from 1 to 32");
+    if (width - 1 >= most_bits)
+      inconsistent("a column is too wide or too narrow");
     const uint8_t *const bytes = take((uint64_t{count} * width + 7) / 8);
     uint32_t *const room = numbers.extend(count + group);
     numbers.truncate(numbers.size() - group);
