@@ -130,7 +130,9 @@ void add_memory(const GivenWorld &world, const Region &region, const Bytes &writ
     const Bytes::Byte &byte = *written.find(offset);
     (*after)[offset - start] = byte.error == undefined ? undefined_byte : byte.value;
     if (byte.error == undefined)
-      (region.storage == Storage::physical ? outputs.undefined_addresses : outputs.undefined_bytes[region.binding]).push_back(offset);
+      (region.storage == Storage::physical ? outputs.undefined_addresses
+                                           : outputs.undefined_bytes[region.binding])
+          .push_back(offset);
   }
 }
 
@@ -139,7 +141,8 @@ void add_image(const Binding &binding, WrittenImage written, Outputs &outputs) {
   const size_t texel_bytes = image.byte_count() / image.texel_count();
   for (const auto &[index, texel] : written.texels) {
     const size_t first = sampling::byte_offset(image, texel.address);
-    for (size_t at = first; at < first + texel_bytes && std::ranges::max(texel.errors) == undefined; ++at) {
+    for (size_t at = first; at < first + texel_bytes && std::ranges::max(texel.errors) == undefined;
+         ++at) {
       image.bytes[at] = undefined_byte;
       outputs.undefined_bytes[binding].push_back(at);
     }

@@ -151,9 +151,6 @@ bool compute_with_errors(Machine &m, Op op, Type type, Attrs attrs,
   if (is_absorbed(op, type, arguments))
     result[0].error = 0;
   if (worst >= uncertain || !defined) {
-    // Whatever the operand is, these stay within narrow bounds.
-    if (worst == uncertain && op == Op::step)
-      result[0].error = 1;
     if (!defined && worst != undefined)
       std::ranges::for_each(result, [](Cell &cell) { cell.error = undefined; });
     return defined || worst == undefined;

@@ -10,6 +10,7 @@ namespace {
 using Size = std::array<uint32_t, 3>;
 
 constexpr uint64_t most_invocations = 1U << 24;
+constexpr uint64_t largest_workgroup = 1U << 16;
 
 uint64_t volume(const Size &size) {
   return std::min(uint64_t{size[0]} * size[1], most_invocations + 1) * size[2];
@@ -40,8 +41,9 @@ public:
     const uint32_t width = m.world.subgroup_size;
     if (!std::has_single_bit(width) || width < 4 || width > Mask::capacity)
       malformed("the subgroup size must be a power of two from 4 to 128");
-    const uint64_t count = std::min(volume(size_), most_invocations + 1) *
-                           std::min(volume(local_size_), most_invocations + 1);
+    if (volume(local_size_) > largest_workgroup)
+      fail(ErrorKind::limit, {"more than ", largest_workgroup, " invocations in a workgroup"});
+    const uint64_t count = std::min(volume(size_), most_invocations + 1) * volume(local_size_);
     if (count > most_invocations)
       fail(ErrorKind::limit, {"more than ", most_invocations, " invocations"});
     m.burn(count);
@@ -119,6 +121,7 @@ private:
         lane.cells = std::move(spare_.back());
         spare_.pop_back();
       }
+      m.burn((program.lane_cells - lane.cells.size()) / 64);
       lane.cells.resize(program.lane_cells);
       std::ranges::copy(program.lane_variables, lane.cells.begin());
       const bool leads = &lane == m.workgroup.lanes.data();

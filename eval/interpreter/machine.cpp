@@ -7,7 +7,8 @@ namespace weft::eval {
 
 Machine::Machine(const Shader &source, World &outside, const RunOptions &run_options,
                  const Leeway &allowed)
-    : shader(source), program(source, outside.subgroup_size), world(outside), options(run_options), leeway(allowed) {
+    : shader(source), program(source, outside.subgroup_size), world(outside), options(run_options),
+      leeway(allowed) {
   recording.reached.resize(shader.value_bound());
 }
 

@@ -8,7 +8,8 @@ namespace weft::eval {
 namespace {
 
 // Calls `visit(cell's index, row, column)` for the lane's share of a matrix.
-template <class Visit> void for_each_element(const Machine &m, const Lane &lane, Type type, Visit visit) {
+template <class Visit>
+void for_each_element(const Machine &m, const Lane &lane, Type type, Visit visit) {
   const TypeInfo &matrix = m.shader.info(type);
   const uint64_t share = m.program.cell_count(type);
   for (uint64_t i = 0; i < share; ++i) {
@@ -37,8 +38,9 @@ Pointer pointer_to(Machine &m, const Lane &lane, Type scalar, uint64_t row, uint
                 " on memory of another width that has no layout");
   if (m.attrs().get(attr::column_major))
     std::swap(row, column);
-  pointer.offset += row * stride.bits * pointee.components() * (has_layout ? byte_size(pointee) : 1) +
-                    column * (has_layout ? byte_size(scalar) : 1);
+  pointer.offset +=
+      row * stride.bits * pointee.components() * (has_layout ? byte_size(pointee) : 1) +
+      column * (has_layout ? byte_size(scalar) : 1);
   pointer.error = std::max(pointer.error, stride.error);
   return pointer;
 }
@@ -46,7 +48,11 @@ Pointer pointer_to(Machine &m, const Lane &lane, Type scalar, uint64_t row, uint
 Cell converted(Machine &m, Cell cell, Type from, bool is_signed, Type to) {
   const Argument argument{from, {&cell, 1}};
   Cell result;
-  compute(m, from.is_float() ? Op::f2f : is_signed ? Op::s2s : Op::u2u, to, {}, {&argument, 1}, {&result, 1});
+  compute(m,
+          from.is_float() ? Op::f2f
+          : is_signed     ? Op::s2s
+                          : Op::u2u,
+          to, {}, {&argument, 1}, {&result, 1});
   return result;
 }
 
@@ -71,7 +77,8 @@ void multiply_add(Machine &m, Lane &lane) {
     for (uint32_t k = 0; k < inner; ++k) {
       const Cell a = term(0, row, k);
       const Cell b = term(1, k, column);
-      sum = compute(m, add, scalar, sum, compute(m, scalar.is_float() ? Op::fmul : Op::imul, scalar, a, b));
+      sum = compute(m, add, scalar, sum,
+                    compute(m, scalar.is_float() ? Op::fmul : Op::imul, scalar, a, b));
     }
     m.result(lane)[i] = compute(m, last_add, scalar, sum, term(2, row, column));
   });
@@ -86,7 +93,8 @@ void apply(Machine &m, Lane &lane, Op op, Attrs attrs) {
       arguments[k] = {type.is_plain() ? type : m.shader.info(type).element,
                       m.operand(lane, k).subspan(type.is_plain() ? 0 : i, 1)};
     }
-    compute(m, op, m.shader.info(m.type()).element, attrs, {arguments, m.operand_count()}, result.subspan(i, 1));
+    compute(m, op, m.shader.info(m.type()).element, attrs, {arguments, m.operand_count()},
+            result.subspan(i, 1));
   }
 }
 
@@ -129,7 +137,8 @@ void run_matrix_op(Machine &m, Lane &lane) {
   case Op::cmat_scale:
     return apply(m, lane, m.operand_type(1).is_float() ? Op::fmul : Op::imul, {});
   default:
-    return apply(m, lane, m.attrs().get(attr::operation), {m.attrs().bits & ~attr::operation.mask()});
+    return apply(m, lane, m.attrs().get(attr::operation),
+                 {m.attrs().bits & ~attr::operation.mask()});
   }
 }
 

@@ -143,7 +143,8 @@ uint64_t workgroup_lanes(const Shader &shader) {
 Binding binding_of(const Variable &variable) {
   const Decorations &decorations = variable.decorations;
   if (decorations.builtin())
-    return {decorations.builtin() == BuiltIn::sampler_heap ? Binding::sampler_heap : Binding::resource_heap};
+    return {decorations.builtin() == BuiltIn::sampler_heap ? Binding::sampler_heap
+                                                           : Binding::resource_heap};
   return {decorations.get(Decoration::set), decorations.get(Decoration::binding)};
 }
 
@@ -152,7 +153,9 @@ Program::Program(const Shader &source, uint32_t subgroup_size)
       region_end(source.value_bound()), subgroup_size_(std::max(subgroup_size, 1U)) {
   measure_types();
   add_constants();
-  roots = {{}, {Space::region, Storage::physical}, {Space::region, Storage::storage, {}, {Binding::resource_heap}}};
+  roots = {{},
+           {Space::region, Storage::physical},
+           {Space::region, Storage::storage, {}, {Binding::resource_heap}}};
   for (const Variable &variable : shader.variables())
     add_variable(variable);
   add_instructions();
@@ -240,6 +243,7 @@ void Program::add_variable(const Variable &variable) {
   } else if (root.space == Space::ports) {
     root.ports = list_ports(shader, variable);
     root.cell_count = root.ports.size();
+    port_count_ = checked(port_count_ + root.cell_count);
   }
   roots.push_back(std::move(root));
 }

@@ -144,6 +144,7 @@ private:
   void add_instructions();
 
   uint32_t subgroup_size_;
+  uint64_t port_count_ = 0;
   std::vector<uint64_t> row_cells_;    // by row of the type table
   std::vector<uint64_t> member_cells_; // where each member starts
 };

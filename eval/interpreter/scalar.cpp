@@ -45,7 +45,8 @@ std::string Scalar::text() const {
 
 std::string Binding::name() const {
   if (set >= sampler_heap)
-    return join({"byte ", element, " of the ", set == sampler_heap ? "sampler" : "resource", " heap"});
+    return join(
+        {"byte ", element, " of the ", set == sampler_heap ? "sampler" : "resource", " heap"});
   return join({"set ", set, " binding ", binding}) +
          (element == 0 ? "" : join({" element ", element}));
 }

@@ -65,7 +65,7 @@ public:
   const Sampler *sampler(const Binding &binding) override;
 
 private:
-  static constexpr size_t most_images = 4096;
+  static constexpr size_t most_images = 512;
 
   uint64_t draw(Dice dice, Type scalar) const;
   Image draw_image(const Binding &binding, const ImageUse &use) const;

@@ -16,7 +16,8 @@ public:
   eval::Inputs read(const Node &root, std::optional<std::array<uint32_t, 3>> size) {
     allow(root, {"version", "size", "subgroup_size", "inputs", "invocations", "descriptors",
                  "push_constants", "shader_record", "memory"});
-    if (const uint32_t version = count_at(root, "version", run_file_version); version != run_file_version)
+    if (const uint32_t version = count_at(root, "version", run_file_version);
+        version != run_file_version)
       unsupported("the inputs have version ", version, ", and this Weft reads ", run_file_version);
     for (const Node &invocation : items_at(root, "invocations"))
       read_ports(invocation, inputs_.invocations.emplace_back());
@@ -34,7 +35,8 @@ public:
     for (const Node &block : items_at(root, "memory")) {
       allow(block, {"address", "data"});
       block.expect(block.find("address") && block.find("data"), R"("address" and "data")");
-      inputs_.memory[scalar_of(*block.find("address"), types::u64).bits] = raw_bytes(*block.find("data"));
+      inputs_.memory[scalar_of(*block.find("address"), types::u64).bits] =
+          raw_bytes(*block.find("data"));
     }
     if (!corners_.empty())
       inputs_.varying = Gradient{std::move(corners_), inputs_.size};
@@ -63,7 +65,8 @@ private:
     if (const std::optional<Node> size = root.find("size"))
       return read_extent(*size, inputs_.size);
     const size_t together = eval::workgroup_lanes(shader_);
-    inputs_.size[0] = static_cast<uint32_t>(std::max<size_t>((inputs_.invocations.size() + together - 1) / together, 1));
+    inputs_.size[0] = static_cast<uint32_t>(
+        std::max<size_t>((inputs_.invocations.size() + together - 1) / together, 1));
   }
 
   const InterfaceItem &input_named(const Node &node, const std::string &name) const {
@@ -80,8 +83,10 @@ private:
   static std::vector<Node> numbers_for(const Node &node, const InterfaceItem &item) {
     const size_t each = item.slots.size() / (item.slots.back().port.vertex + 1);
     std::vector<Node> numbers = flatten(node);
-    node.expect(numbers.size() % each == 0 && numbers.size() <= item.slots.size() && !numbers.empty(),
-                join({each, each == 1 ? " number" : " numbers", each == item.slots.size() ? "" : " for each vertex"}));
+    node.expect(numbers.size() % each == 0 && numbers.size() <= item.slots.size() &&
+                    !numbers.empty(),
+                join({each, each == 1 ? " number" : " numbers",
+                      each == item.slots.size() ? "" : " for each vertex"}));
     return numbers;
   }
 
@@ -123,22 +128,26 @@ private:
   eval::Binding binding_named(const Node &node) const {
     std::vector<std::string> known;
     for (const Variable &variable : shader_.variables()) {
-      if (variable.decorations.builtin() && shader_.type(variable.value).storage() == Storage::descriptor)
+      if (variable.decorations.builtin() &&
+          shader_.type(variable.value).storage() == Storage::descriptor)
         known.emplace_back(weft::name_of(*variable.decorations.builtin()));
       else if (is_descriptor(shader_, variable))
         known.push_back(name_of(shader_, variable));
       if (!known.empty() && known.back() == node.text())
         return eval::binding_of(variable);
     }
-    node.refuse(unknown_name("descriptor", node.text(), std::vector<std::string_view>(known.begin(), known.end())));
+    node.refuse(unknown_name("descriptor", node.text(),
+                             std::vector<std::string_view>(known.begin(), known.end())));
   }
 
   void read_descriptor(const Node &node) {
     allow(node, {"name", "set", "binding", "element", "buffer", "image", "sampler"});
     const std::optional<Node> name = node.find("name");
-    node.expect(name.has_value() != node.find("binding").has_value(), R"(either a "name" or a "binding")");
-    eval::Binding binding = name ? binding_named(*name)
-                                 : eval::Binding{count_at(node, "set", 0, 0), count_at(node, "binding", 0, 0)};
+    node.expect(name.has_value() != node.find("binding").has_value(),
+                R"(either a "name" or a "binding")");
+    eval::Binding binding =
+        name ? binding_named(*name)
+             : eval::Binding{count_at(node, "set", 0, 0), count_at(node, "binding", 0, 0)};
     binding.element = count_at(node, "element", 0, 0);
     const Variable *const variable = variable_at(shader_, binding);
     const Type type = variable != nullptr ? element_type(shader_, *variable) : Type{};

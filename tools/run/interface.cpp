@@ -82,7 +82,9 @@ TexelAddress address_of_texel(const Image &image, size_t index) {
   while (at.level + 1 < image.levels && image.texel_index({.level = at.level + 1}) <= index)
     ++at.level;
   index -= image.texel_index(at);
-  const auto take = [&](uint32_t count) { return static_cast<uint32_t>(std::exchange(index, index / count) % count); };
+  const auto take = [&](uint32_t count) {
+    return static_cast<uint32_t>(std::exchange(index, index / count) % count);
+  };
   const auto [width, height, depth] = image.extent(at.level);
   at.sample = take(image.samples);
   at.x = take(width);

@@ -63,8 +63,11 @@ std::string value_text(const Shader &shader, const Contents &contents, Type type
   uint64_t count = shader.child_count(type);
   if (type.is(Kind::array)) {
     const uint64_t stride = shader.info(type).stride;
-    const uint64_t room = contents.bytes.size() - std::min<uint64_t>(at.offset, contents.bytes.size());
-    count = stride == 0 ? 0 : count == 0 ? room / stride : std::min(count, (room + stride - 1) / stride);
+    const uint64_t room =
+        contents.bytes.size() - std::min<uint64_t>(at.offset, contents.bytes.size());
+    count = stride == 0  ? 0
+            : count == 0 ? room / stride
+                         : std::min(count, (room + stride - 1) / stride);
   }
   Texts parts;
   for (uint32_t i = 0; i < count; ++i) {
@@ -78,7 +81,9 @@ std::string value_text(const Shader &shader, const Contents &contents, Type type
 
 std::string texels_text(const Image &image, const Contents &contents) {
   const Texel kind = texel_kind(image.format);
-  const Type type = kind == Texel::float_ ? types::f32 : kind == Texel::sint ? types::i64 : types::u64;
+  const Type type = kind == Texel::float_ ? types::f32
+                    : kind == Texel::sint ? types::i64
+                                          : types::u64;
   const size_t texel_bytes = image.byte_count() / image.texel_count();
   Texts texels;
   for (size_t index = 0; index < image.texel_count(); ++index) {
@@ -86,7 +91,8 @@ std::string texels_text(const Image &image, const Contents &contents) {
     Texts channels;
     for (uint32_t c = 0; c < channel_count(image.format); ++c)
       channels.push_back(scalar_text(Scalar::of(type, rgba[c])));
-    texels.push_back(contents.is_defined(index * texel_bytes, texel_bytes) ? one_or_list(channels) : "null");
+    texels.push_back(contents.is_defined(index * texel_bytes, texel_bytes) ? one_or_list(channels)
+                                                                           : "null");
   }
   return list(texels);
 }
@@ -172,7 +178,8 @@ private:
     return object(fields);
   }
 
-  std::string descriptor_text(const eval::Binding &binding, const eval::Descriptor &descriptor) const {
+  std::string descriptor_text(const eval::Binding &binding,
+                              const eval::Descriptor &descriptor) const {
     const Variable *const variable = variable_at(shader_, binding);
     Texts fields;
     if (variable != nullptr && !name_of(shader_, *variable).empty())
@@ -181,14 +188,16 @@ private:
     if (binding.element != 0)
       fields.push_back(field("element", std::to_string(binding.element)));
     std::span<const uint64_t> undefined;
-    if (const auto found = outputs_.undefined_bytes.find(binding); found != outputs_.undefined_bytes.end())
+    if (const auto found = outputs_.undefined_bytes.find(binding);
+        found != outputs_.undefined_bytes.end())
       undefined = found->second;
     if (descriptor.buffer) {
       const Contents contents{*descriptor.buffer, undefined};
       const Type type = variable != nullptr ? element_type(shader_, *variable) : Type{};
-      fields.push_back(field("buffer", object({type.is(Kind::struct_)
-                                                   ? field("value", value_text(shader_, contents, type, {}))
-                                                   : field("data", contents.raw())})));
+      fields.push_back(field(
+          "buffer",
+          object({type.is(Kind::struct_) ? field("value", value_text(shader_, contents, type, {}))
+                                         : field("data", contents.raw())})));
     } else if (const std::optional<Image> &image = descriptor.image) {
       Texts parts = {fmt::format(R"("format": "{}", "size": [{}])", weft::name_of(image->format),
                                  fmt::join(image->extent(), ", "))};
@@ -205,7 +214,8 @@ private:
       if (at >= address)
         undefined.push_back(at - address);
     }
-    return object({field("address", std::to_string(address)), field("data", Contents{bytes, undefined}.raw())});
+    return object({field("address", std::to_string(address)),
+                   field("data", Contents{bytes, undefined}.raw())});
   }
 
   Texts report_texts(const Shader &ran) const {

@@ -53,7 +53,9 @@ void write_png(const std::string &path, const Image &image) {
   png.format = PNG_FORMAT_RGBA;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
   std::string bytes(size, '\0');
-  png.require(png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels.bytes.data(), 0, nullptr), path);
+  png.require(
+      png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels.bytes.data(), 0, nullptr),
+      path);
   write_file(path, std::string_view(bytes).substr(0, size));
 }
 

@@ -170,8 +170,8 @@ void copy_picture(const Node &node, const Image &picture, Image &image) {
 }
 
 void fill_image(const Node &node, const std::optional<Image> &picture, Image &image) {
-  node.expect(1.0 * image.width * image.height * image.depth * image.layers * image.samples <=
-                      most_bytes / 4 &&
+  node.expect(4.0 * image.width * image.height * image.depth * image.layers * image.samples <=
+                      most_bytes &&
                   image.levels <= 32 && image.format != TexelFormat::none,
               "a format, and a smaller image");
   const std::optional<Node> data = node.find("data");

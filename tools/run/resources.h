@@ -1,4 +1,5 @@
-// The parts of a file of inputs. Each call throws an Error that says where in the file the fault is.
+// The parts of a file of inputs. Each call throws an Error that says where in the file the fault
+// is.
 #pragma once
 
 #include "lower/targets/json_node.h"
