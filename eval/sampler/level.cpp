@@ -125,8 +125,12 @@ LevelChoice choose_level(const TextureCall &call, const Image &image, const Samp
     return {.undefined = "the minimum level of detail is above the maximum"};
 
   const bool blends = !gather && sampler.mip_filter == SamplerFilter::linear;
-  const auto select = [&](double unclamped) {
-    const double clamped = std::clamp(unclamped, lowest, highest);
+  const auto select = [&](double unclamped, double side = 0) {
+    // A shader that applies MinLod itself takes the sampler's bias off it, which rounds.
+    const double drift = min_lod == lowest && call[Source::min_lod].type
+                             ? side * call.rounding * std::fabs(sampler_bias)
+                             : 0;
+    const double clamped = std::clamp(unclamped, std::min(lowest + drift, highest), highest);
     const double level = std::clamp(clamped, 0.0, image.levels - 1.0);
     return LevelChoice{unclamped, blends ? level : std::ceil(level + 0.5) - 1,
                        clamped <= 0 ? sampler.mag_filter : sampler.min_filter};
@@ -136,8 +140,8 @@ LevelChoice choose_level(const TextureCall &call, const Image &image, const Samp
           ? call.rounding * (std::fabs(base.value) + std::fabs(bias) + std::fabs(sampler_bias))
           : 0;
   LevelChoice choice = select(lod);
-  const LevelChoice low = select(std::fmin(base.low + bias - error, lod));
-  const LevelChoice high = select(std::fmax(base.high + bias + error, lod));
+  const LevelChoice low = select(std::fmin(base.low + bias - error, lod), -1);
+  const LevelChoice high = select(std::fmax(base.high + bias + error, lod), 1);
   choice.unstable =
       (!gather && low.filter != high.filter) || (!blends && low.level != high.level) ||
       (!image.non_resident.empty() && std::floor(low.level) != std::floor(high.level));

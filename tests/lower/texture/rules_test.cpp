@@ -122,8 +122,8 @@ struct Example {
   std::string target;
   std::string stage = "stage fragment";
   std::string output;
-  std::string variables[2] = {}; // before and after
-  std::string body[2] = {};
+  std::string variables[2]; // before and after
+  std::string body[2];
   size_t side = 0;
 
   void add(const std::string &line) {
@@ -165,8 +165,10 @@ std::vector<Example> examples_in(std::string_view page) {
   for (const std::string_view line : lines_of(page)) {
     if (line.starts_with("##"))
       rule = line.starts_with("### `") ? line.substr(5, line.size() - 6) : "";
-    if (line == "```" && !inside)
-      examples.push_back({.rule = rule, .target = R"({"rules": [")" + rule + "\"]}", .output = ""});
+    if (line == "```" && !inside) {
+      examples.emplace_back().rule = rule;
+      examples.back().target = R"({"rules": [")" + rule + "\"]}";
+    }
     if (line.starts_with("```"))
       inside = !inside;
     else if (inside)
