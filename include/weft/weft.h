@@ -86,7 +86,7 @@ typedef enum WeftPassBits {
   WEFT_PASS_REMOVE_UNUSED_VARIABLES = 1 << 0,
   WEFT_PASS_ZERO_SHARED_MEMORY = 1 << 1,
   WEFT_PASS_LOWER_MEMORY = 1 << 2,
-  WEFT_PASS_ROBUST_BUFFERS = 1 << 3, /* with LOWER_MEMORY */
+  WEFT_PASS_ROBUST_BUFFERS = 1 << 3, /* needs LOWER_MEMORY, and descriptors other than KEEP */
   WEFT_PASS_LOWER_INTERFACE = 1 << 4,
   WEFT_PASS_MERGE_CLIP_AND_CULL = 1 << 5, /* with LOWER_INTERFACE */
   WEFT_PASS_EXPAND_FUNCTIONS = 1 << 6,
@@ -101,7 +101,8 @@ typedef enum WeftDescriptors {
   WEFT_DESCRIPTORS_KEEP = 0, /* buffers stay variables, and images are as the target has them */
   WEFT_DESCRIPTORS_FLAT,
   WEFT_DESCRIPTORS_MEMORY,
-  WEFT_DESCRIPTORS_CALLBACK
+  WEFT_DESCRIPTORS_CALLBACK,
+  WEFT_DESCRIPTORS_MAX_ENUM = 0x7fffffff
 } WeftDescriptors;
 
 typedef struct WeftDescriptorRequest {

@@ -40,6 +40,12 @@ WeftOptions checked(const WeftOptions *options) {
                 sizeof(WeftOptions));
   if (options->passes >= 2 * WEFT_PASS_LEAVE_SSA)
     unsupported("WeftOptions::passes has a bit that is not known");
+  if (options->descriptors > WEFT_DESCRIPTORS_CALLBACK)
+    unsupported("WeftOptions::descriptors is not known");
+  if ((options->passes & WEFT_PASS_ROBUST_BUFFERS) != 0 &&
+      ((options->passes & WEFT_PASS_LOWER_MEMORY) == 0 ||
+       options->descriptors == WEFT_DESCRIPTORS_KEEP))
+    malformed("WEFT_PASS_ROBUST_BUFFERS needs WEFT_PASS_LOWER_MEMORY and lowered descriptors");
   if (options->descriptors == WEFT_DESCRIPTORS_CALLBACK && options->find_descriptor == nullptr)
     malformed("WEFT_DESCRIPTORS_CALLBACK needs find_descriptor");
   return *options;

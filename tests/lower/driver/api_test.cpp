@@ -372,6 +372,9 @@ TEST(CApi, RefusesWhatBreaksTheRules) {
       {[](Ready &s) { s.entry.offset = 1; }, "1: ... lies outside the 4 bytes"},
       {[](Ready &s) { s.options.size = 8; }, "2: WeftOptions::size is 8"},
       {[](Ready &s) { s.options.passes = ~0U; }, "2: ... not known"},
+      {[](Ready &s) { s.options.descriptors = WEFT_DESCRIPTORS_MAX_ENUM; }, "2: ... not known"},
+      {[](Ready &s) { s.options.descriptors = WEFT_DESCRIPTORS_KEEP; },
+       "1: WEFT_PASS_ROBUST_BUFFERS needs"},
       {[](Ready &s) { s.options.native_function_count = 1; }, "1: native_functions is null"},
       {[](Ready &s) { s.options.capabilities = &only_kernel, s.options.capability_count = 1; },
        "2: ... Shader"},
@@ -404,7 +407,8 @@ TEST(Cache, KeyCoversEveryInput) {
       [](Ready &s) { s.entry.constantID = 8; },
       [](Ready &s) { s.options.target = nullptr; },
       [](Ready &s) { s.options.layout = nullptr; },
-      [](Ready &s) { s.options.descriptors = WEFT_DESCRIPTORS_KEEP; },
+      [](Ready &s) { s.options.passes = 0; },
+      [](Ready &s) { s.options.passes = 0, s.options.descriptors = WEFT_DESCRIPTORS_KEEP; },
       [](Ready &s) { s.options.descriptors = WEFT_DESCRIPTORS_MEMORY; },
       [](Ready &s) { s.options.descriptors = WEFT_DESCRIPTORS_CALLBACK; },
       [](Ready &s) { s.options.kept_storage = 1U << WEFT_STORAGE_UNIFORM; },
@@ -422,7 +426,7 @@ TEST(Cache, KeyCoversEveryInput) {
   Ready s;
   EXPECT_TRUE(keys.contains(s.key()));
   for (uint32_t bit = 1; bit < every_pass; bit *= 2) {
-    s.options.passes = every_pass ^ bit;
+    s.options.passes = every_pass & ~bit & ~WEFT_PASS_ROBUST_BUFFERS;
     EXPECT_TRUE(keys.insert(s.key()).second) << bit;
   }
 }
