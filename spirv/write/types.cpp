@@ -337,18 +337,47 @@ Id Types::type(Type type, Layout layout) {
     return module_.intern(spv::OpTypeMatrix, 0, {this->type(type.column()), type.columns()}).id;
   if (!type.is_in_table())
     return opaque_type(type);
+  const Form form = form_of(type, layout);
+  if (id_of(form) == 0)
+    declare(form);
+  return id_of(form);
+}
 
+// A layout that would change nothing is not told apart from the first.
+Types::Form Types::form_of(Type type, Layout layout) const {
   const Type inner = without_arrays(shader_, type);
-  if (!holds(type).has(Holds::layout) ||
-      (layout == Layout::buffer_block && !(inner.is(Kind::struct_) && shader_.info(inner).block)))
-    layout = Layout::kept;
-  Id &id = rows_[type.payload()].ids[static_cast<size_t>(layout)];
-  if (id == 0) {
-    id = type.is(Kind::array)     ? array_type(shader_.info(type), layout)
-         : type.is(Kind::struct_) ? struct_type(type, layout)
-                                  : cooperative_matrix_type(shader_.info(type));
+  const bool is_block = inner.is(Kind::struct_) && shader_.info(inner).block;
+  const bool differs =
+      holds(type).has(Holds::layout) && (layout != Layout::buffer_block || is_block);
+  return {type, differs ? layout : Layout::kept};
+}
+
+// The parts go first, from a stack, so that deep types need no deep calls.
+void Types::declare(Form wanted) {
+  Vec<Form> pending(shader_.context(), 1, wanted);
+  const auto ask_for = [&](Type part, Layout layout) {
+    if ((part.is(Kind::array) || part.is(Kind::struct_)) && id_of(form_of(part, layout)) == 0)
+      pending.push_back(form_of(part, layout));
+  };
+  while (!pending.empty()) {
+    const uint32_t count = pending.size();
+    const auto [type, layout] = pending.back();
+    Id &id = id_of(pending.back());
+    if (id == 0 && type.is(Kind::array))
+      ask_for(shader_.info(type).element, layout);
+    if (id == 0 && type.is(Kind::struct_)) {
+      for (const Member &member : shader_.members(type))
+        ask_for(member.type, layout == Layout::stripped ? layout : Layout::kept);
+    }
+    if (pending.size() > count)
+      continue;
+    pending.pop_back();
+    if (id == 0) {
+      id = type.is(Kind::array)     ? array_type(shader_.info(type), layout)
+           : type.is(Kind::struct_) ? struct_type(type, layout)
+                                    : cooperative_matrix_type(shader_.info(type));
+    }
   }
-  return id;
 }
 
 Id Types::scalar(Type type, uint64_t bits) {

@@ -63,6 +63,15 @@ private:
     Id ids[3];
   };
 
+  // A type of the table, in one of its layouts.
+  struct Form {
+    Type type;
+    Layout layout;
+  };
+
+  Form form_of(Type type, Layout layout) const;
+  Id &id_of(Form form) { return rows_[form.type.payload()].ids[static_cast<size_t>(form.layout)]; }
+  void declare(Form wanted);
   Set<Holds> survey(const TypeInfo &info, uint32_t row) const;
   Id scalar_type(Type type);
   Id image_type(const ImageType &image);
