@@ -23,8 +23,8 @@ enum class Entry : uint8_t { file, folder, other };
 // Links to folders are not followed, since they can form a loop. Pipes and devices are left alone,
 // since reading one may never end. A broken link counts as a file.
 Entry kind_of(const dirent &entry, const std::string &path) {
-  if (entry.d_type == DT_REG)
-    return Entry::file;
+  if (entry.d_type == DT_REG || entry.d_type == DT_DIR)
+    return entry.d_type == DT_REG ? Entry::file : Entry::folder;
   std::error_code ignored;
   const fs::file_status target = fs::status(path, ignored);
   if (fs::is_directory(target))
