@@ -19,6 +19,7 @@ weft_command = executable(
   'commands/completion.cpp',
   'commands/emit.cpp',
   'commands/manual.cpp',
+  'commands/one_input.cpp',
   'commands/options.cpp',
   'commands/passes.cpp',
   'commands/targets.cpp',

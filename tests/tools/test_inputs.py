@@ -186,6 +186,10 @@ class Logs(InputTest):
         self.assert_rows(self.check(log), "shader variant", expected)
         self.assertEqual(self.output("translate", log, "--variant", "#2"), self.translate(BINARY))
 
+    def test_first_of_several(self) -> None:
+        log = log_case("two", ASSEMBLY, KERNEL)
+        self.assertEqual(self.translate(log, "--variant", "#1"), self.translate(BINARY))
+
     def test_as_one_xml_document(self) -> None:
         xml = "<BatchResult>" + re.sub(r"(?m)^#.*\n", "", LOG)
         self.assert_rows(self.check(self.write("a", xml)), "shader", ["dEQP-VK.example.fill"])

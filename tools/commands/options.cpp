@@ -4,10 +4,9 @@
 #include "ir/limit_names.h"
 #include "ir/suggest.h"
 #include "spirv/grammar.h"
-#include "tools/batch/record.h"
-#include "tools/cli/terminal.h"
-#include "tools/input/container.h"
-#include "tools/load/module.h"
+#include "tools/input/files.h"
+#include "tools/input/source.h"
+#include "tools/input/text.h"
 
 #include <weft/ir.h>
 
@@ -57,68 +56,6 @@ std::vector<std::string> stage_names() {
   return names;
 }
 
-constexpr size_t most_listed = 20;
-
-[[noreturn]] void ask_to_choose(const char *question, const std::vector<std::string> &names) {
-  const std::span listed(names.data(), std::min(names.size(), most_listed));
-  throw Error{ErrorKind::malformed, fmt::format("{}:\n  {}{}", question, fmt::join(listed, "\n  "),
-                                                names.size() > most_listed ? "\n  ..." : "")};
-}
-
-std::string name_of(const Source &source, const Use &use) {
-  return Record{.shader = source.name,
-                .variant = use.pipeline,
-                .entry = use.entry,
-                .stage = use.stage ? std::string(stage_name(*use.stage)) : ""}
-      .name();
-}
-
-Source choose_source(const InputOptions &options) {
-  Container container(options.file, true, options.reading.limits);
-  std::optional<Source> chosen;
-  std::vector<std::string> fitting;
-  std::vector<std::string> others;
-  while (std::optional<Source> source =
-             fitting.size() > most_listed ? std::nullopt : container.next()) {
-    const bool fits = may_select(options.reading, *source);
-    if (fits || others.size() <= most_listed)
-      (fits ? fitting : others).push_back(name_of(*source, {source->variant, {}, source->stage}));
-    if (fits)
-      chosen = std::move(source);
-  }
-  if (fitting.size() > 1)
-    ask_to_choose("choose one shader with --shader, --variant or --stage", fitting);
-  if (!chosen && others == std::vector<std::string>{""})
-    throw Error{ErrorKind::malformed,
-                "--shader and --variant do not apply to a file of one shader"};
-  if (!chosen)
-    ask_to_choose("no shader fits the options; the file has", others);
-  return std::move(*chosen);
-}
-
-Shader read_chosen(Context &context, const InputOptions &options) {
-  const Source source = choose_source(options);
-  const Module module(context, source, options.reading);
-  const std::vector<Use> entries = module.entries();
-  if (entries.size() != 1) {
-    std::vector<std::string> names;
-    for (const Use &entry : entries.empty() ? module.all_entries() : entries)
-      names.push_back(name_of(source, entry));
-    ask_to_choose(entries.empty() ? fmt::format("no entry point {}fits the options; the module has",
-                                                options.reading.entry.empty()
-                                                    ? ""
-                                                    : "named '" + options.reading.entry + "' ")
-                                        .c_str()
-                                  : "choose one entry point with --entry, --stage or --variant",
-                  names);
-  }
-  Shader shader = module.read(entries[0]);
-  for (const TypedValue &value : options.reading.specializations)
-    if (!module.declares_constant(value.id))
-      print_note(fmt::format("--spec {} does nothing: no constant has that id", value.id));
-  return shader;
-}
-
 } // namespace
 
 void add_read_options(Command &command, ReadSettings &settings) {
@@ -166,14 +103,6 @@ void add_input_options(Command &command, InputOptions &options) {
                .set = store(options.file),
                .required = true});
   add_read_options(command, options.reading);
-}
-
-Shader read_input(Context &context, const InputOptions &options) {
-  context.limits = options.reading.limits;
-  Result<Shader> shader = attempt([&] { return read_chosen(context, options); });
-  if (!shader)
-    refuse(options.file, shader.error());
-  return *std::move(shader);
 }
 
 void add_target_options(Command &command, TargetOptions &options) {

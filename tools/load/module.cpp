@@ -80,13 +80,19 @@ bool allows(const std::string &wanted, const std::string &name) {
   return wanted.empty() || wanted == name;
 }
 
+// The first of a name has no mark, so "#1" asks for it alone.
+bool allows_variant(const std::string &wanted, const std::string &variant) {
+  return allows(wanted, variant) || wanted == variant + "#1";
+}
+
 } // namespace
 
 bool may_select(const ReadSettings &settings, const Source &source) {
   const bool is_whole_file = source.error && source.name.empty();
-  return is_whole_file || (allows(settings.shader, source.name) &&
-                           (!settings.stage || !source.stage || settings.stage == source.stage) &&
-                           (!source.uses.empty() || allows(settings.variant, source.variant)));
+  return is_whole_file ||
+         (allows(settings.shader, source.name) &&
+          (!settings.stage || !source.stage || settings.stage == source.stage) &&
+          (!source.uses.empty() || allows_variant(settings.variant, source.variant)));
 }
 
 Module::Module(Context &context, const Source &source, const ReadSettings &settings)
@@ -141,8 +147,8 @@ std::vector<Use> Module::all_entries() const {
 std::vector<Use> Module::entries() const {
   std::vector<Use> entries = all_entries();
   std::erase_if(entries, [&](const Use &use) {
-    return !allows(settings_.variant, use.pipeline) || !allows(settings_.entry, use.entry) ||
-           (settings_.stage && settings_.stage != use.stage);
+    return !allows_variant(settings_.variant, use.pipeline) ||
+           !allows(settings_.entry, use.entry) || (settings_.stage && settings_.stage != use.stage);
   });
   if (source_.uses.empty())
     return entries;

@@ -1,0 +1,91 @@
+// Finds the one entry point that the options choose, for the commands that work on one.
+#include "tools/batch/record.h"
+#include "tools/cli/terminal.h"
+#include "tools/commands/options.h"
+#include "tools/input/container.h"
+#include "tools/load/module.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace weft::tools {
+namespace {
+
+constexpr size_t most_listed = 20;
+
+[[noreturn]] void ask_to_choose(std::string_view question, const std::vector<std::string> &names) {
+  const std::span listed(names.data(), std::min(names.size(), most_listed));
+  throw Error{ErrorKind::malformed, fmt::format("{}:\n  {}{}", question, fmt::join(listed, "\n  "),
+                                                names.size() > most_listed ? "\n  ..." : "")};
+}
+
+std::string name_of(const Source &source, const Use &use) {
+  return Record{.shader = source.name,
+                .variant = use.pipeline,
+                .entry = use.entry,
+                .stage = use.stage ? std::string(stage_name(*use.stage)) : ""}
+      .name();
+}
+
+std::vector<std::string> names_in(const Source &source, const std::vector<Use> &entries) {
+  std::vector<std::string> names;
+  for (const Use &entry : entries)
+    names.push_back(name_of(source, entry));
+  return names;
+}
+
+Source choose_source(const InputOptions &options) {
+  Container container(options.file, true, options.reading.limits);
+  std::optional<Source> chosen;
+  std::vector<std::string> fitting;
+  std::vector<std::string> others;
+  while (std::optional<Source> source =
+             fitting.size() > most_listed ? std::nullopt : container.next()) {
+    const bool fits = may_select(options.reading, *source);
+    if (fits || others.size() <= most_listed)
+      (fits ? fitting : others).push_back(name_of(*source, {source->variant, {}, source->stage}));
+    if (fits)
+      chosen = std::move(source);
+  }
+  if (fitting.size() > 1)
+    ask_to_choose("choose one shader with --shader, --variant or --stage", fitting);
+  if (!chosen && others == std::vector<std::string>{""})
+    throw Error{ErrorKind::malformed,
+                "--shader and --variant do not apply to a file of one shader"};
+  if (!chosen)
+    ask_to_choose("no shader fits the options; the file has", others);
+  return std::move(*chosen);
+}
+
+Shader read_chosen(Context &context, const InputOptions &options) {
+  const Source source = choose_source(options);
+  const Module module(context, source, options.reading);
+  const std::vector<Use> entries = module.entries();
+  if (entries.size() > 1)
+    ask_to_choose("choose one entry point with --entry, --stage or --variant",
+                  names_in(source, entries));
+  if (entries.empty()) {
+    const std::string &name = options.reading.entry;
+    ask_to_choose(fmt::format("no entry point {}fits the options; the module has",
+                              name.empty() ? "" : "named '" + name + "' "),
+                  names_in(source, module.all_entries()));
+  }
+  Shader shader = module.read(entries[0]);
+  for (const TypedValue &value : options.reading.specializations)
+    if (!module.declares_constant(value.id))
+      print_note(fmt::format("--spec {} does nothing: no constant has that id", value.id));
+  return shader;
+}
+
+} // namespace
+
+Shader read_input(Context &context, const InputOptions &options) {
+  context.limits = options.reading.limits;
+  Result<Shader> shader = attempt([&] { return read_chosen(context, options); });
+  if (!shader)
+    refuse(options.file, shader.error());
+  return *std::move(shader);
+}
+
+} // namespace weft::tools
