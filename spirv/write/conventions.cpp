@@ -402,13 +402,6 @@ private:
     const bool raw = moves_texel && attrs.get(attr::raw);
     const Packing packing = attrs.get(attr::packing);
     const FormatInfo format = format_info(image_format(shader_, v));
-    if (raw &&
-        (format.channels() == 0 || shader_.type(action == ImageAction::load ? v : operands[4]) !=
-                                       types::u32.vector(format.words())))
-      unsupported("a raw texel needs a format, and as many words as that has");
-    if (packing != Packing::none &&
-        (raw || action != ImageAction::load || packing != Packing::_16 || type.components() != 2))
-      unsupported("only an image load has a packing, which is two words of 16-bit pairs");
     const Type scalar =
         channel_type(attrs.get(attr::texel)).with_width(raw && format.bits[0] == 64 ? 64 : 32);
     if (raw && format.is_integer() == scalar.is_float())

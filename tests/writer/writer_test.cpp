@@ -6,7 +6,6 @@
 #include "tests/support/cases.h"
 
 #include <weft/eval.h>
-#include <weft/passes.h>
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
 
@@ -16,8 +15,6 @@ namespace {
 void check_case(const Case &test) {
   Context context;
   Shader shader = must(test.input(context));
-  if (test.has("optimize"))
-    must(optimize(shader));
   const Result<Vec<uint32_t>> words = write_spirv(shader);
   if (test.has("error")) {
     ASSERT_FALSE(words);
@@ -25,7 +22,7 @@ void check_case(const Case &test) {
   }
   ASSERT_TRUE(words) << words.error().message();
   const std::string text = disassemble(*words);
-  ASSERT_EQ(validation_fault(*words), "") << text;
+  ASSERT_EQ(validation_fault(*words, test.option("environment", "vulkan1.3")), "") << text;
   ASSERT_TRUE(test.has("check") || test.has("run"));
   if (test.has("check")) {
     EXPECT_TRUE(passes_checks(text, test.section("check")));
