@@ -3,7 +3,7 @@ layer = shared_library(
   'VkLayer_weft',
   'device.cpp',
   'dispatch.cpp',
-  'features.cpp',
+  'device_features.cpp',
   'pipelines.cpp',
   'settings.cpp',
   'translate.cpp',

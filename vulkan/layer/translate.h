@@ -1,7 +1,7 @@
 // Translates one stage, and records it in the log and the dump.
 #pragma once
 
-#include "vulkan/layer/features.h"
+#include "vulkan/layer/device_features.h"
 #include "vulkan/layer/settings.h"
 
 #include <weft/spirv.h>

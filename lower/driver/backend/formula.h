@@ -58,7 +58,9 @@ private:
 
 // The result is like the first operand, or for a comparison a boolean.
 Term apply(Op op, std::initializer_list<Term> operands);
-template <class... Terms> Term call(Op op, Terms... operands) { return apply(op, {operands...}); }
+template <class... Terms> Term call(Op op, Terms... operands) {
+  return apply(op, {Term(operands)...});
+}
 // A conversion or a bitcast of each component to `scalar`.
 Term cast(Op op, Term x, Type scalar);
 Term select(Term condition, Term if_true, Term if_false);

@@ -1,6 +1,6 @@
 // The features behind the capabilities that a pass or the writer may add, after the table "List of
 // SPIR-V Capabilities and corresponding Vulkan features, extensions, or core version".
-#include "vulkan/layer/features.h"
+#include "vulkan/layer/device_features.h"
 
 #include "ir/fail.h"
 #include "spirv/grammar.h"
