@@ -236,10 +236,10 @@ Scalar scalar_of(const Node &node, Type type) {
     const std::string text = node.text();
     if (type.is_float() && (text == "inf" || text == "-inf" || text == "nan"))
       return Scalar::of(type, text == "nan" ? NAN : text == "inf" ? INFINITY : -INFINITY);
-    const std::optional<uint64_t> bits = text.starts_with("0x") ? to_number(text) : std::nullopt;
-    node.expect(bits && bits.value_or(0) <= mask,
+    const std::optional<uint64_t> bits = to_number(text);
+    node.expect(text.starts_with("0x") && bits && *bits <= mask,
                 join({"a number, or ", type.width(), " bits after \"0x\""}));
-    return {type, bits.value_or(0)};
+    return {type, *bits};
   }
   if (type.is_float()) {
     node.expect(json.is_number(), "a number");

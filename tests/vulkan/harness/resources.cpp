@@ -307,7 +307,8 @@ void Resources::bind_memory(VkImage handle, const Image &image) {
 VkImage Resources::bare_image(const Image &image, VkImageUsageFlags usage) {
   VkImageCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-      .flags = image.dim == Dim::cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : VkImageCreateFlags{},
+      .flags = image.dim == Dim::cube ? VkFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT}
+                                      : VkImageCreateFlags{},
       .imageType = image.dim == Dim::_1d   ? VK_IMAGE_TYPE_1D
                    : image.dim == Dim::_3d ? VK_IMAGE_TYPE_3D
                                            : VK_IMAGE_TYPE_2D,
