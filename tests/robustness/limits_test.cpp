@@ -4,6 +4,7 @@
 #include "tests/generators/metered_allocator.h"
 #include "tests/support/support.h"
 
+#include <weft/driver.h>
 #include <weft/eval.h>
 #include <weft/pipeline.h>
 #include <weft/spirv.h>
@@ -27,10 +28,10 @@ protected:
     EXPECT_EQ(memory.held, 0U);
   }
 
-  Result<Shader> translate(const Words &module) {
+  Result<Shader> translate(const Words &module, const PipelineOptions &options = {}) {
     return attempt([&] {
       Shader shader = read_spirv(context, module, {.entry = "main"}).value();
-      run_standard_pipeline(shader).value();
+      run_standard_pipeline(shader, options).value();
       return shader;
     });
   }
@@ -60,6 +61,8 @@ protected:
     on_small_stack([&] {
       walk(must(read_spirv(context, module)));
       walk(must(translate(module)));
+      const DriverOptions driver = DriverOptions::all(DescriptorStyle::flat);
+      must(verify(must(translate(module, {.driver = &driver}))));
     });
   }
 
