@@ -69,7 +69,6 @@ install_build_dependencies() {
   # Without their dependencies, so that nothing gets linked to conda-forge's C++ runtime.
   if have micromamba && conda_install khronos --no-deps \
     spirv-headers=1.4.350 spirv-tools=2026.2 libvulkan-headers=1.4.341; then
-    link_programs khronos spirv-as spirv-dis spirv-opt spirv-val
     khronos_options=("-Dpkg_config_path=$deps/khronos/lib/pkgconfig,$deps/khronos/share/pkgconfig")
   else
     echo "The Khronos packages will be downloaded and built from source."
@@ -79,8 +78,9 @@ install_build_dependencies() {
 
 install_test_dependencies() {
   apt_install libgmock-dev libgtest-dev libvulkan-dev mesa-vulkan-drivers
-  if have micromamba && conda_install glslang glslang=16; then
-    link_programs glslang glslang glslangValidator
+  # Unlike the libraries, SPIRV-Tools' programs need conda-forge's C++ runtime.
+  if have micromamba && conda_install programs glslang=16 spirv-tools=2026.2; then
+    link_programs programs glslang glslangValidator spirv-as spirv-dis spirv-opt spirv-val
   else
     apt_install glslang-tools
   fi

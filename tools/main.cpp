@@ -12,7 +12,7 @@ namespace {
 
 int run(int argc, const char *const *argv) {
   std::vector<Command> commands = {
-      translate_command(), check_command(),  run_command(), verify_command(),
+      translate_command(), check_command(),  run_command(),     verify_command(),
       compare_command(),   passes_command(), targets_command(),
   };
   commands.push_back(manual_command(commands));
