@@ -51,6 +51,8 @@ if get_option('b_sanitize') != 'none'
 elif get_option('optimization') in ['2', '3']
   tool_arguments += '-O1'
 endif
+# For files that would each compile the same heavy library. A plain build still takes them one by one.
+together = get_option('buildtype') == 'plain' ? [] : ['unity=on', 'unity_size=16']
 install_library = not meson.is_subproject()
 
 # The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and

@@ -1,7 +1,10 @@
 subdir('run')
 
-weft_command = executable(
-  'weft',
+command_arguments = ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), tool_arguments]
+
+# All but main(), apart so that the tests and the fuzzers can link its parsers.
+command_library = static_library(
+  'weft-command',
   'batch/batch.cpp',
   'batch/expectations.cpp',
   'batch/inputs.cpp',
@@ -32,9 +35,20 @@ weft_command = executable(
   'load/glslang.cpp',
   'load/module.cpp',
   'load/spirv_tools.cpp',
-  'main.cpp',
-  cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), tool_arguments],
+  cpp_args: command_arguments,
   dependencies: [weft_run, spirv_tools, cli11, threads],
+  override_options: together,
+)
+command_parts = declare_dependency(
+  link_with: command_library,
+  dependencies: [weft_run, spirv_tools, threads],
+)
+
+weft_command = executable(
+  'weft',
+  'main.cpp',
+  cpp_args: command_arguments,
+  dependencies: command_parts,
   install: true,
   install_rpath: command_rpath,
 )

@@ -3,18 +3,9 @@ fuzz_targets = declare_dependency(
     'fuzz-targets',
     'exercise.cpp',
     'targets.cpp',
-    objects: weft_command.extract_objects(
-      'batch/json_lines.cpp',
-      'batch/record.cpp',
-      'driver/json.cpp',
-      'load/assembly.cpp',
-      'load/glslang.cpp',
-      'load/module.cpp',
-      'load/spirv_tools.cpp',
-    ),
-    dependencies: weft_run,
+    dependencies: command_parts,
   ),
-  dependencies: [weft_run, spirv_tools],
+  dependencies: command_parts,
 )
 
 if with_fuzz

@@ -6,6 +6,7 @@ test_support_library = static_library(
   'shorthand.cpp',
   'support.cpp',
   cpp_args: '-DWEFT_TESTS_DIR="@0@"'.format(meson.project_source_root() / 'tests'),
+  override_options: together,
   dependencies: [weft_internal, spirv_tools, gtest],
 )
 # All that an area's test executable needs, with a main().

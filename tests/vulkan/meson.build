@@ -11,6 +11,7 @@ vulkan_tests = executable(
   'values_test.cpp',
   # Vulkan's structures are meant to be zero wherever nothing is said.
   cpp_args: ['-DWEFT_LAYER_FOLDER="@0@"'.format(layer_folder), '-Wno-missing-field-initializers'],
+  override_options: together,
   dependencies: [test_support, vulkan_loader, threads],
 )
 # The driver keeps memory until the program ends, which LeakSanitizer would report.

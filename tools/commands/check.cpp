@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
+struct CheckArguments {
   BatchOptions batch;
   TargetOptions target;
   PassOptions passes;
@@ -75,7 +75,7 @@ std::string file_name_for(const Record &record) {
   return fmt::format("{}{:012x}", name, checksum(key.data(), key.size()) >> 16);
 }
 
-void write_output(const Shader &shader, const Options &options, Record &record) {
+void write_output(const Shader &shader, const CheckArguments &options, Record &record) {
   const std::string bytes = options.form->write(shader);
   record.output = fs::path(options.folder) / file_name_for(record).append(options.form->extension);
   if (fs::is_symlink(record.output)) // it may lead out of the folder
@@ -83,7 +83,7 @@ void write_output(const Shader &shader, const Options &options, Record &record) 
   write_file(record.output, bytes);
 }
 
-int check(const Options &options) {
+int check(const CheckArguments &options) {
   Target target = load_target(options.target);
   if (options.check_spirv || options.form->name == "spirv")
     target.keep_descriptors();
@@ -108,7 +108,7 @@ int check(const Options &options) {
 } // namespace
 
 Command check_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CheckArguments>();
   Command command{"check",
                   "Translate every entry point in files and folders, and report",
                   {{"See what a GPU refuses, and why", "weft check shaders/ --target vc4"},

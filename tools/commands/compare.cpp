@@ -12,7 +12,7 @@
 namespace weft::tools {
 namespace {
 
-struct Options {
+struct CompareArguments {
   std::string before;
   std::string after;
 };
@@ -84,7 +84,7 @@ private:
   uint64_t textures_[2] = {};
 };
 
-int compare(const Options &options) {
+int compare(const CompareArguments &options) {
   std::multimap<std::string, Record> before;
   read_json_lines(options.before,
                   [&](const Record &record) { before.emplace(record.key(), record); });
@@ -106,7 +106,7 @@ int compare(const Options &options) {
 } // namespace
 
 Command compare_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CompareArguments>();
   Command command{"compare",
                   "Show what changed between two reports; fail if something newly fails",
                   {{"See what a target costs", "weft compare generic.jsonl v3d.jsonl"}}};

@@ -13,7 +13,7 @@
 namespace weft::tools {
 namespace {
 
-struct Options {
+struct RunArguments {
   InputOptions input;
   TargetOptions target = {"", {}}; // without one, the shader runs as read
   PassOptions passes;
@@ -71,7 +71,7 @@ uint64_t usual_fuel(const Shader &shader, const eval::Inputs &inputs) {
   return static_cast<uint64_t>(std::min(2e7 + 2e4 * invocations, 1e12));
 }
 
-int run(const Options &options) {
+int run(const RunArguments &options) {
   if (options.inputs == "-" && options.input.file == "-")
     throw UsageError("the shader and its inputs cannot both come from standard input");
   const bool lowers = !options.target.target.empty() || options.target.packing ||
@@ -105,7 +105,7 @@ int run(const Options &options) {
 } // namespace
 
 Command run_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RunArguments>();
   Command command{
       "run",
       "Run one shader on the CPU, and print what it writes",

@@ -16,7 +16,7 @@
 namespace weft::tools {
 namespace {
 
-struct Options {
+struct TranslateArguments {
   InputOptions input;
   TargetOptions target;
   PassOptions passes;
@@ -49,7 +49,7 @@ private:
   double total_ = 0;
 };
 
-void lower(Shader &shader, const Options &options, const Target &target, Stopwatch &stopwatch) {
+void lower(Shader &shader, const TranslateArguments &options, const Target &target, Stopwatch &stopwatch) {
   std::vector<std::string> not_run = options.print_after;
   std::erase(not_run, "all");
   const auto after_pass = [&](const Pass &pass) {
@@ -68,7 +68,7 @@ void lower(Shader &shader, const Options &options, const Target &target, Stopwat
     print_note(fmt::format("--print-after: {} did not run", name));
 }
 
-int translate(const Options &options) {
+int translate(const TranslateArguments &options) {
   if (!options.form->is_text && options.output == "-" && is_terminal(stdout))
     throw UsageError("binary output would go to the terminal; give -o FILE");
   const bool writes_spirv = options.form->name == "spirv";
@@ -101,7 +101,7 @@ int translate(const Options &options) {
 } // namespace
 
 Command translate_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<TranslateArguments>();
   Command command{"translate",
                   "Lower one shader for a target, and write it",
                   {{"Show the IR that a Raspberry Pi 4's back end gets",

@@ -13,7 +13,7 @@
 namespace weft::tools {
 namespace {
 
-struct Options {
+struct VerifyArguments {
   BatchOptions batch;
   TargetOptions target;
   PassOptions passes;
@@ -43,7 +43,7 @@ void set_verdict(const eval::Verdict &verdict, Record &record) {
   }
 }
 
-int verify(const Options &options) {
+int verify(const VerifyArguments &options) {
   const Target target = load_target(options.target);
   const std::optional<std::string> &names = options.passes.passes;
   return run_batch(options.batch, [&](Shader &shader, Record &record) {
@@ -63,7 +63,7 @@ int verify(const Options &options) {
 } // namespace
 
 Command verify_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<VerifyArguments>();
   Command command{
       "verify",
       "Run each shader as read and as lowered, and compare the results",

@@ -11,6 +11,7 @@ input_library = static_library(
   'vk_script.cpp',
   'word_list.cpp',
   cpp_args: tool_arguments,
+  override_options: together,
   dependencies: [weft_internal, fmt],
 )
 weft_input = declare_dependency(link_with: input_library, dependencies: [weft_internal, fmt])

@@ -8,6 +8,7 @@ weft_run = declare_dependency(
     'picture.cpp',
     'resources.cpp',
     cpp_args: tool_arguments,
+    override_options: together,
     dependencies: [weft_input, libpng],
   ),
   dependencies: [weft_input, libpng],

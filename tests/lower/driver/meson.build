@@ -2,8 +2,7 @@ driver_tests = executable(
   'driver-tests',
   'api_test.cpp',
   'passes_test.cpp',
-  objects: weft_command.extract_objects('driver/json.cpp'),
-  dependencies: [test_support, generators, weft_input],
+  dependencies: [test_support, generators, command_parts],
 )
 test('driver', driver_tests)
 
