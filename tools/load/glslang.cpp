@@ -144,7 +144,7 @@ private:
       line = to_number(text.substr(0, text.find(':')));
       text = trim(text.substr(text.find(':') + 1));
     }
-    const Error error{ErrorKind::malformed, join({"glslang says: ", text})};
+    Error error{ErrorKind::malformed, join({"glslang says: ", text})};
     if (line.value_or(0) == 0)
       return error;
     return at_line(error, source_.content, skipped_lines_ + *line - 1, source_.first_line);
