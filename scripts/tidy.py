@@ -69,7 +69,8 @@ def main() -> int:
         for entry in json.loads((build / "compile_commands.json").read_text())
     }
     groups: dict[Setting, list[Path]] = defaultdict(list)
-    for source in map(Path.resolve, options.sources):
+    for given in options.sources:
+        source: Path = given.resolve()
         language = "-std=c++20" if source.suffix == ".cpp" else "-std=c11"
         includes = [f"-I{build.parent / 'include'}", f"-I{build / 'include'}"]
         flags = commands.get(source, (language, *includes))  # for one that Meson does not build

@@ -1,8 +1,8 @@
 // Tests the layer: each way of making a stage, its settings, its log and its dump.
 //
-// The witness is a shader that fetches 1/3 and stores it beside a specialization constant. The
-// layer packs the fetch, so the texel comes back as a half only if the driver ran the translated
-// shader.
+// The witness is a shader that fetches 0x10003 and stores it beside a specialization constant. The
+// layer packs the fetch, so the texel loses its high half only if the driver ran the translated
+// shader. A float would not do: a driver may drop a conversion to half and back.
 #include "ir/fail.h"
 #include "tests/support/support.h"
 #include "tests/vulkan/harness/session.h"
@@ -18,8 +18,8 @@ namespace weft::test {
 namespace {
 
 using Seen = std::array<float, 2>;
-constexpr Seen untouched = {1.0F / 3, 7};
-constexpr Seen translated = {1365.0F / 4096, 7};
+constexpr Seen untouched = {0x10003, 7};
+constexpr Seen translated = {3, 7};
 
 std::vector<uint32_t> witness_module(std::string_view model) {
   const bool rays = model.ends_with("KHR");
@@ -42,9 +42,9 @@ std::vector<uint32_t> witness_module(std::string_view model) {
         %f32 = OpTypeFloat 32
         %i32 = OpTypeInt 32 1
       %f32x2 = OpTypeVector %f32 2
-      %f32x4 = OpTypeVector %f32 4
+      %i32x4 = OpTypeVector %i32 4
       %i32x2 = OpTypeVector %i32 2
-      %image = OpTypeImage %f32 2D 0 0 0 1 Unknown
+      %image = OpTypeImage %i32 2D 0 0 0 1 Unknown
       %block = OpTypeStruct %f32x2
    %to_image = OpTypePointer UniformConstant %image
    %to_block = OpTypePointer StorageBuffer %block
@@ -57,8 +57,9 @@ std::vector<uint32_t> witness_module(std::string_view model) {
        %main = OpFunction %void None %fn
       %start = OpLabel
      %loaded = OpLoad %image %texture
-      %texel = OpImageFetch %f32x4 %loaded %origin Lod %zero
-        %red = OpCompositeExtract %f32 %texel 0
+      %texel = OpImageFetch %i32x4 %loaded %origin Lod %zero
+      %first = OpCompositeExtract %i32 %texel 0
+        %red = OpConvertSToF %f32 %first
        %pair = OpCompositeConstruct %f32x2 %red %given
       %place = OpAccessChain %to_pair %results %zero
                OpStore %place %pair
@@ -68,8 +69,7 @@ std::vector<uint32_t> witness_module(std::string_view model) {
 }
 
 Job witness(std::string_view model = "GLCompute") {
-  Image image = {.format = TexelFormat::r32f, .bytes = std::vector<uint8_t>(4)};
-  image.write({}, {1.0 / 3});
+  const Image image = {.format = TexelFormat::r32i, .bytes = {3, 0, 1, 0}};
   return {
       .words = witness_module(model),
       .specializations = {{3, std::bit_cast<uint32_t>(7.0F)}},
@@ -192,6 +192,14 @@ DRIVER_TEST(Layer, TranslatesAModuleInTheStagesChain) {
       seen(session.dispatch(session.compute_pipeline(session.stage, session.bindings.layout))),
       translated);
   EXPECT_EQ(summary(gpu), "compute ok");
+
+  const VkPipelineShaderStageModuleIdentifierCreateInfoEXT no_identifier = {
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, &chained};
+  session.stage.pNext = &no_identifier;
+  EXPECT_EQ(
+      seen(session.dispatch(session.compute_pipeline(session.stage, session.bindings.layout))),
+      translated);
+  EXPECT_EQ(no_identifier.pNext, &chained);
 }
 
 DRIVER_TEST(Layer, AsksForTheCodeOfAModuleIdentifier) {

@@ -49,7 +49,8 @@ private:
   double total_ = 0;
 };
 
-void lower(Shader &shader, const TranslateArguments &options, const Target &target, Stopwatch &stopwatch) {
+void lower(Shader &shader, const TranslateArguments &options, const Target &target,
+           Stopwatch &stopwatch) {
   std::vector<std::string> not_run = options.print_after;
   std::erase(not_run, "all");
   const auto after_pass = [&](const Pass &pass) {

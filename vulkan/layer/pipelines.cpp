@@ -5,6 +5,8 @@
 #include "vulkan/stage.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 
 namespace weft::layer {
 
@@ -17,6 +19,21 @@ VkShaderModuleCreateInfo module_info(const void *code, size_t bytes) {
   return {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, bytes,
           static_cast<const uint32_t *>(code)};
 }
+
+// What can stand in a stage's chain beside its code.
+constexpr std::pair<VkStructureType, size_t> stage_extensions[] = {
+    {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+     sizeof(VkPipelineShaderStageRequiredSubgroupSizeCreateInfo)},
+    {VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO, sizeof(VkPipelineRobustnessCreateInfo)},
+    {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, sizeof(VkDebugUtilsObjectNameInfoEXT)},
+    {VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT, sizeof(VkValidationFeaturesEXT)},
+    {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT,
+     sizeof(VkPipelineShaderStageModuleIdentifierCreateInfoEXT)},
+    {VK_STRUCTURE_TYPE_SHADER_MODULE_VALIDATION_CACHE_CREATE_INFO_EXT,
+     sizeof(VkShaderModuleValidationCacheCreateInfoEXT)},
+    {VK_STRUCTURE_TYPE_SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT,
+     sizeof(VkShaderDescriptorSetAndBindingMappingInfoEXT)},
+};
 
 // The translated stages of one pipeline. Their modules live until the pipeline has been made.
 class Stages {
@@ -49,6 +66,9 @@ private:
   void translate(StageInfo &stage) {
     StageSource source = {stage.stage, stage.pName, stage.pSpecializationInfo};
     const auto module = device_.modules.find(stage.module);
+    const std::optional<const void *> chain = without_module(stage.pNext);
+    if (!chain)
+      return refuse(&stage, 1, "the layer does not know a structure in the stage's chain");
     if (module != nullptr) {
       source.module = module_info(module->data(), module->size());
     } else if (const auto *const chained = find_in_chain<VkShaderModuleCreateInfo>(
@@ -60,8 +80,33 @@ private:
       result_ = VK_PIPELINE_COMPILE_REQUIRED;
       return;
     }
-    if (const std::vector<uint32_t> words = translated(source); !words.empty())
+    if (const std::vector<uint32_t> words = translated(source); !words.empty()) {
+      stage.pNext = *chain;
       replace_module(stage, words);
+    }
+  }
+
+  // Some drivers take a module in the chain over the stage's own. The chain is the application's,
+  // so what comes before that module is copied. Nothing where a structure's size is unknown.
+  std::optional<const void *> without_module(const void *chain) {
+    const auto *const module =
+        find_in_chain<VkShaderModuleCreateInfo>(chain, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+    if (module == nullptr)
+      return chain;
+    const void *rest = module->pNext;
+    for (const auto *link = static_cast<const VkBaseInStructure *>(chain);
+         link->sType != module->sType; link = link->pNext) {
+      const auto *const known = std::ranges::find(stage_extensions, link->sType,
+                                                  &std::pair<VkStructureType, size_t>::first);
+      if (known == std::end(stage_extensions))
+        return std::nullopt;
+      std::vector<std::byte> &copy = links_.emplace_back(known->second);
+      std::memcpy(copy.data(), link, copy.size());
+      std::memcpy(copy.data() + offsetof(VkBaseInStructure, pNext), static_cast<void *>(&rest),
+                  sizeof rest);
+      rest = copy.data();
+    }
+    return rest;
   }
 
   std::vector<uint32_t> translated(const StageSource &source) {
@@ -71,7 +116,6 @@ private:
     return words;
   }
 
-  // A stage's `module` wins over a module in its chain, so the chain can stay as it is.
   void replace_module(StageInfo &stage, std::span<const uint32_t> words) {
     const VkShaderModuleCreateInfo info = module_info(words.data(), words.size_bytes());
     const VkResult made =
@@ -86,6 +130,7 @@ private:
   Device &device_;
   std::vector<StageInfo> stages_;
   std::vector<VkShaderModule> modules_;
+  std::vector<std::vector<std::byte>> links_;
   VkResult result_ = VK_SUCCESS;
 };
 
