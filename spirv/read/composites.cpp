@@ -52,7 +52,9 @@ Value Reader::construct(Type type, std::span<Value> parts) {
 }
 
 void Reader::read_construct() {
-  const Type type = result_type();
+  Type type = result_type();
+  if (type.is(Kind::array)) [[unlikely]]
+    type = held_type(type);
   gather(0);
   if (opcode_ == spv::OpCompositeConstructReplicateEXT && shader_.child_count(type) != 0) {
     if (shader_.child_count(type) > UINT16_MAX)

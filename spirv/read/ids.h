@@ -27,8 +27,9 @@ enum class IdKind : uint8_t {
 
 struct Id {
   IdKind kind;
-  bool non_uniform;  // a descriptor, or an index decorated for one
-  bool buffer_block; // a type that is, or is an array of, a BufferBlock structure
+  bool non_uniform;       // a descriptor, or an index decorated for one
+  bool buffer_block;      // a type that is, or is an array of, a BufferBlock structure
+  bool holds_descriptors; // likewise, a structure with an image or a sampler at any depth
   uint32_t data;
   uint32_t region; // of a value; 0 is the whole module
   uint32_t at;     // the word offset of its instruction

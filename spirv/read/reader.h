@@ -196,6 +196,8 @@ private:
   // Declarations (types.cpp, constants.cpp, variables.cpp, modes.cpp).
   Id &define_type(Type type) { return define(IdKind::type, type.bits); }
   Storage storage_class(uint32_t number) const;
+  // As a local or a composite value holds it: each image and sampler becomes a pointer.
+  Type held_type(Type declared);
   void define_constant(Value v);
   uint64_t specialized(Type type, uint64_t bits);
   const Specialization *find_specialization(Type type);

@@ -11,6 +11,21 @@ Storage Reader::storage_class(uint32_t number) const {
   return *storage;
 }
 
+Type Reader::held_type(Type declared) {
+  Type held = declared;
+  while (held.is(Kind::array) && !shader_.info(held).unsized)
+    held = shader_.info(held).element;
+  if (!held.is_image() && !held.is(Kind::sampler)) [[likely]]
+    return declared;
+  Vec<uint32_t> lengths(context_);
+  for (Type array = declared; array != held; array = shader_.info(array).element)
+    lengths.push_back(shader_.info(array).length);
+  held = value_type(held);
+  while (!lengths.empty())
+    held = shader_.array_of(held, lengths.pop_back(), 0);
+  return held;
+}
+
 void Reader::read_simple_type() {
   static constexpr Pair<spv::Op, Type> simple[] = {
       {spv::OpTypeVoid, types::none},
@@ -105,14 +120,21 @@ void Reader::read_array_type() {
   }
   const Type array =
       shader_.array_of(element, static_cast<uint32_t>(length), array_stride(*result_));
-  define_type(array).buffer_block = ids_[word(0)].buffer_block;
+  Id &id = define_type(array);
+  id.buffer_block = ids_[word(0)].buffer_block;
+  id.holds_descriptors = ids_[word(0)].holds_descriptors;
 }
 
 void Reader::read_struct_type() {
   members_.clear();
   members_.resize_zeroed(operand_count_);
-  for (uint32_t i = 0; i < operand_count_; ++i)
-    members_[i].type = type(operands_[i]);
+  bool holds_descriptors = false;
+  for (uint32_t i = 0; i < operand_count_; ++i) {
+    // Only in a heap do descriptors themselves lie in a structure.
+    const Type declared = type(operands_[i]);
+    members_[i].type = has_heaps_ ? declared : held_type(declared);
+    holds_descriptors |= members_[i].type != declared || ids_[operands_[i]].holds_descriptors;
+  }
   Name name;
   bool block = false;
   bool buffer_block = false;
@@ -126,8 +148,9 @@ void Reader::read_struct_type() {
     block |= note.decoration == spv::DecorationBlock;
     buffer_block |= note.decoration == spv::DecorationBufferBlock;
   });
-  define_type(shader_.add_struct(members_, block || buffer_block, name)).buffer_block =
-      buffer_block;
+  Id &id = define_type(shader_.add_struct(members_, block || buffer_block, name));
+  id.buffer_block = buffer_block;
+  id.holds_descriptors = holds_descriptors;
 }
 
 void Reader::read_pointer_type() {
@@ -147,8 +170,11 @@ void Reader::read_pointer_type() {
   if (storage == Storage::uniform && typed && ids_[word(1)].buffer_block)
     storage = Storage::storage;
   // Unlegalized HLSL keeps descriptors in locals. Such a local holds a pointer to its descriptor.
-  if (storage <= Storage::private_ && (pointee.is_image() || pointee.is(Kind::sampler)))
-    pointee = value_type(pointee);
+  if (storage <= Storage::private_)
+    pointee = held_type(pointee);
+  else if (typed && ids_[word(1)].holds_descriptors)
+    unsupported("a structure with an image or a sampler cannot lie in ", name_of(storage),
+                " storage");
   define_type(shader_.pointer_to(pointee, storage));
 }
 
