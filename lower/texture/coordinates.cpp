@@ -45,6 +45,7 @@ Results fold_offset(Site &site, Texture t, NextTexture next) {
     add_integer_offset(site, t);
     return next(t);
   }
+  widen_sources(site.b, t);
   project(site, t);
   const Value axes = axes_of(site, t);
   const Type type = site.shader.type(axes);
@@ -57,6 +58,7 @@ Results fold_offset(Site &site, Texture t, NextTexture next) {
 
 // tex.rect(c)  =>  tex.2d(c / size), and likewise the gradients
 Results normalize_rectangle(Site &site, Texture t, NextTexture next) {
+  widen_sources(site.b, t);
   const Value size = float_size(t, types::f32.vector(2), next);
   const auto divided = [&](Value v) {
     return site.b.alu(Op::fdiv, {v, site.b.convert(size, site.shader.type(v))});
@@ -100,6 +102,7 @@ Results one_dimension_as_two(Site &site, Texture t, NextTexture next) {
 // tex(c)  =>  txd(saturate(c), ddx(c), ddy(c)), on the axes that the sampler names
 Results clamp_coordinate(Site &site, Texture t, NextTexture next) {
   Builder &b = site.b;
+  widen_sources(b, t);
   project(site, t);
   fix_derivatives(site, t, next);
   const Type scalar = site.shader.type(t.find(coord)).component();
@@ -118,6 +121,7 @@ Results clamp_coordinate(Site &site, Texture t, NextTexture next) {
 // tex.cube(c)  =>  tex.cube(c / max(|c.x|, |c.y|, |c.z|)), and the gradients by the same factor
 Results normalize_cube(Site &site, Texture t, NextTexture next) {
   Builder &b = site.b;
+  widen_sources(b, t);
   const Value direction = axes_of(site, t);
   Components size(b, b.alu(Op::fabs, {direction}));
   const Value major = b.alu(Op::fmax, {b.alu(Op::fmax, {size[0], size[1]}), size[2]});
@@ -160,11 +164,20 @@ bool has_float_coordinate(const Texture &t) {
 
 } // namespace
 
+void widen_sources(Builder &b, Texture &t) {
+  for (const Source kind : {coord, projector, comparator, bias, lod, min_lod, ddx, ddy}) {
+    const Type type = t.has(kind) ? b.shader().type(t.find(kind)) : types::none;
+    if (type.is_float() && type.width() == 16)
+      t.set(kind, b.convert(t.find(kind), types::f32.vector(type.components())));
+  }
+}
+
 void project(Site &site, Texture &t) {
-  const Value q = t.remove(projector);
-  if (!q)
+  if (!t.has(projector))
     return;
   Builder &b = site.b;
+  widen_sources(b, t);
+  const Value q = t.remove(projector);
   const Value inverse = b.alu(Op::fdiv, {b.real(site.shader.type(q), 1), q});
   set_axes(site, t, scaled(b, axes_of(site, t), inverse));
   if (t.has(comparator))

@@ -37,6 +37,7 @@ void set_explicit_lod(Site &site, Texture &t, Value level) {
 // The implicit LOD plus the instruction's bias, from the unclamped component of a query.
 Value biased_lod(Site &site, Texture &t, NextTexture next) {
   Builder &b = site.b;
+  widen_sources(b, t);
   if (!site.shader.has_derivatives())
     return t.has(bias) ? t.find(bias) : b.f32(0);
   project(site, t);
@@ -73,6 +74,7 @@ void scale_gradients(Builder &b, Texture &t, Value factor) {
 // txl(c, lod=l)  =>  txl(c, lod=l + k), and likewise a bias
 // txd(c, d)      =>  txd(c, d * 2^k)
 Results add_sampler_bias(Site &site, Texture t, NextTexture next) {
+  widen_sources(site.b, t);
   const float amount = site.state.lod_bias;
   const Source kind = t.op == Op::txl ? lod : bias;
   if (t.op == Op::txd)
