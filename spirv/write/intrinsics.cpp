@@ -154,9 +154,6 @@ bool Writer::write_ray_tracing(Value v) {
   }
   if (op == Op::trace_ray || op == Op::ray_query_initialize)
     need_ray_flags(operands[op == Op::trace_ray ? 1 : 2]);
-  if (op == Op::hit_trace_motion || op == Op::hit_trace_motion_reorder_execute ||
-      op == Op::hit_record_miss_motion)
-    module_.need(spv::CapabilityRayTracingMotionBlurNV);
   if (op >= Op::hit_trace)
     module_.need(spv::CapabilityShaderInvocationReorderEXT);
   return false;

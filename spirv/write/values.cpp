@@ -118,7 +118,9 @@ Id Writer::recast(Id value, Type from, Type to) {
   const Id type = types_.type(to);
   if (types_.type(from) == type)
     return value;
-  types_.compute_with(to);
+  // spirv-val takes a cast of a pointer for arithmetic on all that it points to.
+  for (const Type end : {from, to})
+    types_.compute_with(end.is_pointer() ? shader_.pointee(end) : end);
   return emit(spv::OpBitcast, type, {value});
 }
 

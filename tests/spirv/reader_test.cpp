@@ -8,7 +8,6 @@
 //   device: Shader    the device's capabilities
 //   passes: a,b       run before the result is compared; `standard` is the standard pipeline
 //   written: other    the writer says the same with other instructions
-//   written: no       what the writer makes needs a capability that the reader lacks
 #include "ir/fail.h"
 #include "spirv/read/reader.h"
 #include "tests/support/cases.h"
@@ -125,7 +124,7 @@ TEST(Reader, Cases) {
       must(passes == "standard" ? run_standard_pipeline(*shader) : run_passes(*shader, passes));
     expect_outcome(test, shader);
     expect_safe_when_damaged(context, words);
-    if (shader && fault.empty() && test.option("written") != "no")
+    if (shader && fault.empty())
       expect_back_from_writer(test, *std::move(shader));
   });
 }
