@@ -33,13 +33,7 @@ Position scaled(const Position &vector, double factor) {
   return {vector[0] * factor, vector[1] * factor, vector[2] * factor};
 }
 
-// A cube's directions are differenced on the cube's surface, so that the length of each lane's
-// direction, which means nothing, has no effect.
-Derivative difference(const TextureCall &call, const Position &here, Position from, Position to) {
-  if (call.attrs.get(attr::dim) == Dim::cube) {
-    from = scaled(from, longest(here) / longest(from));
-    to = scaled(to, longest(here) / longest(to));
-  }
+Derivative difference(const TextureCall &call, const Position &from, const Position &to) {
   return {{to[0] - from[0], to[1] - from[1], to[2] - from[2]},
           from == to ? 0 : call.rounding * (longest(from) + longest(to))};
 }
@@ -84,6 +78,23 @@ Interval from_derivatives(const TextureCall &call, const Image &image, const Sam
   return {std::log2(std::max(scale - error, 0.0)), std::log2(scale), std::log2(scale + error)};
 }
 
+Interval implicit_lod(const TextureCall &call, const Image &image, const Sampler &sampler,
+                      const Position &here) {
+  const auto estimate = [&](auto place) {
+    const auto &around = *call.neighbours;
+    return from_derivatives(call, image, sampler, here,
+                            {difference(call, place(around.left), place(around.right)),
+                             difference(call, place(around.top), place(around.bottom))});
+  };
+  const Interval given = estimate([](const Position &lane) { return lane; });
+  if (call.attrs.get(attr::dim) != Dim::cube)
+    return given;
+  // Hardware may just as well bring the lanes' directions to one length before it differences them.
+  const Interval leveled =
+      estimate([&](const Position &lane) { return scaled(lane, longest(here) / longest(lane)); });
+  return {std::fmin(given.low, leveled.low), given.value, std::fmax(given.high, leveled.high)};
+}
+
 Interval base_lod(const TextureCall &call, const Image &image, const Sampler &sampler) {
   const Position here =
       position_of(call.attrs.get(attr::dim), call[Source::coord], call[Source::projector]);
@@ -92,10 +103,7 @@ Interval base_lod(const TextureCall &call, const Image &image, const Sampler &sa
                             {gradient(call, Source::ddx), gradient(call, Source::ddy)});
   const bool implicit = call.op == Op::tg4 ? bool(call[Source::bias].type) : call.op != Op::txl;
   if (implicit && call.neighbours)
-    return from_derivatives(
-        call, image, sampler, here,
-        {difference(call, here, call.neighbours->left, call.neighbours->right),
-         difference(call, here, call.neighbours->top, call.neighbours->bottom)});
+    return implicit_lod(call, image, sampler, here);
   const double lod = real_of(call[Source::lod]);
   return {lod, lod, lod};
 }

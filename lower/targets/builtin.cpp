@@ -19,7 +19,8 @@ void generic(Target &) {}
 void v3d(Target &target) {
   target.rules = {sampler_index,    image_index,    image_cube_as_array, image_returns_16,
                   pack_image_store, project,        no_derivatives,      split_gather,
-                  gradients,        normalize_cube, multisample_fetch,   gather_order};
+                  gradients,        normalize_cube, multisample_fetch,   gather_order,
+                  cube_level};
   target.packing = PackingPolicy::relaxed;
   target.limits = {.lacks = {Feature::sparse, Feature::min_lod, Feature::dynamic_indexing,
                              Feature::bindless, Feature::formatless_stores,
@@ -48,7 +49,8 @@ void nouveau(Target &target) {
 }
 
 void nvk(Target &target) {
-  target.rules = {bindless, image_cube_size, project, no_derivatives, gradients, normalize_cube};
+  target.rules = {bindless,  image_cube_size, project,   no_derivatives,
+                  gradients, normalize_cube,  cube_level};
   target.gradient_cases = {GradientCase::_3d, GradientCase::cube, GradientCase::comparing,
                            GradientCase::min_lod};
   target.limits = {.offsets = four_bits, .gather_offsets = six_bits};

@@ -123,8 +123,7 @@ Results normalize_cube(Site &site, Texture t, NextTexture next) {
   Builder &b = site.b;
   widen_sources(b, t);
   const Value direction = axes_of(site, t);
-  Components size(b, b.alu(Op::fabs, {direction}));
-  const Value major = b.alu(Op::fmax, {b.alu(Op::fmax, {size[0], size[1]}), size[2]});
+  const Value major = major_axis(b, direction);
   // Dividing makes the major axis exactly 1, which a product with the reciprocal may not.
   const auto divided = [&](Value v) {
     return b.alu(Op::fdiv, {v, b.splat(b.convert(major, site.shader.type(v).component()), 3)});
@@ -163,6 +162,11 @@ bool has_float_coordinate(const Texture &t) {
 }
 
 } // namespace
+
+Value major_axis(Builder &b, Value direction) {
+  Components size(b, b.alu(Op::fabs, {direction}));
+  return b.alu(Op::fmax, {b.alu(Op::fmax, {size[0], size[1]}), size[2]});
+}
 
 void widen_sources(Builder &b, Texture &t) {
   for (const Source kind : {coord, projector, comparator, bias, lod, min_lod, ddx, ddy}) {

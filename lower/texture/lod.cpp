@@ -113,19 +113,29 @@ Value flat_footprint(Site &site, const Texture &t, NextTexture next) {
   return b.alu(Op::fmax, {extent(ddx), extent(ddy)});
 }
 
-// The same on the face that the direction points at. With major axis m and the other two Q, the
-// face coordinate Q / m spans 2 and has the derivative (dQ - Q * dm / m) / m.
+// Which axis of a cube's direction is the major one. Ties go to z, then y.
+struct Face {
+  Value on_z;
+  Value on_y; // unless it is z
+};
+
+Face face_of(Builder &b, Value direction) {
+  Components size(b, b.alu(Op::fabs, {direction}));
+  return {b.alu(Op::fle, {b.alu(Op::fmax, {size[0], size[1]}), size[2]}),
+          b.alu(Op::fle, {size[0], size[1]})};
+}
+
+// As flat_footprint(), on the face that the direction points at. With major axis m and the other
+// two Q, the face coordinate Q / m spans 2 and has the derivative (dQ - Q * dm / m) / m.
 Value cube_footprint(Site &site, const Texture &t, NextTexture next) {
   Builder &b = site.b;
   const Value direction = as_f32(b, b.leading(t.find(coord), 3));
-  Components size(b, b.alu(Op::fabs, {direction}));
-  const Value on_z = b.alu(Op::fle, {b.alu(Op::fmax, {size[0], size[1]}), size[2]});
-  const Value on_y = b.alu(Op::fle, {size[0], size[1]});
+  const Face side = face_of(b, direction);
   const auto major_last = [&](Value v) {
     const Type type = types::f32.vector(3);
     const Value other =
-        b.emit(Op::select, type, {on_y, b.swizzle(v, {0, 2, 1}), b.swizzle(v, {1, 2, 0})});
-    return b.select(on_z, v, other);
+        b.emit(Op::select, type, {side.on_y, b.swizzle(v, {0, 2, 1}), b.swizzle(v, {1, 2, 0})});
+    return b.select(side.on_z, v, other);
   };
   const Value p = major_last(direction);
   const Value inverse = b.alu(Op::fdiv, {b.f32(1), b.extract(p, 2)});
@@ -139,6 +149,42 @@ Value cube_footprint(Site &site, const Texture &t, NextTexture next) {
   const Value longest = b.alu(Op::fmax, {extent(ddx), extent(ddy)});
   const Value half_size = b.alu(Op::fmul, {float_size(t, types::f32, next), b.f32(0.5)});
   return b.alu(Op::fmul, {squared_length(b, half_size), longest});
+}
+
+// tex.cube(c)  =>  txb.cube(c, bias=log2(step(c) / m / step(n))), where n = c / m is normalized
+// and step(v) is the longer of ddx(v) and ddy(v), taken along n onto the face
+Results keep_cube_level(Site &site, Texture t, NextTexture next) {
+  Builder &b = site.b;
+  widen_sources(b, t);
+  const Value direction = as_f32(b, b.leading(t.find(coord), 3));
+  const Value major = b.splat(major_axis(b, direction), 3);
+  const Value normalized = b.alu(Op::fdiv, {direction, major});
+  const auto axis = [&](uint32_t which) {
+    const Value parts[] = {b.f32(which == 0 ? 1 : 0), b.f32(which == 1 ? 1 : 0),
+                           b.f32(which == 2 ? 1 : 0)};
+    return site.shader.composite(types::f32.vector(3), parts);
+  };
+  const auto [on_z, on_y] = face_of(b, direction);
+  const Value not_z = b.emit(Op::select, types::f32.vector(3), {on_y, axis(1), axis(0)});
+  const Value outward = b.alu(Op::fmul, {b.select(on_z, axis(2), not_z), normalized});
+  const auto squared_step = [&](Value along_x, Value along_y) {
+    const auto extent = [&](Value d) {
+      const Value out = b.alu(Op::fscale, {normalized, b.alu(Op::fdot, {d, outward})});
+      return squared_length(b, b.alu(Op::fsub, {d, out}));
+    };
+    // The floor is far less than a texel of any face, and far more than a direction's rounding.
+    return b.alu(Op::fmax, {b.alu(Op::fmax, {extent(along_x), extent(along_y)}), b.f32(0x1p-40F)});
+  };
+  const Value wanted_x = b.alu(Op::fdiv, {b.alu(Op::ddx, {direction}), major});
+  const Value wanted =
+      squared_step(wanted_x, b.alu(Op::fdiv, {b.alu(Op::ddy, {direction}), major}));
+  const Value seen_x = b.alu(Op::ddx, {normalized});
+  const Value seen = squared_step(seen_x, b.alu(Op::ddy, {normalized}));
+  const Value log = b.alu(Op::log2, {b.alu(Op::fdiv, {wanted, seen})});
+  const Value amount = b.alu(Op::fmul, {log, b.f32(0.5)});
+  t.set(bias, t.has(bias) ? b.alu(Op::fadd, {as_f32(b, t.find(bias)), amount}) : amount);
+  t.op = Op::txb;
+  return next(t);
 }
 
 // txd(c, ddx, ddy, min_lod=m)  =>  txl(c, lod=max(log2(footprint) / 2, m))
@@ -209,6 +255,16 @@ const TextureRule sampler_lod_bias_rule = {{Lowering::sampler_lod_bias},
                                              return is_sample(t.op) && hardware_bias(site, t) != 0;
                                            },
                                            add_sampler_bias};
+
+const TextureRule cube_level_rule = {{Lowering::cube_level},
+                                     [](const Site &site, const Texture &t) {
+                                       return (t.op == Op::tex || t.op == Op::txb) &&
+                                              dim_of(t) == Dim::cube &&
+                                              site.shader.has_derivatives() &&
+                                              site.target.rules.has(Lowering::normalize_cube) &&
+                                              !is_applied(t, Applied::normalize_cube);
+                                     },
+                                     keep_cube_level};
 
 const TextureRule bias_min_lod_rule = {
     {Lowering::bias_min_lod},

@@ -137,6 +137,8 @@ Value float_size(const Texture &t, Type type, NextTexture next);
 // Steps that one rule needs another to have done.
 // Half floats lack the range and the precision for arithmetic on a sample's sources.
 void widen_sources(Builder &b, Texture &t);
+// The largest magnitude in a cube's direction.
+Value major_axis(Builder &b, Value direction);
 void project(Site &site, Texture &t);
 bool clamps(const Site &site, const Texture &t);
 bool has_zero_offset(const Shader &shader, const Texture &t);
