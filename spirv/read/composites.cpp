@@ -3,6 +3,16 @@
 
 namespace weft::spirv {
 
+namespace {
+
+uint32_t part_count(const Shader &shader, Type type) {
+  if (shader.child_count(type) > UINT16_MAX)
+    fail(ErrorKind::limit, {"more than ", UINT16_MAX, " operands in one instruction"});
+  return shader.child_count(type);
+}
+
+} // namespace
+
 void Reader::read_copy_object() {
   Id &source = ids_[word(0)];
   if (source.kind == IdKind::global)
@@ -16,12 +26,24 @@ void Reader::read_copy_object() {
   } else if (const Value v = operand(0); shader_.type(v).is_pointer()) {
     define_value(v); // its declared type cannot tell a uniform buffer from a BufferBlock
   } else {
-    define_declared(v);
+    define_held(v);
   }
   if (result_->non_uniform && result_->kind != IdKind::sampled_image &&
       result_->kind != IdKind::texel_pointer)
     mark_non_uniform({result_->data});
   result_->non_uniform |= source.non_uniform;
+}
+
+// An array of descriptors that is loaded whole stays a pointer to it, until it has to be held.
+Value Reader::spread(Value descriptors) {
+  const Type array = shader_.pointee(shader_.type(descriptors));
+  const Type held = held_type(array);
+  if (held == array || !held.is(Kind::array))
+    return descriptors;
+  Vec<Value> elements(context_);
+  for (uint32_t i = 0, count = part_count(shader_, held); i < count; ++i)
+    elements.push_back(builder_.child(descriptors, i));
+  return emit(Op::construct, held, elements);
 }
 
 Value Reader::extract(Value composite, uint32_t index) {
@@ -56,11 +78,12 @@ void Reader::read_construct() {
   if (type.is(Kind::array)) [[unlikely]]
     type = held_type(type);
   gather(0);
-  if (opcode_ == spv::OpCompositeConstructReplicateEXT && shader_.child_count(type) != 0) {
-    if (shader_.child_count(type) > UINT16_MAX)
-      fail(ErrorKind::limit, {"more than ", UINT16_MAX, " operands in one instruction"});
-    gathered_.resize(shader_.child_count(type), gathered_[0]);
+  for (uint32_t i = 0; type.is_in_table() && i < gathered_.size(); ++i) {
+    if (ids_[word(i)].kind == IdKind::descriptor)
+      gathered_[i] = spread(gathered_[i]);
   }
+  if (opcode_ == spv::OpCompositeConstructReplicateEXT && shader_.child_count(type) != 0)
+    gathered_.resize(part_count(shader_, type), gathered_[0]);
   if (!type.is_vector() || gathered_.size() == type.components())
     return define_value(construct(type, gathered_));
 
@@ -89,14 +112,14 @@ void Reader::read_extract() {
   }
   if (of_descriptors && shader_.pointee(shader_.type(v)).is(Kind::acceleration_structure))
     v = builder_.load(v);
-  define_declared(v);
+  define_held(v);
 }
 
 void Reader::read_insert() {
   const std::span<const uint32_t> indices = words_from(2);
-  Value v = operand(0);
+  Value v = held_operand(word(0));
   Vec<Value> parents(context_);
-  parents.push_back(operand(1));
+  parents.push_back(held_operand(word(1)));
   for (size_t i = 0; i + 1 < indices.size(); ++i)
     parents.push_back(extract(parents.back(), indices[i]));
   for (size_t i = indices.size(); i-- > 0;) {
@@ -112,7 +135,7 @@ void Reader::read_insert() {
     v = emit(type.is(Kind::cooperative_matrix) ? Op::cmat_insert : Op::insert, type,
              {parents[i], v}, attr::index(indices[i]));
   }
-  define_declared(v);
+  define_held(v);
 }
 
 void Reader::read_shuffle() {

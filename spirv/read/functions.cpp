@@ -119,7 +119,7 @@ void Reader::read_function(Function &function) {
     if (opcode_at(at) != spv::OpFunctionParameter)
       continue;
     decode(at);
-    define_declared(emit_unchecked(Op::param, value_type(result_type()), {}));
+    define_held(emit_unchecked(Op::param, value_type(held_type(result_type())), {}));
   }
 
   const Block &first = blocks_[function.first_block];
@@ -189,8 +189,12 @@ void Reader::read_call() {
   const Value callee = functions_[ids_[word(0)].data].value;
   Vec<Value> operands(context_);
   operands.push_back(callee);
-  for (const Value param : shader_.params(callee))
-    operands.push_back(value_as(word(operands.size()), shader_.type(param)));
+  for (const Value param : shader_.params(callee)) {
+    const Type type = shader_.type(param);
+    const uint32_t id = word(operands.size());
+    operands.push_back(type.is(Kind::array) ? as(held_operand(id), type, "a value")
+                                            : value_as(id, type));
+  }
   if (operands.size() != operand_count_)
     malformed("it has more arguments than the function has parameters");
   const Value call = emit_unchecked(Op::call, shader_.type(callee), operands);

@@ -234,6 +234,17 @@ private:
   void store(Value target, Value v, Attrs attrs = {});
 
   // Composites and arithmetic (composites.cpp, matrices.cpp, extended.cpp).
+  Value held_operand(uint32_t id) {
+    return ids_[id].kind == IdKind::descriptor ? spread(value(id)) : value(id);
+  }
+  Value spread(Value descriptors);
+  // Like define_declared(), and also takes an array of descriptors in its held type.
+  void define_held(Value v) {
+    if (shader_.type(v).is(Kind::array) && shader_.type(v) == held_type(result_type()))
+      define_value(v);
+    else
+      define_declared(v);
+  }
   Value extract(Value composite, uint32_t index);
   Value construct(Type type, std::span<Value> parts);
   void define_pair(Value first, Value second);

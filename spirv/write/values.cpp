@@ -110,6 +110,14 @@ std::optional<Extended> extended_form(Op op) {
   return std::nullopt;
 }
 
+void check_parts(const Shader &shader, Operands parts) {
+  for (const Value part : parts) {
+    const Type type = shader.type(part);
+    if (type.is_pointer() && type.storage() != Storage::physical)
+      unsupported("SPIR-V cannot put a descriptor or a logical pointer into a composite");
+  }
+}
+
 } // namespace
 
 Opcode opcode_of(Op op) { return opcodes[static_cast<size_t>(op)]; }
@@ -196,6 +204,7 @@ bool Writer::write_composite(Value v) {
   switch (shader_.op(v)) {
   case Op::construct:
   case Op::cmat_splat:
+    check_parts(shader_, operands);
     define(v, spv::OpCompositeConstruct, ids(operands));
     return true;
   case Op::extract:
@@ -204,6 +213,7 @@ bool Writer::write_composite(Value v) {
     return true;
   case Op::insert:
   case Op::cmat_insert:
+    check_parts(shader_, operands);
     define(v, spv::OpCompositeInsert,
            {id(operands[1]), id(operands[0]), shader_.get(v, attr::index)});
     return true;
