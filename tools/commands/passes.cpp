@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace weft::tools {
 
 Command passes_command() {
@@ -13,9 +15,12 @@ Command passes_command() {
                   "List the passes that --passes and --print-after take",
                   {{"List them", "weft passes"}}};
   command.run = [] {
+    size_t width = 0;
+    for (const Pass &pass : all_passes())
+      width = std::max(width, pass.name.size());
     std::string text;
     for (const Pass &pass : all_passes())
-      text += fmt::format("{:<22} {}\n", pass.name, pass.summary);
+      text += fmt::format("{:<{}}  {}\n", pass.name, width, pass.summary);
     write_file("-", text);
     return exit_ok;
   };
