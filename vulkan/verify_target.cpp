@@ -52,8 +52,7 @@ TexelFormat format_for(const TextureState &state, Exactness exactness, TexelForm
 
 void constrain_image(const TextureState &state, Exactness exactness, Image &image) {
   image.format = format_for(state, exactness, image.format);
-  for (size_t i = 0; i < 4; ++i)
-    image.swizzle[i] = static_cast<ViewChannel>(state.swizzle[i]);
+  image.swizzle = state.swizzle;
   if (exactness.conditions.has(Condition::one_level) || state.ycbcr)
     image.levels = 1;
   if (exactness.conditions.has(Condition::four_samples))
@@ -66,7 +65,7 @@ void constrain_sampler(const TextureState &state, Exactness exactness, Sampler &
   if (exactness.conditions.has(Condition::no_sampler_bias) || state.lod_bias != 0)
     sampler.lod_bias = state.lod_bias;
   if (state.compare)
-    sampler.compare = static_cast<SamplerCompare>(*state.compare);
+    sampler.compare = state.compare;
   // Vulkan has no legacy clamp. Clamping to the edge is the wrap mode that it agrees with.
   for (const Axis axis : {Axis::s, Axis::t, Axis::r}) {
     if (state.clamp.has(axis) || state.ycbcr)
@@ -74,7 +73,7 @@ void constrain_sampler(const TextureState &state, Exactness exactness, Sampler &
   }
   if (const std::optional<YcbcrConversion> &ycbcr = state.ycbcr) {
     sampler.min_filter = sampler.mag_filter;
-    sampler.conversion = {.model = static_cast<SamplerModel>(ycbcr->model),
+    sampler.conversion = {.model = ycbcr->model,
                           .narrow_range = ycbcr->narrow_range,
                           .midpoint = {ycbcr->x_chroma == ChromaSiting::midpoint,
                                        ycbcr->y_chroma == ChromaSiting::midpoint},

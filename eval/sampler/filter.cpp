@@ -22,7 +22,7 @@ int64_t floor_index(double position) {
 int64_t modulo(int64_t index, int64_t size) { return (index % size + size) % size; }
 int64_t mirror(int64_t index) { return index >= 0 ? index : -(1 + index); }
 
-bool passes(SamplerCompare compare, double reference, double depth) {
+bool passes(CompareOp compare, double reference, double depth) {
   const bool results[] = {false,
                           (reference < depth),
                           reference == depth,

@@ -13,10 +13,10 @@ struct LumaWeights {
   double blue;
 };
 
-LumaWeights weights_of(SamplerModel model) {
-  return model == SamplerModel::bt601   ? LumaWeights{0.299, 0.114}
-         : model == SamplerModel::bt709 ? LumaWeights{0.2126, 0.0722}
-                                        : LumaWeights{0.2627, 0.0593};
+LumaWeights weights_of(YcbcrModel model) {
+  return model == YcbcrModel::bt601   ? LumaWeights{0.299, 0.114}
+         : model == YcbcrModel::bt709 ? LumaWeights{0.2126, 0.0722}
+                                      : LumaWeights{0.2627, 0.0593};
 }
 
 double expand(bool narrow, int bits, bool luma, double value) {
@@ -31,13 +31,13 @@ double expand(bool narrow, int bits, bool luma, double value) {
 
 Channels convert_ycbcr(const SamplerConversion &conversion, TexelFormat format,
                        const Channels &texel) {
-  if (conversion.model == SamplerModel::rgb_identity)
+  if (conversion.model == YcbcrModel::rgb_identity)
     return texel;
   const int bits = conversion.bits != 0 ? conversion.bits : info_of(format).widths[0];
   const double cr = expand(conversion.narrow_range, bits, false, real(texel[0]));
   const double y = expand(conversion.narrow_range, bits, true, real(texel[1]));
   const double cb = expand(conversion.narrow_range, bits, false, real(texel[2]));
-  if (conversion.model == SamplerModel::ycbcr_identity)
+  if (conversion.model == YcbcrModel::ycbcr_identity)
     return {channel_of(cr), channel_of(y), channel_of(cb), texel[3]};
 
   const LumaWeights weights = weights_of(conversion.model);

@@ -145,8 +145,8 @@ const Sampler *SeededWorld::sampler(const Binding &binding) {
   for (SamplerWrap &wrap : sampler.wrap)
     wrap = dice.one_in(2) ? SamplerWrap::repeat : dice.any<SamplerWrap>();
   sampler.border = dice.any<SamplerBorder>();
-  sampler.compare = dice.among({SamplerCompare::less, SamplerCompare::less_or_equal,
-                                SamplerCompare::greater, SamplerCompare::greater_or_equal});
+  sampler.compare = dice.among(
+      {CompareOp::less, CompareOp::less_or_equal, CompareOp::greater, CompareOp::greater_or_equal});
   sampler.lod_bias = dice.among({0.F, 0.F, -0.7F, 0.8F});
   sampler.min_lod = dice.one_in(6) ? 0.7F : 0;
   sampler.max_lod = dice.one_in(6) ? 1.8F : sampler.max_lod;

@@ -1,7 +1,7 @@
 // Images and samplers as the interpreter sees them: Vulkan's image views and samplers, as data.
 #pragma once
 
-#include <weft/enums.h>
+#include <weft/sampling.h>
 
 #include <array>
 #include <cstddef>
@@ -27,8 +27,6 @@ WEFT_API Texel texel_kind(TexelFormat format);
 WEFT_API uint32_t channel_count(TexelFormat format);
 WEFT_API uint32_t plane_count(TexelFormat format);
 
-WEFT_NAMED_ENUM(ViewChannel, r, g, b, a, zero, one);
-
 struct TexelAddress {
   uint32_t x = 0;
   uint32_t y = 0;
@@ -49,8 +47,7 @@ struct WEFT_API Image {
   uint32_t layers = 1; // six for each cube
   uint32_t levels = 1;
   uint32_t samples = 1;
-  std::array<ViewChannel, 4> swizzle = {ViewChannel::r, ViewChannel::g, ViewChannel::b,
-                                        ViewChannel::a};
+  std::array<Swizzle, 4> swizzle = {Swizzle::r, Swizzle::g, Swizzle::b, Swizzle::a};
   // Tightly packed. From the slowest to the fastest: plane, level, layer, z, y, x, sample.
   std::vector<uint8_t> bytes = {};
   // Empty, or for each texel, by texel_index(), whether it has no memory. Such a texel reads as
@@ -82,14 +79,10 @@ WEFT_NAMED_ENUM(SamplerFilter, nearest, linear);
 WEFT_NAMED_ENUM(SamplerWrap, repeat, mirrored_repeat, clamp_to_edge, clamp_to_border,
                 mirror_clamp_to_edge);
 WEFT_NAMED_ENUM(SamplerBorder, transparent_black, opaque_black, opaque_white);
-// The reference is on the left: `less` passes when reference < depth.
-WEFT_NAMED_ENUM(SamplerCompare, never, less, equal, less_or_equal, greater, not_equal,
-                greater_or_equal, always);
-WEFT_NAMED_ENUM(SamplerModel, rgb_identity, ycbcr_identity, bt709, bt601, bt2020);
 
 // VkSamplerYcbcrConversion. Its component mapping is the image's swizzle.
 struct SamplerConversion {
-  SamplerModel model = SamplerModel::bt601;
+  YcbcrModel model = YcbcrModel::bt601;
   bool narrow_range = false;
   std::array<bool, 2> midpoint = {}; // per axis; else chroma is cosited with even luma samples
   SamplerFilter chroma_filter = SamplerFilter::nearest;
@@ -106,7 +99,7 @@ struct Sampler {
   std::array<SamplerWrap, 3> wrap = {};
   SamplerBorder border = SamplerBorder::transparent_black;
   // Only an instruction with a comparator uses it, and such an instruction needs it.
-  std::optional<SamplerCompare> compare = {};
+  std::optional<CompareOp> compare = {};
   float lod_bias = 0;
   float min_lod = 0;
   float max_lod = 1000;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <weft/builder.h>
+#include <weft/sampling.h>
 
 #include <array>
 #include <vector>
@@ -98,14 +99,8 @@ struct HardwareLimits {
   bool operator==(const HardwareLimits &) const = default;
 };
 
-WEFT_NAMED_ENUM(Swizzle, r, g, b, a, zero, one);
-// In the order of VkCompareOp. The reference stands on the left.
-WEFT_NAMED_ENUM(CompareOp, never, less, equal, less_or_equal, greater, not_equal, greater_or_equal,
-                always);
 WEFT_NAMED_ENUM(DepthFormat, none, d16, d24, d32f);
 WEFT_NAMED_ENUM(Axis, s, t, r);
-// In the order of VkSamplerYcbcrModelConversion.
-WEFT_NAMED_ENUM(YcbcrModel, rgb_identity, ycbcr_identity, bt709, bt601, bt2020);
 // How an axis of the chroma planes lies over the luma plane: at full size, or at half of it.
 WEFT_NAMED_ENUM(ChromaSiting, full, cosited_even, midpoint);
 

@@ -107,8 +107,8 @@ TEST(Sampler, IsUnstableOnlyAtADiscontinuity) {
   EXPECT_TRUE(sample({}, {1, 1, 0.3F}).unstable) << "between two faces";
   EXPECT_FALSE(sample({}, {1, 0.3F, 0.3F}).unstable);
 
-  EXPECT_TRUE(sample({.compare = SamplerCompare::equal}, {0.3F, 0.3F}, 0, 0.5F).unstable);
-  EXPECT_FALSE(sample({.compare = SamplerCompare::less}, {0.3F, 0.3F}, 0, 0.49F).unstable);
+  EXPECT_TRUE(sample({.compare = CompareOp::equal}, {0.3F, 0.3F}, 0, 0.5F).unstable);
+  EXPECT_FALSE(sample({.compare = CompareOp::less}, {0.3F, 0.3F}, 0, 0.49F).unstable);
 }
 
 TEST(Sampler, GivesSlackOnlyWhereItBlends) {

@@ -116,7 +116,7 @@ private:
     if (is(shader_, "Sparse")) // lavapipe finds no border resident
       std::ranges::replace(sampler.wrap, SamplerWrap::clamp_to_border, SamplerWrap::repeat);
     if (is(shader_, "Dref"))
-      sampler.compare = one_of({SamplerCompare::less, SamplerCompare::greater_or_equal});
+      sampler.compare = one_of({CompareOp::less, CompareOp::greater_or_equal});
     return sampler;
   }
 

@@ -314,7 +314,7 @@ Image read_image(const Node &node, Type type, const std::string &folder) {
   const std::vector<Node> swizzle = items_at(node, "swizzle");
   node.expect(swizzle.empty() || swizzle.size() == 4, "a swizzle of four channels");
   for (size_t i = 0; i < swizzle.size(); ++i)
-    image.swizzle[i] = choice_of<ViewChannel>(swizzle[i], "channel");
+    image.swizzle[i] = choice_of<Swizzle>(swizzle[i], "channel");
   image.robust = flag_at(node, "robust");
   fill_image(node, picture, image);
   return image;
@@ -337,7 +337,7 @@ Sampler read_sampler(const Node &node) {
   }
   read_choice(node, "border", sampler.border);
   if (const std::optional<Node> compare = node.find("compare"))
-    sampler.compare = choice_of<SamplerCompare>(*compare, "comparison");
+    sampler.compare = choice_of<CompareOp>(*compare, "comparison");
   for (const auto &[key, number] : {std::pair("lod_bias", &sampler.lod_bias),
                                     {"min_lod", &sampler.min_lod},
                                     {"max_lod", &sampler.max_lod}}) {

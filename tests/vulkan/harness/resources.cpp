@@ -279,7 +279,7 @@ VkSampler Resources::sampler(const Sampler &state, bool integers,
                .addressModeW = static_cast<VkSamplerAddressMode>(state.wrap[2]),
                .mipLodBias = state.lod_bias,
                .compareEnable = state.compare.has_value(),
-               .compareOp = static_cast<VkCompareOp>(state.compare.value_or(SamplerCompare::never)),
+               .compareOp = static_cast<VkCompareOp>(state.compare.value_or(CompareOp::never)),
                .minLod = state.min_lod,
                .maxLod = state.max_lod,
                .borderColor = static_cast<VkBorderColor>(2 * static_cast<int>(state.border) +

@@ -85,7 +85,7 @@ void set(Image &image, Sampler &sampler, const Text &key, const Text &value) {
       {"swizzle",
        [&] {
          for (size_t i = 0; i < 4; ++i)
-           image.swizzle[i] = named<ViewChannel>(item(i));
+           image.swizzle[i] = named<Swizzle>(item(i));
        }},
       {"null", [&] { image.null = true; }},
       {"robust", [&] { image.robust = true; }},
@@ -107,12 +107,12 @@ void set(Image &image, Sampler &sampler, const Text &key, const Text &value) {
            sampler.wrap[i] = named<SamplerWrap>(item(i));
        }},
       {"border", [&] { sampler.border = named<SamplerBorder>(value); }},
-      {"compare", [&] { sampler.compare = named<SamplerCompare>(value); }},
+      {"compare", [&] { sampler.compare = named<CompareOp>(value); }},
       {"bias", [&] { sampler.lod_bias = std::stof(value); }},
       {"min_lod", [&] { sampler.min_lod = std::stof(value); }},
       {"max_lod", [&] { sampler.max_lod = std::stof(value); }},
       {"unnormalized", [&] { sampler.unnormalized = true; }},
-      {"model", [&] { conversion().model = named<SamplerModel>(value); }},
+      {"model", [&] { conversion().model = named<YcbcrModel>(value); }},
       {"narrow", [&] { conversion().narrow_range = true; }},
       {"midpoint", [&] { conversion().midpoint = {true, true}; }},
       {"chroma", [&] { conversion().chroma_filter = named<SamplerFilter>(value); }},
