@@ -1,4 +1,6 @@
 // Takes texture instructions apart and puts them together, and rewrites image intrinsics.
+#include "ir/typing.h"
+
 #include <weft/texture.h>
 
 namespace weft {
@@ -58,9 +60,7 @@ Format image_format(const Shader &shader, Value intrinsic) {
   const Value variable = own == Format::none ? image_variable(shader, intrinsic) : Value{};
   if (!variable)
     return own;
-  Type type = shader.pointee(shader.type(variable));
-  while (type.is(Kind::array))
-    type = shader.info(type).element;
+  const Type type = without_arrays(shader, shader.pointee(shader.type(variable)));
   return type.is_image() ? type.image().format : Format::none;
 }
 

@@ -26,20 +26,18 @@ inline bool is_value_type(const Shader &shader, Type type) {
   return type && (!type.is_opaque() || type.is(Kind::acceleration_structure));
 }
 
+// The element of an array, or of arrays of arrays. Any other type stays.
+inline Type without_arrays(const Shader &shader, Type type) {
+  while (type.is(Kind::array))
+    type = shader.info(type).element;
+  return type;
+}
+
 // Nothing can write this memory while the shader runs.
 constexpr bool is_read_only(Storage storage) {
   return Set<Storage>(Storage::input, Storage::descriptor, Storage::uniform, Storage::push_constant,
                       Storage::shader_record)
       .has(storage);
-}
-
-// Whether an index on the way to this descriptor may differ between lanes.
-inline bool is_non_uniform(const Shader &shader, Value pointer) {
-  for (; shader.is(pointer, Trait::deref); pointer = shader.operand(pointer, 0)) {
-    if (shader.op(pointer) != Op::deref_member && shader.get(pointer, attr::non_uniform))
-      return true;
-  }
-  return false;
 }
 
 // The rules in ir/typing_texture.cpp. Each returns what is wrong, or null.

@@ -1,5 +1,6 @@
 // The verifier: one walk that checks structure and scopes, and has each instruction's types
 // checked.
+#include "ir/blame.h"
 #include "ir/fail.h"
 #include "ir/internals.h"
 #include "ir/numbers.h"
@@ -38,11 +39,8 @@ public:
       }
       check_entry_point();
     } catch (Error &error) {
-      if (at_ && at_.id < shader_.value_bound()) {
-        error.instruction = shader_.info(shader_.op(at_)).name;
-        if (const SourceLine line = shader_.line(at_); line.line != 0)
-          error.source = join({shader_.text(line.file), ":", line.line});
-      }
+      if (at_ && at_.id < shader_.value_bound())
+        blame(error, shader_, at_);
       throw;
     }
   }

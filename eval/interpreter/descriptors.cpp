@@ -1,7 +1,9 @@
 // What texture instructions and image intrinsics share: descriptors, operands and results.
 #include "eval/interpreter/descriptors.h"
 
-#include "eval/interpreter/errors.h"
+#include "ir/numbers.h"
+
+#include <cmath>
 
 namespace weft::eval {
 

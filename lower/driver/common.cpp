@@ -2,6 +2,7 @@
 #include "lower/driver/common.h"
 
 #include "ir/numbers.h"
+#include "ir/pointers.h"
 
 namespace weft {
 
@@ -62,8 +63,7 @@ PointerRoots::PointerRoots(const Shader &shader) : roots_(shader), escapes_(shad
     const Operands operands = shader.operands(v);
     if (shader.is(v, Trait::deref))
       roots_[v] = root(operands[0]);
-    const bool plain = op == Op::deref_member || op == Op::deref_element ||
-                       (op == Op::load && shader.type(v).is_plain()) ||
+    const bool plain = selects_part(op) || (op == Op::load && shader.type(v).is_plain()) ||
                        (op == Op::store && shader.type(operands[1]).is_plain());
     if (plain)
       continue;

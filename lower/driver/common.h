@@ -1,7 +1,7 @@
 // Small things that several of the driver's passes need.
 #pragma once
 
-#include "ir/fail.h"
+#include "ir/blame.h"
 
 #include <weft/builder.h>
 
@@ -18,9 +18,7 @@ template <class Work> Result<> run_on_entry_point(Shader &shader, Work &&work) {
       work(at);
     } catch (Error &error) {
       if (at && error.instruction.empty())
-        error.instruction = shader.info(shader.op(at)).name;
-      if (const SourceLine line = shader.line(at); line.line != 0)
-        error.source = join({shader.text(line.file), ":", line.line});
+        blame(error, shader, at);
       throw;
     }
   });
@@ -92,10 +90,6 @@ inline Attrs inherited(Op op, Attrs attrs) {
 }
 inline Attrs float_attrs(const Shader &shader, Value v) {
   return inherited(shader.op(v), shader.attrs(v));
-}
-
-inline bool is_local(Storage storage) {
-  return storage == Storage::function || storage == Storage::private_;
 }
 
 } // namespace weft

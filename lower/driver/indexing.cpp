@@ -4,6 +4,7 @@
 //   a[i] = x    ->    a[0] = i == 0 ? x : a[0];  a[1] = i == 1 ? x : a[1];  ...
 //
 // Every index is then a constant, so the standard passes make SSA values of the elements.
+#include "ir/pointers.h"
 #include "lower/driver/common.h"
 
 #include <weft/driver.h>
@@ -24,7 +25,7 @@ public:
     for (const Value v : shader_.walk()) {
       at = v;
       const Op op = shader_.op(v);
-      if (op == Op::deref_member || op == Op::deref_element) {
+      if (selects_part(op)) {
         dynamic_[v] = is_dynamic_step(v) || dynamic_[shader_.operand(v, 0)];
       } else if ((op == Op::load || op == Op::store) && is_wanted(shader_.operand(v, 0))) {
         rewrite(v);

@@ -1,5 +1,4 @@
 // Gathers what a shader needs from its pipeline.
-#include "lower/driver/common.h"
 #include "lower/driver/descriptors/resources.h"
 #include "lower/driver/io/locations.h"
 #include "lower/driver/memory/sizes.h"

@@ -1,6 +1,5 @@
 // Passes over the table of variables: removing unused ones, and zeroing shared ones.
 #include "ir/typing.h"
-#include "lower/driver/common.h"
 
 #include <weft/driver.h>
 

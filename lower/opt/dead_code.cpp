@@ -3,7 +3,7 @@
 // Uses follow definitions, so the walk mostly knows on arrival whether an instruction is needed.
 // One that it has passed can still turn out to be: a loop's param, a construct or a local that is
 // needed also needs the jumps or the stores that feed it. Those go through a work list.
-#include "lower/opt/memory.h"
+#include "ir/pointers.h"
 #include "lower/opt/operands.h"
 #include "lower/opt/steps.h"
 

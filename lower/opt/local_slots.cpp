@@ -5,7 +5,7 @@
 #include "lower/opt/local_slots.h"
 
 #include "ir/fail.h"
-#include "lower/opt/memory.h"
+#include "ir/pointers.h"
 
 #include <weft/builder.h>
 

@@ -6,8 +6,8 @@
 //
 // Each slot has a current value, and an undo log restores it when a region ends. A construct gets
 // params only for the slots that it stores and that may still be loaded.
+#include "ir/pointers.h"
 #include "lower/opt/local_slots.h"
-#include "lower/opt/memory.h"
 #include "lower/opt/steps.h"
 
 #include <weft/builder.h>

@@ -4,9 +4,9 @@
 // simple as they will get, and by the time that it reaches a label it has seen every jump to it.
 #include "ir/fold.h"
 #include "ir/mix.h"
+#include "ir/pointers.h"
 #include "ir/typing.h"
 #include "lower/opt/identities.h"
-#include "lower/opt/memory.h"
 #include "lower/opt/operands.h"
 #include "lower/opt/steps.h"
 

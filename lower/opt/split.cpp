@@ -7,7 +7,7 @@
 // which one element is used costs one load. A construct's aggregate result travels in a local.
 #include "ir/fail.h"
 #include "ir/mix.h"
-#include "lower/opt/memory.h"
+#include "ir/pointers.h"
 #include "lower/opt/steps.h"
 
 #include <weft/builder.h>

@@ -52,6 +52,12 @@ struct Node {
       refuse(join({"expected a whole number from ", least, " to ", most}));
     return json.get<int64_t>();
   }
+  std::optional<uint32_t> number_at(const char *key, uint32_t least = 0) const {
+    const std::optional<Node> node = find(key);
+    if (!node)
+      return std::nullopt;
+    return static_cast<uint32_t>(node->integer(least, UINT32_MAX));
+  }
   // A number stands for its digits, since a packing is called 16.
   std::string text() const {
     expect(json.is_string() || json.is_number_unsigned(), "a string");

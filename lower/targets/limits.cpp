@@ -1,4 +1,5 @@
 // Refuses what a target's hardware cannot do.
+#include "ir/blame.h"
 #include "ir/fail.h"
 #include "ir/numbers.h"
 #include "lower/texture/rule.h"

@@ -110,10 +110,4 @@ TextureState find_state(const Shader &shader, const Texture &texture, const Targ
   return state;
 }
 
-void blame(Error &error, const Shader &shader, Value instruction) {
-  error.instruction = shader.info(shader.op(instruction)).name;
-  if (const SourceLine line = shader.line(instruction); line.line != 0)
-    error.source = join({shader.text(line.file), ":", line.line});
-}
-
 } // namespace weft

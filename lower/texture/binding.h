@@ -49,7 +49,4 @@ constexpr bool is_image_op(Op op) {
   return op >= Op::image_deref_load && op <= Op::bindless_image_samples;
 }
 
-// Puts the instruction and its source line into an error that was thrown while working on it.
-void blame(Error &error, const Shader &shader, Value instruction);
-
 } // namespace weft

@@ -1,5 +1,7 @@
 // Names textures, samplers and images by slot or by handle instead of by deref.
+#include "ir/blame.h"
 #include "ir/fail.h"
+#include "ir/typing.h"
 #include "lower/texture/slots.h"
 
 namespace weft {
@@ -70,9 +72,7 @@ private:
     const uint32_t slot = map_.first_slot != nullptr
                               ? map_.first_slot(map_.user, use)
                               : slots_.first_slot(use.kind, {use.set, use.binding});
-    Type type = shader_.pointee(shader_.type(use.variable));
-    while (type.is(Kind::array))
-      type = shader_.info(type).element;
+    const Type type = without_arrays(shader_, shader_.pointee(shader_.type(use.variable)));
     const bool borrowed = use.kind == SlotKind::texture && type.is_image() && type.image().storage;
     const Decoration key = use.kind == SlotKind::sampler ? Decoration::sampler_slot
                            : borrowed                    ? Decoration::texture_slot

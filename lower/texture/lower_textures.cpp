@@ -1,4 +1,5 @@
 // The order of the rules, and the one walk that applies them.
+#include "ir/blame.h"
 #include "lower/texture/packing.h"
 
 namespace weft {

@@ -20,8 +20,9 @@ struct Channel {
 
 bool is_short_vector(Type type) { return type.is_vector() && type.components() <= 4; }
 
-// Each component of the result depends only on the same component of a vector operand.
-bool is_componentwise(Op op) {
+// Common componentwise ops that do no harm on a component that becomes undefined, as an integer
+// division would.
+bool bears_unread_components(Op op) {
   const auto between = [op](Op first, Op last) { return op >= first && op <= last; };
   return op == Op::select || op == Op::fma || op == Op::mix || between(Op::fadd, Op::fscale) ||
          between(Op::iadd, Op::isub) || between(Op::iand, Op::inot) || between(Op::ieq, Op::bnot) ||
@@ -240,7 +241,7 @@ private:
       return read({shader_.operand(v, 0), shader_.get(v, attr::index)});
     for (const Value operand : shader_.operands(v)) {
       const bool follows =
-          by_component && shader_.type(operand).is_vector() && is_componentwise(op);
+          by_component && shader_.type(operand).is_vector() && bears_unread_components(op);
       reads_[operand] |= op == Op::residency ? live : follows ? reads : everything;
     }
   }

@@ -34,8 +34,7 @@ void Reader::refuse_type(const char *what, Type found, Type wanted) const {
 }
 
 bool Reader::is_descriptor(Type type) const {
-  while (type.is(Kind::array))
-    type = shader_.info(type).element;
+  type = without_arrays(shader_, type);
   return type.is_image() || type.is(Kind::sampler) || type.is(Kind::acceleration_structure);
 }
 

@@ -1,4 +1,5 @@
 // Reads image instructions into texture instructions and image intrinsics.
+#include "ir/pointers.h"
 #include "spirv/read/reader.h"
 
 #include <weft/texture.h>

@@ -60,8 +60,7 @@ void Reader::mark_non_uniform(Value deref) {
 }
 
 bool Reader::indexes_blocks(Type array) const {
-  while (array.is(Kind::array))
-    array = shader_.info(array).element;
+  array = without_arrays(shader_, array);
   return array.is(Kind::struct_) && shader_.info(array).block;
 }
 

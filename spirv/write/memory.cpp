@@ -1,4 +1,5 @@
 // Access chains, loads, stores, atomics and barriers.
+#include "ir/pointers.h"
 #include "spirv/write/writer.h"
 
 #include "ir/fail.h"
@@ -13,8 +14,6 @@ namespace {
 constexpr Set<Semantics> orders(Semantics::acquire, Semantics::release);
 constexpr Set<Semantics> memories(Semantics::buffer, Semantics::workgroup, Semantics::image,
                                   Semantics::output);
-
-bool is_link(Op op) { return op == Op::deref_member || op == Op::deref_element; }
 
 // The capabilities for indexing an array of descriptors at run time, and without uniformity.
 struct Indexing {
@@ -174,7 +173,7 @@ Id Writer::index_id(Value index) {
 Id Writer::access_chain(Value pointer, uint32_t stride) {
   Vec<Id> list(context_);
   Value base = pointer;
-  for (; is_link(shader_.op(base)); base = shader_.operand(base, 0)) {
+  for (; selects_part(shader_.op(base)); base = shader_.operand(base, 0)) {
     list.push_back(shader_.op(base) == Op::deref_member
                        ? types_.scalar(types::i32, shader_.get(base, attr::index))
                        : index_id(shader_.operand(base, 1)));
@@ -207,7 +206,7 @@ void Writer::write_deref(Value v) {
     pointers_[v].buffer = buffer_of(parent);
 
   Id result = 0;
-  if (is_link(op)) {
+  if (selects_part(op)) {
     if (op == Op::deref_element)
       need_indexing(v);
     else

@@ -3,6 +3,8 @@
 
 #include "ir/fail.h"
 #include "ir/numbers.h"
+#include "ir/pointers.h"
+#include "ir/typing.h"
 
 namespace weft::spirv::write {
 
@@ -45,12 +47,6 @@ Set<Holds> held_by_number(Type type) {
 }
 
 } // namespace
-
-Type without_arrays(const Shader &shader, Type type) {
-  while (type.is(Kind::array))
-    type = shader.info(type).element;
-  return type;
-}
 
 uint64_t literal_bits(Type type, uint64_t bits) {
   return type.is(Kind::sint) ? static_cast<uint64_t>(sign_extend(bits, type.width())) : bits;
@@ -148,8 +144,7 @@ spv::StorageClass Types::storage_class(Storage storage) const {
 Layout Types::layout_in(Storage storage) const {
   if (storage == Storage::storage && buffer_blocks_)
     return Layout::buffer_block;
-  const bool is_local = storage == Storage::function || storage == Storage::private_;
-  const bool stripped = (is_local && module_.version() >= version_1(4)) ||
+  const bool stripped = (is_local(storage) && module_.version() >= version_1(4)) ||
                         storage == Storage::descriptor ||
                         (storage == Storage::workgroup && !workgroup_blocks_);
   return stripped ? Layout::stripped : Layout::kept;

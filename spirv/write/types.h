@@ -93,7 +93,6 @@ private:
   bool workgroup_blocks_ = false;
 };
 
-Type without_arrays(const Shader &shader, Type type);
 // A signed literal that is narrower than its word is sign-extended.
 uint64_t literal_bits(Type type, uint64_t bits);
 

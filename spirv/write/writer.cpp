@@ -1,8 +1,11 @@
 // The writer's walk, and what stands outside the functions' bodies: variables, modes, entry point.
 #include "spirv/write/writer.h"
 
+#include "ir/blame.h"
 #include "ir/fail.h"
 #include "ir/legalize_exits.h"
+#include "ir/pointers.h"
+#include "ir/typing.h"
 
 #include <weft/spirv_writer.h>
 
@@ -67,9 +70,7 @@ void Writer::run() {
         write_instruction(v);
     }
   } catch (Error &error) {
-    error.instruction = shader_.info(shader_.op(v)).name;
-    if (const SourceLine line = shader_.line(v); line.line != 0)
-      error.source = join({shader_.text(line.file), ":", line.line});
+    blame(error, shader_, v);
     throw;
   }
   write_entry_point();
@@ -106,8 +107,7 @@ void Writer::survey() {
     if (computes)
       types_.compute_with(type);
     // These write the chain that leads to their operand themselves.
-    const bool extends = op == Op::deref_member || op == Op::deref_element ||
-                         op == Op::deref_step || op == Op::array_length;
+    const bool extends = selects_part(op) || op == Op::deref_step || op == Op::array_length;
     for (const Value operand : shader_.operands(v)) {
       if (computes)
         types_.compute_with(shader_.type(operand));

@@ -3,10 +3,9 @@
 
 #include "ir/fail.h"
 #include "ir/suggest.h"
+#include "lower/targets/json_node.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
-
-#include <nlohmann/json.hpp>
 
 namespace weft::tools {
 namespace {
@@ -25,20 +24,12 @@ constexpr TextField text_fields[] = {
     {"output", &Record::output, false},
 };
 
-uint32_t number_at(const nlohmann::json &object, const char *key, uint32_t otherwise = 0) {
-  if (!object.contains(key))
-    return otherwise;
-  const nlohmann::json &number = object[key];
-  if (!number.is_number_unsigned() || number.get<uint64_t>() > UINT32_MAX)
-    malformed(key, ": expected a whole number from 0 to ", UINT32_MAX);
-  return number.get<uint32_t>();
-}
-
 Record parse_record(std::string_view line) try {
-  const nlohmann::json object = nlohmann::json::parse(line);
+  const Json object = Json::parse(line);
   if (!object.is_object() || !object.contains("file") || !object.contains("status"))
     malformed(R"(expected an object with "file" and "status")");
-  if (const uint32_t version = number_at(object, "version", report_version);
+  const Node root{object, ""};
+  if (const uint32_t version = root.number_at("version").value_or(report_version);
       version != report_version)
     malformed("the report has version ", version, ", and this Weft reads ", report_version);
   Record record;
@@ -49,10 +40,10 @@ Record parse_record(std::string_view line) try {
   if (!from_name<Status>(status))
     malformed(unknown_name("status", status, names_of<Status>));
   record.status = *from_name<Status>(status);
-  record.instructions = number_at(object, "instructions");
-  record.textures = number_at(object, "textures");
+  record.instructions = root.number_at("instructions").value_or(0);
+  record.textures = root.number_at("textures").value_or(0);
   return record;
-} catch (const nlohmann::json::exception &error) {
+} catch (const Json::exception &error) {
   const std::string_view text = error.what(); // "[id] parse error at line 1, column 9: cause"
   const size_t cause = text.find(contains(text, "parse error") ? ": " : "] ");
   malformed("expected one JSON object on each line: ", text.substr(cause + 2));

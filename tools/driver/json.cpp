@@ -16,13 +16,6 @@ namespace {
 constexpr uint32_t layout_version = 1;
 constexpr uint32_t info_version = 1;
 
-std::optional<uint32_t> number_at(const Node &object, const char *key, uint32_t least = 0) {
-  const std::optional<Node> node = object.find(key);
-  if (!node)
-    return std::nullopt;
-  return static_cast<uint32_t>(node->integer(least, UINT32_MAX));
-}
-
 Set<Stage> read_stages(const Node &list) {
   Set<Stage> stages;
   for (const Node &item : list.items()) {
@@ -38,12 +31,12 @@ LayoutBinding read_binding(const Node &node) {
   constexpr std::string_view keys[] = {"set",   "binding", "type",
                                        "count", "stages",  "immutable_samplers"};
   node.allow(keys);
-  const std::optional<uint32_t> number = number_at(node, "binding");
+  const std::optional<uint32_t> number = node.number_at("binding");
   const std::optional<Node> type = node.find("type");
   node.expect(number && type, "the keys \"binding\" and \"type\"");
-  LayoutBinding binding{number_at(node, "set").value_or(0), *number,
+  LayoutBinding binding{node.number_at("set").value_or(0), *number,
                         type->choice<DescriptorType>(type->text(), "descriptor type"),
-                        number_at(node, "count", 1).value_or(1)};
+                        node.number_at("count", 1).value_or(1)};
   if (const std::optional<Node> stages = node.find("stages"))
     binding.stages = read_stages(*stages);
   if (const std::optional<Node> immutable = node.find("immutable_samplers")) {
@@ -57,12 +50,12 @@ LayoutBinding read_binding(const Node &node) {
 
 LayoutFile read_layout(const Node &root) {
   root.expect(root.json.is_object(), "an object");
-  if (const uint32_t version = number_at(root, "version", 1).value_or(1); version > layout_version)
+  if (const uint32_t version = root.number_at("version", 1).value_or(1); version > layout_version)
     unsupported("the layout file has version ", version, ", and this Weft reads up to version ",
                 layout_version);
   constexpr std::string_view keys[] = {"version", "push_constant_bytes", "bindings"};
   root.allow(keys);
-  LayoutFile layout{{}, number_at(root, "push_constant_bytes")};
+  LayoutFile layout{{}, root.number_at("push_constant_bytes")};
   std::set<std::pair<uint32_t, uint32_t>> seen;
   const std::optional<Node> bindings = root.find("bindings");
   for (const Node &node : bindings ? bindings->items() : std::vector<Node>()) {

@@ -190,8 +190,7 @@ void fill_image(const Node &node, const std::optional<Image> &picture, Image &im
 void allow(const Node &node, std::initializer_list<std::string_view> keys) { node.allow(keys); }
 
 uint32_t count_at(const Node &node, const char *key, uint32_t otherwise, uint32_t least) {
-  const std::optional<Node> found = node.find(key);
-  return found ? static_cast<uint32_t>(found->integer(least, UINT32_MAX)) : otherwise;
+  return node.number_at(key, least).value_or(otherwise);
 }
 
 std::vector<Node> items_at(const Node &node, const char *key) {

@@ -142,9 +142,7 @@ DescriptorType resource_type(const Shader &shader, Value variable) {
   const Type pointer = shader.type(variable);
   if (pointer.storage() != Storage::descriptor)
     return pointer.storage() == Storage::uniform ? uniform_buffer : storage_buffer;
-  Type type = shader.pointee(pointer);
-  while (type.is(Kind::array))
-    type = shader.info(type).element;
+  const Type type = without_arrays(shader, shader.pointee(pointer));
   if (type.is(Kind::sampled_image) && type.image().dim != Dim::buffer)
     return combined_image_sampler;
   if (type.is_image())

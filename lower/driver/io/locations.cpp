@@ -1,6 +1,8 @@
 // Counts locations, and clip and cull distances.
 #include "lower/driver/io/locations.h"
 
+#include "ir/typing.h"
+
 #include <algorithm>
 
 namespace weft {
@@ -12,8 +14,7 @@ uint32_t capped(uint64_t count) {
 }
 
 bool is_patch(const Shader &shader, const Variable &variable, Type element) {
-  while (element.is(Kind::array))
-    element = shader.info(element).element;
+  element = without_arrays(shader, element);
   return variable.decorations.has(Qualifier::patch) ||
          (element.is(Kind::struct_) && shader.child_count(element) != 0 &&
           shader.members(element)[0].decorations.has(Qualifier::patch));

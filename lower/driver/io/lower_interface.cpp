@@ -2,6 +2,7 @@
 //
 //   load(&colors[i].y)        ->    load_input(i) location=3 locations=4 first_component=1
 //   store(&out.position, p)   ->    store_builtin_output(p, 0) builtin=position
+#include "ir/pointers.h"
 #include "lower/driver/common.h"
 #include "lower/driver/io/locations.h"
 
@@ -104,7 +105,7 @@ private:
   void visit(Value v, Place place) {
     const Op op = shader_.op(v);
     const bool accesses = op == Op::load || op == Op::store || interpolation_of(op);
-    if (!accesses && op != Op::deref_member && op != Op::deref_element)
+    if (!accesses && !selects_part(op))
       unsupported("a pointer to an input or an output can only be followed, loaded and stored");
     const Type pointee = shader_.pointee(shader_.type(shader_.operand(v, 0)));
     if (accesses) {

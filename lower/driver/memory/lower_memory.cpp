@@ -3,6 +3,8 @@
 //   load(&buffer_at(slot)->items[i])    ->    load_buffer(slot, i * stride + offset)
 //
 // A pointer that is selected or passed to a param travels as the numbers of its address.
+#include "ir/pointers.h"
+#include "ir/typing.h"
 #include "lower/driver/memory/address.h"
 
 #include <weft/driver.h>
@@ -264,9 +266,7 @@ private:
       malformed("member ", index, " of a structure in ", name_of(address.storage),
                 " memory has no offset");
     address.offset.constant += member.decorations.get(Decoration::offset);
-    Type inner = member.type;
-    while (inner.is(Kind::array))
-      inner = shader_.info(inner).element;
+    const Type inner = without_arrays(shader_, member.type);
     address.layout = {.matrix = inner.is(Kind::matrix) ? MatrixLayout::of(member) : MatrixLayout{}};
   }
 

@@ -1,16 +1,18 @@
-// What the passes need to know about a memory access.
+// What can be told from a pointer and the chain of derefs that leads to it.
 #pragma once
 
 #include <weft/shader.h>
 
-namespace weft::opt {
+namespace weft {
 
-// Whether only this lane can see what `pointer` points at. False for any other type.
-inline bool is_local(Type pointer) {
-  return pointer.storage() == Storage::function || pointer.storage() == Storage::private_;
+// Whether only this lane can see the memory.
+constexpr bool is_local(Storage storage) {
+  return storage == Storage::function || storage == Storage::private_;
 }
+// False for a type that is no pointer.
+constexpr bool is_local(Type pointer) { return is_local(pointer.storage()); }
 
-inline bool selects_part(Op op) { return op == Op::deref_member || op == Op::deref_element; }
+constexpr bool selects_part(Op op) { return op == Op::deref_member || op == Op::deref_element; }
 
 // What is left of a pointer without its members and elements. The depth of types bounds the steps.
 inline Value whole_of(const Shader &shader, Value pointer) {
@@ -36,4 +38,13 @@ inline bool is_volatile(const Shader &shader, Value access) {
          shader.variable(pointer).decorations.has(Qualifier::volatile_);
 }
 
-} // namespace weft::opt
+// Whether an index on the way to this descriptor may differ between lanes.
+inline bool is_non_uniform(const Shader &shader, Value pointer) {
+  for (; shader.is(pointer, Trait::deref); pointer = shader.operand(pointer, 0)) {
+    if (shader.op(pointer) != Op::deref_member && shader.get(pointer, attr::non_uniform))
+      return true;
+  }
+  return false;
+}
+
+} // namespace weft
