@@ -6,6 +6,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 namespace weft {
 
@@ -18,6 +21,19 @@ bool is_identifier(std::string_view name) {
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
 }
 
+void *allocate_from_heap(void *, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  // A very large shader otherwise spends much of its time on page faults and TLB misses.
+  constexpr size_t huge_page = size_t{2} << 20;
+  if (void *block = nullptr;
+      bytes >= 6 * huge_page && posix_memalign(&block, huge_page, bytes) == 0) {
+    madvise(block, bytes, MADV_HUGEPAGE);
+    return block;
+  }
+#endif
+  return std::malloc(bytes);
+}
+
 } // namespace
 
 struct Context::Intrinsics {
@@ -27,7 +43,7 @@ struct Context::Intrinsics {
 
 Context::Context(Allocator allocator) : allocator_(allocator) {
   if (allocator_.allocate == nullptr || allocator_.release == nullptr) {
-    allocator_.allocate = [](void *, size_t bytes) { return std::malloc(bytes); };
+    allocator_.allocate = allocate_from_heap;
     allocator_.release = [](void *, void *block) { std::free(block); };
   }
 }
