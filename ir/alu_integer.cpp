@@ -59,7 +59,7 @@ uint64_t reversed(uint64_t bits, uint32_t width) {
   return result;
 }
 
-Wide clamp(Call &call, Wide x, Wide lowest, Wide highest) {
+Wide bounded(Call &call, Wide x, Wide lowest, Wide highest) {
   call.require(lowest <= highest);
   return std::min(std::max(x, lowest), highest);
 }
@@ -114,8 +114,8 @@ uint64_t integer_component(Call &call, uint32_t i) {
   case Op::smax:                 return low(std::max(x, y));
   case Op::umin:                 return std::min(a, b);
   case Op::umax:                 return std::max(a, b);
-  case Op::sclamp:               return low(clamp(call, x, y, call.signed_bits(2, i)));
-  case Op::uclamp:               return low(clamp(call, a, b, call.bits(2, i)));
+  case Op::sclamp:               return low(bounded(call, x, y, call.signed_bits(2, i)));
+  case Op::uclamp:               return low(bounded(call, a, b, call.bits(2, i)));
   case Op::smid3:                return low(middle(x, y, call.signed_bits(2, i)));
   case Op::umid3:                return low(middle(a, b, call.bits(2, i)));
 

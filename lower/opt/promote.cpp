@@ -171,7 +171,7 @@ void promote_locals(Shader &shader) {
     return;
   // An index may have become a constant, or a pointer may no longer pass through a local.
   if (promote_once(shader)) {
-    simplify(shader);
+    opt::simplify(shader);
     promote_once(shader);
   }
 }

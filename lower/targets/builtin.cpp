@@ -9,14 +9,13 @@ namespace weft {
 
 namespace {
 
-using enum Lowering;
-
 constexpr OffsetRange four_bits = {-8, 7};
 constexpr OffsetRange six_bits = {-32, 31};
 
 void generic(Target &) {}
 
 void v3d(Target &target) {
+  using enum Lowering;
   target.rules = {sampler_index,    image_index,    image_cube_as_array, image_returns_16,
                   pack_image_store, project,        no_derivatives,      split_gather,
                   gradients,        normalize_cube, multisample_fetch,   gather_order,
@@ -33,6 +32,7 @@ void v3d(Target &target) {
 }
 
 void vc4(Target &target) {
+  using enum Lowering;
   target.rules = {sampler_index,  project, no_derivatives, _1d_as_2d, clamp,
                   normalize_cube, compare, srgb,           swizzle};
   target.packing = PackingPolicy::word;
@@ -44,11 +44,13 @@ void vc4(Target &target) {
 }
 
 void nouveau(Target &target) {
+  using enum Lowering;
   target.rules = {sampler_index, image_index, project, split_gather};
   target.limits = {.offsets = four_bits, .gather_offsets = six_bits};
 }
 
 void nvk(Target &target) {
+  using enum Lowering;
   target.rules = {bindless,  image_cube_size, project,   no_derivatives,
                   gradients, normalize_cube,  cube_level};
   target.gradient_cases = {GradientCase::_3d, GradientCase::cube, GradientCase::comparing,

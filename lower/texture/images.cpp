@@ -7,7 +7,7 @@ namespace weft::lowering {
 
 namespace {
 
-Dim dim_of(const ImageAccess &access) { return access.attrs.get(attr::dim); }
+Dim image_dim(const ImageAccess &access) { return access.attrs.get(attr::dim); }
 
 bool is_plain_load(const ImageAccess &access) {
   return access.action() == ImageAction::load && !access.attrs.get(attr::raw) &&
@@ -49,7 +49,7 @@ Texture as_texture(Site &site, const ImageAccess &access) {
   t.set(Source::coord, access.coord);
   if (multisampled)
     t.set(Source::sample, access.sample);
-  else if (dim_of(access) != Dim::buffer && dim_of(access) != Dim::rect)
+  else if (image_dim(access) != Dim::buffer && image_dim(access) != Dim::rect)
     t.set(Source::lod, is_size ? site.b.i32(0) : access.lod);
   return t;
 }
@@ -76,7 +76,7 @@ Results fetch_attachment(Site &site, ImageAccess access, NextImage) {
 Results fetch_read_only(Site &site, ImageAccess access, NextImage) {
   Texture t = as_texture(site, access);
   mark_applied(t.attrs, Applied::srgb);
-  if (t.op != Op::txs && dim_of(access) == Dim::cube)
+  if (t.op != Op::txs && image_dim(access) == Dim::cube)
     retype(t.attrs, Retyped::cube);
   const Results results = NextTexture{site}(t);
   return results.with(site.b.leading(results.value, access.type.components()));
@@ -91,7 +91,7 @@ bool survives_packing(const Site &site, const ImageAccess &access) {
 
 // The texture cache is not coherent with stores, which an alias of the image may make.
 bool is_read_only(const Site &site, const ImageAccess &access) {
-  if (image_form(access.op) != ImageForm::deref || dim_of(access) == Dim::subpass ||
+  if (image_form(access.op) != ImageForm::deref || image_dim(access) == Dim::subpass ||
       (!is_plain_load(access) && access.action() != ImageAction::size))
     return false;
   Set<Access> flags = access.attrs.get(attr::access);
@@ -110,7 +110,7 @@ Value query(const ImageAccess &access, ImageAction action, Type type, NextImage 
 // A negative coordinate is a large unsigned one, so one comparison checks both ends.
 Value is_inside(Site &site, const ImageAccess &access, NextImage next) {
   Builder &b = site.b;
-  const Dim dim = dim_of(access);
+  const Dim dim = image_dim(access);
   const bool arrayed = access.attrs.get(attr::arrayed);
   const Type scalar = types::u32.with_width(site.shader.type(access.coord).width() > 32 ? 64 : 32);
   Components size(
@@ -191,7 +191,7 @@ Results cube_as_array(Site &site, ImageAccess access, NextImage next) {
 
 const ImageRule input_attachment_rule = {{Lowering::input_attachment},
                                          [](const Site &, const ImageAccess &access) {
-                                           return dim_of(access) == Dim::subpass &&
+                                           return image_dim(access) == Dim::subpass &&
                                                   is_plain_load(access) &&
                                                   !access.attrs.get(attr::arrayed);
                                          },
@@ -200,7 +200,7 @@ const ImageRule input_attachment_rule = {{Lowering::input_attachment},
 const ImageRule robust_image_rule = {{Lowering::robust_image},
                                      [](const Site &, const ImageAccess &access) {
                                        return access.action() <= ImageAction::atomic &&
-                                              dim_of(access) != Dim::subpass &&
+                                              image_dim(access) != Dim::subpass &&
                                               !access.attrs.get(attr::robust);
                                      },
                                      guard_image};
@@ -209,13 +209,13 @@ const ImageRule read_only_image_rule = {{Lowering::read_only_image}, is_read_onl
 
 const ImageRule image_cube_as_array_rule = {
     {Lowering::image_cube_as_array},
-    [](const Site &, const ImageAccess &access) { return dim_of(access) == Dim::cube; },
+    [](const Site &, const ImageAccess &access) { return image_dim(access) == Dim::cube; },
     cube_as_array};
 
 const ImageRule image_cube_size_rule = {
     {Lowering::image_cube_size, Lowering::cube_array_size},
     [](const Site &site, const ImageAccess &access) {
-      return dim_of(access) == Dim::cube && access.action() == ImageAction::size &&
+      return image_dim(access) == Dim::cube && access.action() == ImageAction::size &&
              (site.on(Lowering::image_cube_size) || access.attrs.get(attr::arrayed));
     },
     cube_as_array};
