@@ -23,6 +23,8 @@ apt_install() {
   [ ${#missing[@]} -gt 0 ] || return 0
   echo "Installing ${missing[*]}"
   [ "$(id -u)" -eq 0 ] || apt=(sudo "${apt[@]}")
+  mkdir -p "$deps"
+  apt=(flock "$deps/apt.lock" "${apt[@]}") # CI runs scripts side by side
   "${apt[@]}" update
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
