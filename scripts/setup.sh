@@ -94,6 +94,14 @@ install_test_dependencies() {
   fi
 }
 
+install_clang() { apt_install clang-19 libclang-rt-19-dev llvm-19; }
+
+install_linters() {
+  have clang-format-19 && have clang-tidy-19 && have mypy && have shellcheck ||
+    apt_install clang-format-19 clang-tidy-19 mypy shellcheck
+  have ruff || { conda_install ruff ruff=0.16 && link_programs ruff ruff; }
+}
+
 # configure FOLDER OPTIONS...; $WEFT_OPTIONS adds to the options.
 configure() {
   local folder=$1 command=setup extra
@@ -105,7 +113,7 @@ configure() {
 
 # As configure. Clang leaves the sanitizers' runtime out of shared libraries, hence b_lundef.
 configure_for_clang() {
-  apt_install clang-19 libclang-rt-19-dev llvm-19
+  install_clang
   CC=clang-19 CXX=clang++-19 configure "$@" -Db_lundef=false
 }
 
