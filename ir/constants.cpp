@@ -1,14 +1,13 @@
 // A shader's interned constants.
 #include "ir/fail.h"
 #include "ir/mix.h"
+#include "ir/op_groups.h"
 
 #include <weft/shader.h>
 
 namespace weft {
 
 namespace {
-
-bool is_interned(Op op) { return op >= Op::constant && op <= Op::undef; }
 
 uint64_t hash_of(Op op, Type type, std::span<const Value> operands, uint64_t bits) {
   uint64_t state = mix(mix(uint64_t{type.bits} << 4, static_cast<uint64_t>(op)), bits);
@@ -23,7 +22,7 @@ void Shader::index_constants() {
   Vec<Value> known = std::move(constant_index_);
   if (known.empty()) { // a clone or a decoded shader has constants, but no index yet
     for (uint32_t id = 1; id < value_bound(); ++id) {
-      if (is_interned(op({id})))
+      if (is_constant_or_undef(op({id})))
         known.push_back({id});
     }
     constant_count_ = known.size();

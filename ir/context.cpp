@@ -1,14 +1,11 @@
 // The context's blocks, and its table of a driver's intrinsics.
 #include "ir/fail.h"
+#include "ir/heap.h"
 #include "ir/signature.h"
 
 #include <weft/vec.h>
 
 #include <algorithm>
-#include <cstdlib>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
 namespace weft {
 
@@ -21,19 +18,6 @@ bool is_identifier(std::string_view name) {
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
 }
 
-void *allocate_from_heap(void *, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  // A very large shader otherwise spends much of its time on page faults and TLB misses.
-  constexpr size_t huge_page = size_t{2} << 20;
-  if (void *block = nullptr;
-      bytes >= 6 * huge_page && posix_memalign(&block, huge_page, bytes) == 0) {
-    madvise(block, bytes, MADV_HUGEPAGE);
-    return block;
-  }
-#endif
-  return std::malloc(bytes);
-}
-
 } // namespace
 
 struct Context::Intrinsics {
@@ -42,10 +26,8 @@ struct Context::Intrinsics {
 };
 
 Context::Context(Allocator allocator) : allocator_(allocator) {
-  if (allocator_.allocate == nullptr || allocator_.release == nullptr) {
-    allocator_.allocate = allocate_from_heap;
-    allocator_.release = [](void *, void *block) { std::free(block); };
-  }
+  if (allocator_.allocate == nullptr || allocator_.release == nullptr)
+    allocator_ = {nullptr, heap::allocate, heap::release};
 }
 
 Context::~Context() {
@@ -66,6 +48,17 @@ void *Context::allocate_fresh(size_t bytes) const {
   if (block == nullptr)
     throw std::bad_alloc();
   return block;
+}
+
+void *Context::reallocate(void *block, size_t used, size_t old_bytes, size_t bytes) {
+  if (old_bytes > largest_kept && allocator_.allocate == heap::allocate) {
+    if (void *const stretched = heap::stretch(block, bytes))
+      return stretched;
+  }
+  void *const larger = allocate(bytes);
+  std::memcpy(larger, block, used);
+  release(block, old_bytes);
+  return larger;
 }
 
 Result<Op> Context::define_intrinsic(const IntrinsicDefinition &definition) {
@@ -119,12 +112,9 @@ void detail::RawVec::grow(size_t wanted, size_t item_bytes) {
   const size_t doubled = size_t{capacity} * 2;
   const size_t bytes =
       Context::block_size(std::max(std::max(wanted, doubled) * item_bytes, least_bytes));
-  void *const block = context->allocate(bytes);
-  if (items != nullptr) {
-    std::memcpy(block, items, size * item_bytes);
-    context->release(items, capacity * item_bytes);
-  }
-  items = block;
+  items = items == nullptr
+              ? context->allocate(bytes)
+              : context->reallocate(items, size * item_bytes, capacity * item_bytes, bytes);
   capacity = static_cast<uint32_t>(bytes / item_bytes);
 }
 

@@ -1,9 +1,17 @@
-// A shader's own arrays, for the code that fills or reads them in bulk.
+// What the library may do with a context and a shader, and its users may not.
 #pragma once
 
 #include <weft/shader.h>
 
 namespace weft {
+
+struct ContextInternals {
+  template <class T> static void *allocate(Context &context) { return context.allocate(sizeof(T)); }
+  template <class T> static void destroy(Context &context, T *object) {
+    object->~T();
+    context.release(object, sizeof(T));
+  }
+};
 
 struct ShaderInternals {
   static Vec<Instruction> &instructions(Shader &shader) { return shader.instructions_; }

@@ -1,6 +1,8 @@
 // Finds the types and constants that a shader uses, and numbers its values.
 #include "ir/inventory.h"
 
+#include "ir/op_groups.h"
+
 namespace weft {
 
 Inventory::Inventory(const Shader &shader)
@@ -45,7 +47,7 @@ void Inventory::add(Type type) {
 
 void Inventory::add(Value operand) {
   const auto visit = [&](Value v) {
-    if (shader_.op(v) >= Op::constant && shader_.op(v) <= Op::string && numbers_[v.id] == 0)
+    if (is_literal(shader_.op(v)) && numbers_[v.id] == 0)
       visits_.push_back({v, 0});
   };
   visit(operand);

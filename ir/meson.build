@@ -15,6 +15,7 @@ library_sources += files(
   'enums.cpp',
   'error.cpp',
   'fold.cpp',
+  'heap.cpp',
   'legalize_exits.cpp',
   'inventory.cpp',
   'numbers.cpp',

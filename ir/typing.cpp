@@ -2,6 +2,7 @@
 #include "ir/typing.h"
 
 #include "ir/fail.h"
+#include "ir/op_groups.h"
 #include "ir/signature.h"
 #include "ir/type_name.h"
 
@@ -262,7 +263,7 @@ const char *addressed_fault(const Subject &s) {
 
 const char *compare_mask_fault(const Subject &s) {
   const Op operation = s.shader.get(s.v, attr::operation);
-  return require(operation >= Op::ieq && operation <= Op::is_inf &&
+  return require(is_comparison(operation) &&
                      fits(*op_info(operation).patterns, types::boolean.vector(s.type.components()),
                           s.operands.size(), [&](uint32_t i) { return s.operand_type(i); }),
                  "the operation must be a comparison of these operands");

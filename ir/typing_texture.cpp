@@ -1,5 +1,6 @@
 // The typing rules of texture instructions, image intrinsics and atomics.
 #include "ir/formats.h"
+#include "ir/op_groups.h"
 #include "ir/typing.h"
 
 #include <weft/texture.h>
@@ -134,10 +135,10 @@ const char *source_set_fault(Op op, Attrs attrs, const Shape &shape) {
 
 const char *dimension_fault(Op op, Attrs attrs, const Shape &shape) {
   const Dim dim = attrs.get(attr::dim);
-  const bool per_sample = op == Op::txf_ms || op == Op::texture_samples || op >= Op::txf_mask;
+  const bool per_sample = op == Op::txf_ms || op == Op::texture_samples || uses_fragment_mask(op);
   if (op != Op::txs && op != Op::texture_levels && attrs.get(attr::multisampled) != per_sample)
     return "the operation and the image disagree on multisampling";
-  if (dim == Dim::tile_image || (dim == Dim::subpass && op < Op::txf_mask) ||
+  if (dim == Dim::tile_image || (dim == Dim::subpass && !uses_fragment_mask(op)) ||
       (dim == Dim::buffer && op != Op::txf && op != Op::txs) ||
       (dim == Dim::cube && !shape.samples && !shape.query) ||
       (op == Op::tg4 && dim != Dim::_2d && dim != Dim::cube && dim != Dim::rect))

@@ -4,6 +4,7 @@
 #include "ir/fail.h"
 #include "ir/internals.h"
 #include "ir/numbers.h"
+#include "ir/op_groups.h"
 #include "ir/typing.h"
 #include "ir/unverified.h"
 
@@ -61,7 +62,7 @@ private:
     for (uint32_t id = 1; id < bound; ++id) {
       at_ = {id};
       const Op op = shader_.op(at_);
-      if (op == Op::none || op > Op::variable)
+      if (!is_global(op))
         continue;
       const Type type = shader_.type(at_);
       check_valid(type);

@@ -1,5 +1,6 @@
 // ALU instructions. ir/alu.h gives their bits; this file moves aggregates and carries errors along.
 #include "eval/interpreter/machine.h"
+#include "ir/op_groups.h"
 
 #include "eval/interpreter/errors.h"
 #include "ir/alu.h"
@@ -61,7 +62,7 @@ public:
           nudge(i, c, i % 2 == 0 ? sign : -sign);
       }
     });
-    if (op_ >= Op::feq && op_ <= Op::fneu &&
+    if (is_float_equality() &&
         std::fabs(number(0) - number(1)) <=
             double{arguments_[0].cells[0].error} + arguments_[1].cells[0].error)
       result[0].error = uncertain;
@@ -70,6 +71,10 @@ public:
 private:
   bool evaluate() {
     return evaluate_alu(op_, type_, attrs_, {operands_, arguments_.size()}, result_);
+  }
+  bool is_float_equality() const {
+    return is_comparison(op_) && op_info(op_).traits.has(Trait::commutative) &&
+           arguments_[0].type.is_float();
   }
   double number(size_t i) const {
     return float_value(arguments_[i].type, arguments_[i].cells[0].bits);
@@ -104,8 +109,8 @@ private:
 
 // These never round: the result is an operand, or a whole number.
 bool is_exact_op(Op op) {
-  return op == Op::fneg || (op >= Op::fabs && op <= Op::fround_even) ||
-         (op >= Op::fmin && op <= Op::step) || op == Op::fclamp || op == Op::nclamp;
+  return op == Op::fneg || is_between(op, Op::fabs, Op::fround_even) ||
+         is_between(op, Op::fmin, Op::step) || op == Op::fclamp || op == Op::nclamp;
 }
 
 // How far another way to work out the op may be off: "Precision and Operation of SPIR-V
@@ -124,7 +129,7 @@ double imprecision(Op op, Type type, std::span<const Argument> arguments, double
     scale = std::max(scale, 1.0) * product;
   }
   const bool is_transcendental =
-      (op >= Op::sin && op <= Op::log2) || op == Op::atan2 || op == Op::pow;
+      is_between(op, Op::sin, Op::log2) || op == Op::atan2 || op == Op::pow;
   return scale * epsilon(type) *
          (is_basic                                  ? 1
           : is_transcendental && type.width() >= 32 ? 4096
@@ -299,9 +304,8 @@ bool compute(Machine &m, Op op, Type type, Attrs attrs, std::span<const Argument
 
 Cell compute(Machine &m, Op op, Type scalar, Cell a, Cell b) {
   const Argument arguments[] = {{scalar, {&a, 1}}, {scalar, {&b, 1}}};
-  const bool compares = op >= Op::ieq && op <= Op::fleu;
   Cell result;
-  compute(m, op, compares ? types::boolean : scalar, {}, arguments, {&result, 1});
+  compute(m, op, is_comparison(op) ? types::boolean : scalar, {}, arguments, {&result, 1});
   return result;
 }
 

@@ -3,6 +3,7 @@
 
 #include "ir/fail.h"
 #include "ir/inventory.h"
+#include "ir/op_groups.h"
 
 namespace weft::eval {
 
@@ -115,7 +116,7 @@ bool writes_shared_memory(const Shader &shader, Value v) {
   if (op == Op::store || op == Op::atomic)
     return Set<Storage>(Storage::storage, Storage::physical, Storage::workgroup)
         .has(shader.type(shader.operand(v, 0)).storage());
-  if (op >= Op::load_buffer && op <= Op::atomic_global)
+  if (is_addressed(op))
     return shader.is(v, Trait::writes) && shader.get(v, attr::storage) != Storage::function;
   return shader.is(v, Trait::writes) && shader.is(v, Trait::image);
 }

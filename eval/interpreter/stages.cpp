@@ -1,6 +1,7 @@
 // Inputs, outputs, and the instructions by which a stage talks to the pipeline around it.
 // Rays meet an empty scene.
 #include "eval/interpreter/machine.h"
+#include "ir/op_groups.h"
 
 #include "ir/fail.h"
 #include "ir/numbers.h"
@@ -201,9 +202,9 @@ void add_event(Machine &m, Lane &lane) {
 
 void run_stage_op(Machine &m, Lane &lane) {
   const Op op = m.op();
-  if (op >= Op::interpolate_at_centroid && op <= Op::interpolate_at_vertex)
+  if (is_interpolation(op))
     return run_interpolation(m, lane);
-  if (op >= Op::ray_query_initialize && op <= Op::ray_query_vertex)
+  if (is_ray_query_op(op))
     return run_ray_query(m, lane);
   switch (op) {
   case Op::barrier: // the walk itself waits at one

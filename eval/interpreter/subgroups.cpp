@@ -1,5 +1,6 @@
 // The instructions that look across lanes: derivatives and subgroup operations.
 #include "eval/interpreter/machine.h"
+#include "ir/op_groups.h"
 
 #include "ir/numbers.h"
 
@@ -38,7 +39,7 @@ public:
       vote();
     else if (op <= Op::ballot_msb || op == Op::count_lanes_below)
       result[0] = read_ballot();
-    else if (op >= Op::reduce && op <= Op::exclusive_scan)
+    else if (is_reduction(op))
       reduce();
     else
       fetch();

@@ -2,6 +2,7 @@
 #include "eval/interpreter/descriptors.h"
 #include "eval/interpreter/errors.h"
 #include "eval/sampler/access.h"
+#include "ir/op_groups.h"
 
 #include <weft/texture.h>
 
@@ -56,7 +57,7 @@ private:
     if (image_ == nullptr)
       return false;
     binding_ = *image.binding;
-    if (call_.op > Op::txd && call_.op != Op::lod && call_.op != Op::tg4)
+    if (!needs_sampler(call_.op))
       return true;
     const Named sampler =
         name(Resource::sampler, sampler_deref, sampler_index, sampler_handle, sampler_offset);

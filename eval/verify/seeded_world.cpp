@@ -5,6 +5,7 @@
 #include "eval/interpreter/program.h"
 #include "ir/mix.h"
 #include "ir/numbers.h"
+#include "ir/op_groups.h"
 
 #include <cmath>
 
@@ -23,7 +24,7 @@ constexpr Style styles[] = {
 constexpr uint64_t long_array = 1U << 20;
 constexpr uint64_t short_array = 24;
 
-bool is_test(Op op) { return op == Op::case_ || (op >= Op::ieq && op <= Op::fleu); }
+bool is_test(Op op) { return op == Op::case_ || is_comparison(op); }
 
 // Up to the end of `count` elements of the block's runtime array, or 0 without one.
 uint64_t unsized_bytes(const Shader &shader, Type block, uint64_t count) {

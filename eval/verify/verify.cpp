@@ -3,6 +3,7 @@
 
 #include "eval/verify/trial.h"
 #include "ir/fail.h"
+#include "ir/op_groups.h"
 #include "ir/text/lines.h"
 
 #include <weft/ir.h>
@@ -35,7 +36,7 @@ bool has_result(const Shader &shader, Value v) {
   }
   if (op == Op::store_at || op == Op::atomic_at || op == Op::barrier || op == Op::read_clock)
     return false;
-  return (op >= Op::ignore_intersection && op <= Op::abort) ||
+  return is_between(op, Op::ignore_intersection, Op::abort) ||
          (shader.is(v, Trait::intrinsic) && shader.is(v, Trait::writes) && op != Op::demote &&
           op != Op::begin_interlock && op != Op::end_interlock && op != Op::assume);
 }

@@ -11,6 +11,9 @@ namespace weft {
 
 struct OpInfo;
 enum class Op : uint16_t;
+namespace detail {
+struct RawVec;
+}
 
 // A driver's allocator. Blocks are aligned to 16 bytes; `allocate` returns null when it fails.
 struct Allocator {
@@ -60,6 +63,22 @@ public:
   // Returns the kept blocks to the allocator.
   void trim();
 
+private:
+  template <class T> friend class Vec;
+  friend struct detail::RawVec;
+  friend struct ContextInternals;
+
+  struct FreeBlock {
+    FreeBlock *next;
+  };
+  struct Intrinsics;
+
+#if defined(WEFT_KEEP_NO_BLOCKS) // lets AddressSanitizer see every block's end and life
+  static constexpr size_t largest_kept = 0;
+#else
+  static constexpr size_t largest_kept = size_t{1} << 18;
+#endif
+
   // The size of the block that serves a request for `bytes`.
   static size_t block_size(size_t bytes) {
     return bytes > largest_kept ? bytes : size_t{1} << size_class(bytes);
@@ -82,17 +101,8 @@ public:
     head = new (block) FreeBlock{head};
   }
 
-private:
-  struct FreeBlock {
-    FreeBlock *next;
-  };
-  struct Intrinsics;
-
-#if defined(WEFT_KEEP_NO_BLOCKS) // lets AddressSanitizer see every block's end and life
-  static constexpr size_t largest_kept = 0;
-#else
-  static constexpr size_t largest_kept = size_t{1} << 18;
-#endif
+  // Gives a larger block that starts with the `used` bytes of `block`, in its place.
+  void *reallocate(void *block, size_t used, size_t old_bytes, size_t bytes);
   static size_t size_class(size_t bytes) { return std::bit_width((bytes - 1) | 255); }
   void *allocate_fresh(size_t bytes) const;
 

@@ -93,6 +93,7 @@ enum class Trait : uint8_t {
   deref,
   image,
   call,
+  comparison, // of numbers, giving a boolean for each component
 };
 
 namespace detail {

@@ -344,12 +344,8 @@ public:
   std::span<Value> settle(Value v) {
     const std::span<Value> slots(operands_.data() + (*this)[v].first_operand,
                                  (*this)[v].operand_count);
-    for (Value &slot : slots) {
-      // One step is too common, and too irregular, for a branch.
-      const Instruction &first = (*this)[slot];
-      const uint32_t replaced = first.op == Op::none ? first.link.id : 0;
-      slot = resolve({replaced != 0 ? replaced : slot.id});
-    }
+    for (Value &slot : slots)
+      slot = resolve(slot);
     return slots;
   }
 
@@ -358,7 +354,6 @@ public:
   std::string_view text(Name name) const { return name ? text_.data() + name.offset : ""; }
   Name name(Value v) const;
   void set_name(Value v, Name name);
-  bool has_lines() const { return !lines_.empty(); }
   SourceLine line(Value v) const { return v.id < lines_.size() ? lines_[v.id] : SourceLine{}; }
   void set_line(Value v, SourceLine line);
 

@@ -3,6 +3,8 @@
 // A construct is divergent when its condition is, or when a jump to it leaves a divergent construct
 // on the way. Values are scoped, so lanes that leave a loop in different turns can show it only in
 // the arguments of the jumps that take them out.
+#include "ir/op_groups.h"
+
 #include <weft/analysis.h>
 
 #include <algorithm>
@@ -143,9 +145,8 @@ private:
   void spread_from_value(Value v) {
     for (const auto [user, operand] : uses_.users(v)) {
       const Op op = shader_.op(user);
-      const bool is_jump = shader_.is(user, Trait::jump);
-      if (is_jump || op == Op::loop || op == Op::case_) {
-        const Value target = is_jump ? shader_.target_of(user) : user;
+      if (is_jump(op) || op == Op::loop || op == Op::case_) {
+        const Value target = is_jump(op) ? shader_.target_of(user) : user;
         mark(params_[facts_[target].first_param + operand - shader_.first_argument(user)]);
       } else if (op == Op::if_ || op == Op::switch_) {
         mark(user);

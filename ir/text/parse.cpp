@@ -1,4 +1,5 @@
 // Parses the statements of the text form, which docs/ir.md describes.
+#include "ir/op_groups.h"
 #include "ir/text/spelling.h"
 #include "ir/text/terms.h"
 #include "ir/unverified.h"
@@ -143,7 +144,7 @@ private:
     const std::string_view label = in_.expect_label('%');
     in_.expect('=');
     const Value v = terms_.operand();
-    if (shader_.op(v) > Op::string)
+    if (!is_literal(shader_.op(v)))
       malformed("%", excerpt(label), " must be a constant");
     define(label, v);
   }

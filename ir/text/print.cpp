@@ -1,6 +1,7 @@
 // Prints the text form, which docs/ir.md describes. It also shows IR that is not valid, as far as
 // it can, since that is when one wants to look.
 #include "ir/inventory.h"
+#include "ir/op_groups.h"
 #include "ir/text/lines.h"
 #include "ir/text/spelling.h"
 #include "ir/type_name.h"
@@ -293,7 +294,7 @@ private:
   void put_operand(Value v) {
     if (shader_.op(v) == Op::none)
       put("<removed>");
-    else if (shader_.op(v) <= Op::string && !is_declared(v))
+    else if (is_literal(shader_.op(v)) && !is_declared(v))
       put_literal(v);
     else
       put(is_construct(v) ? "@" : "%", label(v));

@@ -74,8 +74,6 @@ private:
   ValueMap<bool> escapes_;
 };
 
-constexpr bool is_comparison(Op op) { return op >= Op::ieq && op <= Op::is_inf; }
-
 inline bool has_float_controls(Op op) {
   // Other attributes lie over the same bits.
   const std::span<const uint8_t> numbers = op_info(op).attributes();

@@ -1,4 +1,5 @@
 // Gathers what a shader needs from its pipeline.
+#include "ir/op_groups.h"
 #include "lower/driver/descriptors/resources.h"
 #include "lower/driver/io/locations.h"
 #include "lower/driver/memory/sizes.h"
@@ -134,8 +135,7 @@ bool writes_memory(const Shader &shader, Value v) {
 }
 
 bool takes_derivatives(Op op) {
-  return op == Op::tex || op == Op::txb || op == Op::lod ||
-         (op >= Op::ddx && op <= Op::fwidth_coarse);
+  return op == Op::tex || op == Op::txb || op == Op::lod || is_derivative(op);
 }
 
 ShaderInfo gather(const Shader &shader) {

@@ -1,6 +1,8 @@
 // Copy propagation: the rules that see through composites, casts and constant conditions.
 #include "lower/opt/identities.h"
 
+#include "ir/op_groups.h"
+
 #include <weft/builder.h>
 
 namespace weft::opt {
@@ -75,7 +77,7 @@ private:
         vector = shader_.operand(vector, 0);
       } else if (op == Op::construct || op == Op::composite) {
         return {shader_.operand(vector, index), 0};
-      } else if (op <= Op::undef) {
+      } else if (is_constant_or_undef(op)) {
         return {Builder(shader_).extract(vector, index), 0};
       } else {
         break;

@@ -1,6 +1,8 @@
 // Copy propagation: the rules that see through composites, casts and constant conditions.
 #pragma once
 
+#include "ir/op_groups.h"
+
 #include <weft/shader.h>
 
 namespace weft::opt {
@@ -13,10 +15,8 @@ Value apply_identities(Shader &shader, Value v);
 inline bool may_have_identity(const Shader &shader, Value v) {
   const Op op = shader.op(v);
   if (op == Op::extract)
-    return shader.op(shader.operand(v, 0)) <= Op::shuffle &&
-           shader.op(shader.operand(v, 0)) >= Op::construct;
-  return (op >= Op::construct && op <= Op::bitcast) || (op >= Op::band && op <= Op::bnot) ||
-         op == Op::deref_cast || op == Op::address_of;
+    return is_between(shader.op(shader.operand(v, 0)), Op::construct, Op::shuffle);
+  return is_move(op) || is_logic(op) || op == Op::deref_cast || op == Op::address_of;
 }
 
 } // namespace weft::opt

@@ -5,6 +5,7 @@
 // A function whose only return is its last instruction needs no block. The last copy of a body is
 // the body itself, moved, so a chain of calls costs no more than its length.
 #include "ir/fail.h"
+#include "ir/op_groups.h"
 #include "lower/opt/steps.h"
 
 #include <weft/builder.h>
@@ -79,7 +80,7 @@ private:
         v = expand(v);
         continue;
       }
-      if (op >= Op::block && op <= Op::loop && ++depth > limit)
+      if (is_construct(op) && ++depth > limit)
         over_limit(limit, "nested constructs after inlining", "nesting");
       if (op == Op::end) {
         --depth;
@@ -157,8 +158,10 @@ private:
 
   Value copy_instruction(Value v) {
     operands_.clear();
-    for (const Value operand : shader_.operands(v))
-      operands_.push_back(shader_.op(operand) <= Op::function ? operand : map_[operand]);
+    for (const Value operand : shader_.operands(v)) {
+      const Op op = shader_.op(operand);
+      operands_.push_back(is_global(op) || op == Op::function ? operand : map_[operand]);
+    }
     const Value copy = shader_.create(shader_.op(v), shader_.type(v), operands_, shader_.attrs(v));
     if (const Name name = shader_.name(v))
       shader_.set_name(copy, name);

@@ -5,6 +5,7 @@
 #include "lower/opt/local_slots.h"
 
 #include "ir/fail.h"
+#include "ir/op_groups.h"
 #include "ir/pointers.h"
 
 #include <weft/builder.h>
@@ -59,13 +60,13 @@ void LocalSlots::scan() {
   open_.push_back({0, open_region(), 0, 0});
   for (Value v = shader_.next(entry); v != shader_.last(); v = shader_.next(v)) {
     const Op op = shader_.op(v);
-    if (op >= Op::construct && op < Op::tex && shader_.type(v).is_plain())
+    if (shader_.is(v, Trait::alu) && shader_.type(v).is_plain())
       continue;
     if (op == Op::load || op == Op::store)
       visit_access(v);
     else if (selects_part(op))
       visit_deref(v);
-    else if (op < Op::return_ && op != Op::param && op != Op::call)
+    else if (is_construct(op) || is_label(op) || is_jump(op))
       visit_structure(v);
     else
       pin_operands(v, 0);
@@ -150,18 +151,18 @@ void LocalSlots::visit_structure(Value v) {
   pin_operands(v, shader_.first_argument(v));
   const Open around = open_.back();
   const uint32_t index =
-      op <= Op::loop  ? constructs.size()
-      : op <= Op::end ? around.construct
-                      : places_[op == Op::fallthrough ? shader_.construct_of(shader_.operand(v, 0))
-                                                      : shader_.operand(v, 0)];
+      is_construct(op) ? constructs.size()
+      : is_label(op)   ? around.construct
+                       : places_[op == Op::fallthrough ? shader_.construct_of(shader_.operand(v, 0))
+                                                       : shader_.operand(v, 0)];
   events.push_back({v, index});
-  if (op <= Op::loop) {
+  if (is_construct(op)) {
     const bool is_loop = op == Op::loop;
     places_[v] = index;
     constructs.push_back({events.size(), 0, is_loop, 0, 0, 0});
     open_.push_back({index, open_region(), is_loop ? index : around.inner_loop,
                      is_loop && around.outer_loop == 0 ? index : around.outer_loop});
-  } else if (op <= Op::end) {
+  } else if (is_label(op)) {
     region_is_open_[around.region] = false;
     constructs[index].end = events.size();
     if (op == Op::end)
@@ -207,7 +208,7 @@ void LocalSlots::list_stored_slots() {
     const Op op = shader_.op(event.instruction);
     if (op == Op::store && !slots[event.subject].pinned)
       stored.push_back(event.subject);
-    else if (op <= Op::loop)
+    else if (is_construct(op))
       constructs[event.subject].first = stored.size();
     else if (op == Op::end)
       list_slots_of(event.subject, stored, constructs[event.subject].first);

@@ -6,6 +6,7 @@
 //
 // Each slot has a current value, and an undo log restores it when a region ends. A construct gets
 // params only for the slots that it stores and that may still be loaded.
+#include "ir/op_groups.h"
 #include "ir/pointers.h"
 #include "lower/opt/local_slots.h"
 #include "lower/opt/steps.h"
@@ -28,7 +29,7 @@ public:
     bool changed = false;
     for (const Event &event : locals_.events) {
       const Op op = shader_.op(event.instruction);
-      if (op < Op::load) {
+      if (op != Op::load && op != Op::store) {
         visit_structure(event.instruction, locals_.constructs[event.subject]);
       } else if (!locals_.slots[event.subject].pinned) {
         changed = true;
@@ -92,7 +93,7 @@ private:
 
   void name_after(Value v, Value variable) {
     const Name name = shader_.variable(variable).name;
-    if (name && shader_.op(v) > Op::variable && !shader_.name(v))
+    if (name && !is_global(shader_.op(v)) && !shader_.name(v))
       shader_.set_name(v, name);
   }
 
@@ -102,9 +103,9 @@ private:
     const auto carried =
         list.first(construct.carries ? construct.carried_end - construct.first : 0);
     const Op op = shader_.op(v);
-    if (op >= Op::exit)
+    if (is_jump(op))
       return pass(v, op == Op::exit ? results : carried);
-    if (op >= Op::else_) {
+    if (is_label(op)) {
       for (; undo_.size() > marks_.back(); undo_.pop_back())
         locals_.slots[undo_.back().slot].current = undo_.back().value;
     }
@@ -112,7 +113,7 @@ private:
       marks_.pop_back();
       return receive(v, results);
     }
-    if (op <= Op::loop)
+    if (is_construct(op))
       marks_.push_back(undo_.size());
     if (op == Op::loop || op == Op::case_)
       pass(v, carried);

@@ -4,6 +4,7 @@
 // simple as they will get, and by the time that it reaches a label it has seen every jump to it.
 #include "ir/fold.h"
 #include "ir/mix.h"
+#include "ir/op_groups.h"
 #include "ir/pointers.h"
 #include "ir/typing.h"
 #include "lower/opt/identities.h"
@@ -67,7 +68,7 @@ private:
   Value visit(Value v, Set<Trait> traits) {
     const bool all_constant = settle(v);
     const Op op = shader_.op(v);
-    if (op <= Op::store) {
+    if (op <= Op::store) { // a call, a pointer, a load or a store
       if (op == Op::store || (op == Op::load ? !loads_constant(v) : traits.has(Trait::reads)))
         return {};
     } else if (!traits.has(Trait::alu)) {
@@ -96,13 +97,13 @@ private:
       const Instruction &first = shader_[operand];
       const uint32_t is_replaced = first.op == Op::none ? ~0U : 0;
       operand = shader_.resolve({(first.link.id & is_replaced) | (operand.id & ~is_replaced)});
-      all_constant &= shader_.op(operand) <= Op::undef;
+      all_constant &= is_constant_or_undef(shader_.op(operand));
     });
     return all_constant;
   }
 
   bool may_fold(Value v) const {
-    return folds_floats_ || shader_.op(v) <= Op::bitcast ||
+    return folds_floats_ || is_move(shader_.op(v)) ||
            !(shader_.type(v).is_float() || shader_.type(shader_.operand(v, 0)).is_float());
   }
 
@@ -193,7 +194,7 @@ private:
     case Op::end:
       return close(v);
     default:
-      if (op <= Op::fallthrough)
+      if (is_jump(op))
         note_arguments(v, shader_.target_of(v));
       return shader_.next(v);
     }

@@ -7,6 +7,7 @@
 // which one element is used costs one load. A construct's aggregate result travels in a local.
 #include "ir/fail.h"
 #include "ir/mix.h"
+#include "ir/op_groups.h"
 #include "ir/pointers.h"
 #include "lower/opt/steps.h"
 
@@ -82,7 +83,7 @@ public:
         visit_extract(v);
       else if (op == Op::store)
         visit_store(v);
-      else if (op <= Op::return_)
+      else if (shader_.is(v, Trait::structure))
         visit_structure(v);
       keep_wholes_ |= op >= Op::first_driver_op;
     }
@@ -147,7 +148,7 @@ private:
       load_params(shader_.next(shader_.construct_of(v)), v);
     } else if (op == Op::loop || op == Op::case_) {
       pass_in_locals(v, v, op == Op::loop ? v : shader_.construct_of(v));
-    } else if (op >= Op::exit && op <= Op::fallthrough && shader_[v].operand_count > 1) {
+    } else if (is_jump(op) && shader_[v].operand_count > 1) {
       pass_in_locals(v, shader_.target_of(v), v);
     }
   }
@@ -219,7 +220,7 @@ private:
         over_limit(shader_.context().limits.operands, "steps through inserts", "operands");
     }
     const Op op = shader_.op(whole);
-    if (op == Op::construct || op <= Op::undef)
+    if (op == Op::construct || is_constant_or_undef(op))
       return Builder(shader_).extract(whole, index);
     if (op != Op::load && op != Op::select && op != Op::copy_logical)
       return {};

@@ -2,6 +2,7 @@
 #include "ir/blame.h"
 #include "ir/fail.h"
 #include "ir/numbers.h"
+#include "ir/op_groups.h"
 #include "lower/texture/rule.h"
 #include "lower/texture/slots.h"
 
@@ -69,8 +70,7 @@ private:
   bool computes_in_64_bits(Op op) const {
     const bool is_atomic =
         op == Op::atomic || (is_image_op(op) && image_action(op) == ImageAction::atomic);
-    const bool is_scan = op >= Op::reduce && op <= Op::exclusive_scan;
-    if (!is_atomic && !is_scan && (op <= Op::bitcast || !shader_.is(at_, Trait::alu)))
+    if (!is_atomic && !is_reduction(op) && (is_move(op) || !shader_.is(at_, Trait::alu)))
       return false;
     const auto is_wide = [&](Value v) {
       const Type type = shader_.type(v);
@@ -97,7 +97,7 @@ private:
     const Op op = t.op;
     refuse(sparse, t.attrs.get(attr::sparse));
     refuse(gather, op == Op::tg4);
-    refuse(fetch, lowering::is_fetch(op) || op == Op::txf_mask);
+    refuse(fetch, is_fetch(op) || op == Op::txf_mask);
     refuse(queries, !lowering::returns_texels(op));
     refuse(_3d, t.attrs.get(attr::dim) == Dim::_3d);
     refuse(arrays, t.attrs.get(attr::arrayed));

@@ -1,6 +1,8 @@
 // Finds out which descriptor an instruction names, before or after descriptor lowering.
 #pragma once
 
+#include "ir/op_groups.h"
+
 #include <weft/target.h>
 #include <weft/texture.h>
 
@@ -43,10 +45,5 @@ std::optional<Binding> find_binding(const Shader &shader, const Texture &texture
 
 // The state of the instruction's texture and sampler together.
 TextureState find_state(const Shader &shader, const Texture &texture, const Target &target);
-
-constexpr bool is_texture_op(Op op) { return op >= Op::tex && op <= Op::txf_fragment; }
-constexpr bool is_image_op(Op op) {
-  return op >= Op::image_deref_load && op <= Op::bindless_image_samples;
-}
 
 } // namespace weft

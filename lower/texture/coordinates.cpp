@@ -157,9 +157,7 @@ Results fetch_sample_as_texel(Site &site, Texture t, NextTexture next) {
   return next(t);
 }
 
-bool has_float_coordinate(const Texture &t) {
-  return is_sample(t.op) || t.op == Op::tg4 || t.op == Op::lod;
-}
+bool has_float_coordinate(const Texture &t) { return needs_sampler(t.op); }
 
 } // namespace
 

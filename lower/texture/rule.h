@@ -5,6 +5,7 @@
 // for it, so the same rule can go on to change the result, or can call `next` more than once.
 #pragma once
 
+#include "ir/op_groups.h"
 #include "lower/texture/binding.h"
 
 namespace weft::lowering {
@@ -82,10 +83,6 @@ inline constexpr uint64_t descriptor_attrs = attr::dim.mask() | attr::arrayed.ma
                                              attr::retyped.mask() | attr::non_uniform.mask();
 
 // Sorts of operation.
-constexpr bool is_sample(Op op) { return op >= Op::tex && op <= Op::txd; }
-constexpr bool is_fetch(Op op) {
-  return op == Op::txf || op == Op::txf_ms || op == Op::txf_fragment;
-}
 constexpr bool returns_texels(Op op) { return is_sample(op) || is_fetch(op) || op == Op::tg4; }
 inline bool uses_derivatives(const Texture &t) {
   return t.op == Op::tex || t.op == Op::lod || t.has(Source::bias);

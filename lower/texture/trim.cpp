@@ -1,4 +1,5 @@
 // Takes away the parts of lowered results that nothing needs, in one backward walk.
+#include "ir/op_groups.h"
 #include "lower/texture/rule.h"
 
 #include <algorithm>
@@ -23,11 +24,10 @@ bool is_short_vector(Type type) { return type.is_vector() && type.components() <
 // Common componentwise ops that do no harm on a component that becomes undefined, as an integer
 // division would.
 bool bears_unread_components(Op op) {
-  const auto between = [op](Op first, Op last) { return op >= first && op <= last; };
-  return op == Op::select || op == Op::fma || op == Op::mix || between(Op::fadd, Op::fscale) ||
-         between(Op::iadd, Op::isub) || between(Op::iand, Op::inot) || between(Op::ieq, Op::bnot) ||
-         between(Op::f2f, Op::fract) || between(Op::fmin, Op::step) ||
-         between(Op::fclamp, Op::nclamp);
+  return op == Op::select || op == Op::fma || op == Op::mix || is_comparison(op) || is_logic(op) ||
+         is_between(op, Op::fadd, Op::fscale) || is_between(op, Op::iadd, Op::isub) ||
+         is_between(op, Op::iand, Op::inot) || is_between(op, Op::f2f, Op::fract) ||
+         is_between(op, Op::fmin, Op::step) || is_between(op, Op::fclamp, Op::nclamp);
 }
 
 class Trimmer {

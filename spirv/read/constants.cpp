@@ -1,5 +1,6 @@
 // Reads constants, and freezes specialization constants and their operations.
 #include "ir/fold.h"
+#include "ir/op_groups.h"
 #include "spirv/read/reader.h"
 
 #include <algorithm>
@@ -80,7 +81,7 @@ void Reader::read_composite() {
     if (part.kind == IdKind::deferred)
       depth = std::max(depth, part.data + 1);
     if (part.kind != IdKind::deferred &&
-        (part.kind != IdKind::value || shader_.op({part.data}) > Op::undef))
+        (part.kind != IdKind::value || !is_constant_or_undef(shader_.op({part.data}))))
       refuse_id(id, "a constant");
   }
   if (depth != 0)
@@ -226,7 +227,7 @@ void Reader::read_constant_op() {
     shader_.replace(v, folded);
   }
   const Value v = shader_.resolve({result_->data});
-  if (result_->kind != IdKind::value || shader_.op(v) > Op::undef)
+  if (result_->kind != IdKind::value || !is_constant_or_undef(shader_.op(v)))
     malformed("its operands must be constants");
   result_->kind = IdKind::undefined;
   define_constant(v);

@@ -1,4 +1,5 @@
 // Reads image instructions into texture instructions and image intrinsics.
+#include "ir/op_groups.h"
 #include "ir/pointers.h"
 #include "spirv/read/reader.h"
 
@@ -220,7 +221,7 @@ void Reader::read_texture() {
     texture.attrs.set(attr::texel, *extra.extension);
 
   texture.set(Source::texture_deref, image.image);
-  if (sampling.op != Op::txf && sampling.op < Op::txf_mask) {
+  if (needs_sampler(sampling.op)) {
     if (!image.sampler)
       refuse_id(word(0), "a sampled image");
     texture.set(Source::sampler_deref, image.sampler);

@@ -52,6 +52,12 @@ private:
     uint32_t case_index;
   };
 
+  // Compilers mostly write cases in order.
+  static void sort_by(std::span<Label> labels, auto key) {
+    if (!std::ranges::is_sorted(labels, {}, key))
+      std::ranges::sort(labels, {}, key);
+  }
+
   static Attrs hint(uint32_t control) {
     // Flatten and Unroll are both bit 0, and their opposites bit 1.
     return attr::hint((control & 1) != 0   ? Hint::always
@@ -241,11 +247,10 @@ private:
     cases_[fallback].is_default = true;
 
     const std::span labels(labels_.begin() + frame.first_label, labels_.end());
-    std::ranges::sort(labels, {}, &Label::bits);
+    sort_by(labels, &Label::bits);
     if (std::ranges::adjacent_find(labels, {}, &Label::bits) != labels.end())
       malformed("two cases have the same literal");
-    std::ranges::sort(labels, {},
-                      [](const Label &label) { return std::pair(label.case_index, label.bits); });
+    sort_by(labels, [](const Label &label) { return std::pair(label.case_index, label.bits); });
     for (uint32_t i = labels_.size(); i-- > frame.first_label;) {
       Case &owner = cases_[labels_[i].case_index];
       owner.first_label = i;

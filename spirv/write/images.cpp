@@ -2,6 +2,7 @@
 //
 // The descriptor's type decides what is written, since an instruction's own description of its
 // image may be a hardware convention.
+#include "ir/op_groups.h"
 #include "spirv/write/writer.h"
 
 #include "ir/fail.h"
@@ -252,9 +253,9 @@ void Writer::write_query(Value v, const Texture &texture) {
 
 void Writer::write_texture(Value v) {
   const Texture texture(shader_, v);
-  if (texture.op <= Op::txd || texture.op == Op::tg4)
+  if (is_sample(texture.op) || texture.op == Op::tg4)
     write_sample(v, texture);
-  else if (texture.op == Op::txf || texture.op == Op::txf_ms || texture.op == Op::txf_fragment)
+  else if (is_fetch(texture.op))
     write_fetch(v, texture);
   else
     write_query(v, texture);

@@ -1,4 +1,5 @@
 // The subgroup, ray-tracing, cooperative-matrix and other intrinsics that no table describes.
+#include "ir/op_groups.h"
 #include "spirv/write/writer.h"
 
 #include "ir/fail.h"
@@ -139,7 +140,7 @@ bool Writer::write_ray_tracing(Value v) {
     const Id whole = op == Op::ray_query_vertex || op == Op::hit_vertex
                          ? module_.intern(spv::OpTypeArray, 0, {type_of(v), types_.u32(3)}).id
                          : types_.type(Type::matrix(column, 4));
-    const Id all = op >= Op::hit_trace
+    const Id all = is_hit_op(op)
                        ? emit(how.opcode, whole, {id(operands[0])})
                        : emit(how.opcode, whole,
                               {id(operands[0]), types_.u32(word(shader_.get(v, attr::committed)))});
@@ -154,7 +155,7 @@ bool Writer::write_ray_tracing(Value v) {
   }
   if (op == Op::trace_ray || op == Op::ray_query_initialize)
     need_ray_flags(operands[op == Op::trace_ray ? 1 : 2]);
-  if (op >= Op::hit_trace)
+  if (is_hit_op(op))
     module_.need(spv::CapabilityShaderInvocationReorderEXT);
   return false;
 }
@@ -210,9 +211,9 @@ bool Writer::write_cooperative_matrix(Value v) {
 bool Writer::write_intrinsic(Value v) {
   const Op op = shader_.op(v);
   const Operands operands = shader_.operands(v);
-  if (op >= Op::elect && op <= Op::count_lanes_below)
+  if (is_subgroup_op(op))
     return write_subgroup(v);
-  if (op >= Op::trace_ray && op <= Op::hit_vertex)
+  if (is_ray_op(op))
     return write_ray_tracing(v);
   switch (op) {
   case Op::emit_vertex:

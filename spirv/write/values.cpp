@@ -1,4 +1,5 @@
 // Arithmetic and composites, with the bitcasts that SPIR-V's stricter rules on signedness call for.
+#include "ir/op_groups.h"
 #include "spirv/write/writer.h"
 
 #include "ir/fail.h"
@@ -85,7 +86,7 @@ Signs signs_of(Op op) {
   case Op::swizzle_masked_lanes:
     return Signs::selector_unsigned;
   default:
-    return op >= Op::hit_trace && op <= Op::hit_vertex ? Signs::operands_unsigned : Signs::any;
+    return is_hit_op(op) ? Signs::operands_unsigned : Signs::any;
   }
 }
 

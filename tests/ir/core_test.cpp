@@ -203,6 +203,7 @@ std::string op_row(const std::string &arguments) {
                                                       {Trait::intrinsic, "intrinsic"},
                                                       {Trait::terminator, "terminator"},
                                                       {Trait::commutative, "commutative"},
+                                                      {Trait::comparison, "comparison"},
                                                       {Trait::reads, "reads"},
                                                       {Trait::writes, "writes"},
                                                       {Trait::convergent, "convergent"}};

@@ -1,5 +1,6 @@
 // The C API's way from a pipeline stage to a shader: by compiling, or through the cache.
 #include "ir/fail.h"
+#include "ir/internals.h"
 #include "ir/typing.h"
 #include "vulkan/api/objects.h"
 #include "vulkan/key_material.h"
@@ -196,7 +197,8 @@ Type unsigned_type(uint32_t width, uint32_t components) {
 } // namespace
 
 WeftShader *wrap(WeftContext &context, Shader shader) {
-  return new (context.context.allocate(sizeof(WeftShader))) WeftShader{context, std::move(shader)};
+  return new (ContextInternals::allocate<WeftShader>(context.context))
+      WeftShader{context, std::move(shader)};
 }
 
 } // namespace weft::vulkan
@@ -213,11 +215,8 @@ WeftResult weft_compile(WeftContext *context, const VkPipelineShaderStageCreateI
 }
 
 void weft_shader_destroy(WeftShader *shader) {
-  if (shader == nullptr)
-    return;
-  Context &context = shader->owner.context;
-  shader->~WeftShader();
-  context.release(shader, sizeof(WeftShader));
+  if (shader != nullptr)
+    ContextInternals::destroy(shader->owner.context, shader);
 }
 
 WeftValue weft_build_constant(WeftBuilder *builder, uint32_t width, uint64_t bits) {

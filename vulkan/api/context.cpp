@@ -18,6 +18,8 @@ void keep_message(WeftContext &context, std::string_view message) {
 }
 
 Allocator allocator_of(VkAllocationCallbacks &callbacks) {
+  if (callbacks.pfnAllocation == nullptr)
+    return {};
   return {
       &callbacks,
       [](void *user, size_t bytes) {

@@ -1,6 +1,7 @@
 // Records the terms of a formula, and emits them.
 #include "lower/driver/backend/formula.h"
 
+#include "ir/op_groups.h"
 #include "lower/driver/common.h"
 
 #include <algorithm>

@@ -2,6 +2,7 @@
 //
 //   c = flt a, b;  d = bnot c;  if d    ->    c = compare_mask a, b;  d = inot c;  if mask_to_bool
 //   d
+#include "ir/op_groups.h"
 #include "lower/driver/common.h"
 
 #include <weft/driver.h>
@@ -62,7 +63,7 @@ private:
       const Attrs attrs = float_attrs(shader_, v);
       shader_.set_op(v, Op::compare_mask);
       shader_.set_attrs(v, attrs | attr::operation(op == Op::beq ? Op::ieq : op));
-    } else if (op >= Op::band && op <= Op::bnot) {
+    } else if (is_logic(op)) {
       constexpr Op bitwise[] = {Op::iand, Op::ior, Op::none, Op::ixor, Op::inot};
       shader_.set_op(v, bitwise[static_cast<size_t>(op) - static_cast<size_t>(Op::band)]);
     } else if (op == Op::select) {

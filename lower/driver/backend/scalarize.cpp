@@ -5,6 +5,7 @@
 // Vectors remain only where an instruction needs or gives a whole one, as a load or a sample does.
 // A `construct` then stands just before it, and the `extract`s just after.
 #include "ir/alu.h"
+#include "ir/op_groups.h"
 #include "lower/driver/common.h"
 
 #include <weft/driver.h>
@@ -17,8 +18,8 @@ namespace {
 uint32_t lanewise_operands(Op op) {
   if (op == Op::write_lane || op == Op::expect)
     return 2;
-  const bool lanewise = (op >= Op::ddx && op <= Op::fwidth_coarse) ||
-                        (op >= Op::broadcast_first && op <= Op::exclusive_scan) ||
+  const bool lanewise = is_derivative(op) ||
+                        is_between(op, Op::broadcast_first, Op::exclusive_scan) ||
                         op == Op::swizzle_quad_lanes || op == Op::swizzle_masked_lanes;
   return lanewise ? 1 : 0;
 }
@@ -151,8 +152,8 @@ private:
       return false;
     if (split_move(v, op))
       return true;
-    const bool each = op == Op::select || (shader_.is(v, Trait::alu) && is_componentwise(op)) ||
-                      (op >= Op::compare_mask && op <= Op::bool_to_mask);
+    const bool each =
+        op == Op::select || (shader_.is(v, Trait::alu) && is_componentwise(op)) || is_mask_op(op);
     const uint32_t count = each ? operands.size() : lanewise_operands(op);
     return count != 0 && define(v, [&](uint32_t i) {
              return one_component(v, op == Op::fscale ? Op::fmul : op, count, i);

@@ -2,6 +2,7 @@
 #include "lower/driver/descriptors/resources.h"
 
 #include "ir/fail.h"
+#include "ir/op_groups.h"
 #include "ir/typing.h"
 #include "lower/texture/binding.h"
 
@@ -24,7 +25,7 @@ Set<Use> texture_use(const Shader &shader, Value v) {
   const Op op = shader.op(v);
   if (op == Op::txs || op == Op::lod || op == Op::texture_levels || op == Op::texture_samples)
     return Use::query;
-  if (op != Op::tg4 && op > Op::txd)
+  if (!needs_sampler(op))
     return Use::read;
   const Set<Use> use = op == Op::tg4 ? Use::gather : Use::sample;
   return find_source(shader, v, Source::comparator) ? use | Use::compare : use;

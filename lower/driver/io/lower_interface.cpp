@@ -2,6 +2,7 @@
 //
 //   load(&colors[i].y)        ->    load_input(i) location=3 locations=4 first_component=1
 //   store(&out.position, p)   ->    store_builtin_output(p, 0) builtin=position
+#include "ir/op_groups.h"
 #include "ir/pointers.h"
 #include "lower/driver/common.h"
 #include "lower/driver/io/locations.h"
@@ -43,7 +44,7 @@ struct Place {
 };
 
 std::optional<Interpolation> interpolation_of(Op op) {
-  if (op < Op::interpolate_at_centroid || op > Op::interpolate_at_vertex)
+  if (!is_interpolation(op))
     return std::nullopt;
   return static_cast<Interpolation>(static_cast<int>(op) -
                                     static_cast<int>(Op::interpolate_at_centroid));
