@@ -1,34 +1,28 @@
 // Shows how the time and the memory of a translation grow with each family of generated shaders.
 //
 // Usage: weft-growth [FAMILY]...
+#include "bench/cost.h"
 #include "tests/generators/families.h"
 
 #include <weft/pipeline.h>
 #include <weft/spirv.h>
+#include <weft/spirv_writer.h>
 
 #include <fmt/core.h>
-#include <malloc.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
-#include <fstream>
+#include <cmath>
 
 namespace {
 
 using namespace weft;
+using bench::Cost;
+using bench::measure;
 using generators::Family;
 using generators::Words;
 
-constexpr size_t repetitions = 9;
+constexpr size_t repetitions = 15;
 constexpr double allowed_growth = 12;
-
-struct Cost {
-  double seconds = 0;
-  double peak_bytes = 0;
-};
 
 // With a cold context, and a target that has texture rules.
 Shader translate(Context &context, const Words &module) {
@@ -50,64 +44,37 @@ double size_of(const Words &module) {
   return count;
 }
 
-// A figure that Linux keeps of this process.
-double status_bytes(std::string_view key) {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != key;) {
-  }
-  double kilobytes = 0;
-  status >> kilobytes;
-  return kilobytes * 1024;
-}
-
-// In a process of its own, so that no run inherits the warm memory of another.
-Cost measure(const Words &module) {
-  static Cost *const shared = static_cast<Cost *>(
-      mmap(nullptr, sizeof(Cost), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0));
-  malloc_trim(0);
-  if (fork() == 0) {
-    // The first pass reads in the code, whose pages would count as memory.
-    size_of(generators::straight_line(1));
-    std::ofstream("/proc/self/clear_refs") << 5; // resets the peak
-    const double before = status_bytes("VmRSS:");
-    const std::clock_t start = std::clock();
-    {
-      Context context;
-      translate(context, module);
-    }
-    shared->seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-    shared->peak_bytes = status_bytes("VmHWM:") - before;
-    _exit(0);
-  }
-  int status = 1;
-  wait(&status);
-  if (status != 0)
-    throw Error{.cause = "the measuring process failed"};
-  return *shared;
-}
-
-Cost median(std::array<Cost, repetitions> costs) {
-  std::ranges::sort(costs, {}, &Cost::seconds);
-  return costs[repetitions / 2];
+// As SPIR-V, which cannot name descriptors as the target does.
+double output_bytes(const Words &module) {
+  Context context;
+  Target target = builtin_target("nvk").value();
+  target.keep_descriptors();
+  Shader shader = read_spirv(context, module, {.entry = "main"}).value();
+  run_standard_pipeline(shader, {.target = &target}).value();
+  const Result<Vec<uint32_t>> words = write_spirv(shader);
+  return words ? 4.0 * words->size() : NAN;
 }
 
 bool report(const Family &family) {
   const Words small_module = family.make(family.largest / 10);
   const Words large_module = family.make(family.largest);
   // By turns, so that a busy moment falls on both.
-  std::array<Cost, repetitions> small_runs, large_runs;
+  std::vector<Cost> small_runs(repetitions), large_runs(repetitions);
   for (size_t i = 0; i < repetitions; ++i) {
-    small_runs[i] = measure(small_module);
-    large_runs[i] = measure(large_module);
+    small_runs[i] = measure(small_module, translate);
+    large_runs[i] = measure(large_module, translate);
   }
   const Cost small = median(small_runs), large = median(large_runs);
   const double size = size_of(large_module);
+  const double input_bytes = 4.0 * large_module.size();
   const double per_tenfold = 10 * size_of(small_module) / size;
   const double time_growth = large.seconds / small.seconds * per_tenfold;
   const double memory_growth = large.peak_bytes / small.peak_bytes * per_tenfold;
-  fmt::print("| {:<20} | {:>12.0f} | {:>6.1f} | {:>6.1f} | {:>11.1f} | {:>13.1f} | {:>14.1f} |\n",
+  fmt::print("| {:<20} | {:>12.0f} | {:>6.1f} | {:>6.1f} | {:>11.1f} | {:>13.1f} | {:>14.1f} | "
+             "{:>12.1f} |\n",
              family.name, size, large.seconds * 1e3, large.peak_bytes / 1e6, time_growth,
-             memory_growth, large.peak_bytes / (4.0 * large_module.size()));
+             memory_growth, large.peak_bytes / input_bytes,
+             large.peak_bytes / (input_bytes + output_bytes(large_module)));
   std::fflush(stdout);
   return time_growth <= allowed_growth && memory_growth <= allowed_growth;
 }
@@ -131,8 +98,8 @@ int main(int argc, char **argv) {
     chosen.assign(families.begin(), families.end());
 
   fmt::print("| Family               | Instructions |     ms |     MB | Time growth "
-             "| Memory growth | Memory / input |\n"
-             "| --- | ---: | ---: | ---: | ---: | ---: | ---: |\n");
+             "| Memory growth | Memory / input | ... + output |\n"
+             "| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n");
   size_t in_step = 0;
   for (const Family &family : chosen) {
     if (const Result<bool> held = attempt([&] { return report(family); }))

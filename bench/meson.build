@@ -9,4 +9,6 @@ executable(
   dependencies: [weft_internal, benchmark_dep, spirv_tools_opt, spirv_cross],
 )
 
-executable('weft-growth', 'growth.cpp', dependencies: [generators, fmt])
+cost = static_library('cost', 'cost.cpp', dependencies: generators)
+executable('weft-growth', 'growth.cpp', link_with: cost, dependencies: [generators, fmt])
+executable('weft-limits', 'limits.cpp', link_with: cost, dependencies: [generators, fmt])

@@ -1,4 +1,5 @@
 // The builder's calls that make more, or less, than one plain instruction.
+#include "ir/internals.h"
 #include "ir/numbers.h"
 #include "ir/signature.h"
 
@@ -41,7 +42,7 @@ void Builder::after(Value v) {
 
 Value Builder::copy(Value v) {
   Gathered operands(shader_->context(), shader_->operands(v).size());
-  operands.add(shader_->settle(v));
+  operands.add(settled_operands(*shader_, v));
   return emit(shader_->op(v), shader_->type(v), operands.values(), shader_->attrs(v));
 }
 
@@ -162,13 +163,13 @@ Value Builder::child(Value pointer, uint32_t index) {
 Value Builder::begin(Op op, Type type, ValueList operands, Attrs attrs) {
   const Value construct = emit(op, type, operands, attrs);
   const Value end = shader_->create(Op::end, {}, {});
-  shader_->set_link(end, construct);
+  set_link(*shader_, end, construct);
   Value first_label = end;
   if (op == Op::if_ || op == Op::loop) {
     first_label = shader_->create(op == Op::if_ ? Op::else_ : Op::continuing, {}, {});
-    shader_->set_link(first_label, end);
+    set_link(*shader_, first_label, end);
   }
-  shader_->set_link(construct, first_label);
+  set_link(*shader_, construct, first_label);
   return construct;
 }
 
@@ -182,9 +183,9 @@ Value Builder::begin_case(Value previous, ValueList labels, bool is_default, Val
   const Value label =
       emit(Op::case_, {}, operands.values(),
            attr::is_default(is_default) | attr::labels(static_cast<uint32_t>(labels.size())));
-  shader_->set_link(label, shader_->end_of(owner));
+  set_link(*shader_, label, shader_->end_of(owner));
   if (!is_first)
-    shader_->set_link(previous, label);
+    set_link(*shader_, previous, label);
   return label;
 }
 

@@ -1,5 +1,6 @@
 // A shader's interned constants.
 #include "ir/fail.h"
+#include "ir/internals.h"
 #include "ir/mix.h"
 #include "ir/op_groups.h"
 
@@ -9,8 +10,10 @@ namespace weft {
 
 namespace {
 
-uint64_t hash_of(Op op, Type type, std::span<const Value> operands, uint64_t bits) {
-  uint64_t state = mix(mix(uint64_t{type.bits} << 4, static_cast<uint64_t>(op)), bits);
+uint64_t hash_of(const Context &context, Op op, Type type, std::span<const Value> operands,
+                 uint64_t bits) {
+  uint64_t state =
+      mix(mix(hash_seed(context), uint64_t{type.bits} << 4 | static_cast<uint64_t>(op)), bits);
   for (const Value operand : operands)
     state = mix(state, operand.id);
   return mix(state, 0);
@@ -32,7 +35,7 @@ void Shader::index_constants() {
   for (const Value v : known) {
     if (!v)
       continue;
-    uint64_t slot = hash_of(op(v), type(v), settle(v), attrs(v).bits);
+    uint64_t slot = hash_of(context(), op(v), type(v), raw_operands(*this, v), attrs(v).bits);
     while (constant_index_[slot & mask])
       ++slot;
     constant_index_[slot & mask] = v;
@@ -43,7 +46,7 @@ Value Shader::intern(Op op, Type type, std::span<const Value> operands, uint64_t
   if (constant_count_ * 2 >= constant_index_.size()) [[unlikely]]
     index_constants();
   const uint32_t mask = constant_index_.size() - 1;
-  for (uint64_t slot = hash_of(op, type, operands, bits);; ++slot) {
+  for (uint64_t slot = hash_of(context(), op, type, operands, bits);; ++slot) {
     Value &entry = constant_index_[slot & mask];
     if (!entry) {
       entry = create(op, type, operands, {bits});
@@ -54,8 +57,10 @@ Value Shader::intern(Op op, Type type, std::span<const Value> operands, uint64_t
     if (found.attrs.bits == bits && found.type == type && found.op == op &&
         found.operand_count == operands.size() &&
         (operands.empty() || std::memcmp(operands_.data() + found.first_operand, operands.data(),
-                                         operands.size_bytes()) == 0))
+                                         operands.size_bytes()) == 0)) {
+      spend(*this, operands.size());
       return entry;
+    }
   }
 }
 

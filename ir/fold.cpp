@@ -2,6 +2,7 @@
 #include "ir/fold.h"
 
 #include "ir/alu.h"
+#include "ir/internals.h"
 
 #include <weft/builder.h>
 
@@ -34,6 +35,7 @@ Value fold_plain(Shader &shader, Value v, WhenUndefined when_undefined) {
   size_t total = type.components();
   for (const Value operand : operands)
     total += shader.type(operand).components();
+  spend(shader, total);
   Vec<uint64_t> words(shader.context());
   uint64_t *next = words.extend(total);
 
@@ -74,7 +76,7 @@ Value fold_constants(Shader &shader, Value v, WhenUndefined when_undefined) {
     return operands[shader.constant_bits(operands[0]) == 1 ? 1 : 2];
   if (op == Op::construct) {
     Vec<Value> parts(shader.context());
-    parts.append(shader.settle(v));
+    parts.append(settled_operands(shader, v));
     return shader.composite(shader.type(v), parts);
   }
   return fold_plain(shader, v, when_undefined);

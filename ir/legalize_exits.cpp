@@ -4,6 +4,7 @@
 #include "ir/legalize_exits.h"
 
 #include "ir/fail.h"
+#include "ir/internals.h"
 
 #include <weft/builder.h>
 
@@ -282,7 +283,7 @@ private:
     const Value block = b_.begin_block();
     b_.before(label);
     b_.end(block);
-    shader_.unlink(label);
+    ShaderInternals::unlink(shader_, label);
     b_.before(shader_.end_of(loop));
     b_.place(label);
     b_.jump(Op::repeat, loop, copy_params(b_, loop));
@@ -314,8 +315,8 @@ private:
       shader_.set_op(block, Op::loop);
       b_.before(end);
       const Value label = b_.emit(Op::continuing, {});
-      shader_.set_link(label, end);
-      shader_.set_link(block, label);
+      set_link(shader_, label, end);
+      set_link(shader_, block, label);
       b_.jump(Op::repeat, block);
     }
   }

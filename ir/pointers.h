@@ -1,7 +1,7 @@
 // What can be told from a pointer and the chain of derefs that leads to it.
 #pragma once
 
-#include <weft/shader.h>
+#include "ir/internals.h"
 
 namespace weft {
 
@@ -39,12 +39,13 @@ inline bool is_volatile(const Shader &shader, Value access) {
 }
 
 // Whether an index on the way to this descriptor may differ between lanes.
-inline bool is_non_uniform(const Shader &shader, Value pointer) {
-  for (; shader.is(pointer, Trait::deref); pointer = shader.operand(pointer, 0)) {
-    if (shader.op(pointer) != Op::deref_member && shader.get(pointer, attr::non_uniform))
-      return true;
-  }
-  return false;
+inline bool is_non_uniform(Shader &shader, Value pointer) {
+  bool differs = false;
+  size_t steps = 0;
+  for (; shader.is(pointer, Trait::deref); pointer = shader.operand(pointer, 0), ++steps)
+    differs |= shader.op(pointer) != Op::deref_member && shader.get(pointer, attr::non_uniform);
+  spend(shader, steps);
+  return differs;
 }
 
 } // namespace weft

@@ -8,7 +8,7 @@ namespace weft {
 Shader::Shader(Context &context, Stage stage, uint32_t expected_instructions)
     : instructions_(context), operands_(context), types_(context), members_(context),
       variables_(context), modes_(context), text_(context), names_(context), lines_(context),
-      constant_index_(context), type_index_(context), stage_(stage) {
+      constant_index_(context), type_index_(context), alike_(context), stage_(stage) {
   instructions_.reserve(size_t{expected_instructions} + 64);
   operands_.reserve(size_t{expected_instructions} * 2 + 128);
   instructions_.push_back({});
@@ -66,6 +66,16 @@ Value Shader::root_variable(Value pointer) const {
   while (is(pointer, Trait::deref))
     pointer = operand(pointer, 0);
   return op(pointer) == Op::variable ? pointer : Value{};
+}
+
+// Shortens the chain as it goes, which changes no answer.
+Value Shader::resolve_chain(Value v) const {
+  Value last = v;
+  while (op(last) == Op::none && (*this)[last].link)
+    last = (*this)[last].link;
+  while (v != last)
+    v = std::exchange(const_cast<Instruction &>((*this)[v]).link, last);
+  return last;
 }
 
 const OpInfo &Shader::driver_info(Op op) const {

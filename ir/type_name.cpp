@@ -2,6 +2,7 @@
 #include "ir/type_name.h"
 
 #include "ir/fail.h"
+#include "ir/internals.h"
 
 namespace weft {
 
@@ -71,7 +72,7 @@ void Label::append_to(std::string &text) const {
 
 void append_type(std::string &text, const Shader &shader, Type type,
                  std::span<const Label> struct_labels) {
-  if (!shader.is_valid(type)) {
+  if (!is_valid(shader, type)) {
     text += join({"type ", type.bits});
     return;
   }

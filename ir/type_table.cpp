@@ -12,8 +12,8 @@ uint32_t saturated(uint64_t count) {
   return count > UINT32_MAX ? UINT32_MAX : static_cast<uint32_t>(count);
 }
 
-uint64_t hash_of(const TypeInfo &info) {
-  return mix(mix(info.element.bits, uint64_t{info.length} << 24), info.stride);
+uint64_t hash_of(const Context &context, const TypeInfo &info) {
+  return mix(mix(hash_seed(context) ^ info.element.bits, uint64_t{info.length} << 32), info.stride);
 }
 
 bool same(const TypeInfo &a, const TypeInfo &b) {
@@ -70,7 +70,7 @@ void Shader::index_types() {
   for (uint32_t row = 0; row < types_.size(); ++row) {
     if (types_[row].kind == Kind::struct_)
       continue;
-    uint64_t slot = hash_of(types_[row]);
+    uint64_t slot = hash_of(context(), types_[row]);
     while (type_index_[slot & mask] != 0)
       ++slot;
     type_index_[slot & mask] = row + 1;
@@ -81,7 +81,7 @@ Type Shader::intern(const TypeInfo &wanted) {
   if (types_.size() * 2 >= type_index_.size())
     index_types();
   const uint32_t mask = type_index_.size() - 1;
-  for (uint64_t slot = hash_of(wanted);; ++slot) {
+  for (uint64_t slot = hash_of(context(), wanted);; ++slot) {
     uint32_t &entry = type_index_[slot & mask];
     if (entry == 0) {
       const Type type = add_type(wanted);

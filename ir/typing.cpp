@@ -2,6 +2,7 @@
 #include "ir/typing.h"
 
 #include "ir/fail.h"
+#include "ir/internals.h"
 #include "ir/op_groups.h"
 #include "ir/signature.h"
 #include "ir/type_name.h"
@@ -108,28 +109,37 @@ const char *select_fault(const Subject &s) {
                  "there must be one condition, or one for each component");
 }
 
-// Structures are types of their own, so two equal trees of them can share subtrees in ways that
-// make a plain comparison exponential; `budget` bounds it.
-bool match_logically(const Shader &shader, Type a, Type b, uint32_t &budget) {
+// Types that have matched are joined into one set, so that no pair is compared twice.
+uint32_t representative(const Shader &shader, Type type) {
+  Vec<uint32_t> &alike = ShaderInternals::alike(shader);
+  while (alike.size() < shader.type_table().size())
+    alike.push_back(alike.size());
+  uint32_t row = type.payload();
+  while (alike[row] != row)
+    row = alike[row] = alike[alike[row]];
+  return row;
+}
+
+bool match_logically(const Shader &shader, Type a, Type b) {
   if (a == b)
     return true;
   if (a.kind() != b.kind() || !(a.is(Kind::array) || a.is(Kind::struct_)) ||
       shader.child_count(a) != shader.child_count(b))
     return false;
+  if (representative(shader, a) == representative(shader, b))
+    return true;
   const uint32_t distinct = a.is(Kind::array) ? 1 : shader.child_count(a);
   for (uint32_t i = 0; i < distinct; ++i) {
-    if (budget-- == 0)
-      over_limit(shader.context().limits.type_size, "parts in one value", "type_size");
-    if (!match_logically(shader, shader.child_type(a, i), shader.child_type(b, i), budget))
+    if (!match_logically(shader, shader.child_type(a, i), shader.child_type(b, i)))
       return false;
   }
+  const uint32_t joined = representative(shader, b);
+  ShaderInternals::alike(shader)[representative(shader, a)] = joined;
   return true;
 }
 
 const char *copy_logical_fault(const Subject &s) {
-  uint32_t budget = s.shader.context().limits.type_size;
-  return require(s.type.is_aggregate() &&
-                     match_logically(s.shader, s.type, s.operand_type(0), budget),
+  return require(s.type.is_aggregate() && match_logically(s.shader, s.type, s.operand_type(0)),
                  "the two types may differ only in layout");
 }
 

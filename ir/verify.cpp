@@ -115,7 +115,7 @@ private:
   }
 
   void check_valid(Type type) const {
-    if (!decoded_ && !shader_.is_valid(type))
+    if (!decoded_ && !is_valid(shader_, type))
       malformed("its type is not valid");
   }
 

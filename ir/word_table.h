@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/checksum.h"
+#include "ir/mix.h"
 
 #include <weft/vec.h>
 
@@ -38,7 +39,7 @@ private:
 
   size_t place_of(std::string_view word) const {
     const size_t mask = slots_.size() - 1;
-    size_t place = checksum(word.data(), word.size()) & mask;
+    size_t place = mix(hash_seed(slots_.context()), checksum(word.data(), word.size())) & mask;
     while (slots_[place].used && slots_[place].word != word)
       place = (place + 1) & mask;
     return place;

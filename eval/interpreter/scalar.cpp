@@ -61,13 +61,6 @@ std::string Port::name() const {
          join({"location ", location, second_source ? " index 1" : "", " component ", component});
 }
 
-void set_ports(Ports &ports, Port first, Type scalar, std::span<const double> numbers) {
-  for (const double number : numbers) {
-    ports[first] = Scalar::of(scalar, number);
-    first = first.after(scalar);
-  }
-}
-
 Port Port::after(Type scalar) const {
   Port next = *this;
   const bool located = !builtin && payload == Storage::none;

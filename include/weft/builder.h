@@ -32,7 +32,6 @@ public:
   }
   // After `v` and its params or residency code.
   void after(Value v);
-  Value position() const { return position_; }
 
   SourceLine line;
 

@@ -32,6 +32,7 @@ struct Limits {
   uint32_t instructions = 4U << 20; // in one shader, also after inlining and splitting
   uint32_t operands = 16U << 20;    // of all those instructions together
   uint32_t vector_components = 4096;
+  uint32_t steps = 8U << 20; // of long searches and folds, which make nothing else that is counted
 };
 
 // One of a driver's own intrinsics. The strings must outlive the context.

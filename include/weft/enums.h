@@ -49,7 +49,10 @@ template <class Enum> struct Set {
   constexpr Set(Enum first, More... more)
       : bits(((1U << static_cast<uint32_t>(first)) | ... | (1U << static_cast<uint32_t>(more)))) {}
 
-  constexpr bool has(Enum value) const { return (bits >> static_cast<uint32_t>(value) & 1) != 0; }
+  constexpr bool has(Enum value) const {
+    static_assert(count_of<Enum> <= 32, "this enumeration has too many values for a set");
+    return (bits >> static_cast<uint32_t>(value) & 1) != 0;
+  }
   constexpr bool has_any(Set other) const { return (bits & other.bits) != 0; }
   constexpr bool empty() const { return bits == 0; }
   constexpr explicit operator uint64_t() const { return bits; }

@@ -64,9 +64,6 @@ struct WEFT_API Scalar {
 
 using Ports = std::map<Port, Scalar>;
 
-// Sets a scalar or a vector, from `first` on.
-WEFT_API void set_ports(Ports &ports, Port first, Type scalar, std::span<const double> numbers);
-
 struct Inputs {
   // Compute, task and mesh shaders: workgroups. Fragment shaders: the width and height of a
   // rectangle of pixels. Ray tracing: the launch size. Otherwise size[0] counts invocations, or a

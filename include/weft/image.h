@@ -21,6 +21,8 @@ WEFT_NAMED_ENUM(TexelFormat, none, rgba32f, rgba16f, r32f, rgba8, rgba8_snorm, r
                 g8_b8_r8_422, g8_b8r8_422, g8_b8_r8_444, g8_b8r8_444, g16_b16_r16_420,
                 g16_b16r16_420);
 
+static_assert(count_of<Format> == static_cast<uint32_t>(TexelFormat::rgba8_srgb),
+              "a new Format goes into TexelFormat too");
 constexpr TexelFormat texel_format(Format format) { return static_cast<TexelFormat>(format); }
 // Whether a shader reads the format as floats, signed or unsigned integers.
 WEFT_API Texel texel_kind(TexelFormat format);

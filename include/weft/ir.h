@@ -15,6 +15,7 @@ WEFT_API bool equal(const Shader &a, const Shader &b);
 WEFT_API uint64_t hash(const Shader &shader);
 
 // The text form. What parse() returns has been verified.
+// Throws Error where the text would be over one and a half times Limits::module_bytes.
 WEFT_API std::string print(const Shader &shader);
 WEFT_API Result<Shader> parse(Context &context, std::string_view text);
 WEFT_API bool is_ir_text(std::string_view text);

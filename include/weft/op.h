@@ -72,7 +72,8 @@ struct AttributeInfo {
   NameList values; // of a choice or a set
 };
 
-enum class Trait : uint8_t {
+// clang-format off
+WEFT_NAMED_ENUM(Trait,
   // The three kinds that a back end sees.
   alu,
   texture,
@@ -93,8 +94,9 @@ enum class Trait : uint8_t {
   deref,
   image,
   call,
-  comparison, // of numbers, giving a boolean for each component
-};
+  comparison  // of numbers, giving a boolean for each component
+);
+// clang-format on
 
 namespace detail {
 struct Signature;

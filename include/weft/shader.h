@@ -226,8 +226,6 @@ public:
   uint32_t leaf_count(Type type) const {
     return type.is(Kind::matrix) ? type.columns() : type.is_aggregate() ? info(type).leaves : 1;
   }
-  // Whether these bits name a type at all.
-  bool is_valid(Type type) const;
 
   // Constants, interned. A scalar or vector constant is always `constant` or a `composite` of them.
   Value constant(Type scalar, uint64_t bits);
@@ -272,7 +270,6 @@ public:
   bool is(Value v, Trait trait) const { return info(op(v)).traits.has(trait); }
   // False only if no instruction, or no value, of this sort was ever made: a pass can stop early.
   bool may_have(Trait trait) const { return traits_seen_.has(trait); }
-  bool may_have_aggregates() const { return aggregates_seen_; }
 
   // Order.
   Value first() const { return next({}); }
@@ -316,7 +313,6 @@ public:
   void insert_before(Value position, Value v); // none is the end of the list
   // Moves the instructions from `first` to `last`, both included.
   void move_before(Value position, Value first, Value last);
-  void unlink(Value v);
   // Takes an unused instruction out for good. Its next() and previous() stay as they were.
   void remove(Value v);
   // Removes `old`; whatever used it now uses `replacement`.
@@ -332,21 +328,12 @@ public:
     operands_[(*this)[v].first_operand + index] = operand;
   }
   void set_operands(Value v, std::span<const Value> operands);
-  void set_link(Value v, Value link) { edit(v).link = link; }
   // What stands for `v` after any replacements.
   Value resolve(Value v) const {
-    while (op(v) == Op::none && (*this)[v].link) [[unlikely]]
-      v = (*this)[v].link;
-    return v;
-  }
-  // Writes replacements into the operands, and gives direct access to them. The span is valid until
-  // the next instruction is made.
-  std::span<Value> settle(Value v) {
-    const std::span<Value> slots(operands_.data() + (*this)[v].first_operand,
-                                 (*this)[v].operand_count);
-    for (Value &slot : slots)
-      slot = resolve(slot);
-    return slots;
+    if (op(v) != Op::none || !(*this)[v].link) [[likely]]
+      return v;
+    const Value replacement = (*this)[v].link;
+    return op(replacement) != Op::none ? replacement : resolve_chain(v);
   }
 
   // Debug information, which no comparison or pass depends on. Text ends at its first NUL.
@@ -364,6 +351,9 @@ private:
   Instruction &edit(Value v) { return instructions_[v.id]; }
   uint32_t table_index(Value v) const { return (*this)[v].link.id; }
   const OpInfo &driver_info(Op op) const;
+  Value resolve_chain(Value v) const;
+  void unlink(Value v);
+  bool is_valid(Type type) const;
   Type boxed(Type pointer);
   Type intern(const TypeInfo &wanted);
   Type add_type(const TypeInfo &info);
@@ -383,7 +373,9 @@ private:
   Vec<SourceLine> lines_;     // likewise
   Vec<Value> constant_index_; // open addressing; made when first needed
   Vec<uint32_t> type_index_;
+  mutable Vec<uint32_t> alike_; // by type: one that differs only in layout, as far as is known
   uint32_t constant_count_ = 0;
+  uint64_t steps_ = 0;
   Set<Trait> traits_seen_;
   Name entry_name_;
   Stage stage_;

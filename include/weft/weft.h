@@ -4,7 +4,7 @@
  * A context and its shaders belong to one thread at a time, and the context must outlive them.
  * Targets and layouts never change, so any thread and any context may use them at once.
  * A call that fails sets its result pointer to null and leaves everything else as it was.
- * The destroy calls take null. */
+ * The destroy calls take null. Only WeftOptions and WeftInfo ever gain members. */
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
@@ -34,7 +34,8 @@ typedef enum WeftResult {
   WEFT_ERROR_MALFORMED,
   WEFT_ERROR_UNSUPPORTED,
   WEFT_ERROR_LIMIT,
-  WEFT_ERROR_OUT_OF_MEMORY
+  WEFT_ERROR_OUT_OF_MEMORY,
+  WEFT_RESULT_MAX_ENUM = 0x7fffffff
 } WeftResult;
 
 /* Such as "0.1.0". */
@@ -94,7 +95,8 @@ typedef enum WeftPassBits {
   WEFT_PASS_SIMPLIFY_ALGEBRA = 1 << 8,
   WEFT_PASS_REDUCE_CONTROL_FLOW = 1 << 9,
   WEFT_PASS_BOOLEAN_MASKS = 1 << 10,
-  WEFT_PASS_LEAVE_SSA = 1 << 11
+  WEFT_PASS_LEAVE_SSA = 1 << 11,
+  WEFT_PASS_MAX_ENUM = 0x7fffffff
 } WeftPassBits;
 
 typedef enum WeftDescriptors {

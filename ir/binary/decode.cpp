@@ -63,6 +63,8 @@ private:
 
   Name name() {
     const Name name{in_.below(text_.size(), "a name lies outside the text")};
+    if (name && text_[name.offset - 1] != '\0')
+      malformed("a name starts inside another");
     return text_[name.offset] != '\0' ? name : Name{};
   }
 
@@ -73,7 +75,7 @@ private:
 
   Type valid_type_at(uint32_t place) const {
     const Type type = type_at(place);
-    if (!shader_.is_valid(type))
+    if (!is_valid(shader_, type))
       inconsistent("a type is not valid");
     return type;
   }
@@ -138,7 +140,7 @@ private:
     }
     if (op == static_cast<uint32_t>(Op::string)) {
       const Value v = shader_.create(Op::string, type, {});
-      shader_.set_link(v, {name().offset});
+      set_link(shader_, v, {name().offset});
       return v;
     }
     if (op == static_cast<uint32_t>(Op::undef))
@@ -258,9 +260,9 @@ private:
         if (depth == 0)
           inconsistent("an end has no construct");
         opener = structure[--depth];
-        shader_.set_link(opener, shader_.op(opener) == Op::switch_ ? v : following);
+        set_link(shader_, opener, shader_.op(opener) == Op::switch_ ? v : following);
       }
-      shader_.set_link(v, opener);
+      set_link(shader_, v, opener);
     }
     if (depth != 0)
       inconsistent("a construct has no end");

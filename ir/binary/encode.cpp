@@ -2,7 +2,7 @@
 #include "ir/binary/format.h"
 #include "ir/checksum.h"
 #include "ir/inventory.h"
-#include "ir/mix.h"
+#include "ir/number_table.h"
 #include "ir/word_table.h"
 
 #include <weft/ir.h>
@@ -57,13 +57,7 @@ public:
   explicit Pool(Context &context) : words_(context), index_(context) {}
 
   uint32_t place_of(uint64_t word) {
-    if (words_.size() * 2 >= index_.size()) {
-      index_.clear();
-      index_.resize_zeroed(std::bit_ceil(words_.size() * 4 + 64));
-      for (uint32_t i = 0; i < words_.size(); ++i)
-        slot_of(words_[i]) = i + 1;
-    }
-    uint32_t &slot = slot_of(word);
+    uint32_t &slot = index_[word];
     if (slot == 0) {
       words_.push_back(word);
       slot = words_.size();
@@ -78,23 +72,16 @@ public:
   }
 
 private:
-  uint32_t &slot_of(uint64_t word) {
-    for (uint64_t slot = mix(mix(0, word), 0);; ++slot) {
-      uint32_t &entry = index_[slot & (index_.size() - 1)];
-      if (entry == 0 || words_[entry - 1] == word)
-        return entry;
-    }
-  }
-
   Vec<uint64_t> words_;
-  Vec<uint32_t> index_; // a place in words_, plus one
+  NumberTable<uint32_t> index_; // a place in words_, plus one
 };
 
 class Encoder {
 public:
   explicit Encoder(const Shader &shader)
       : shader_(shader), context_(shader.context()), inventory_(shader), body_(context_),
-        types_(context_), attrs_(context_), text_(context_), offsets_(context_), code_(context_) {
+        types_(context_), attrs_(context_), text_(context_), offsets_(context_),
+        name_offsets_(context_), code_(context_) {
     for (const Value v : shader.walk())
       code_.push_back(v);
   }
@@ -125,7 +112,7 @@ private:
   }
   void put_one(Type type) { put(place_of(type)); }
   void put_one(Value v) { put(inventory_.number(v)); }
-  void put_one(Name name) { put(shader_.text(name)); }
+  void put_one(Name name) { put(offset_of(name)); }
   void put_one(std::string_view text) { put(offset_of(text)); }
   void put_one(const Decorations &decorations) {
     put(decorations.qualifiers.bits, decorations.present().bits);
@@ -134,6 +121,14 @@ private:
   }
 
   uint32_t place_of(Type type) { return types_.place_of(inventory_.renumbered(type).bits); }
+
+  // A name may be long and often used, so its text is looked up once.
+  uint32_t offset_of(Name name) {
+    uint32_t &offset = name_offsets_[name.offset];
+    if (offset == 0)
+      offset = offset_of(shader_.text(name));
+    return offset;
+  }
 
   uint32_t offset_of(std::string_view text) {
     if (text.empty())
@@ -170,7 +165,7 @@ private:
       if (shader_.type(v).width() == 64)
         put(shader_.attrs(v).bits >> 32);
     } else if (op == Op::string) {
-      put(shader_.string_text(v));
+      put(Name{shader_[v].link.id});
     } else if (op == Op::composite) {
       put(shader_.operands(v).size());
       for (const Value part : shader_.operands(v))
@@ -220,15 +215,11 @@ private:
       uint32_t length, file, line;
     };
     Vec<Run> runs(context_);
-    Name last_file;
-    uint32_t last_offset = 0;
     for (const Value v : code_) {
       const SourceLine line = shader_.line(v);
-      const Name file = line.line != 0 ? line.file : Name{};
-      if (std::exchange(last_file, file).offset != file.offset)
-        last_offset = offset_of(shader_.text(file));
-      if (runs.empty() || runs.back().file != last_offset || runs.back().line != line.line)
-        runs.push_back({0, last_offset, line.line});
+      const uint32_t file = line.line != 0 ? offset_of(line.file) : 0;
+      if (runs.empty() || runs.back().file != file || runs.back().line != line.line)
+        runs.push_back({0, file, line.line});
       ++runs.back().length;
     }
     if (!runs.empty() && runs.back().line == 0)
@@ -268,6 +259,7 @@ private:
   Pool attrs_;
   Vec<uint8_t> text_;
   WordTable<uint32_t> offsets_;
+  NumberTable<uint32_t> name_offsets_;
   Vec<Value> code_;
 };
 

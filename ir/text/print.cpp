@@ -1,6 +1,8 @@
 // Prints the text form, which docs/ir.md describes. It also shows IR that is not valid, as far as
 // it can, since that is when one wants to look.
+#include "ir/fail.h"
 #include "ir/inventory.h"
+#include "ir/number_table.h"
 #include "ir/op_groups.h"
 #include "ir/text/lines.h"
 #include "ir/text/spelling.h"
@@ -43,7 +45,8 @@ public:
   explicit Printer(const Shader &shader)
       : shader_(shader), inventory_(shader), uses_(shader), labels_(shader),
         struct_labels_(shader.context(), shader.type_table().size()), files_(shader.context()),
-        value_labeller_(shader.context()), construct_labeller_(shader.context()) {
+        file_labels_(shader.context()), value_labeller_(shader.context()),
+        construct_labeller_(shader.context()) {
     for (const Value v : shader.walk()) {
       for (const Value operand : shader.operands(v))
         uses_[operand] += uses_[operand] < 2 ? 1 : 0;
@@ -67,7 +70,12 @@ public:
   }
 
 private:
-  template <class... Items> void put(const Items &...items) { (put_one(items), ...); }
+  template <class... Items> void put(const Items &...items) {
+    (put_one(items), ...);
+    // A long name or a deep type is spelled at each use, so a small shader may have a vast text.
+    if (text_.size() > most_bytes_) [[unlikely]]
+      over_limit(most_bytes_, "bytes of text", "module_bytes");
+  }
   void put_one(std::string_view words) { text_ += words; }
   void put_one(uint64_t number) { text_ += std::to_string(number); }
   void put_one(const Label &label) { label.append_to(text_); }
@@ -138,22 +146,23 @@ private:
     Labeller labeller(shader_.context());
     for (const Value v : shader_.walk()) {
       const Name file = shader_.line(v).file;
-      if (!shows_line(v) || !file || file.offset == last_file_.offset)
+      if (!shows_line(v) || !file || file_labels_[file.offset].given)
         continue;
-      last_file_ = file;
       const std::string_view path = shader_.text(file);
-      if (files_.find(path) != nullptr)
+      if (const Label *const known = files_.find(path)) {
+        file_labels_[file.offset] = {*known, true};
         continue;
+      }
       const std::string_view stem = stem_of(path.substr(path.find_last_of("/\\") + 1));
       const Label label = labeller(stem.empty() ? "source" : stem);
       files_[path] = label;
+      file_labels_[file.offset] = {label, true};
       if (label.stem == path && label.number == 0)
         continue;
       put("file ", label, " ");
       put_quoted(path);
       put("\n");
     }
-    last_file_ = {};
   }
 
   void put_line(Value v) {
@@ -161,11 +170,8 @@ private:
       return;
     const SourceLine line = shader_.line(v);
     put(" at ");
-    if (line.file) {
-      if (std::exchange(last_file_, line.file).offset != line.file.offset)
-        last_file_label_ = files_[shader_.text(line.file)];
-      put(last_file_label_, ":");
-    }
+    if (line.file)
+      put(file_labels_[line.file.offset].label, ":");
     put(line.line);
   }
 
@@ -484,11 +490,11 @@ private:
   ValueMap<uint8_t> uses_; // none, one or more
   ValueMap<GivenLabel> labels_;
   Vec<Label> struct_labels_;
-  WordTable<Label> files_;
+  WordTable<Label> files_;              // by path
+  NumberTable<GivenLabel> file_labels_; // by Name
   Labeller value_labeller_;
   Labeller construct_labeller_;
-  Name last_file_;
-  Label last_file_label_;
+  size_t most_bytes_ = size_t{shader_.context().limits.module_bytes} / 2 * 3;
   size_t depth_ = 0;
   std::string text_;
 };

@@ -1,6 +1,7 @@
 // Parses what the statements of IR text are made of: types, operands, attributes and decorations.
 #include "ir/text/terms.h"
 
+#include "ir/internals.h"
 #include "ir/text/spelling.h"
 #include "ir/type_name.h"
 #include "ir/typing.h"
@@ -86,7 +87,7 @@ Type TermParser::innermost_type() {
                     : kind == Kind::matrix             ? matrix_type()
                     : kind == Kind::cooperative_matrix ? cooperative_matrix_type()
                                                        : bare;
-  if (kind == Kind::struct_ || !shader_.is_valid(type))
+  if (kind == Kind::struct_ || !is_valid(shader_, type))
     malformed("there is no such ", name_of(kind), " type");
   return type;
 }
@@ -96,7 +97,7 @@ Type TermParser::plain_type() {
   const uint32_t limit = shader_.context().limits.vector_components;
   if (type.components() > limit)
     over_limit(limit, "components in a vector", "vector_components");
-  if (!type || !shader_.is_valid(type))
+  if (!type || !is_valid(shader_, type))
     in_.expected("a scalar or vector type");
   in_.expect_word("a type");
   return type;

@@ -2,6 +2,7 @@
 #include "ir/op_groups.h"
 #include "lower/driver/descriptors/resources.h"
 #include "lower/driver/io/locations.h"
+#include "lower/driver/memory/push_constants.h"
 #include "lower/driver/memory/sizes.h"
 #include "lower/texture/binding.h"
 

@@ -15,6 +15,7 @@ library_sources += files(
   'io/lower_interface.cpp',
   'memory/address.cpp',
   'memory/lower_memory.cpp',
+  'memory/push_constants.cpp',
   'memory/sizes.cpp',
   'variables.cpp',
 )

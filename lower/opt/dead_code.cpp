@@ -3,6 +3,7 @@
 // Uses follow definitions, so the walk mostly knows on arrival whether an instruction is needed.
 // One that it has passed can still turn out to be: a loop's param, a construct or a local that is
 // needed also needs the jumps or the stores that feed it. Those go through a work list.
+#include "ir/internals.h"
 #include "ir/pointers.h"
 #include "lower/opt/operands.h"
 #include "lower/opt/steps.h"
@@ -249,7 +250,7 @@ private:
     states_[opener.id] |= trimmed;
     const auto trim = [&](Value v) {
       operands_.clear();
-      operands_.append(shader_.settle(v).first(shader_.first_argument(v)));
+      operands_.append(settled_operands(shader_, v).first(shader_.first_argument(v)));
       Value param = opener;
       for (const Value argument : shader_.arguments(v)) {
         param = shader_.next(param);

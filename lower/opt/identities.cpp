@@ -1,6 +1,7 @@
 // Copy propagation: the rules that see through composites, casts and constant conditions.
 #include "lower/opt/identities.h"
 
+#include "ir/internals.h"
 #include "ir/op_groups.h"
 
 #include <weft/builder.h>
@@ -151,6 +152,7 @@ private:
   bool is_all(Value v, bool truth) const {
     if (!shader_.is_constant(v) || !shader_.type(v).is_bool())
       return false;
+    spend(shader_, shader_.type(v).components());
     for (uint32_t i = 0; i < shader_.type(v).components(); ++i) {
       if (shader_.constant_bits(v, i) != uint64_t{truth})
         return false;

@@ -5,6 +5,7 @@
 // A function whose only return is its last instruction needs no block. The last copy of a body is
 // the body itself, moved, so a chain of calls costs no more than its length.
 #include "ir/fail.h"
+#include "ir/internals.h"
 #include "ir/op_groups.h"
 #include "lower/opt/steps.h"
 
@@ -96,7 +97,7 @@ private:
   void leave_block(Value returning) {
     operands_.clear();
     operands_.push_back(blocks_.back());
-    operands_.append(shader_.settle(returning));
+    operands_.append(settled_operands(shader_, returning));
     shader_.set_op(returning, Op::exit);
     shader_.set_operands(returning, operands_);
   }
@@ -153,7 +154,7 @@ private:
         linked_.push_back(original);
     }
     for (const Value original : linked_)
-      shader_.set_link(map_[original], map_[shader_[original].link]);
+      set_link(shader_, map_[original], map_[shader_[original].link]);
   }
 
   Value copy_instruction(Value v) {

@@ -17,10 +17,4 @@ template <class T, class Visit>
     visit(operands[i]);
 }
 
-// Replacements are not followed. Valid until the next instruction is made.
-inline std::span<Value> raw_operands(Shader &shader, Value v) {
-  return {ShaderInternals::operands(shader).data() + shader[v].first_operand,
-          shader[v].operand_count};
-}
-
 } // namespace weft::opt

@@ -6,6 +6,7 @@
 //
 // Each slot has a current value, and an undo log restores it when a region ends. A construct gets
 // params only for the slots that it stores and that may still be loaded.
+#include "ir/internals.h"
 #include "ir/op_groups.h"
 #include "ir/pointers.h"
 #include "lower/opt/local_slots.h"
@@ -125,7 +126,7 @@ private:
     if (slots.empty())
       return;
     operands_.clear();
-    operands_.append(shader_.settle(v));
+    operands_.append(settled_operands(shader_, v));
     for (const uint32_t slot : slots)
       operands_.push_back(get(slot));
     shader_.set_operands(v, operands_);

@@ -3,6 +3,7 @@
 // Uses follow definitions, so by the time that the walk reaches an instruction its operands are as
 // simple as they will get, and by the time that it reaches a label it has seen every jump to it.
 #include "ir/fold.h"
+#include "ir/internals.h"
 #include "ir/mix.h"
 #include "ir/op_groups.h"
 #include "ir/pointers.h"
@@ -145,8 +146,8 @@ private:
   Value find_or_add(Value v, Set<Trait> traits) {
     const Instruction &wanted = shader_[v];
     const std::span<const Value> operands = raw_operands(shader_, v);
-    uint64_t hash =
-        mix(wanted.attrs.bits, uint64_t{wanted.type.bits} << 32) + static_cast<uint64_t>(wanted.op);
+    uint64_t hash = mix(seed_ ^ wanted.attrs.bits, uint64_t{wanted.type.bits} << 32) +
+                    static_cast<uint64_t>(wanted.op);
     if (!operands.empty()) { // alike for the two orders of a commutative op
       const uint64_t first = operands.front().id;
       const uint64_t last = operands.back().id;
@@ -161,7 +162,7 @@ private:
         const Instruction &found = shader_[entry];
         if (found.op != wanted.op || found.type != wanted.type || found.attrs != wanted.attrs)
           continue;
-        const std::span<const Value> others = shader_.settle(entry);
+        const std::span<const Value> others = settled_operands(shader_, entry);
         if (!std::ranges::equal(operands, others) &&
             !(commutes && operands[0] == others[1] && operands[1] == others[0]))
           continue;
@@ -262,7 +263,7 @@ private:
     shader_.set_op(construct, Op::block);
     shader_.set_attrs(construct, {});
     shader_.set_operands(construct, {});
-    shader_.set_link(construct, end);
+    set_link(shader_, construct, end);
   }
 
   Value open(Value v, Op op) {
@@ -313,7 +314,7 @@ private:
     if (frame.chosen && frame.chosen != v && !fallen_into) {
       remove_range(v, next_label);
       if (frame.last_case)
-        shader_.set_link(frame.last_case, next_label);
+        set_link(shader_, frame.last_case, next_label);
       return next_label;
     }
     frame.last_case = v;
@@ -403,6 +404,7 @@ private:
   Vec<uint32_t> regions_; // the open ones
   Vec<Frame> frames_;
   uint32_t region_ = 0;
+  uint64_t seed_ = hash_seed(shader_.context());
   bool folds_floats_;
 };
 

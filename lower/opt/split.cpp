@@ -6,9 +6,11 @@
 // A part is made when something first asks for it, where its whole stood, so a large array of
 // which one element is used costs one load. A construct's aggregate result travels in a local.
 #include "ir/fail.h"
-#include "ir/mix.h"
+#include "ir/internals.h"
+#include "ir/number_table.h"
 #include "ir/op_groups.h"
 #include "ir/pointers.h"
+#include "lower/opt/insert_chains.h"
 #include "lower/opt/steps.h"
 
 #include <weft/builder.h>
@@ -19,58 +21,12 @@ namespace weft::opt {
 
 namespace {
 
-// The parts that have been made, by their whole and their index.
-class PartTable {
-public:
-  explicit PartTable(Context &context) : entries_(context) {}
-
-  // None where the part is new. The reference is valid until the next call.
-  Value &find(Value whole, uint32_t index) {
-    if (count_ * 2 >= entries_.size())
-      grow();
-    Entry &entry = place_of(whole, index);
-    if (!entry.whole) {
-      entry = {whole, index, {}};
-      ++count_;
-    }
-    return entry.part;
-  }
-
-private:
-  struct Entry {
-    Value whole;
-    uint32_t index;
-    Value part;
-  };
-
-  Entry &place_of(Value whole, uint32_t index) {
-    for (uint64_t at = mix(uint64_t{index} << 32, whole.id);; ++at) {
-      Entry &entry = entries_[at & (entries_.size() - 1)];
-      if (!entry.whole || (entry.whole == whole && entry.index == index))
-        return entry;
-    }
-  }
-
-  void grow() {
-    const Vec<Entry> old = std::move(entries_);
-    entries_.resize_zeroed(old.empty() ? 64 : size_t{old.size()} * 2);
-    for (const Entry &entry : old) {
-      if (entry.whole)
-        place_of(entry.whole, entry.index) = entry;
-    }
-  }
-
-  Vec<Entry> entries_;
-  uint32_t count_ = 0;
-};
-
 class Splitter {
 public:
   explicit Splitter(Shader &shader)
-      : shader_(shader), parts_(shader.context()), wholes_(shader.context()),
+      : shader_(shader), parts_(shader.context()), inserts_(shader), wholes_(shader.context()),
         extracts_(shader.context()), accesses_(shader.context()), tables_(shader.context()),
-        params_(shader.context()), arguments_(shader.context()),
-        steps_left_(shader.context().limits.operands) {}
+        params_(shader.context()), arguments_(shader.context()) {}
 
   void run() {
     for (const Value v : shader_.walk()) {
@@ -102,6 +58,9 @@ private:
   static constexpr uint32_t local_key = UINT32_MAX;
   static constexpr uint32_t load_key = UINT32_MAX - 1;
 
+  // None where the part is new. The reference is valid until the next call.
+  Value &made_part(Value whole, uint32_t index) { return parts_[key_of(whole.id, index)]; }
+
   void visit_aggregate(Value v) {
     const Op op = shader_.op(v);
     if (op == Op::extract)
@@ -113,6 +72,8 @@ private:
       return;
     }
     wholes_.push_back(v);
+    if (op == Op::insert)
+      inserts_.add(v);
     if (op == Op::load && is_volatile(shader_, v))
       split_access(v);
   }
@@ -142,7 +103,7 @@ private:
       keep_wholes_ |= v != shader_.entry_point();
       for (const Value param : shader_.params(v)) {
         if (shader_.type(param).is_aggregate())
-          parts_.find(param, load_key) = param;
+          made_part(param, load_key) = param;
       }
     } else if (op == Op::continuing) { // where the body's loads are out of scope
       load_params(shader_.next(shader_.construct_of(v)), v);
@@ -157,7 +118,7 @@ private:
   // walk is over, so that every jump still lines up with them.
   void pass_in_locals(Value v, Value target, Value position) {
     arguments_.clear();
-    arguments_.append(shader_.settle(v).first(shader_.first_argument(v)));
+    arguments_.append(settled_operands(shader_, v).first(shader_.first_argument(v)));
     Value param = target;
     for (const Value argument : shader_.arguments(v)) {
       param = shader_.next(param);
@@ -170,13 +131,13 @@ private:
   }
 
   Value local_of(Value param) {
-    Value &local = parts_.find(param, local_key);
+    Value &local = made_part(param, local_key);
     if (!local)
       local = shader_.add_variable(shader_.type(param), Storage::function, shader_.name(param));
     return local;
   }
 
-  Value load_of(Value param) { return parts_.find(param, load_key); }
+  Value load_of(Value param) { return made_part(param, load_key); }
 
   void visit_param(Value param) {
     if (!load_of(param))
@@ -191,13 +152,13 @@ private:
     for (Value v = first; shader_.op(v) == Op::param; v = shader_.next(v)) {
       if (shader_.type(v).is_aggregate()) {
         wholes_.push_back(builder.load(local_of(v)));
-        parts_.find(v, load_key) = wholes_.back();
+        made_part(v, load_key) = wholes_.back();
       }
     }
   }
 
   void use_loads_for_params(Value v) {
-    for (Value &operand : shader_.settle(v)) {
+    for (Value &operand : settled_operands(shader_, v)) {
       if (shader_.op(operand) == Op::param && shader_.type(operand).is_aggregate())
         operand = load_of(operand);
     }
@@ -213,18 +174,15 @@ private:
 
   // None where the whole is a function's param or the result of a call or a driver's intrinsic.
   Value part_of(Value whole, uint32_t index) {
-    for (; shader_.op(whole) == Op::insert; whole = shader_.operand(whole, 0)) {
-      if (shader_.get(whole, attr::index) == index)
-        return shader_.operand(whole, 1);
-      if (steps_left_-- == 0)
-        over_limit(shader_.context().limits.operands, "steps through inserts", "operands");
-    }
+    whole = inserts_.source_of(whole, index);
     const Op op = shader_.op(whole);
+    if (op == Op::insert)
+      return shader_.operand(whole, 1);
     if (op == Op::construct || is_constant_or_undef(op))
       return Builder(shader_).extract(whole, index);
     if (op != Op::load && op != Op::select && op != Op::copy_logical)
       return {};
-    Value &part = parts_.find(whole, index);
+    Value &part = made_part(whole, index);
     if (!part)
       part = make_part(whole, index);
     return shader_.resolve(part);
@@ -333,21 +291,21 @@ private:
   }
 
   Shader &shader_;
-  PartTable parts_;
+  NumberTable<Value> parts_; // those that have been made, by their whole and their index
+  InsertChains inserts_;
   Vec<Value> wholes_;   // the aggregate values, which nothing uses once the walk is over
   Vec<Value> extracts_; // still to be replaced by a part
   Vec<Value> accesses_; // still to be split
   Vec<Value> tables_;   // stores of a whole constant to a local
   Vec<Value> params_;   // of aggregate type
   Vec<Value> arguments_;
-  uint32_t steps_left_;
   bool keep_wholes_ = false; // a call or a driver's intrinsic may use them
 };
 
 } // namespace
 
 void split_aggregates(Shader &shader) {
-  if (shader.may_have_aggregates())
+  if (ShaderInternals::may_have_aggregates(shader))
     Splitter(shader).run();
 }
 

@@ -54,6 +54,7 @@ uint32_t descriptor_count(const Shader &shader, Type type) {
 
 DescriptorPath follow(const Shader &shader, Value pointer) {
   DescriptorPath path;
+  uint32_t stride = descriptor_count(shader, shader.pointee(shader.type(pointer)));
   for (;; pointer = shader.operand(pointer, 0)) {
     const Op op = shader.op(pointer);
     if (op == Op::variable)
@@ -63,12 +64,12 @@ DescriptorPath follow(const Shader &shader, Value pointer) {
     if (op != Op::deref_element)
       return path;
     if (const std::optional<uint64_t> index = shader.constant_bits(shader.operand(pointer, 1))) {
-      path.element += static_cast<uint32_t>(*index) *
-                      descriptor_count(shader, shader.pointee(shader.type(pointer)));
+      path.element += static_cast<uint32_t>(*index) * stride;
     } else {
       path.dynamic = true;
       path.non_uniform |= shader.get(pointer, attr::non_uniform);
     }
+    stride *= shader.child_count(shader.pointee(shader.type(shader.operand(pointer, 0))));
   }
 }
 

@@ -15,6 +15,13 @@ void set_axes(Site &site, Texture &t, Value axes) {
   t.set(coord, with_leading(site.b, t.find(coord), axes));
 }
 
+template <class Change> void change_gradients(Texture &t, Change change) {
+  for (const Source kind : {ddx, ddy}) {
+    if (t.has(kind))
+      t.set(kind, change(t.find(kind)));
+  }
+}
+
 Value scaled(Builder &b, Value v, Value factor) {
   const Type type = b.shader().type(v);
   return b.alu(type.is_scalar() ? Op::fmul : Op::fscale, {v, b.convert(factor, type.component())});
@@ -64,10 +71,7 @@ Results normalize_rectangle(Site &site, Texture t, NextTexture next) {
     return site.b.alu(Op::fdiv, {v, site.b.convert(size, site.shader.type(v))});
   };
   set_axes(site, t, divided(axes_of(site, t)));
-  for (const Source kind : {ddx, ddy}) {
-    if (t.has(kind))
-      t.set(kind, divided(t.find(kind)));
-  }
+  change_gradients(t, divided);
   retype(t.attrs, Retyped::rect);
   return next(t);
 }
@@ -129,10 +133,7 @@ Results normalize_cube(Site &site, Texture t, NextTexture next) {
     return b.alu(Op::fdiv, {v, b.splat(b.convert(major, site.shader.type(v).component()), 3)});
   };
   set_axes(site, t, divided(direction));
-  for (const Source kind : {ddx, ddy}) {
-    if (t.has(kind))
-      t.set(kind, divided(t.find(kind)));
-  }
+  change_gradients(t, divided);
   mark_applied(t.attrs, Applied::normalize_cube);
   return next(t);
 }

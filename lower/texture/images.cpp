@@ -1,6 +1,7 @@
 // The rules that change how an image intrinsic addresses its image.
 #include "ir/fail.h"
 #include "ir/formats.h"
+#include "ir/internals.h"
 #include "lower/texture/rule.h"
 
 namespace weft::lowering {
@@ -17,6 +18,7 @@ bool is_plain_load(const ImageAccess &access) {
 // Loads a built-in input, which is added if the shader does not have it.
 Value load_builtin(Site &site, BuiltIn builtin, Type type) {
   Shader &shader = site.shader;
+  spend(shader, shader.variables().size());
   for (const Variable &variable : shader.variables()) {
     const Type pointer = shader.type(variable.value);
     if (variable.decorations.builtin() != builtin || pointer.storage() != Storage::input)

@@ -104,17 +104,16 @@ void Reader::note_member() {
 void Reader::read_group() { define(IdKind::ignored); }
 
 void Reader::note_group() {
-  const uint32_t head = expect(word(0), IdKind::ignored, "a decoration group").notes;
+  const Id group = expect(word(0), IdKind::ignored, "a decoration group");
   const bool of_members = opcode_ == spv::OpGroupMemberDecorate;
   for (uint32_t i = 1; i < operand_count_; i += of_members ? 2 : 1) {
-    for (uint32_t next = head; next != 0; next = notes_[next].next) {
-      if (notes_.size() > context_.limits.operands)
-        over_limit(context_.limits.operands, "decorations", "operands");
-      const Note note = notes_[next];
+    if (notes_.size() > context_.limits.steps)
+      over_limit(context_.limits.steps, "decorations", "steps");
+    for_notes(group, [&](const Note &note) {
       if (note.decoration != Note::name)
         add_note(word(i),
                  {note.decoration, of_members ? word(i + 1) : Note::whole, note.argument, 0});
-    }
+    });
   }
 }
 

@@ -139,8 +139,10 @@ void Reader::read_extended() {
   if (set == InstructionSet::glsl)
     return read_glsl(number);
   if (set == InstructionSet::debug_printf) {
-    Vec<Value> operands(context_);
-    operands.push_back(shader_.string(string_of(word(first_operand))));
+    Value &format = formats_[word(first_operand)];
+    if (!format)
+      format = shader_.string(string_of(word(first_operand)));
+    Vec<Value> operands(context_, 1, format);
     operands.append(gather(first_operand + 1));
     emit(Op::debug_printf, types::none, operands);
     define(IdKind::ignored);

@@ -102,14 +102,13 @@ void Reader::analyze_edges(const Function &function) {
 // Each such join goes after a `block` that opens at its immediate dominator's branch. The dominator
 // of a block is the nearest one that its predecessors share, and reverse postorder has those ready.
 void Reader::find_joins(std::span<const uint32_t> postorder) {
-  uint64_t steps_left = uint64_t{context_.limits.operands} * 4;
   const auto shared_dominator = [&](uint32_t a, uint32_t b) {
-    while (a != b) {
-      if (steps_left-- == 0)
-        fail(ErrorKind::limit, {"the function's control flow is too tangled to structure"});
+    size_t steps = 0;
+    for (; a != b; ++steps) {
       uint32_t &deeper = blocks_[a].finished < blocks_[b].finished ? a : b;
       deeper = blocks_[deeper].dominator - 1;
     }
+    spend(shader_, steps);
     return a;
   };
   for (size_t i = postorder.size(); i-- > 0;) {

@@ -12,7 +12,7 @@ Id &IdTable::find_sparse(uint32_t id) {
   if (sparse_.empty())
     sparse_.resize_zeroed(std::bit_ceil(module_words_ + module_words_ / 4));
   const uint32_t mask = sparse_.size() - 1;
-  for (uint64_t at = mix(module_words_, id);; ++at) {
+  for (uint64_t at = mix(hash_seed(sparse_.context()), id);; ++at) {
     Slot &slot = sparse_[at & mask];
     if (slot.id == 0)
       slot.id = id;

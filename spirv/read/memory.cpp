@@ -1,4 +1,5 @@
 // Reads pointers, loads, stores, atomics and barriers.
+#include "ir/pointers.h"
 #include "spirv/read/reader.h"
 
 namespace weft::spirv {
@@ -43,6 +44,9 @@ Value Reader::indirect_pointer(uint32_t id, Type pointee) {
 void Reader::mark_non_uniform(Value deref) {
   for (; shader_.is(deref, Trait::deref); deref = shader_.operand(deref, 0)) {
     const Op op = shader_.op(deref);
+    // The depth of types bounds a run of members and elements, but not one of steps and casts.
+    if (!selects_part(op) && std::exchange(marked_[deref.id], true))
+      return;
     const Type parent = shader_.type(shader_.operand(deref, 0));
     const bool picks_descriptor =
         parent.storage() == Storage::descriptor ||

@@ -72,7 +72,7 @@ Reader::Reader(Shader &shader, std::span<const uint32_t> words, const ReadOption
       located_globals_(context_), deferred_initializers_(context_), members_(context_),
       gathered_(context_), functions_(context_), blocks_(context_), calls_(context_),
       phis_(context_), edges_(context_), phi_inputs_(context_), spills_(context_),
-      region_open_(context_) {
+      region_open_(context_), formats_(context_), marked_(context_) {
   ids_.prepare(words[3], static_cast<uint32_t>(words.size()));
   notes_.reserve(128);
   notes_.push_back({});

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "ir/fail.h"
+#include "ir/internals.h"
+#include "ir/number_table.h"
 #include "ir/typing.h"
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
@@ -183,8 +185,10 @@ private:
   // Names and decorations (decorations.cpp).
   void add_note(uint32_t target, Note note);
   template <class Visit> void for_notes(const Id &id, Visit visit) {
-    for (uint32_t i = id.notes; i != 0; i = notes_[i].next)
-      visit(notes_[i]);
+    size_t steps = 0;
+    for (uint32_t i = id.notes; i != 0; i = notes_[i].next, ++steps)
+      visit(Note(notes_[i])); // a copy, since `visit` may add notes
+    spend(shader_, steps);
   }
   std::optional<uint32_t> find_decoration(const Id &id, uint32_t decoration);
   Name name_in(const Note &note);
@@ -330,6 +334,8 @@ private:
   Vec<PhiInput> phi_inputs_;
   Vec<Value> spills_; // by value: the local that carries it out of its region
   Vec<bool> region_open_;
+  NumberTable<Value> formats_; // of printf, by their string's id
+  NumberTable<bool> marked_;   // the derefs that mark_non_uniform() has passed
   uint32_t region_ = 0;
   uint32_t nesting_ = 0;
   uint32_t function_region_ = 0;

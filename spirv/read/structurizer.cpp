@@ -264,9 +264,11 @@ private:
     if (frame.second != no_block) {
       const uint32_t target = std::exchange(frame.second, no_block);
       Case *found = &cases_[std::min(blocks_[target].case_index, cases_.size() - 1)];
-      if (found->block != target || found->is_jump) // a nested switch has used the scratch field
+      if (found->block != target || found->is_jump) { // a nested switch has used the scratch field
+        spend(reader_.shader_, cases_.size() - frame.first_case);
         found = std::find_if(cases_.begin() + frame.first_case, cases_.end(),
                              [&](const Case &candidate) { return candidate.block == target; });
+      }
       return found;
     }
     for (; frame.next_case < cases_.size(); ++frame.next_case) {

@@ -1,4 +1,5 @@
 // Reads type declarations.
+#include "ir/internals.h"
 #include "spirv/read/reader.h"
 
 namespace weft::spirv {
@@ -56,7 +57,7 @@ void Reader::read_number_type() {
   if (!kind)
     unsupported("float encoding ", word(1), " is not supported");
   const Type type = Type::scalar(*kind, word(0));
-  if (!shader_.is_valid(type))
+  if (!is_valid(shader_, type))
     unsupported("there is no ", name_of(*kind), " type of ", word(0), " bits");
   has_64_bit_integers_ |= type.is_integer() && type.width() == 64;
   define_type(type);

@@ -3,6 +3,7 @@
 //
 //   %words = tex packing=16          %texel = tex
 //                                    %words = (pack_half2x16 %texel.xy, pack_half2x16 %texel.zw)
+#include "ir/internals.h"
 #include "spirv/write/writer.h"
 
 #include "ir/fail.h"
@@ -385,7 +386,7 @@ private:
     const ImageAction action = image_action(op);
     const Retyped retyped = attrs.get(attr::retyped);
     Vec<Value> operands(shader_.context());
-    operands.append(shader_.settle(v));
+    operands.append(settled_operands(shader_, v));
     const ImageType image = descriptor(operands[0]);
     check_retyped(attrs, image);
     Type type = shader_.type(v);

@@ -48,8 +48,8 @@ void encode(Vec<uint32_t> &out, spv::Op opcode, WordList head, std::optional<std
   out.append(tail);
 }
 
-uint64_t hash_of(WordList key) {
-  uint64_t state = 0;
+uint64_t hash_of(const Context &context, WordList key) {
+  uint64_t state = hash_seed(context);
   for (const uint32_t part : key)
     state = mix(state, part);
   return mix(state, 0);
@@ -88,20 +88,28 @@ Id Module::new_id() {
 void Module::add(Section section, spv::Op opcode, WordList head, WordList tail) {
   need(Group::opcode, opcode);
   encode(words(section), opcode, head, std::nullopt, tail);
-  if (words(section).size() > context().limits.module_bytes / 4)
-    over_limit(context().limits.module_bytes, "bytes of SPIR-V", "module_bytes");
+  check_size();
 }
 
 void Module::add_text(Section section, spv::Op opcode, WordList head, std::string_view text,
                       WordList tail) {
   encode(words(section), opcode, head, text, tail);
+  check_size();
+}
+
+void Module::check_size() const {
+  size_t size = 0;
+  for (const Vec<uint32_t> &section : sections_)
+    size += section.size();
+  if (size > context().limits.module_bytes / 4)
+    over_limit(context().limits.module_bytes, "bytes of SPIR-V", "module_bytes");
 }
 
 void Module::grow_index() {
   index_.clear();
   index_.resize_zeroed(std::bit_ceil(key_count_ * 4 + 128));
   for (uint32_t at = 0; at < keys_.size(); at += 2 + keys_[at]) {
-    uint64_t slot = hash_of({&keys_[at + 2], keys_[at]});
+    uint64_t slot = hash_of(context(), {&keys_[at + 2], keys_[at]});
     while (index_[slot & (index_.size() - 1)] != 0)
       ++slot;
     index_[slot & (index_.size() - 1)] = at + 1;
@@ -116,7 +124,7 @@ Module::Interned Module::intern(spv::Op opcode, Id type, WordList operands, uint
       WordList{static_cast<uint32_t>(operands.size() + 3), 0, word(opcode), type, variant});
   keys_.append(operands);
   const WordList key{&keys_[start + 2], keys_[start]};
-  for (uint64_t slot = hash_of(key);; ++slot) {
+  for (uint64_t slot = hash_of(context(), key);; ++slot) {
     uint32_t &entry = index_[slot & (index_.size() - 1)];
     if (entry == 0) {
       entry = start + 1;

@@ -74,6 +74,7 @@ private:
   void choose_extension(const Enumerant &row);
   bool has_extension(std::string_view name) const;
   void grow_index();
+  void check_size() const;
 
   uint32_t version_;
   uint32_t least_version_;

@@ -169,10 +169,9 @@ TEST(Interpreter, ADriverRunsItsOwnIntrinsicsAndNumbersItsOwnDescriptors) {
 }
 
 TEST(Interpreter, WideScalarsSpillIntoTheNextLocation) {
-  eval::Ports ports;
-  eval::set_ports(ports, {.location = 1}, types::f64, std::array{1.0, 2.0, 3.0});
-  EXPECT_EQ(ports.at({.location = 1, .component = 2}).number(), 2);
-  EXPECT_EQ(ports.at({.location = 2}).number(), 3);
+  const eval::Port second = eval::Port{.location = 1}.after(types::f64);
+  EXPECT_EQ(second, (eval::Port{.location = 1, .component = 2}));
+  EXPECT_EQ(second.after(types::f64), eval::Port{.location = 2});
 }
 
 } // namespace

@@ -31,7 +31,8 @@ void expect_copy(const Shader &shader, const Result<Shader> &copy, const std::st
 }
 
 void check_stored_forms(const Shader &shader) {
-  expect_copy(shader, parse(shader.context(), print(shader)), "text");
+  if (const Result<std::string> text = attempt([&] { return print(shader); }))
+    expect_copy(shader, parse(shader.context(), *text), "text");
   if (const Result<Vec<uint8_t>> bytes = encode(shader))
     expect_copy(shader, decode(shader.context(), *bytes), "binary form");
 }

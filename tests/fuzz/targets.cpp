@@ -8,6 +8,7 @@
 #include "tools/driver/choice.h"
 #include "tools/input/amber.h"
 #include "tools/input/detect.h"
+#include "tools/input/encoding.h"
 #include "tools/input/log.h"
 #include "tools/input/text.h"
 #include "tools/input/word_list.h"

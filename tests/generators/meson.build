@@ -3,6 +3,7 @@ generators = declare_dependency(
   link_with: static_library(
     'generators',
     'families.cpp',
+    'hostile.cpp',
     'module.cpp',
     'program_random.cpp',
     'program_run.cpp',

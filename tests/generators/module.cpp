@@ -17,13 +17,13 @@ void append(Words &section, spv::Op op, const Words &operands) {
   section.insert(section.end(), operands.begin(), operands.end());
 }
 
-Words literal(std::string_view text) {
+} // namespace
+
+Words with_text(const Words &first, std::string_view text) {
   Words words(text.size() / 4 + 1);
   std::memcpy(words.data(), text.data(), text.size());
-  return words;
+  return join(first, words);
 }
-
-} // namespace
 
 Module::Module() {
   declare(spv::OpCapability, {spv::CapabilityShader});
@@ -44,6 +44,8 @@ Module::Module() {
 Words &Module::section_of(spv::Op op) {
   switch (op) {
   case spv::OpCapability:
+  case spv::OpExtension:
+  case spv::OpExtInstImport:
     return capabilities_;
   case spv::OpMemoryModel:
     return memory_model_;
@@ -51,6 +53,10 @@ Words &Module::section_of(spv::Op op) {
     return entry_points_;
   case spv::OpExecutionMode:
     return modes_;
+  case spv::OpString:
+  case spv::OpName:
+  case spv::OpDecorationGroup:
+  case spv::OpGroupDecorate:
   case spv::OpDecorate:
   case spv::OpMemberDecorate:
     return decorations_;
@@ -112,7 +118,7 @@ void Module::bind(Id variable, uint32_t binding) {
 void Module::entry_point(Id function, std::string_view name, uint32_t lanes,
                          const Words &interface) {
   const Words head = {spv::ExecutionModelGLCompute, function};
-  declare(spv::OpEntryPoint, join(join(head, literal(name)), interface));
+  declare(spv::OpEntryPoint, join(join(head, with_text({}, name)), interface));
   declare(spv::OpExecutionMode, {function, spv::ExecutionModeLocalSize, lanes, 1, 1});
 }
 

@@ -13,6 +13,9 @@ namespace weft::generators {
 using Id = uint32_t;
 using Words = std::vector<uint32_t>;
 
+// The operands `first`, and then a literal string.
+Words with_text(const Words &first, std::string_view text);
+
 // A SPIR-V 1.3 compute shader with one storage buffer of 32-bit words, at set 0 and binding 0.
 // Instructions may come in any order: each goes to the section where it belongs.
 class Module {

@@ -1,7 +1,10 @@
 // The verifier, the builder, and the tables that stored IR and the manual depend on.
 #include "ir/fail.h"
+#include "ir/internals.h"
 #include "tests/support/cases.h"
 #include "tests/support/lines.h"
+
+#include <weft/driver.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -33,8 +36,9 @@ TEST(Verifier, RefusesWhatAPassCouldBreak) {
       {[](Shader &s, Value v) { s.set_op(v, Op{767}); }, "cannot stand in a function"},
       {[](Shader &s, Value v) { s.set_operand(v, 0, v); }, "not a value in scope"},
       {[](Shader &s, Value v) { s.remove(v); }, "not a value in scope"},
-      {[](Shader &s, Value) { s.set_link(s.last(), {}); }, "not linked to its construct"},
-      {[](Shader &s, Value) { s.unlink(s.last()); }, "must end with a whole function"},
+      {[](Shader &s, Value) { set_link(s, s.last(), {}); }, "not linked to its construct"},
+      {[](Shader &s, Value) { ShaderInternals::unlink(s, s.last()); },
+       "must end with a whole function"},
       {[](Shader &s, Value v) { Builder(s, s.next(v)).param(types::f32); }, "it must follow"},
   };
   for (const auto &[edit, fault] : edits) {
@@ -159,7 +163,13 @@ std::string stored_numbers() {
                   joined(names_in(attribute.values), " "), "\n"});
   for (const auto &[name, list] : enumerations)
     text += join({"enum ", name, " : ", joined(names_in(list), " "), "\n"});
-  return text;
+  // The C API numbers these by their order.
+  text += join({"enum Trait : ", joined(names_in(names_of<Trait>), " "), "\n"});
+  text += join({"enum DescriptorKind : ", joined(names_in(names_of<DescriptorKind>), " "), "\n"});
+  text += "enum Attribute :";
+  for (const AttributeInfo &attribute : all_attributes())
+    text += join({" ", attribute.name});
+  return text + "\n";
 }
 
 TEST(Tables, StoredNumbersOnlyGrow) {
@@ -168,7 +178,7 @@ TEST(Tables, StoredNumbersOnlyGrow) {
   for (const std::string_view line : lines_of(pinned))
     ASSERT_TRUE(now.find(join({"\n", line, "\n"})) != std::string::npos ||
                 now.find(join({"\n", line, " "})) != std::string::npos)
-        << "stored IR depends on: " << line;
+        << "stored IR or the C API depends on: " << line;
   expect_file("ir/samples/numbers.txt", now.substr(1));
 }
 

@@ -1,6 +1,7 @@
 // Hostile modules get an error within a cap on memory, and valid ones at the limits translate on a
 // small stack. docs/limits.md states what is tested here.
 #include "tests/generators/families.h"
+#include "tests/generators/hostile.h"
 #include "tests/generators/metered_allocator.h"
 #include "tests/support/support.h"
 
@@ -12,7 +13,9 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <functional>
+#include <ranges>
 
 namespace weft::generators {
 namespace {
@@ -44,9 +47,6 @@ protected:
   }
   void expect_limit(const Words &module, const char *name) {
     expect_error(translate(module), ErrorKind::limit, name);
-  }
-  void expect_malformed(const Words &module) {
-    expect_error(translate(module), ErrorKind::malformed, "word");
   }
 
   // Takes the module through everything that walks a shader, before and after the pipeline.
@@ -84,57 +84,6 @@ protected:
   Context context{memory.hooks()};
 };
 
-Words with_empty_main(Module &m) {
-  m.begin_main();
-  m.end_main();
-  return m.words();
-}
-
-// Copies `initializer` from a private variable to a shared one, so that all of it is needed.
-Words copy_of(Module &m, Id type, Id initializer) {
-  const Id from = m.variable(type, spv::StorageClassPrivate, initializer);
-  const Id to = m.variable(type, spv::StorageClassWorkgroup);
-  m.begin_main();
-  m.emit(spv::OpStore, {to, m.value(spv::OpLoad, type, {from})});
-  m.end_main();
-  return m.words();
-}
-
-Words copy_of_null(Module &m, Id type) {
-  return copy_of(m, type, m.global(spv::OpConstantNull, type));
-}
-
-// A constant of `depth` structures inside one another, each with `width` members.
-Words nested_structures(uint32_t depth, uint32_t width) {
-  Module m;
-  Id type = m.uint_type, constant = m.constant(7);
-  for (uint32_t i = 0; i < depth; ++i) {
-    type = m.type(spv::OpTypeStruct, Words(width, type));
-    constant = m.global(spv::OpConstantComposite, type, Words(width, constant));
-  }
-  return copy_of(m, type, constant);
-}
-
-// Each function calls the one before it twice. The innermost stores, unless it is `empty`.
-Words doubling_calls(uint32_t depth, bool empty = false) {
-  Module m;
-  Id callee = m.new_id();
-  m.begin_function(callee, m.void_type);
-  if (!empty)
-    m.store_word(m.constant(0), m.constant(1));
-  m.end_main();
-  for (uint32_t i = 0; i < depth; ++i) {
-    const Id function = m.new_id();
-    m.begin_function(function, m.void_type);
-    m.value(spv::OpFunctionCall, m.void_type, {callee});
-    m.value(spv::OpFunctionCall, m.void_type, {callee});
-    m.end_main();
-    callee = function;
-  }
-  m.entry_point(callee);
-  return m.words();
-}
-
 // SPIR-V's "Universal Limits".
 TEST_F(Limit, DefaultsReachTheUniversalLimits) {
   EXPECT_GE(context.limits.id_bound, 4'194'303U);
@@ -142,11 +91,33 @@ TEST_F(Limit, DefaultsReachTheUniversalLimits) {
   EXPECT_GE(context.limits.type_depth, 255U);
 }
 
-TEST_F(Limit, AnIdBoundPastTheLimit) {
-  Module m;
-  Words module = with_empty_main(m);
-  module[3] = UINT32_MAX;
-  expect_limit(module, "id_bound");
+TEST_F(Limit, HostileModulesGetTheirAnswers) {
+  for (const Hostile &hostile : hostile_modules()) {
+    SCOPED_TRACE(hostile.name);
+    const Words module = hostile.make();
+    on_small_stack([&] {
+      const std::string answer = answer_to(context, module);
+      EXPECT_TRUE(answer.starts_with(hostile.kind)) << hostile.name << ": " << answer;
+      EXPECT_TRUE(test::passes_checks(answer, hostile.cause)) << hostile.name;
+    });
+  }
+}
+
+TEST_F(Limit, ALongNameIsStoredOnceAndPrintedUpToTheLimit) {
+  const Shader shader = must(translate(long_name_inlined(11)));
+  EXPECT_LT(must(encode(shader)).size(), megabyte);
+  context.limits.module_bytes = megabyte;
+  const Result<std::string> text = attempt([&] { return print(shader); });
+  ASSERT_FALSE(text);
+  EXPECT_EQ(text.error().kind, ErrorKind::limit);
+}
+
+TEST_F(Limit, ArraysKeepTheirItemsAsTheDefaultAllocatorStretchesThem) {
+  Context plain;
+  Vec<uint32_t> numbers(plain);
+  for (uint32_t i = 0; i < 5'000'000; ++i)
+    numbers.push_back(i);
+  EXPECT_TRUE(std::ranges::equal(numbers, std::views::iota(0U, 5'000'000U)));
 }
 
 TEST_F(Limit, HugeIdsInATinyModuleCostLittle) {
@@ -157,11 +128,6 @@ TEST_F(Limit, HugeIdsInATinyModuleCostLittle) {
   m.end_main();
   must(translate(m.words()));
   EXPECT_LT(memory.peak, megabyte);
-}
-
-TEST_F(Limit, AHundredThousandNestedConstructs) {
-  const Words module = nested_constructs(100'000);
-  on_small_stack([&] { expect_limit(module, "nesting"); });
 }
 
 TEST_F(Limit, AHundredThousandNestedConstructsAsText) {
@@ -181,92 +147,6 @@ TEST_F(Limit, AHundredThousandNestedTypesAsText) {
   on_small_stack([&] { expect_error(parse(context, text), ErrorKind::limit, "type_depth"); });
 }
 
-TEST_F(Limit, NestingThatOnlyInliningReaches) {
-  Module m;
-  Id callee = 0;
-  for (uint32_t i = 0; i <= context.limits.nesting; ++i) {
-    const Id function = m.new_id(), body = m.new_id(), merge = m.new_id();
-    m.begin_function(function, m.void_type);
-    const Id taken = m.test(spv::OpINotEqual, m.load_word(m.constant(0)), m.constant(i));
-    m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
-    m.emit(spv::OpBranchConditional, {taken, body, merge});
-    m.label(body);
-    m.store_word(m.constant(0), m.constant(i));
-    if (callee != 0)
-      m.value(spv::OpFunctionCall, m.void_type, {callee});
-    m.emit(spv::OpBranch, {merge});
-    m.label(merge);
-    m.end_main();
-    callee = function;
-  }
-  m.entry_point(callee);
-  expect_limit(m.words(), "nesting");
-}
-
-TEST_F(Limit, ACallTreeThatDoublesFortyTimes) {
-  expect_limit(doubling_calls(40), "instructions");
-  expect_limit(doubling_calls(40, true), "instructions");
-}
-
-TEST_F(Limit, ManyLocalsInDeepLoops) {
-  expect_limit(locals_in_nested_loops(4000, 1000), "Limits::");
-}
-
-TEST_F(Limit, AnArrayOfTwoToThe32Elements) {
-  Module m;
-  m.declare(spv::OpCapability, {spv::CapabilityInt64});
-  const Id length = m.global(spv::OpConstant, m.type(spv::OpTypeInt, {64, 0}), {0, 1});
-  expect_limit(copy_of_null(m, m.type(spv::OpTypeArray, {m.uint_type, length})), "array");
-}
-
-TEST_F(Limit, AnArrayOfOneElementFewer) {
-  Module m;
-  expect_limit(copy_of_null(m, m.array_of(m.uint_type, UINT32_MAX)), "type_size");
-}
-
-TEST_F(Limit, ArraysWhoseProductWrapsAround) {
-  Module m;
-  expect_limit(copy_of_null(m, m.array_of(m.array_of(m.uint_type, 65536), 65536)), "type_size");
-}
-
-TEST_F(Limit, AStructureThatDoublesFortyTimes) {
-  expect_limit(nested_structures(40, 2), "type_size");
-}
-
-TEST_F(Limit, TypesNestedTooDeep) { expect_limit(nested_structures(100'000, 1), "type_depth"); }
-
-TEST_F(Limit, ACycleOfTypes) {
-  Module m;
-  const Id structure = m.new_id(), array = m.new_id();
-  m.declare(spv::OpTypeStruct, {structure, array});
-  m.declare(spv::OpTypeArray, {array, structure, m.constant(2)});
-  expect_malformed(copy_of_null(m, structure));
-}
-
-TEST_F(Limit, ACycleOfConstants) {
-  Module m;
-  const Id a = m.new_id(), b = m.new_id();
-  m.declare(spv::OpSpecConstantOp, {m.uint_type, a, spv::OpIAdd, b, b});
-  m.declare(spv::OpSpecConstantOp, {m.uint_type, b, spv::OpIAdd, a, a});
-  expect_malformed(copy_of(m, m.uint_type, a));
-}
-
-TEST_F(Limit, CyclesOfCalls) {
-  for (const uint32_t length : {1, 2, 10'000}) {
-    Module m;
-    Words functions(length);
-    for (Id &function : functions)
-      function = m.new_id();
-    for (uint32_t i = 0; i < length; ++i) {
-      m.begin_function(functions[i], m.void_type);
-      m.value(spv::OpFunctionCall, m.void_type, {functions[(i + 1) % length]});
-      m.end_main();
-    }
-    m.entry_point(functions[0]);
-    on_small_stack([&] { expect_malformed(m.words()); });
-  }
-}
-
 TEST_F(Limit, CallersSetEachOne) {
   const struct {
     const char *name;
@@ -280,6 +160,8 @@ TEST_F(Limit, CallersSetEachOne) {
       {"type_size", &Limits::type_size, nested_structures(7, 2)},
       {"instructions", &Limits::instructions, doubling_calls(7)},
       {"operands", &Limits::operands, straight_line(100)},
+      {"vector_components", &Limits::vector_components, folded_vectors(100, 0)},
+      {"steps", &Limits::steps, folded_vectors(100, 0)},
   };
   for (const auto &row : rows) {
     SCOPED_TRACE(row.name);

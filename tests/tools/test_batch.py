@@ -43,6 +43,10 @@ class Batch(CommandTest):
         )
         self.assertIn("No such file", rows[1]["message"])
 
+    def test_an_empty_folder_is_a_mistake(self) -> None:
+        os.mkdir("empty")
+        self.assertIn("no file under 'empty'", self.error("check", "empty", status=2))
+
     def test_row(self) -> None:
         row = {"file": "d/a.spv", "shader": "", "entry": "main", "stage": "compute", "status": "ok"}
         # The member's deref and the store.

@@ -112,6 +112,8 @@ std::vector<Input> find_inputs(const BatchOptions &options) {
   std::vector<Input> inputs;
   for (const std::string &path : options.paths)
     add_path(path, inputs);
+  if (inputs.empty() && options.lists.empty())
+    throw UsageError(fmt::format("there is no file under '{}'", options.paths[0]));
   std::set<std::string> tiers_seen;
   for (const std::string &list : options.lists)
     add_list(list, options.tiers, tiers_seen, inputs);

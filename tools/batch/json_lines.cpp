@@ -5,6 +5,7 @@
 #include "ir/suggest.h"
 #include "lower/targets/json_node.h"
 #include "tools/input/files.h"
+#include "tools/input/printable.h"
 #include "tools/input/text.h"
 
 namespace weft::tools {

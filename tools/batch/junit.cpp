@@ -1,6 +1,7 @@
 // The JUnit report: one suite, with a test case for each record.
 #include "tools/batch/junit.h"
 
+#include "tools/input/printable.h"
 #include "tools/input/text.h"
 
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 #include "tools/batch/record.h"
 
 #include "tools/input/files.h"
-#include "tools/input/text.h"
+#include "tools/input/printable.h"
 
 namespace weft::tools {
 

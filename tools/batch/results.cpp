@@ -3,6 +3,7 @@
 
 #include "tools/batch/json_lines.h"
 #include "tools/cli/terminal.h"
+#include "tools/input/printable.h"
 
 #include <fmt/core.h>
 

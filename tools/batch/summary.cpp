@@ -3,6 +3,7 @@
 
 #include "ir/text/spelling.h"
 #include "tools/cli/terminal.h"
+#include "tools/input/printable.h"
 #include "tools/input/text.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 // Messages for a person, coloured only on a terminal.
 #include "tools/cli/terminal.h"
 
-#include "tools/input/text.h"
+#include "tools/input/printable.h"
 
 #include <fmt/core.h>
 

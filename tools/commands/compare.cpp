@@ -2,6 +2,7 @@
 #include "tools/batch/json_lines.h"
 #include "tools/commands/commands.h"
 #include "tools/input/files.h"
+#include "tools/input/printable.h"
 #include "tools/input/text.h"
 
 #include <fmt/core.h>

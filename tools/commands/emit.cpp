@@ -1,7 +1,7 @@
 // The forms that --emit writes a shader in.
 #include "tools/commands/emit.h"
 
-#include "tools/driver/json.h"
+#include "tools/driver/info_json.h"
 
 #include <weft/analysis.h>
 #include <weft/ir.h>

@@ -8,7 +8,8 @@ namespace weft::tools {
 
 void add_driver_options(Command &command, DriverChoice &chosen) {
   command.add(choice(
-      "--driver", "STYLE", "Run every driver pass, with descriptors in flat slots or in memory",
+      "--driver", "STYLE",
+      "Add the driver passes to the standard pipeline, with descriptors in flat slots or in memory",
       {"flat", "memory"},
       [&](const std::string &name) { chosen.all_passes = from_name<DescriptorStyle>(name); }));
   command.add({"--layout", "FILE", "Find descriptors through this pipeline layout, a JSON file",

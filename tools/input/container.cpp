@@ -4,6 +4,7 @@
 #include "ir/fail.h"
 #include "tools/input/amber.h"
 #include "tools/input/detect.h"
+#include "tools/input/encoding.h"
 #include "tools/input/word_list.h"
 
 #include <filesystem>

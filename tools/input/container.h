@@ -1,6 +1,7 @@
 // Gives the shaders of one file of any kind, one at a time.
 #pragma once
 
+#include "tools/input/encoding.h"
 #include "tools/input/files.h"
 #include "tools/input/log.h"
 #include "tools/input/text.h"

@@ -2,6 +2,7 @@
 #include "tools/input/detect.h"
 
 #include "tools/input/amber.h"
+#include "tools/input/encoding.h"
 #include "tools/input/text.h"
 #include "tools/input/word_list.h"
 

@@ -2,7 +2,7 @@
 #include "tools/input/files.h"
 
 #include "ir/fail.h"
-#include "tools/input/text.h"
+#include "tools/input/encoding.h"
 
 #include <algorithm>
 #include <atomic>

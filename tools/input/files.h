@@ -2,6 +2,8 @@
 // standard input or standard output.
 #pragma once
 
+#include "tools/input/encoding.h"
+
 #include <cstdint>
 #include <string>
 #include <string_view>

@@ -2,6 +2,7 @@
 #include "tools/input/log.h"
 
 #include "ir/fail.h"
+#include "tools/input/encoding.h"
 #include "tools/input/text.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Text as people save it: any common encoding and line end comes out as UTF-8 with '\n'.
+// Lines, words, comments and numbers in text.
 #pragma once
 
 #include <weft/error.h>
@@ -7,37 +7,6 @@
 #include <vector>
 
 namespace weft::tools {
-
-// Decodes a stream piece by piece. The first piece must hold the first 16 bytes.
-class TextDecoder {
-public:
-  void append(std::string_view bytes, std::string &text);
-
-private:
-  enum class Encoding : uint8_t { unknown, utf8, utf16_little, utf16_big };
-
-  std::string_view start(std::string_view bytes);
-  void append_utf8(std::string_view bytes, std::string &text);
-  std::string from_utf16(std::string_view bytes);
-
-  Encoding encoding_ = Encoding::unknown;
-  bool after_return_ = false;
-  std::optional<uint8_t> odd_byte_;
-  uint32_t high_surrogate_ = 0;
-};
-
-std::string decode_text(std::string_view bytes);
-
-void append_code_point(std::string &text, uint32_t code_point);
-
-// Valid UTF-8 that JSON, XML and a terminal all take as it is: control characters other than tab
-// and newline, and bytes that are no UTF-8, are spelled \xNN.
-std::string printable(std::string_view bytes);
-// The same, and so are tab and newline.
-std::string printable_line(std::string_view bytes);
-
-// In quotes, and printable.
-std::string json_string(std::string_view bytes);
 
 std::string_view trim(std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) {

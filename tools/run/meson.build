@@ -2,11 +2,13 @@
 weft_run = declare_dependency(
   link_with: static_library(
     'weft-run',
+    'buffers.cpp',
+    'images.cpp',
     'inputs.cpp',
     'interface.cpp',
+    'json_values.cpp',
     'outputs.cpp',
     'picture.cpp',
-    'resources.cpp',
     cpp_args: tool_arguments,
     override_options: together,
     dependencies: [weft_input, libpng],

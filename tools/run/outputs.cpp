@@ -1,8 +1,8 @@
 // Prints the outputs of a run as JSON, with a line for each invocation, descriptor and report.
+#include "tools/input/printable.h"
 #include "tools/run/run_file.h"
 
 #include "ir/text/lines.h"
-#include "tools/input/text.h"
 #include "tools/run/interface.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,7 @@
 // Reads a texture's state from the create-infos of its view, sampler and YCbCr conversion.
 #include "ir/fail.h"
 #include "vulkan/api/objects.h"
+#include "vulkan/formats.h"
 
 #include <algorithm>
 
@@ -8,23 +9,7 @@ namespace weft::vulkan {
 
 namespace {
 
-// In the order of Format.
 // clang-format off
-constexpr VkFormat formats[count_of<Format>] = {
-    VK_FORMAT_UNDEFINED, VK_FORMAT_R32G32B32A32_SFLOAT, VK_FORMAT_R16G16B16A16_SFLOAT,
-    VK_FORMAT_R32_SFLOAT, VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_R8G8B8A8_SNORM,
-    VK_FORMAT_R32G32_SFLOAT, VK_FORMAT_R16G16_SFLOAT, VK_FORMAT_B10G11R11_UFLOAT_PACK32,
-    VK_FORMAT_R16_SFLOAT, VK_FORMAT_R16G16B16A16_UNORM, VK_FORMAT_A2B10G10R10_UNORM_PACK32,
-    VK_FORMAT_R16G16_UNORM, VK_FORMAT_R8G8_UNORM, VK_FORMAT_R16_UNORM, VK_FORMAT_R8_UNORM,
-    VK_FORMAT_R16G16B16A16_SNORM, VK_FORMAT_R16G16_SNORM, VK_FORMAT_R8G8_SNORM,
-    VK_FORMAT_R16_SNORM, VK_FORMAT_R8_SNORM, VK_FORMAT_R32G32B32A32_SINT,
-    VK_FORMAT_R16G16B16A16_SINT, VK_FORMAT_R8G8B8A8_SINT, VK_FORMAT_R32_SINT, VK_FORMAT_R32G32_SINT,
-    VK_FORMAT_R16G16_SINT, VK_FORMAT_R8G8_SINT, VK_FORMAT_R16_SINT, VK_FORMAT_R8_SINT,
-    VK_FORMAT_R32G32B32A32_UINT, VK_FORMAT_R16G16B16A16_UINT, VK_FORMAT_R8G8B8A8_UINT,
-    VK_FORMAT_R32_UINT, VK_FORMAT_A2B10G10R10_UINT_PACK32, VK_FORMAT_R32G32_UINT,
-    VK_FORMAT_R16G16_UINT, VK_FORMAT_R8G8_UINT, VK_FORMAT_R16_UINT, VK_FORMAT_R8_UINT,
-    VK_FORMAT_R64_UINT, VK_FORMAT_R64_SINT};
-
 constexpr VkFormat srgb_formats[] = {
     VK_FORMAT_R8_SRGB, VK_FORMAT_R8G8_SRGB, VK_FORMAT_R8G8B8_SRGB, VK_FORMAT_B8G8R8_SRGB,
     VK_FORMAT_R8G8B8A8_SRGB, VK_FORMAT_B8G8R8A8_SRGB, VK_FORMAT_A8B8G8R8_SRGB_PACK32,
@@ -63,8 +48,7 @@ void read_swizzle(const VkComponentMapping &mapping, TextureState &state) {
 }
 
 void read_view(const VkImageViewCreateInfo &view, TextureState &state) {
-  const auto *const found = std::ranges::find(formats, view.format);
-  state.format = found == std::end(formats) ? Format::none : static_cast<Format>(found - formats);
+  state.format = shader_format(view.format);
   state.srgb = is_srgb(view.format);
   if (view.format == VK_FORMAT_B8G8R8A8_UNORM || view.format == VK_FORMAT_B8G8R8A8_SRGB ||
       view.format == VK_FORMAT_R8G8B8A8_SRGB)

@@ -1,4 +1,5 @@
 // Control flow for back ends that know only `if` and `loop`, and for those without params.
+#include "ir/internals.h"
 #include "ir/legalize_exits.h"
 #include "lower/driver/common.h"
 
@@ -85,7 +86,7 @@ private:
         b_.store(registers_[param], argument);
     }
     Vec<Value> kept(shader_.context());
-    kept.append(shader_.settle(v).first(first));
+    kept.append(settled_operands(shader_, v).first(first));
     shader_.set_operands(v, kept);
   }
 

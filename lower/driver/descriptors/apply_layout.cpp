@@ -7,6 +7,7 @@
 // lower_descriptors() rewrites the texture and image instructions, with the places found here.
 #include "lower/driver/common.h"
 #include "lower/driver/descriptors/resources.h"
+#include "lower/driver/memory/push_constants.h"
 #include "lower/driver/memory/sizes.h"
 #include "lower/texture/binding.h"
 

@@ -113,14 +113,18 @@ private:
   struct Entry {
     uint64_t key;
     uint32_t variable;
+    Set<Use> added = {}; // to all with this key; kept in the first
   };
 
-  void add(const Vec<Entry> &entries, uint64_t key, Value v, bool indexed,
-           Field<bool> non_uniform) {
+  void add(Vec<Entry> &entries, uint64_t key, Value v, bool indexed, Field<bool> non_uniform) {
     Set<Use> use = use_by(shader_, v);
     if (indexed)
       use |= shader_.get(v, non_uniform) ? Set<Use>(Use::indexed, Use::non_uniform) : Use::indexed;
-    for (const Entry &entry : std::ranges::equal_range(entries, key, {}, &Entry::key))
+    const auto aliases = std::ranges::equal_range(entries, key, {}, &Entry::key);
+    if (aliases.empty() || use.without(aliases.front().added).empty())
+      return;
+    aliases.front().added |= use;
+    for (const Entry &entry : aliases)
       uses_[entry.variable] |= use;
   }
 

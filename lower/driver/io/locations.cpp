@@ -71,6 +71,7 @@ uint32_t Locations::count(Type type) const {
 
 DistanceCounts count_distances(const Shader &shader, Storage storage) {
   DistanceCounts counts;
+  Vec<bool> seen(shader.context(), shader.type_table().size());
   const auto note = [&](const Decorations &decorations, Type type) {
     if (decorations.builtin() == BuiltIn::clip_distance)
       counts.clip = std::max(counts.clip, shader.child_count(type));
@@ -84,7 +85,7 @@ DistanceCounts count_distances(const Shader &shader, Storage storage) {
     if (is_arrayed(shader, variable))
       type = shader.info(type).element;
     note(variable.decorations, type);
-    if (type.is(Kind::struct_)) {
+    if (type.is(Kind::struct_) && !std::exchange(seen[type.payload()], true)) {
       for (const Member &member : shader.members(type))
         note(member.decorations, member.type);
     }

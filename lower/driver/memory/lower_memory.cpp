@@ -120,10 +120,11 @@ private:
 
   // A cooperative matrix is loaded and stored through a pointer, so its variable has to stay.
   ValueMap<bool> find_matrix_memory() const {
+    const PointerRoots roots(shader_);
     ValueMap<bool> variables(shader_);
     for (const Value v : shader_.walk()) {
       if (shader_.op(v) == Op::cmat_load || shader_.op(v) == Op::cmat_store)
-        variables[shader_.root_variable(shader_.operand(v, 0))] = true;
+        variables[roots.root(shader_.operand(v, 0))] = true;
     }
     return variables;
   }

@@ -3,6 +3,8 @@
 
 #include <weft/shader.h>
 
+#include <algorithm>
+
 namespace weft {
 
 // A boolean takes a word.
@@ -21,6 +23,8 @@ struct MatrixLayout {
 };
 
 // Sizes stop growing at 2^32, so that sums and products of them cannot overflow.
+constexpr uint64_t capped_size(uint64_t bytes) { return std::min(bytes, uint64_t{1} << 32); }
+
 class Sizes {
 public:
   explicit Sizes(const Shader &shader);
@@ -80,12 +84,5 @@ uint32_t Sizes::lay_out(uint32_t start, Wanted wanted, Placed placed) const {
   }
   return checked(round_up(end, 4));
 }
-
-struct ByteRange {
-  uint32_t start = 0;
-  uint32_t end = 0;
-};
-// Before or after lower_memory(). Behind a dynamic index, it takes in all that the index may reach.
-ByteRange push_constants_read(const Shader &shader);
 
 } // namespace weft

@@ -2,7 +2,7 @@
 #include "tests/generators/program.h"
 #include "tests/support/cases.h"
 #include "tools/driver/choice.h"
-#include "tools/driver/json.h"
+#include "tools/driver/info_json.h"
 
 #include <weft/analysis.h>
 #include <weft/spirv.h>

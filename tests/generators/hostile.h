@@ -1,0 +1,33 @@
+// Small modules that ask for far more time, memory or stack than their size suggests.
+#pragma once
+
+#include "tests/generators/module.h"
+
+#include <weft/context.h>
+
+#include <span>
+#include <string>
+
+namespace weft::generators {
+
+struct Hostile {
+  std::string_view name;
+  Words (*make)();
+  // With the default limits, the answer starts with `kind` and holds `cause`.
+  std::string_view kind;
+  std::string_view cause = kind;
+};
+
+std::span<const Hostile> hostile_modules();
+
+// Reads, optimizes and writes the module. Gives "ok", or an error's kind and message.
+std::string answer_to(Context &context, const Words &module);
+
+// A constant of `depth` structures inside one another, each with `width` members.
+Words nested_structures(uint32_t depth, uint32_t width);
+// In each of these, `depth` functions each call the one before twice.
+Words doubling_calls(uint32_t depth);
+Words long_name_inlined(uint32_t depth);
+Words folded_vectors(uint32_t components, uint32_t depth);
+
+} // namespace weft::generators

@@ -1,0 +1,113 @@
+// Reads buffers from JSON.
+#include "ir/type_name.h"
+#include "tools/run/resources.h"
+
+namespace weft::tools {
+namespace {
+
+void put(const Node &node, Type type, uint64_t offset, Bytes &bytes) {
+  node.expect(offset < most_bytes, join({"no more than ", most_bytes, " bytes"}));
+  const uint64_t bits = scalar_of(node, type).bits;
+  bytes.resize(std::max<size_t>(bytes.size(), offset + eval::byte_size(type)));
+  for (uint32_t i = 0; i < eval::byte_size(type); ++i)
+    bytes[offset + i] = static_cast<uint8_t>(bits >> 8 * i);
+}
+
+// Lays a value out as the shader's type says. It recurses no deeper than Limits::type_depth.
+class Layout {
+public:
+  explicit Layout(const Shader &shader) : shader_(shader) {}
+
+  Bytes fill(const Node &node, Type type) {
+    reserve(node, type, {});
+    write(node, type, {});
+    return std::move(bytes_);
+  }
+
+private:
+  eval::Pointer part(eval::Pointer at, Type whole, uint64_t index) const {
+    eval::step_into(shader_, at, whole, index);
+    return at;
+  }
+
+  // What is left out is zero.
+  void reserve(const Node &node, Type type, const eval::Pointer &at) {
+    const uint32_t count = shader_.child_count(type);
+    node.expect(at.offset < most_bytes && ++visits_ < most_bytes, "a smaller buffer");
+    if (type.is_scalar())
+      bytes_.resize(std::max<size_t>(bytes_.size(), at.offset + eval::byte_size(type)));
+    for (uint32_t i = type.is(Kind::struct_) || count == 0 ? 0 : count - 1; i < count; ++i)
+      reserve(node, shader_.child_type(type, i), part(at, type, i));
+  }
+
+  void write_members(const Node &node, Type type, const eval::Pointer &at) {
+    std::vector<std::string> names;
+    for (uint32_t i = 0; i < shader_.child_count(type); ++i)
+      names.push_back(member_name(shader_, type, i));
+    node.allow(std::vector<std::string_view>(names.begin(), names.end()));
+    for (uint32_t i = 0; i < names.size(); ++i) {
+      if (const std::optional<Node> member = node.find(names[i].c_str()))
+        write(*member, shader_.child_type(type, i), part(at, type, i));
+    }
+  }
+
+  void write(const Node &node, Type type, const eval::Pointer &at) {
+    if (type.is_scalar())
+      return put(node, type, at.offset, bytes_);
+    if (type.is(Kind::struct_) && node.json.is_object())
+      return write_members(node, type, at);
+    const std::vector<Node> items = node.items();
+    const uint32_t count = shader_.child_count(type);
+    const bool is_unsized = type.is(Kind::array) && count == 0;
+    node.expect(is_unsized || items.size() <= count, join({"at most ", count, " values"}));
+    for (uint32_t i = 0; i < items.size(); ++i) {
+      if (is_unsized) {
+        reserve(node, shader_.child_type(type, i), part(at, type, i));
+        bytes_.resize(
+            std::max<size_t>(bytes_.size(), std::min(part(at, type, i + 1).offset, most_bytes)));
+      }
+      write(items[i], shader_.child_type(type, i), part(at, type, i));
+    }
+  }
+
+  const Shader &shader_;
+  Bytes bytes_;
+  uint64_t visits_ = 0;
+};
+
+} // namespace
+
+Bytes raw_bytes(const Node &node) {
+  Bytes bytes;
+  for (const Node &run : flatten(node)) {
+    run.expect(run.json.is_object() && run.json.size() == 1,
+               R"(one type and its numbers, as in {"f32": [1, 2]})");
+    const std::string &name = run.json.begin().key();
+    const ScalarName *const type = std::ranges::find(scalar_names, name, &ScalarName::name);
+    if (type == std::end(scalar_names))
+      run.refuse(join({"\"", name, "\" is no scalar type"}));
+    for (const Node &number : flatten(run.child(*run.json.begin(), name)))
+      put(number, type->type, bytes.size(), bytes);
+  }
+  return bytes;
+}
+
+Bytes read_bytes(const Node &node, const Shader &shader, const Variable *variable) {
+  allow(node, {"value", "data", "size"});
+  Bytes bytes;
+  if (const std::optional<Node> data = node.find("data")) {
+    node.expect(!node.find("value"), R"(either "value" or "data")");
+    bytes = raw_bytes(*data);
+  } else if (variable != nullptr && element_type(shader, *variable).is(Kind::struct_)) {
+    const Json nothing = Json::array();
+    bytes = Layout(shader).fill(node.find("value").value_or(node.child(nothing, "value")),
+                                element_type(shader, *variable));
+  } else if (node.find("value")) {
+    node.refuse(R"(the shader has no block here to lay "value" out by; give "data")");
+  }
+  if (const std::optional<Node> size = node.find("size"))
+    bytes.resize(static_cast<size_t>(size->integer(0, most_bytes)));
+  return bytes;
+}
+
+} // namespace weft::tools
