@@ -69,6 +69,8 @@ subdir('lower')
 subdir('vulkan')
 subdir('eval')
 
+# Otherwise no exported function could be inlined, since another library might stand in for it.
+speed_arguments = cpp.get_supported_arguments('-fno-semantic-interposition')
 weft_static = static_library(
   'weft',
   library_sources,
@@ -76,7 +78,7 @@ weft_static = static_library(
   dependencies: library_headers,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
-  cpp_args: fuzz_arguments,
+  cpp_args: [speed_arguments, fuzz_arguments],
   # A plain build reads each file's own includes, and so shows any that is missing.
   cpp_pch: get_option('buildtype') == 'plain' ? [] : 'dependencies/pch/library.h',
   install: install_library,

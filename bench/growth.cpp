@@ -60,15 +60,18 @@ bool report(const Family &family) {
   const Words large_module = family.make(family.largest);
   // By turns, so that a busy moment falls on both.
   std::vector<Cost> small_runs(repetitions), large_runs(repetitions);
+  std::vector<double> ratios(repetitions);
   for (size_t i = 0; i < repetitions; ++i) {
     small_runs[i] = measure(small_module, translate);
     large_runs[i] = measure(large_module, translate);
+    ratios[i] = large_runs[i].seconds / small_runs[i].seconds;
   }
   const Cost small = median(small_runs), large = median(large_runs);
+  std::ranges::sort(ratios);
   const double size = size_of(large_module);
   const double input_bytes = 4.0 * large_module.size();
   const double per_tenfold = 10 * size_of(small_module) / size;
-  const double time_growth = large.seconds / small.seconds * per_tenfold;
+  const double time_growth = ratios[repetitions / 2] * per_tenfold;
   const double memory_growth = large.peak_bytes / small.peak_bytes * per_tenfold;
   fmt::print("| {:<20} | {:>12.0f} | {:>6.1f} | {:>6.1f} | {:>11.1f} | {:>13.1f} | {:>14.1f} | "
              "{:>12.1f} |\n",

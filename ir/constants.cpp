@@ -13,10 +13,10 @@ namespace {
 uint64_t hash_of(const Context &context, Op op, Type type, std::span<const Value> operands,
                  uint64_t bits) {
   uint64_t state =
-      mix(mix(hash_seed(context), uint64_t{type.bits} << 4 | static_cast<uint64_t>(op)), bits);
+      mix(hash_seed(context) ^ bits >> 32, uint64_t{type.bits} << 4 | static_cast<uint64_t>(op));
   for (const Value operand : operands)
     state = mix(state, operand.id);
-  return mix(state, 0);
+  return mix_in_runs(state, static_cast<uint32_t>(bits));
 }
 
 } // namespace
@@ -37,7 +37,7 @@ void Shader::index_constants() {
       continue;
     uint64_t slot = hash_of(context(), op(v), type(v), raw_operands(*this, v), attrs(v).bits);
     while (constant_index_[slot & mask])
-      ++slot;
+      slot += run_step;
     constant_index_[slot & mask] = v;
   }
 }
@@ -46,7 +46,7 @@ Value Shader::intern(Op op, Type type, std::span<const Value> operands, uint64_t
   if (constant_count_ * 2 >= constant_index_.size()) [[unlikely]]
     index_constants();
   const uint32_t mask = constant_index_.size() - 1;
-  for (uint64_t slot = hash_of(context(), op, type, operands, bits);; ++slot) {
+  for (uint64_t slot = hash_of(context(), op, type, operands, bits);; slot += run_step) {
     Value &entry = constant_index_[slot & mask];
     if (!entry) {
       entry = create(op, type, operands, {bits});

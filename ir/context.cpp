@@ -105,7 +105,7 @@ const OpInfo *Context::find_intrinsic(Op op) const {
   return info.name.empty() ? nullptr : &info;
 }
 
-void detail::RawVec::grow(size_t wanted, size_t item_bytes) {
+size_t detail::RawVec::grow(size_t wanted, size_t item_bytes) {
   if (wanted > UINT32_MAX / 2)
     throw std::bad_alloc();
   constexpr size_t least_bytes = 512; // most arrays then never grow again
@@ -115,7 +115,7 @@ void detail::RawVec::grow(size_t wanted, size_t item_bytes) {
   items = items == nullptr
               ? context->allocate(bytes)
               : context->reallocate(items, size * item_bytes, capacity * item_bytes, bytes);
-  capacity = static_cast<uint32_t>(bytes / item_bytes);
+  return bytes;
 }
 
 } // namespace weft

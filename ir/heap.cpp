@@ -16,10 +16,6 @@ namespace weft::heap {
 namespace {
 
 constexpr size_t least_mapped = size_t{1} << 19;
-// Huge pages spare a very large shader most of its page faults and TLB misses. Each array then ends
-// in one that is partly unused, which a smaller shader would feel.
-constexpr size_t huge_page = size_t{2} << 20;
-constexpr size_t least_for_huge_pages = 6 * huge_page;
 
 // Stands before each block.
 struct alignas(16) Header {
@@ -28,18 +24,8 @@ struct alignas(16) Header {
 
 Header *header_of(void *block) { return static_cast<Header *>(block) - 1; }
 
-// The kernel aligns a mapping for huge pages if it is a whole number of them.
-size_t mapping_size(size_t bytes) {
-  const size_t size = sizeof(Header) + bytes;
-  return size < least_for_huge_pages ? size : (size + huge_page - 1) / huge_page * huge_page;
-}
-
 void *block_in(void *mapping, size_t size) {
-  if (mapping == MAP_FAILED)
-    return nullptr;
-  if (size >= least_for_huge_pages)
-    madvise(mapping, size, MADV_HUGEPAGE);
-  return new (mapping) Header{size} + 1;
+  return mapping != MAP_FAILED ? new (mapping) Header{size} + 1 : nullptr;
 }
 
 } // namespace
@@ -49,7 +35,7 @@ void *allocate(void *, size_t bytes) {
     void *const memory = std::malloc(sizeof(Header) + bytes);
     return memory != nullptr ? new (memory) Header{0} + 1 : nullptr;
   }
-  const size_t size = mapping_size(bytes);
+  const size_t size = sizeof(Header) + bytes;
   return block_in(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
                   size);
 }
@@ -66,7 +52,7 @@ void *stretch(void *block, size_t bytes) {
   Header *const header = header_of(block);
   if (header->mapped_bytes == 0)
     return nullptr;
-  const size_t size = mapping_size(bytes);
+  const size_t size = sizeof(Header) + bytes;
   return block_in(mremap(header, header->mapped_bytes, size, MREMAP_MAYMOVE), size);
 }
 

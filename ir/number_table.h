@@ -34,7 +34,9 @@ private:
   };
 
   Entry &place_of(uint64_t key) {
-    for (uint64_t at = mix(mix(hash_seed(entries_.context()), key), 0);; ++at) {
+    for (uint64_t at =
+             mix_in_runs(mix(hash_seed(entries_.context()), key >> 32), static_cast<uint32_t>(key));
+         ; at += run_step) {
       Entry &entry = entries_[at & (entries_.size() - 1)];
       if (!entry.used || entry.key == key)
         return entry;

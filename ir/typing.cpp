@@ -20,8 +20,15 @@ struct Subject {
   Type type;
   Operands operands;
 
-  Type operand_type(uint32_t index) const { return shader.type(operands[index]); }
-  Type pointee(uint32_t index = 0) const { return shader.pointee(operand_type(index)); }
+  [[gnu::always_inline]] Type operand_type(uint32_t index) const {
+    assert(index < operands.size());
+    const Value operand = ShaderInternals::operands(shader)[shader[v].first_operand + index];
+    assert(shader.resolve(operand) == operand);
+    return shader.type(operand);
+  }
+  [[gnu::always_inline]] Type pointee(uint32_t index = 0) const {
+    return shader.pointee(operand_type(index));
+  }
   Storage storage() const { return operand_type(0).storage(); }
   bool points_to(Type child) const {
     return type.storage() == storage() && shader.pointee(type) == child;

@@ -10,8 +10,8 @@ namespace weft {
 using TypeCheck = void (*)(const Shader &shader, Value v);
 extern const std::array<TypeCheck, op_number_limit> type_checks;
 
-// Throws Error if `v` breaks its op's signature or rule. Its operands must be values with valid
-// types, and its own type must be valid.
+// Throws Error if `v` breaks its op's signature or rule. Its operands must be settled, and values
+// with valid types, and its own type must be valid.
 inline void check_types(const Shader &shader, Value v) {
   type_checks[static_cast<size_t>(shader.op(v)) % op_number_limit](shader, v);
 }

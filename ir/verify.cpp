@@ -121,6 +121,8 @@ private:
 
   // From `start` on, each operand must be a value in scope.
   Operands checked_operands(uint32_t start = 0) const {
+    if (!decoded_) // for check_types(); it changes no answer
+      settled_operands(const_cast<Shader &>(shader_), at_);
     const Operands operands = shader_.operands(at_);
     for (uint32_t i = start; i < operands.size(); ++i) {
       if (state_of(operands[i]) != State::visible)

@@ -17,8 +17,8 @@ struct WEFT_API RawVec {
   uint32_t size = 0;
   uint32_t capacity = 0;
 
-  // Makes room for `wanted` items, at least doubling.
-  void grow(size_t wanted, size_t item_bytes);
+  // Makes room for `wanted` items, at least doubling, and returns how many bytes that room has.
+  size_t grow(size_t wanted, size_t item_bytes);
 };
 
 } // namespace detail
@@ -64,7 +64,7 @@ public:
   bool has_room(size_t count) const { return size() + count <= raw_.capacity; }
   void reserve(size_t capacity) {
     if (capacity > raw_.capacity) [[unlikely]]
-      raw_.grow(capacity, sizeof(T));
+      grow(capacity);
   }
   // Adds `count` items, which the caller fills in, and returns the first.
   T *extend(size_t count) {
@@ -104,6 +104,11 @@ public:
   }
 
 private:
+  // The division is by a constant here, which is several times faster.
+  [[gnu::noinline]] void grow(size_t wanted) {
+    raw_.capacity = static_cast<uint32_t>(raw_.grow(wanted, sizeof(T)) / sizeof(T));
+  }
+
   detail::RawVec raw_;
 };
 

@@ -29,13 +29,14 @@ public:
       }
     }
     for (Value v = shader_.last(); v; v = shader_.previous(v)) {
+      look_ahead(shader_, v, -64);
       const Set<Trait> traits = shader_.info(shader_.op(v)).traits;
       if (traits.has(Trait::structure))
         visit_structure(v, traits);
       else
         visit(v, traits);
-      while (!work_.empty()) [[unlikely]]
-        keep(work_.pop_back());
+      if (!work_.empty() && shader_.op(v) != Op::param) [[unlikely]]
+        work_off();
     }
     sweep();
   }
@@ -54,6 +55,13 @@ private:
     // param, its index.
     Value link;
   };
+
+  // Breadth first, and after a whole run of params: neighbours then lead to neighbours.
+  void work_off() {
+    for (uint32_t i = 0; i < work_.size(); ++i)
+      keep(work_[i]);
+    work_.clear();
+  }
 
   bool is_needed(Value v) const { return (states_[v.id] & needed) != 0; }
 

@@ -7,6 +7,7 @@
 #include "ir/fail.h"
 #include "ir/op_groups.h"
 #include "ir/pointers.h"
+#include "lower/opt/operands.h"
 
 #include <weft/builder.h>
 
@@ -59,6 +60,7 @@ void LocalSlots::scan() {
   constructs.push_back({});
   open_.push_back({0, open_region(), 0, 0});
   for (Value v = shader_.next(entry); v != shader_.last(); v = shader_.next(v)) {
+    look_ahead(shader_, v, 64);
     const Op op = shader_.op(v);
     if (shader_.is(v, Trait::alu) && shader_.type(v).is_plain())
       continue;

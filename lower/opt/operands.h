@@ -1,4 +1,4 @@
-// Visits operands without a branch on their number, for the walks that see every instruction.
+// What the walks that see every instruction do for speed.
 #pragma once
 
 #include "ir/internals.h"
@@ -15,6 +15,14 @@ template <class T, class Visit>
   visit(operands.back());
   for (size_t i = 1; i + 1 < operands.size(); ++i)
     visit(operands[i]);
+}
+
+// Program order mostly follows the order in memory, so a walk over a shader that is larger than the
+// cache can ask for what lies `distance` instructions on.
+inline void look_ahead(const Shader &shader, Value v, int32_t distance) {
+  const uintptr_t address =
+      reinterpret_cast<uintptr_t>(&shader[v]) + distance * sizeof(Instruction);
+  __builtin_prefetch(std::bit_cast<const void *>(address)); // which may lie outside the shader
 }
 
 } // namespace weft::opt

@@ -4,13 +4,13 @@
 // simple as they will get, and by the time that it reaches a label it has seen every jump to it.
 #include "ir/fold.h"
 #include "ir/internals.h"
-#include "ir/mix.h"
 #include "ir/op_groups.h"
 #include "ir/pointers.h"
 #include "ir/typing.h"
 #include "lower/opt/identities.h"
 #include "lower/opt/operands.h"
 #include "lower/opt/steps.h"
+#include "lower/opt/twins.h"
 
 #include <weft/texture.h>
 
@@ -23,16 +23,16 @@ namespace {
 class Simplifier {
 public:
   explicit Simplifier(Shader &shader)
-      : shader_(shader), facts_(shader), known_(shader.context()), is_open_(shader.context()),
+      : shader_(shader), facts_(shader), twins_(shader), is_open_(shader.context()),
         regions_(shader.context()), frames_(shader.context()),
         // Folding rounds to nearest and keeps denormals.
         folds_floats_(!shader.has(Mode::rounding_rtz) && !shader.has(Mode::denorm_flush_to_zero)) {
-    known_.resize_zeroed(std::bit_ceil(shader.value_bound() + shader.value_bound() / 2));
     is_open_.push_back(true);
   }
 
   void run() {
     for (Value v = shader_.first(); v;) {
+      look_ahead(shader_, v, 64);
       const Set<Trait> traits = shader_.info(shader_.op(v)).traits;
       if (traits.has(Trait::structure)) {
         v = visit_structure(v);
@@ -142,37 +142,16 @@ private:
     }
   }
 
-  // The table never forgets: an entry whose region has closed is overwritten by its next twin.
+  // An entry whose region has closed is overwritten by its next twin.
   Value find_or_add(Value v, Set<Trait> traits) {
-    const Instruction &wanted = shader_[v];
-    const std::span<const Value> operands = raw_operands(shader_, v);
-    uint64_t hash = mix(seed_ ^ wanted.attrs.bits, uint64_t{wanted.type.bits} << 32) +
-                    static_cast<uint64_t>(wanted.op);
-    if (!operands.empty()) { // alike for the two orders of a commutative op
-      const uint64_t first = operands.front().id;
-      const uint64_t last = operands.back().id;
-      hash = mix(std::rotl(hash, 10), (first * last << 20) + first + last);
-      for (size_t i = 1; i + 1 < operands.size(); ++i)
-        hash = mix(hash, operands[i].id);
+    Value &entry = twins_.place_of(v, traits.has(Trait::commutative));
+    if (entry) {
+      const uint32_t region = facts_[entry].region;
+      if (traits.has(Trait::convergent) ? region == region_ : is_open_[region])
+        return entry;
     }
-    const bool commutes = traits.has(Trait::commutative);
-    for (;; ++hash) {
-      Value &entry = known_[hash & (known_.size() - 1)];
-      if (entry) {
-        const Instruction &found = shader_[entry];
-        if (found.op != wanted.op || found.type != wanted.type || found.attrs != wanted.attrs)
-          continue;
-        const std::span<const Value> others = settled_operands(shader_, entry);
-        if (!std::ranges::equal(operands, others) &&
-            !(commutes && operands[0] == others[1] && operands[1] == others[0]))
-          continue;
-        const uint32_t region = facts_[entry].region;
-        if (traits.has(Trait::convergent) ? region == region_ : is_open_[region])
-          return entry;
-      }
-      entry = v;
-      return {};
-    }
+    entry = v;
+    return {};
   }
 
   // Structure. Each of these returns the instruction at which the walk goes on.
@@ -399,12 +378,11 @@ private:
 
   Shader &shader_;
   ValueMap<Fact> facts_;
-  Vec<Value> known_;      // open addressing
+  TwinTable twins_;
   Vec<bool> is_open_;     // by region
   Vec<uint32_t> regions_; // the open ones
   Vec<Frame> frames_;
   uint32_t region_ = 0;
-  uint64_t seed_ = hash_seed(shader_.context());
   bool folds_floats_;
 };
 
