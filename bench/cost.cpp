@@ -4,6 +4,7 @@
 #include "tests/generators/families.h"
 
 #include <malloc.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,6 +26,14 @@ double status_bytes(std::string_view key) {
   return kilobytes * 1024;
 }
 
+// Successive children otherwise take turns on the cores, whose speeds differ in a virtual machine.
+void stay_on_this_core() {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  CPU_SET(std::max(sched_getcpu(), 0), &cores);
+  sched_setaffinity(0, sizeof cores, &cores);
+}
+
 } // namespace
 
 Cost measure(const generators::Words &module,
@@ -35,6 +44,7 @@ Cost measure(const generators::Words &module,
     Context context;
     work(context, words);
   };
+  stay_on_this_core();
   malloc_trim(0);
   if (fork() == 0) {
     // The first pass reads in the code, whose pages would count as memory.

@@ -122,7 +122,7 @@ void run(const std::vector<Module> &modules) {
 
 int main(int count, char **given) {
   // Defaults, which the caller's own flags follow and so override.
-  std::string defaults[] = {"--benchmark_repetitions=7", "--benchmark_min_time=0.1",
+  std::string defaults[] = {"--benchmark_repetitions=25", "--benchmark_min_time=0.05",
                             "--benchmark_enable_random_interleaving=true",
                             "--benchmark_display_aggregates_only=true"};
   std::vector<char *> arguments(given, given + count);

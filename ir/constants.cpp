@@ -1,5 +1,6 @@
 // A shader's interned constants.
 #include "ir/fail.h"
+#include "ir/hashed_value.h"
 #include "ir/internals.h"
 #include "ir/mix.h"
 #include "ir/op_groups.h"
@@ -10,56 +11,52 @@ namespace weft {
 
 namespace {
 
-uint64_t hash_of(const Context &context, Op op, Type type, std::span<const Value> operands,
+uint32_t hash_of(const Context &context, Op op, Type type, std::span<const Value> operands,
                  uint64_t bits) {
   uint64_t state =
       mix(hash_seed(context) ^ bits >> 32, uint64_t{type.bits} << 4 | static_cast<uint64_t>(op));
   for (const Value operand : operands)
     state = mix(state, operand.id);
-  return mix_in_runs(state, static_cast<uint32_t>(bits));
+  return static_cast<uint32_t>(mix_in_runs(state, static_cast<uint32_t>(bits)));
 }
 
 } // namespace
 
 void Shader::index_constants() {
-  Vec<Value> known = std::move(constant_index_);
+  Vec<HashedValue> known = std::move(constant_index_);
   if (known.empty()) { // a clone or a decoded shader has constants, but no index yet
-    for (uint32_t id = 1; id < value_bound(); ++id) {
-      if (is_constant_or_undef(op({id})))
-        known.push_back({id});
+    for (Value v = {1}; v.id < value_bound(); ++v.id) {
+      if (is_constant_or_undef(op(v)))
+        known.push_back(
+            {v, hash_of(context(), op(v), type(v), raw_operands(*this, v), attrs(v).bits)});
     }
     constant_count_ = known.size();
   }
-  constant_index_.resize_zeroed(std::bit_ceil(constant_count_ * 4 + 64));
-  const uint32_t mask = constant_index_.size() - 1;
-  for (const Value v : known) {
-    if (!v)
-      continue;
-    uint64_t slot = hash_of(context(), op(v), type(v), raw_operands(*this, v), attrs(v).bits);
-    while (constant_index_[slot & mask])
-      slot += run_step;
-    constant_index_[slot & mask] = v;
-  }
+  constant_index_.resize_zeroed(std::bit_ceil(constant_count_ * 2 + 64));
+  rehash(known, constant_index_);
 }
 
 Value Shader::intern(Op op, Type type, std::span<const Value> operands, uint64_t bits) {
-  if (constant_count_ * 2 >= constant_index_.size()) [[unlikely]]
+  if (constant_count_ * 4 >= constant_index_.size() * 3) [[unlikely]]
     index_constants();
   const uint32_t mask = constant_index_.size() - 1;
-  for (uint64_t slot = hash_of(context(), op, type, operands, bits);; slot += run_step) {
-    Value &entry = constant_index_[slot & mask];
-    if (!entry) {
-      entry = create(op, type, operands, {bits});
+  const uint32_t hash = hash_of(context(), op, type, operands, bits);
+  for (uint32_t slot = hash;; slot += run_step) {
+    HashedValue &entry = constant_index_[slot & mask];
+    if (!entry.value) {
+      entry = {create(op, type, operands, {bits}), hash};
       ++constant_count_;
-      return entry;
+      return entry.value;
     }
-    const Instruction &found = (*this)[entry];
+    if (entry.hash != hash)
+      continue;
+    const Instruction &found = (*this)[entry.value];
     if (found.attrs.bits == bits && found.type == type && found.op == op &&
         found.operand_count == operands.size() &&
         (operands.empty() || std::memcmp(operands_.data() + found.first_operand, operands.data(),
                                          operands.size_bytes()) == 0)) {
       spend(*this, operands.size());
-      return entry;
+      return entry.value;
     }
   }
 }

@@ -17,11 +17,12 @@ constexpr uint64_t mix(uint64_t state, uint64_t word) {
 // No result may depend on the order of a table's slots.
 inline uint64_t hash_seed(const Context &context) { return reinterpret_cast<uintptr_t>(&context); }
 
-// Keys that count up, as indices do, go to neighbouring slots in runs of eight, so that a large
-// table misses the cache once for each run. A table that uses this probes in steps of `run_step`.
+// Keys that count up, as indices do, go to neighbouring slots in runs, so that a large table
+// misses the cache once for each run. A table that uses this probes in steps of `run_step`.
+inline constexpr uint32_t run_length = 64;
+inline constexpr uint32_t run_step = run_length + 1;
 constexpr uint64_t mix_in_runs(uint64_t state, uint32_t key) {
-  return mix(state, key / 8) + key % 8;
+  return mix(state, key / run_length) + key % run_length;
 }
-inline constexpr uint32_t run_step = 9;
 
 } // namespace weft

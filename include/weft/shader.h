@@ -26,6 +26,14 @@ struct Name {
   constexpr explicit operator bool() const { return offset != 0; }
 };
 
+namespace detail {
+// A slot of a hash table. Probing and growing read the hash here, and leave the instruction alone.
+struct HashedValue {
+  Value value;
+  uint32_t hash;
+};
+} // namespace detail
+
 struct SourceLine {
   Name file = {};
   uint32_t line = 0; // 0 where unknown
@@ -369,9 +377,9 @@ private:
   Vec<Variable> variables_;
   Vec<ModeValue> modes_;
   Vec<char> text_;
-  Vec<Name> names_;           // by value, as far as any has one
-  Vec<SourceLine> lines_;     // likewise
-  Vec<Value> constant_index_; // open addressing; made when first needed
+  Vec<Name> names_;                         // by value, as far as any has one
+  Vec<SourceLine> lines_;                   // likewise
+  Vec<detail::HashedValue> constant_index_; // open addressing; made when first needed
   Vec<uint32_t> type_index_;
   mutable Vec<uint32_t> alike_; // by type: one that differs only in layout, as far as is known
   uint32_t constant_count_ = 0;

@@ -1,6 +1,7 @@
 // Finds an earlier instruction with the same op, type, attributes and operands.
 #pragma once
 
+#include "ir/hashed_value.h"
 #include "ir/internals.h"
 #include "ir/mix.h"
 #include "ir/op_groups.h"
@@ -29,7 +30,7 @@ public:
       grow();
     const uint32_t hash = hash_of(v);
     for (uint32_t at = hash;; at += run_step) {
-      Entry &entry = hashed_[at & (hashed_.size() - 1)];
+      HashedValue &entry = hashed_[at & (hashed_.size() - 1)];
       if (!entry.value) {
         entry.hash = hash;
         ++count_;
@@ -42,11 +43,6 @@ public:
 
 private:
   static constexpr uint32_t large = 4096; // values
-
-  struct Entry {
-    Value value;
-    uint32_t hash;
-  };
 
   // A large shader's hash table would miss the cache at each look. But twins share their newest
   // operand, which the walk has just passed, and most values have one user: that one is kept by it.
@@ -87,21 +83,14 @@ private:
   }
 
   [[gnu::noinline]] void grow() {
-    const Vec<Entry> old = std::move(hashed_);
+    const Vec<HashedValue> old = std::move(hashed_);
     hashed_.resize_zeroed(size_t{old.size()} * 2);
-    for (const Entry &entry : old) {
-      if (!entry.value)
-        continue;
-      uint32_t at = entry.hash;
-      while (hashed_[at & (hashed_.size() - 1)].value)
-        at += run_step;
-      hashed_[at & (hashed_.size() - 1)] = entry;
-    }
+    rehash(old, hashed_);
   }
 
   Shader &shader_;
-  Vec<Value> first_users_; // by value
-  Vec<Entry> hashed_;      // open addressing
+  Vec<Value> first_users_;  // by value
+  Vec<HashedValue> hashed_; // open addressing
   uint32_t count_ = 0;
 };
 

@@ -274,7 +274,7 @@ TEST(Binary, AForgedChecksumGivesSoundIrOrAnError) {
   Context context;
   const Bytes sample = sample_bytes();
   const size_t checked = sample.size() - binary::checksum_bytes;
-  int accepted = 0;
+  int accepted = 0, shifted_names = 0;
   for (size_t bit = binary::header_bytes * 8; bit < checked * 8; ++bit) {
     Bytes forged = sample;
     forged[bit / 8] ^= 1 << bit % 8;
@@ -283,9 +283,11 @@ TEST(Binary, AForgedChecksumGivesSoundIrOrAnError) {
       forged[checked + i] = static_cast<uint8_t>(sum >> 8 * i);
     const Result<Shader> shader = decode(context, forged);
     accepted += shader ? 1 : 0;
+    shifted_names += verdict(shader).ends_with("a name starts inside another") ? 1 : 0;
     ASSERT_TRUE(shader ? is_sound(*shader) : testing::AssertionSuccess()) << "bit " << bit;
   }
   EXPECT_GT(accepted, 0);
+  EXPECT_GT(shifted_names, 0); // else one long string could stand for any number of names
 }
 
 #if !defined(WEFT_KEEP_NO_BLOCKS)
