@@ -43,7 +43,7 @@ const char *weft_version(void);
 
 /* ---- Contexts ---- */
 
-/* With a null `allocator`, storage comes from malloc(). */
+/* With a null `allocator`, storage comes from malloc(), and large blocks from mmap(). */
 WeftResult weft_context_create(const VkAllocationCallbacks *allocator, WeftContext **context);
 void weft_context_destroy(WeftContext *context);
 /* Why the latest call that failed did so. */

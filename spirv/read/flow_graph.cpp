@@ -1,4 +1,5 @@
 // Works out which blocks can be reached, and where arms join without a merge instruction.
+#include "ir/forest.h"
 #include "spirv/read/reader.h"
 
 namespace weft::spirv {
@@ -102,25 +103,18 @@ void Reader::analyze_edges(const Function &function) {
 // Each such join goes after a `block` that opens at its immediate dominator's branch. The dominator
 // of a block is the nearest one that its predecessors share, and reverse postorder has those ready.
 void Reader::find_joins(std::span<const uint32_t> postorder) {
-  const auto shared_dominator = [&](uint32_t a, uint32_t b) {
-    size_t steps = 0;
-    for (; a != b; ++steps) {
-      uint32_t &deeper = blocks_[a].finished < blocks_[b].finished ? a : b;
-      deeper = blocks_[deeper].dominator - 1;
-    }
-    spend(shader_, steps);
-    return a;
-  };
+  Forest<uint32_t> tree(context_);
   for (size_t i = postorder.size(); i-- > 0;) {
     const uint32_t index = postorder[i];
     Block &block = blocks_[index];
     if (block.predecessors > 1 && !block.declared) // listed last first, as their blocks must open
-      block.next_join = std::exchange(blocks_[block.dominator - 1].first_join, index + 1);
+      block.next_join = std::exchange(blocks_[tree[block.dominator]].first_join, index + 1);
+    const uint32_t node = tree.add(block.dominator, index);
     for (const uint32_t edge : edges_.from(block.first_edge).first(block.edge_count)) {
       Block &target = blocks_[edge];
       if (target.finished < block.finished)
         target.dominator =
-            1 + (target.dominator == 0 ? index : shared_dominator(target.dominator - 1, index));
+            target.dominator == 0 ? node : tree.common_ancestor(target.dominator, node);
     }
   }
 }

@@ -19,7 +19,7 @@ struct Block {
   uint32_t predecessors; // distinct, reachable, and not by a back edge
   uint32_t counted_from; // the last block that listed it as a successor, plus 1
   uint32_t finished;     // its place in postorder, from 1; 0 if it cannot be reached
-  uint32_t dominator;    // plus 1
+  uint32_t dominator;    // its node in the tree that find_joins() builds
   // Blocks where arms join before their merge, listed at their dominator; each plus 1.
   uint32_t first_join;
   uint32_t next_join;

@@ -177,6 +177,64 @@ Words chained_inserts() {
   return finish(m);
 }
 
+// One element is overwritten again and again, while its first value is still read.
+Words reads_of_an_early_version() {
+  Module m;
+  const Id pair = m.array_of(m.uint_type, 2);
+  m.begin_main();
+  Id x = m.load_word(m.constant(0));
+  const Id early = m.value(spv::OpCompositeInsert, pair, {x, m.global(spv::OpUndef, pair), 0});
+  Id whole = m.value(spv::OpCompositeInsert, pair, {x, early, 1});
+  const Id read = whole;
+  for (uint32_t i = 0; i < many; ++i) {
+    x = m.integer(spv::OpIMul, {x, m.integer(spv::OpCompositeExtract, {read, 0})});
+    whole = m.value(spv::OpCompositeInsert, pair, {x, whole, 0});
+  }
+  m.store_word(m.constant(0), m.integer(spv::OpCompositeExtract, {whole, 0}));
+  return finish(m);
+}
+
+// Each version is inserted into twice, and the element that none of them sets is read.
+Words branching_inserts() {
+  Module m;
+  const Id pair = m.array_of(m.uint_type, 2);
+  m.begin_main();
+  const Id x = m.load_word(m.constant(0));
+  Id whole = m.global(spv::OpConstantNull, pair);
+  for (uint32_t i = 0; i < many; ++i) {
+    m.value(spv::OpCompositeInsert, pair, {x, whole, 0});
+    whole = m.value(spv::OpCompositeInsert, pair, {x, whole, 0});
+    m.store_word(x, m.integer(spv::OpCompositeExtract, {whole, 1}));
+  }
+  return finish(m);
+}
+
+// A long run of blocks that each may break, and then arms that join where no merge is declared.
+Words breaks_before_a_join() {
+  Module m;
+  m.begin_main();
+  const Id x = m.load_word(m.constant(0));
+  const Id taken = m.test(spv::OpINotEqual, x, m.constant(0));
+  const Id after = m.new_id(), arm = m.new_id(), join = m.new_id(), merge = m.new_id();
+  Id block = m.new_id();
+  m.emit(spv::OpSelectionMerge, {after, spv::SelectionControlMaskNone});
+  m.emit(spv::OpSwitch, {x, block});
+  for (uint32_t i = 0; i < many; ++i) {
+    m.label(std::exchange(block, m.new_id()));
+    m.store_word(x, m.constant(i));
+    m.emit(spv::OpBranchConditional, {taken, after, i + 1 < many ? block : after});
+  }
+  m.label(after);
+  m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+  m.emit(spv::OpBranchConditional, {taken, arm, join});
+  for (const auto &[from, to] : {std::pair(arm, join), std::pair(join, merge)}) {
+    m.label(from);
+    m.emit(spv::OpBranch, {to});
+  }
+  m.label(merge);
+  return finish(m);
+}
+
 // Between two types that each double forty times.
 Words logical_copies() {
   Module m;
@@ -266,6 +324,9 @@ constexpr Hostile all_hostile[] = {
     {"cycle_of_calls", [] { return cycle_of_calls(10'000); }, "malformed", "recursive"},
     {"long_format_printed_often", long_format_printed_often, "ok"},
     {"chained_inserts", chained_inserts, "ok"},
+    {"reads_of_an_early_version", reads_of_an_early_version, "ok"},
+    {"branching_inserts", branching_inserts, "ok"},
+    {"breaks_before_a_join", breaks_before_a_join, "ok"},
     {"chained_returns", chained_returns, "ok"},
     {"logical_copies", logical_copies, "ok"},
 };
