@@ -61,6 +61,14 @@ class Batch(CommandTest):
             [row["shader"] for row in reports[0][2:42]], [f"case{i}" for i in range(40)]
         )
 
+    def test_threads_find_every_file_of_a_wide_tree(self) -> None:
+        paths = sorted(f"wide/{i}/{below}a.spv" for i in range(70) for below in ("", "deeper/"))
+        for path in paths:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            os.link("d/a.spv", path)
+        for jobs in ("1", "4"):
+            self.assert_rows(self.check("wide", "-j", jobs), "file", paths)
+
     def test_shards_split_the_run(self) -> None:
         paths = ("d/a.spv", "d/c.qpa", INPUTS / "pipelines.amber")
         shards = [self.check(*paths, "--shard", f"{i}/3") for i in range(4)]

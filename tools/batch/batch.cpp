@@ -97,7 +97,7 @@ public:
   int run() {
     catch_interruptions();
     std::vector<std::jthread> workers;
-    for (uint32_t i = options_.jobs != 0 ? options_.jobs : usable_cores(); i > 0; --i) {
+    for (uint32_t i = options_.jobs; i > 0; --i) {
       const std::lock_guard lock(mutex_);
       workers.emplace_back([this](const std::stop_token &stop) { work(stop); });
       ++working_;
@@ -252,6 +252,10 @@ void add_batch_options(Command &command, BatchOptions &options) {
   add_read_options(command, options.reading);
 }
 
-int run_batch(const BatchOptions &options, const Judge &judge) { return Run(options, judge).run(); }
+int run_batch(BatchOptions options, const Judge &judge) {
+  if (options.jobs == 0)
+    options.jobs = usable_cores();
+  return Run(options, judge).run();
+}
 
 } // namespace weft::tools

@@ -34,6 +34,6 @@ void add_batch_options(Command &command, BatchOptions &options);
 using Judge = std::function<void(Shader &shader, Record &record)>;
 
 // Gives the exit status.
-int run_batch(const BatchOptions &options, const Judge &judge);
+int run_batch(BatchOptions options, const Judge &judge);
 
 } // namespace weft::tools

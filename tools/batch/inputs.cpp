@@ -8,10 +8,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <dirent.h>
 #include <filesystem>
+#include <future>
 #include <memory>
 #include <set>
+#include <utility>
 
 namespace weft::tools {
 namespace {
@@ -32,37 +35,65 @@ Entry kind_of(const dirent &entry, const std::string &path) {
   return fs::is_other(target) ? Entry::other : Entry::file;
 }
 
-// No thread can start before this ends, and readdir() is several times faster than the standard
-// library's iterators.
-void walk(const std::string &root, std::vector<Input> &inputs) {
-  const auto first = static_cast<std::ptrdiff_t>(inputs.size());
-  for (std::vector<std::string> folders = {root}; !folders.empty();) {
-    std::string folder = std::move(folders.back());
-    folders.pop_back();
-    const std::unique_ptr<DIR, int (*)(DIR *)> stream(opendir(folder.c_str()), closedir);
-    if (stream == nullptr) {
-      inputs.push_back({folder, true});
+struct Listing {
+  std::vector<Input> inputs;
+  std::vector<std::string> folders;
+};
+
+// readdir() is several times faster than the standard library's iterators.
+void list_folder(std::string folder, Listing &found) {
+  const std::unique_ptr<DIR, int (*)(DIR *)> stream(opendir(folder.c_str()), closedir);
+  if (stream == nullptr)
+    return found.inputs.push_back({folder, true});
+  folder += folder.ends_with('/') ? "" : "/";
+  while (const dirent *entry = readdir(stream.get())) {
+    const std::string_view name = entry->d_name;
+    if (name == "." || name == ".." || name == ".git")
       continue;
-    }
-    folder += folder.ends_with('/') ? "" : "/";
-    while (const dirent *entry = readdir(stream.get())) {
-      const std::string_view name = entry->d_name;
-      if (name == "." || name == ".." || name == ".git")
-        continue;
-      std::string path = folder + entry->d_name;
-      if (const Entry kind = kind_of(*entry, path); kind == Entry::file)
-        inputs.push_back({std::move(path)});
-      else if (kind == Entry::folder)
-        folders.push_back(std::move(path));
+    std::string path = folder + entry->d_name;
+    if (const Entry kind = kind_of(*entry, path); kind == Entry::file)
+      found.inputs.push_back({std::move(path)});
+    else if (kind == Entry::folder)
+      found.folders.push_back(std::move(path));
+  }
+}
+
+// In one part for each thread that took a share.
+std::vector<Listing> list_folders(const std::vector<std::string> &folders, uint32_t jobs) {
+  constexpr size_t worth_a_thread = 16;
+  std::atomic<size_t> next = 0;
+  const auto take_share = [&] {
+    Listing found;
+    for (size_t i = next++; i < folders.size(); i = next++)
+      list_folder(folders[i], found);
+    return found;
+  };
+  std::vector<std::future<Listing>> helpers;
+  while (helpers.size() + 1 < std::min<size_t>(jobs, folders.size() / worth_a_thread))
+    helpers.push_back(std::async(std::launch::async, take_share));
+  std::vector<Listing> parts;
+  parts.push_back(take_share());
+  for (std::future<Listing> &helper : helpers)
+    parts.push_back(helper.get());
+  return parts;
+}
+
+// No shader is read before this ends, so it has the run's threads too.
+void walk(const std::string &root, uint32_t jobs, std::vector<Input> &inputs) {
+  const auto first = static_cast<std::ptrdiff_t>(inputs.size());
+  for (std::vector<std::string> level = {root}; !level.empty();) {
+    for (Listing &part : list_folders(std::exchange(level, {}), jobs)) {
+      std::ranges::move(part.inputs, std::back_inserter(inputs));
+      std::ranges::move(part.folders, std::back_inserter(level));
     }
   }
   std::sort(inputs.begin() + first, inputs.end(),
             [](const Input &a, const Input &b) { return a.path < b.path; });
 }
 
-void add_path(const std::string &path, std::vector<Input> &inputs) {
+void add_path(const std::string &path, uint32_t jobs, std::vector<Input> &inputs) {
   if (std::error_code ignored; path != "-" && fs::is_directory(path, ignored))
-    walk(path, inputs);
+    walk(path, jobs, inputs);
   else
     inputs.push_back({path, true});
 }
@@ -76,7 +107,7 @@ std::string_view cell(std::string_view row, size_t column) {
 
 // A path to a line, or a table whose header names the columns `path`, `tier` and `spirv`. A table's
 // paths start at its own folder.
-void add_list(const std::string &list, const std::vector<std::string> &tiers,
+void add_list(const std::string &list, const BatchOptions &options,
               std::set<std::string> &tiers_seen, std::vector<Input> &inputs) {
   const std::string text = read_text_file(list);
   std::vector<std::string_view> rows = split(text, "\n");
@@ -94,13 +125,13 @@ void add_list(const std::string &list, const std::vector<std::string> &tiers,
   for (const std::string_view row : std::span(rows).subspan(path ? 1 : 0)) {
     const std::string row_tier(tier ? cell(row, *tier) : "");
     tiers_seen.insert(row_tier);
-    if (!tiers.empty() && std::ranges::count(tiers, row_tier) == 0)
+    if (!options.tiers.empty() && std::ranges::count(options.tiers, row_tier) == 0)
       continue;
     if (path)
       inputs.push_back({fs::path(list).parent_path() / cell(row, *path), true,
                         spirv ? parse_spirv_version(cell(row, *spirv)) : std::nullopt});
     else
-      add_path(std::string(trim(row)), inputs);
+      add_path(std::string(trim(row)), options.jobs, inputs);
   }
 }
 
@@ -111,12 +142,12 @@ std::vector<Input> find_inputs(const BatchOptions &options) {
     throw UsageError("give a file or a folder to check, or --list");
   std::vector<Input> inputs;
   for (const std::string &path : options.paths)
-    add_path(path, inputs);
+    add_path(path, options.jobs, inputs);
   if (inputs.empty() && options.lists.empty())
     throw UsageError(fmt::format("there is no file under '{}'", options.paths[0]));
   std::set<std::string> tiers_seen;
   for (const std::string &list : options.lists)
-    add_list(list, options.tiers, tiers_seen, inputs);
+    add_list(list, options, tiers_seen, inputs);
   for (const std::string &tier : options.tiers)
     if (!tiers_seen.contains(tier))
       throw UsageError(fmt::format("--tier: no row of a --list has the tier '{}'", tier));
