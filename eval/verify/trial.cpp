@@ -37,10 +37,13 @@ std::optional<Recording> Trial::record_after(const Shader &after, size_t traced_
   run.fuel = std::max(run_.fuel, (reference_.fuel_used + (1U << 14)) * most_growth);
   Result<Recording> recording =
       attempt([&] { return record(after, world_, run, {}, traced_steps); });
+  burnt_after_ += recording ? recording->fuel_used : run.fuel;
   if (!recording && is_out_of_fuel(recording.error()))
     return std::nullopt;
   return *std::move(recording);
 }
+
+uint64_t Trial::fuel_used_after() const { return burnt_after_ / most_growth; }
 
 Comparison Trial::compare(const Shader &before, const Shader &after) {
   reference_ = record(before, world_, run_);

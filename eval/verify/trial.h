@@ -16,6 +16,8 @@ public:
   // Of the last compare().
   const Recording &reference() const { return reference_; }
   const std::vector<bool> &reached() const { return reached_; } // in the second shader
+  // What the second shader's runs have cost, in the first's fuel.
+  uint64_t fuel_used_after() const;
 
   // The first instruction of `before` whose value `after`, a changed clone of it, gets wrong.
   std::optional<Difference> first_wrong_value(const Shader &before, const Shader &after);
@@ -29,6 +31,7 @@ private:
   SeededWorld world_;
   Recording reference_;
   std::vector<bool> reached_;
+  uint64_t burnt_after_ = 0;
 };
 
 bool is_out_of_fuel(const Error &error);

@@ -105,7 +105,7 @@ private:
     Trial trial(survey_, options_, number, fuel);
     const Result<Comparison> comparison = attempt([&] { return trial.compare(before_, after_); });
     if (!comparison && is_out_of_fuel(comparison.error())) {
-      fuel_used_ += fuel;
+      fuel_used_ += std::max(fuel, trial.fuel_used_after());
       ran_out_ = true;
       return false;
     }
@@ -120,7 +120,7 @@ private:
 
   void count(const Comparison &comparison, const Trial &trial) {
     const Recording &recording = trial.reference();
-    fuel_used_ += recording.fuel_used;
+    fuel_used_ += std::max(recording.fuel_used, trial.fuel_used_after());
     verdict_.compared += comparison.agreed;
     undefined_ += comparison.undefined;
     excused_ += comparison.excused;

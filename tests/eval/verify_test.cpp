@@ -117,6 +117,39 @@ TEST(Verify, Verdicts) {
   });
 }
 
+// The first shader stops at once, so that it spends no fuel and no trial settles anything.
+TEST(Verify, ASecondShaderThatNeverEndsSpendsTheFuelToo) {
+  Context context;
+  must(context.define_intrinsic({.number = 0, .name = "tick", .signature = "i32 (i32)"}));
+  const Shader stops = parse_or_fail(context, R"(
+    var %out: output i32 location=0
+    function @main {
+      if undef(bool) {
+        return
+      }
+      store %out, 1
+      return
+    })");
+  const Shader endless = parse_or_fail(context, R"(
+    var %out: output i32 location=0
+    function @main {
+      loop @l {
+        %t: i32 = tick 0
+        continue @l
+      } continuing {
+        repeat @l
+      }
+      store %out, 1
+      return
+    })");
+  uint64_t ticks = 0;
+  eval::VerifyOptions options;
+  options.run = {.fuel = 3000, .intrinsic = [&](Op, Attrs, auto, auto) { ++ticks; }};
+  EXPECT_EQ(eval::compare(stops, endless, options).status, eval::Status::skipped);
+  EXPECT_GT(ticks, 0U);
+  EXPECT_LT(ticks, 1U << 20); // the least that one trial allows a second shader
+}
+
 TEST(Verify, NamesAPassThatLeavesInvalidIr) {
   Context context;
   const Shader shader = parse_or_fail(context, "function @main {\nreturn\n}");
