@@ -88,6 +88,11 @@ class Translate(CommandTest):
         self.translate(slip)
         self.assertRegex(self.refusal(slip, "--validate"), "validator says.*Binding")
 
+    def test_validate_allows_what_a_feature_allows(self) -> None:
+        for name in ("maintenance8.spvasm", "maintenance9.spvasm"):
+            self.assert_rows(self.check(INPUTS / name, "--validate"), "status", ["ok"])
+            self.assert_rows(self.check(INPUTS / name, "--check-spirv"), "status", ["ok"])
+
     def test_capabilities_and_limits(self) -> None:
         wide = "OpCapability Int64\n" + ASSEMBLY
         self.assertRegex(self.refusal(wide, "--capabilities", "Shader"), "unsupported.*Int64")

@@ -44,10 +44,12 @@ Result<Words> assemble_at(std::string_view text, uint32_t version, Ids ids, uint
 }
 
 Result<> validate(std::span<const uint32_t> words) {
-  const auto context = owned(spvContextCreate(SPV_ENV_VULKAN_1_3), spvContextDestroy);
+  const auto context = owned(spvContextCreate(SPV_ENV_VULKAN_1_4), spvContextDestroy);
   const auto options = owned(spvValidatorOptionsCreate(), spvValidatorOptionsDestroy);
   spvValidatorOptionsSetScalarBlockLayout(options.get(), true);
   spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.get(), true);
+  spvValidatorOptionsSetAllowOffsetTextureOperand(options.get(), true); // maintenance8
+  spvValidatorOptionsSetAllowVulkan32BitBitwise(options.get(), true);   // maintenance9
   spv_const_binary_t binary = {words.data(), words.size()};
   spv_diagnostic diagnostic = nullptr;
   const spv_result_t result =

@@ -16,7 +16,7 @@ enum class Ids : uint8_t { renumbered, kept };
 // `text` starts at `first_line` of its file.
 Result<Words> assemble_at(std::string_view text, uint32_t version, Ids ids, uint64_t first_line);
 
-// By Vulkan's rules, with scalar block layout allowed.
+// By the rules of the newest Vulkan, on a device with every feature that relaxes them.
 Result<> validate(std::span<const uint32_t> words);
 
 } // namespace weft::tools
