@@ -4,6 +4,9 @@
 #include "ir/fail.h"
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
+#include "spirv/read/reader.h"
+
+#include <algorithm>
 
 namespace weft::spirv {
 
@@ -52,7 +55,75 @@ std::string describe(std::span<const EntryDeclaration> entries) {
   return entries.size() > most_shown ? text + ", ..." : text;
 }
 
+Error truncated(const std::string &how) { return {.cause = "the module is truncated: " + how}; }
+
+// For a module whose functions are whole: finds a call or an entry point whose function is missing.
+// A lost function leaves two ids unused, its own and its first label's. If the header's bound has
+// no room for both, a wrong id is as likely a cause.
+std::optional<Error> find_lost_function(Context &context, std::span<const uint32_t> words) {
+  Vec<uint32_t> defined(context);
+  Vec<uint32_t> functions(context);
+  for (uint32_t at = header_words; at < words.size(); at += words[at] >> 16) {
+    const std::span<const uint32_t> instruction = words.subspan(at, words[at] >> 16);
+    const uint32_t opcode = opcode_of(instruction[0]);
+    const OpcodeInfo &info = opcode_info(opcode);
+    if (info.has_result && instruction.size() > 1U + info.has_type)
+      defined.push_back(instruction[1 + info.has_type]);
+    if ((opcode == spv::OpEntryPoint || opcode == spv::OpFunctionCall) && instruction.size() > 3)
+      functions.push_back(instruction[opcode == spv::OpEntryPoint ? 2 : 3]);
+  }
+  std::ranges::sort(defined);
+  const bool has_room = defined.size() + 2 < words[3];
+  for (const uint32_t id : functions)
+    if (id != 0 && id < words[3] && !std::ranges::binary_search(defined, id))
+      return has_room ? truncated(join({"it ends before function ", id, " is defined"}))
+                      : Error{.cause = join({"function ", id,
+                                             " is never defined; is the module cut short?"})};
+  return std::nullopt;
+}
+
+std::optional<Error> find_truncation(Context &context, std::span<const uint32_t> words) {
+  if (words.size() < header_words)
+    return truncated("it ends within its header");
+  bool has_entry_point = false;
+  uint32_t last_opcode = spv::OpCapability;
+  std::optional<uint32_t> last_boundary; // OpFunction or OpFunctionEnd
+  for (uint32_t at = header_words; at < words.size(); at += words[at] >> 16) {
+    const uint32_t length = words[at] >> 16;
+    const bool overruns = length > words.size() - at;
+    // If the last word is still OpFunctionEnd, it is the word count that is damaged.
+    if (length == 0 || (overruns && words.back() == (1U << 16 | spv::OpFunctionEnd)))
+      return std::nullopt;
+    if (overruns) {
+      Error error = truncated("this instruction runs past the end");
+      locate(error, words, at);
+      return error;
+    }
+    last_opcode = opcode_of(words[at]);
+    has_entry_point |= last_opcode == spv::OpEntryPoint;
+    if (last_opcode == spv::OpFunction || last_opcode == spv::OpFunctionEnd)
+      last_boundary = last_opcode;
+  }
+  if (last_boundary == spv::OpFunction)
+    return truncated("it ends inside a function");
+  if (last_boundary)
+    return find_lost_function(context, words);
+  if (has_entry_point)
+    return truncated("it ends before its first function");
+  if (last_opcode == spv::OpCapability || last_opcode == spv::OpExtension ||
+      last_opcode == spv::OpExtInstImport || last_opcode == spv::OpMemoryModel)
+    return truncated("it ends before its first entry point");
+  return std::nullopt;
+}
+
 } // namespace
+
+void blame_truncation(Context &context, Error &error, std::span<const uint32_t> words) {
+  if (error.kind != ErrorKind::malformed || (!words.empty() && words[0] != spv::MagicNumber))
+    return;
+  if (std::optional<Error> truncation = find_truncation(context, words))
+    error = *std::move(truncation);
+}
 
 void refuse_length(uint32_t length) {
   malformed(length == 0 ? "its word count is 0" : "it runs past the end of the module");
@@ -95,12 +166,13 @@ Vec<EntryDeclaration> read_entry_points(Context &context, std::span<const uint32
         break;
       at += static_cast<uint32_t>(instruction.size());
     }
+    if (entries.empty())
+      malformed("the module has no entry point");
   } catch (Error &error) {
     locate(error, words, at);
+    blame_truncation(context, error, words);
     throw;
   }
-  if (entries.empty())
-    malformed("the module has no entry point");
   return entries;
 }
 

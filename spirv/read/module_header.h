@@ -25,6 +25,10 @@ std::string_view string_in(std::span<const uint32_t> words);
 // Adds the word offset and the opcode to an error that has none.
 void locate(Error &error, std::span<const uint32_t> words, uint32_t at);
 
+// For after a failure: if the module is truncated, makes that the cause of a `malformed` error.
+[[gnu::cold]] void blame_truncation(Context &context, Error &error,
+                                    std::span<const uint32_t> words);
+
 struct EntryDeclaration {
   EntryPoint entry;
   uint32_t at;

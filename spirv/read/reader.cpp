@@ -154,6 +154,7 @@ Vec<SpecializationConstant> Reader::list_specialization_constants() {
     // What fails with the defaults, such as an array of length 0, may not once it is specialized.
     if (constants.empty()) {
       locate(error, words_, at_);
+      blame_truncation(context_, error, words_);
       throw;
     }
   }
@@ -182,13 +183,18 @@ namespace weft {
 Result<Shader> read_spirv(Context &context, std::span<const uint32_t> words,
                           const ReadOptions &options) {
   return attempt([&] {
-    const spirv::EntryDeclaration entry =
-        spirv::choose_entry_point(spirv::read_entry_points(context, words), options);
-    if (options.capabilities)
-      spirv::check_device_capabilities(context, words, *options.capabilities);
-    Shader shader(context, entry.entry.stage, static_cast<uint32_t>(words.size() / 4));
-    spirv::Reader(shader, words, options).read(entry);
-    return shader;
+    try {
+      const spirv::EntryDeclaration entry =
+          spirv::choose_entry_point(spirv::read_entry_points(context, words), options);
+      if (options.capabilities)
+        spirv::check_device_capabilities(context, words, *options.capabilities);
+      Shader shader(context, entry.entry.stage, static_cast<uint32_t>(words.size() / 4));
+      spirv::Reader(shader, words, options).read(entry);
+      return shader;
+    } catch (Error &error) {
+      spirv::blame_truncation(context, error, words);
+      throw;
+    }
   });
 }
 

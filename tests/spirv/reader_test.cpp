@@ -256,8 +256,47 @@ TEST(Reader, RefusesBrokenWords) {
     words[at] = word;
     EXPECT_TRUE(passes_checks(verdict(words), expected));
   }
+}
+
+constexpr const char *caller_and_callee = R"(
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    %void = OpTypeVoid
+    %type = OpTypeFunction %void
+    %first = OpFunction %void None %type
+    %1 = OpLabel
+    OpReturn
+    OpFunctionEnd
+    %main = OpFunction %void None %type
+    %2 = OpLabel
+    %3 = OpFunctionCall %void %last
+    OpReturn
+    OpFunctionEnd
+    %last = OpFunction %void None %type
+    %4 = OpLabel
+    OpReturn
+    OpFunctionEnd)";
+
+TEST(Reader, CallsATruncatedModuleTruncated) {
+  const std::vector<uint32_t> good = assemble(caller_and_callee);
   for (size_t length = 0; length < good.size(); ++length)
-    EXPECT_TRUE(passes_checks(verdict(std::span(good).first(length)), "malformed: "));
+    EXPECT_TRUE(passes_checks(verdict(std::span(good).first(length)),
+                              "malformed: ...the module is truncated"))
+        << length;
+}
+
+TEST(Reader, DoesNotCallAWholeModuleTruncated) {
+  const std::vector<uint32_t> good = assemble(caller_and_callee);
+  const auto call =
+      static_cast<size_t>(std::ranges::find(good, 4U << 16 | spv::OpFunctionCall) - good.begin());
+  std::vector<uint32_t> words = good;
+  words[call] = 999U << 16 | spv::OpFunctionCall;
+  EXPECT_TRUE(passes_checks(verdict(words), "OpFunctionCall: it runs past the end"));
+  words = good;
+  words[call + 3] = words[3]++;
+  EXPECT_TRUE(passes_checks(verdict(words), "malformed: function ... is never defined"));
 }
 
 TEST(Reader, TakesIdsFarBeyondTheModulesLength) {
