@@ -171,6 +171,103 @@ class Scripts(InputTest):
         )
         self.assertIn("lost.txt", rows[2]["message"])
 
+    def test_quoted_words(self) -> None:
+        self.write('a #"b"', ASSEMBLY)
+        script = r"""#!amber
+            SHADER compute a#1 SPIRV-ASM TARGET_ENV "spv1.3" FILE "a #\"b\"" # a "comment"
+            PIPELINE compute p
+              ATTACH a#1 SPECIALIZE 3 AS uint32 4294967305
+            END"""
+        text = self.translate(script, "--shader", "a#1")
+        self.assertRegex(text, "(?s)spirv_version=0x10300.*, 9u")
+        self.assertIn("no quote closes", self.refusal('#!amber\nVIRTUAL_FILE "a\nEND\n'))
+
+    def test_end_on_the_last_line(self) -> None:
+        head = f"#!amber\nSHADER compute a SPIRV-ASM\n; BLEND\n{BARE.rstrip()}"
+        pipeline = "\nPIPELINE compute p\nATTACH a SPECIALIZE 3 AS uint32 9\nEND\n"
+        for end in ("END", " ; the END", " ; #1 * 2 END # why\n\n# more"):
+            self.assertIn(", 7u", self.translate(head + end))
+            self.assertIn(", 9u", self.translate(head + end + pipeline))
+
+    @needs_glslang
+    def test_end_on_the_last_line_of_glsl(self) -> None:
+        head = "#!amber\nSHADER compute a GLSL\n#version 450\n"
+        for body in (
+            "void main() { int a = 2 * 3; }END",
+            "void main() {} // done END",
+            "void main() {} /* done */END",
+            "void main() {}\nconst int a = 1;END",
+            "#if 1\nvoid main() {}\n#endif END",
+        ):
+            self.assertIn("stage compute", self.translate(f"{head}{body}\nRUN p 1 1 1\n"))
+
+    def test_an_inline_shader_is_a_virtual_file(self) -> None:
+        script = SCRIPT + "SHADER compute again SPIRV-ASM VIRTUAL_FILE embedded-shaders/text\n"
+        self.assertEqual(self.translate(script, "--shader", "again"), self.translate(BINARY))
+
+    @needs_glslang
+    def test_derived_pipeline_swaps_a_shader(self) -> None:
+        script = INPUTS / "derived-pipeline-swaps-shader.amber"
+        self.assertIn(", 107u", self.output("translate", script, "--shader", "second"))
+        self.assertIn(
+            "no entry point fits",
+            self.error("translate", script, "--shader", "first", "--variant", "child"),
+        )
+
+    def test_a_stage_keeps_its_entry_point_and_specializations(self) -> None:
+        named = BARE.replace('"main"', '"fill"')
+        script = "#!amber\n" + "".join(f"SHADER compute {n} SPIRV-ASM\n{named}END\n" for n in "abc")
+        script += """PIPELINE compute base
+              ATTACH a ENTRY_POINT fill SPECIALIZE 3 AS uint32 9
+              ATTACH b
+            END
+            DERIVE_PIPELINE child FROM base
+              ATTACH c SPECIALIZE 4 AS float -.5
+            END"""
+        for shader, value in {"a": 7, "b": 9, "c": 9}.items():
+            self.assertIn(f", {value}u", self.translate(script, "--shader", shader))
+
+    @needs_glslang
+    def test_specialize_goes_to_the_stage_added_last(self) -> None:
+        vertex = "#version 450\nlayout(constant_id = 1) const float x = 1;\n"
+        vertex += "void main() { gl_Position = vec4(x); }\n"
+        script = f"""#!amber
+            SHADER vertex through PASSTHROUGH
+            SHADER vertex v GLSL\n{vertex}END
+            SHADER fragment f GLSL\n{GLSL}END
+            PIPELINE graphics base
+              ATTACH through SPECIALIZE 1 AS float 5
+              ATTACH f
+            END
+            DERIVE_PIPELINE child FROM base
+              ATTACH v SPECIALIZE 1 AS float 3.
+            END"""
+        self.assertIn("f32x4(5.0)", self.translate(script, "--shader", "v"))
+        self.assertIn("f32x4(3.0)", self.translate(script, "--shader", "f", "--variant", "child"))
+
+    def test_ray_tracing_stages_hold_several_shaders(self) -> None:
+        miss = """OpCapability RayTracingKHR
+            OpExtension "SPV_KHR_ray_tracing"
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint MissKHR %main "main"
+            OpEntryPoint MissKHR %main "other"
+            %void = OpTypeVoid
+            %function = OpTypeFunction %void
+            %main = OpFunction %void None %function
+            %start = OpLabel
+            OpReturn
+            OpFunctionEnd"""
+        script = "#!amber\n" + "".join(f"SHADER miss {n} SPIRV-ASM\n{miss}\nEND\n" for n in "ab")
+        script += "PIPELINE raytracing p\nATTACH a ENTRY_POINT other\n"
+        script += "SHADER_GROUP one a\nSHADER_GROUP two b\nEND\n"
+        self.assert_rows(self.check(self.write("s", script)), "shader entry", ["a other", "b main"])
+
+    def test_vk_script_ignores_what_follows_a_header(self) -> None:
+        script = (
+            f"[compute shader spirv] // fills a buffer\n{BARE}[test] ; one run\ncompute 1 1 1\n"
+        )
+        self.assertEqual(self.translate(script), self.translate(BINARY))
+
     def test_vk_script_entry_points(self) -> None:
         rows = self.check(INPUTS / "sections.vkscript")
         self.assert_rows(rows, "shader entry status", ["compute shader fill ok"])

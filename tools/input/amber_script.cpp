@@ -1,12 +1,13 @@
 // Takes the shaders, and the pipelines that attach them, from AmberScript.
 #include "ir/fail.h"
-#include "ir/text/spelling.h"
 #include "tools/input/amber.h"
+#include "tools/input/amber_scanner.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <map>
 
 namespace weft::tools {
@@ -29,101 +30,48 @@ std::optional<Stage> stage_of(std::string_view type) {
   return static_cast<Stage>(*stage);
 }
 
-uint32_t value_bits(std::string_view type, std::string_view word) {
+// An integer keeps its low 32 bits, and a float is rounded from a double.
+uint32_t value_bits(std::string_view type, const std::string &word) {
   if (type != "float" && type != "int32" && type != "uint32")
     malformed("a specialization is uint32, int32 or float, not '", type, "'");
   const bool negative = word.starts_with('-');
-  const std::optional<uint64_t> whole = to_number(word.substr(negative ? 1 : 0));
-  if (type != "float" && whole && *whole <= UINT32_MAX)
+  if (const auto whole = to_number(std::string_view(word).substr(negative ? 1 : 0));
+      whole && type != "float")
     return static_cast<uint32_t>(negative ? 0 - *whole : *whole);
-  if (type == "float" && whole && !negative)
-    return std::bit_cast<uint32_t>(static_cast<float>(*whole));
-  const std::optional<uint64_t> bits =
-      type == "float" ? scalar_bits(types::f32, word) : std::nullopt;
-  if (!bits)
+  char *end = nullptr;
+  const double number = std::strtod(word.c_str(), &end);
+  if (type != "float" || word.empty() || *end != 0)
     malformed("'", word, "' is not a value of type ", type);
-  return static_cast<uint32_t>(*bits);
+  return std::bit_cast<uint32_t>(static_cast<float>(number));
 }
 
-class Parser {
+class Parser : AmberScanner {
 public:
-  explicit Parser(std::string_view text) : text_(text), rest_(text) {}
+  explicit Parser(std::string_view text) : AmberScanner(text), text_(text) {}
 
   std::vector<Source> parse() {
     try {
       while (next_command())
         command(word("a command"));
     } catch (Error &error) {
-      throw at_line(std::move(error), text_, command_line_);
+      throw at_line(std::move(error), text_, command_line());
     }
     return finish();
   }
 
 private:
+  struct Declared {
+    size_t source; // into sources_, or no_source
+    std::optional<Stage> stage;
+  };
+  struct Attachment {
+    size_t source;
+    Use use;
+  };
   struct Pipeline {
-    std::string_view name;
-    std::map<std::pair<size_t, std::optional<Stage>>, Use> uses = {}; // by shader and stage
+    std::string name;
+    std::vector<Attachment> attachments = {};
   };
-  struct Block {
-    std::string_view text;
-    uint64_t first_line;
-  };
-
-  // Splits the next line, and those that a backslash joins to it, into words.
-  bool next_command() {
-    words_.clear();
-    next_word_ = 0;
-    for (bool joined = false; !rest_.empty() && (joined || words_.empty()); ++line_) {
-      if (!joined)
-        command_line_ = line_;
-      const std::string_view line = take_line(rest_);
-      std::string_view code = trim(line.substr(0, line.find('#')));
-      joined = code.ends_with('\\');
-      code.remove_suffix(joined ? 1 : 0);
-      std::ranges::copy(split(code), std::back_inserter(words_));
-    }
-    return !words_.empty();
-  }
-
-  bool has_word() const { return next_word_ < words_.size(); }
-  std::string_view word(const char *what) {
-    if (!has_word())
-      malformed("expected ", what, " at the end of the line");
-    return words_[next_word_++];
-  }
-  bool take(std::string_view keyword) {
-    const bool found = has_word() && words_[next_word_] == keyword;
-    next_word_ += found ? 1 : 0;
-    return found;
-  }
-  void expect(const char *keyword) {
-    if (!take(keyword))
-      malformed("expected ", keyword);
-  }
-  std::string_view path() {
-    const std::string_view first = word("a path");
-    std::string_view all(first.begin(), words_.back().end());
-    if (all.size() < 2 || !all.starts_with('"') || !all.ends_with('"'))
-      return first;
-    return all.substr(1, all.size() - 2);
-  }
-
-  // The lines up to END. Amber stops at those letters wherever they stand, so a script that it runs
-  // has them nowhere else, but they may follow the last of the source on its line.
-  Block block() {
-    const Block all{rest_, line_ + 1};
-    while (!rest_.empty()) {
-      const std::string_view line = take_line(rest_);
-      ++line_;
-      const std::string_view code = trim(line.substr(0, line.find('#')));
-      const bool after_source = !contains(code, "//") && !code.starts_with(';') &&
-                                !contains(code, "*") && code.size() > 3 &&
-                                contains(" \t}", code.substr(code.size() - 4, 1));
-      if (code == "END" || (code.ends_with("END") && after_source))
-        return {{all.text.begin(), code.end() - 3}, all.first_line};
-    }
-    malformed("no END closes this; is the script cut short?");
-  }
 
   void command(std::string_view name) {
     if (name == "SHADER") {
@@ -148,24 +96,29 @@ private:
   void shader() {
     Source source;
     source.stage = stage_of(word("the shader's type"));
-    const std::string_view name = word("the shader's name");
-    const std::string_view format = word("the shader's format");
-    source.name = name;
-    if (!shaders_.emplace(name, format == "PASSTHROUGH" ? no_source : sources_.size()).second)
-      malformed("a second shader is named '", name, "'");
+    source.name = word("the shader's name");
+    const std::string format = word("the shader's format");
+    const Declared declared{format == "PASSTHROUGH" ? no_source : sources_.size(), source.stage};
+    if (!shaders_.emplace(source.name, declared).second)
+      malformed("a second shader is named '", source.name, "'");
     if (format == "PASSTHROUGH")
       return;
     set_format(source, format);
     if (take("TARGET_ENV")) {
-      const std::string_view environment = word("a target environment");
+      const std::string environment = word("a target environment");
       source.version = parse_spirv_version(environment);
-      if (!source.version)
+      if (!source.version && !environment.empty())
         refuse(source, join({"the target environment '", environment, "' is not Vulkan's"}));
     }
     if (take("FILE")) {
-      source.linked_file = path();
+      source.linked_file = word("a path");
+      if (source.linked_file.empty())
+        malformed("the path is empty");
     } else {
-      const Block content = take("VIRTUAL_FILE") ? virtual_file() : block();
+      const bool is_inline = !take("VIRTUAL_FILE");
+      const Block content = is_inline ? block() : virtual_file();
+      if (is_inline) // Amber lets later shaders name it so
+        files_.emplace(normal_path("embedded-shaders/" + source.name), content);
       source.content = content.text;
       source.first_line = content.first_line;
     }
@@ -188,12 +141,12 @@ private:
   }
 
   void refuse(Source &source, std::string cause) const {
-    const std::string_view line(words_.front().begin(), words_.back().end());
-    source.error = at_line({ErrorKind::unsupported, std::move(cause)}, line, 0, command_line_ + 1);
+    source.error =
+        at_line({ErrorKind::unsupported, std::move(cause)}, command_text(), 0, command_line() + 1);
   }
 
   std::string virtual_path() {
-    std::string name(path());
+    std::string name = word("a path");
     std::ranges::replace(name, '\\', '/');
     return normal_path(name);
   }
@@ -213,27 +166,27 @@ private:
       fail(ErrorKind::limit, {"the script repeats more than 64 MiB of files and pipelines"});
   }
 
-  void start_pipeline(std::string_view name) {
+  void start_pipeline(const std::string &name) {
     pipeline_names_[name] = pipelines_.size();
     pipelines_.push_back({name});
   }
 
   void derive_pipeline() {
-    const std::string_view name = word("the pipeline's name");
+    const std::string name = word("the pipeline's name");
     expect("FROM");
-    const std::string_view parent_name = word("a pipeline's name");
+    const std::string parent_name = word("a pipeline's name");
     const auto found = pipeline_names_.find(parent_name);
     if (found == pipeline_names_.end())
       malformed("no pipeline is named '", parent_name, "'");
     const size_t parent = found->second;
     start_pipeline(name);
-    for (const auto &[key, use] : pipelines_[parent].uses)
+    for (const auto &[source, use] : pipelines_[parent].attachments)
       charge(sizeof(Use) + use.entry.size() + use.specializations.size() * sizeof(Specialization));
-    pipelines_.back().uses = pipelines_[parent].uses;
+    pipelines_.back().attachments = pipelines_[parent].attachments;
   }
 
-  size_t named_shader() {
-    const std::string_view name = word("a shader's name");
+  Declared named_shader() {
+    const std::string name = word("a shader's name");
     const auto found = shaders_.find(name);
     if (found == shaders_.end())
       malformed("no shader is named '", name, "'");
@@ -242,45 +195,58 @@ private:
     return found->second;
   }
 
-  // A shader that a derived pipeline attaches again keeps the specializations that it had.
   void attach() {
-    const size_t shader = named_shader();
-    if (shader == no_source)
-      return;
-    const auto stage = take("TYPE") ? stage_of(word("a shader type")) : sources_[shader].stage;
-    Use &use = use_of(shader, stage);
+    const Declared shader = named_shader();
+    Use &use = place(shader.source, take("TYPE") ? stage_of(word("a shader type")) : shader.stage);
     if (take("ENTRY_POINT"))
       use.entry = word("the entry point's name");
+    // Amber specializes the stage that was added last, even if this command replaced another.
+    std::vector<Specialization> &values = pipelines_.back().attachments.back().use.specializations;
     while (has_word()) {
       expect("SPECIALIZE");
       const uint32_t id = value_bits("uint32", word("the constant's id"));
       expect("AS");
-      const std::string_view type = word("the constant's type");
+      const std::string type = word("the constant's type");
       const uint32_t bits = value_bits(type, word("the constant's value"));
-      if (use.specializations.size() == most_specializations)
+      if (values.size() == most_specializations)
         fail(ErrorKind::limit, {"more than ", most_specializations, " specializations"});
-      std::erase_if(use.specializations, [&](const Specialization &old) { return old.id == id; });
-      use.specializations.push_back({id, bits});
+      std::erase_if(values, [&](const Specialization &old) { return old.id == id; });
+      values.push_back({id, bits});
     }
   }
 
   void shader_group_member() {
-    if (const size_t shader = named_shader(); shader != no_source)
-      use_of(shader, sources_[shader].stage);
+    const Declared shader = named_shader();
+    if (std::ranges::count(pipelines_.back().attachments, shader.source, &Attachment::source) == 0)
+      place(shader.source, shader.stage);
   }
 
-  Use &use_of(size_t shader, std::optional<Stage> stage) {
-    return pipelines_.back()
-        .uses.try_emplace({shader, stage}, Use{{}, "main", stage})
-        .first->second;
+  // A shader takes the place of the one in its stage, whose entry point and specializations stay.
+  // Only a ray tracing pipeline has several shaders in a stage.
+  Use &place(size_t source, std::optional<Stage> stage) {
+    std::vector<Attachment> &attachments = pipelines_.back().attachments;
+    if (stage && *stage <= Stage::mesh) {
+      for (Attachment &attachment : attachments) {
+        if (attachment.use.stage == stage) {
+          attachment.source = source;
+          return attachment.use;
+        }
+      }
+    }
+    if (attachments.size() == most_attachments)
+      fail(ErrorKind::limit, {"more than ", most_attachments, " shaders in a pipeline"});
+    attachments.push_back({source, {{}, "main", stage}});
+    return attachments.back().use;
   }
 
   std::vector<Source> finish() {
     for (Pipeline &pipeline : pipelines_) {
-      for (auto &[key, use] : pipeline.uses) {
+      for (auto &[source, use] : pipeline.attachments) {
+        if (source == no_source)
+          continue;
         charge(pipeline.name.size());
         use.pipeline = pipeline.name;
-        sources_[key.first].uses.push_back(std::move(use));
+        sources_[source].uses.push_back(std::move(use));
       }
     }
     return std::move(sources_);
@@ -288,19 +254,15 @@ private:
 
   static constexpr size_t no_source = SIZE_MAX;
   static constexpr size_t most_specializations = 4096;
+  static constexpr size_t most_attachments = 4096;
 
   std::string_view text_;
-  std::string_view rest_;
-  uint64_t line_ = 0; // that `rest_` starts at, from 0
-  uint64_t command_line_ = 0;
-  std::vector<std::string_view> words_;
-  size_t next_word_ = 0;
   size_t copied_bytes_ = 0;
 
   std::vector<Source> sources_;
   std::vector<Pipeline> pipelines_;
-  std::map<std::string_view, size_t> shaders_; // into sources_
-  std::map<std::string_view, size_t> pipeline_names_;
+  std::map<std::string, Declared> shaders_;
+  std::map<std::string, size_t> pipeline_names_;
   std::map<std::string, Block> files_;
 };
 

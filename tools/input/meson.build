@@ -1,6 +1,7 @@
 # The parsers of everything that the command reads, apart so that the fuzzers can link them.
 input_library = static_library(
   'weft-input',
+  'amber_scanner.cpp',
   'amber_script.cpp',
   'container.cpp',
   'detect.cpp',

@@ -26,7 +26,11 @@ std::string single_spaced(std::string_view text) {
 
 // GLSL's attributes and subscripts also start with a bracket, but have no such words in it.
 std::optional<std::string> header_of(std::string_view line) {
+  // Amber ignores whatever follows the last bracket of a line that starts with one.
+  const bool is_flush = line.starts_with('[');
   line = trim(line.substr(0, line.find('#')));
+  if (is_flush)
+    line = line.substr(0, line.rfind(']') + 1);
   if (!line.starts_with('[') || line.starts_with("[[") || !line.ends_with(']'))
     return std::nullopt;
   const std::string header = single_spaced(line.substr(1, line.size() - 2));
