@@ -1,4 +1,4 @@
-foreach area : ['translate', 'inputs', 'batch', 'faults', 'run']
+foreach area : ['translate', 'inputs', 'batch', 'faults', 'overwrite', 'run']
   test(
     'command-' + area,
     python,

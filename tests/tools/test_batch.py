@@ -39,13 +39,30 @@ class Batch(CommandTest):
     def test_a_named_file_is_always_judged(self) -> None:
         rows = self.check("d/LICENSE", "nowhere", "d/a.spv", status=1)
         self.assert_rows(
-            rows, "file status", ["d/LICENSE malformed", "nowhere malformed", "d/a.spv ok"]
+            rows, "file status", ["d/LICENSE malformed", "nowhere unreadable", "d/a.spv ok"]
         )
         self.assertIn("No such file", rows[1]["message"])
 
     def test_an_empty_folder_is_a_mistake(self) -> None:
         os.mkdir("empty")
         self.assertIn("no file under 'empty'", self.error("check", "empty", status=2))
+
+    def test_a_run_that_checks_nothing_fails(self) -> None:
+        self.write("notes/LICENSE", "MIT")
+        self.write("list", "# none yet\n")
+        self.write("r", "earlier")
+        for command in ("check", "verify"):
+            for paths in (["notes"], ["--list", "list"], ["notes", "--shard", "1/2"]):
+                message = self.error(command, *paths, "--report", "r", status=2)
+                self.assertIn(f"no shader to {command}", message)
+        self.assertEqual(Path("r").read_text(), "earlier")
+
+    def test_a_shard_may_be_empty_only_if_another_is_not(self) -> None:
+        self.assertEqual(self.check("d/a.spv", "--shard", "2/2"), [])
+        self.assertEqual(self.check("d/a.spv", "--shard", "2/2", "--entry", "main"), [])
+        for shard in ("1/2", "2/2"):
+            message = self.error("check", "d/a.spv", "--shard", shard, "--entry", "other")
+            self.assertIn("nothing fits", message)
 
     def test_row(self) -> None:
         row = {"file": "d/a.spv", "shader": "", "entry": "main", "stage": "compute", "status": "ok"}
@@ -190,7 +207,26 @@ class Batch(CommandTest):
                 "Where both are ok: instructions 20 -> 25 (+25.0%), textures 2 -> 2",
             ],
         )
-        self.weft("compare", after, before)
+
+    def test_compare_fails_when_less_was_done(self) -> None:
+        def report(name: str, rows: str) -> str:
+            keys = ("file", "entry", "status")
+            lines = (dict(zip(keys, row.split(":"), strict=True)) for row in rows.split())
+            return self.write(name, "\n".join(map(json.dumps, lines)))
+
+        for before, after, status in (
+            ("a:main:ok", "a:main:skipped", 1),
+            ("a:main:ok b:main:ok", "a:main:ok", 1),
+            ("a:main:ok a:other:limit", "a:main:ok", 1),
+            ("a:main:ok b::malformed", "a:main:ok", 1),
+            ("a:main:ok", "", 1),
+            ("", "a:main:ok", 1),
+            ("", "", 1),
+            ("a::malformed", "a:main:ok", 0),
+            ("a:main:skipped b:main:limit", "a:main:ok b:main:ok c:main:skipped", 0),
+        ):
+            with self.subTest(before=before, after=after):
+                self.weft("compare", report("1", before), report("2", after), status=status)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ import os
 import resource
 import signal
 import subprocess
-import time
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import ASSEMBLY, BINARY, SHADOW, WEFT, CommandTest, log_case, main
+from harness import ASSEMBLY, BINARY, KERNEL, SHADOW, WEFT, CommandTest, log_case, main
+
+FINISHED = ["a ok", "b ok", "c ok", "last unsupported"]
 
 
 def fill_disk() -> None:
@@ -53,7 +54,8 @@ class Faults(CommandTest):
             os.chmod(self.write("secret", BINARY), 0)
             causes["secret"] = "Permission denied"
         for name, cause in causes.items():
-            self.assertRegex(self.error("translate", name, "-o", "out"), f"{name}: .*{cause}")
+            message = self.error("translate", name, "-o", "out")
+            self.assertRegex(message, f"{name}: unreadable: .*{cause}")
         self.assertIn(
             "lost.json", self.error("translate", SHADOW, "--target", "lost.json", "-o", "out")
         )
@@ -72,30 +74,66 @@ class Faults(CommandTest):
         self.assertIn("dref", Path("real").read_text())
         self.assertEqual((os.path.islink("link"), os.stat("real").st_mode & 0o777), (True, 0o640))
 
-    def interrupt(self, how: signal.Signals) -> None:
-        """Signals a run that has checked three shaders of a log whose end has not come."""
-        log = "".join(log_case(name, ASSEMBLY) for name in "abc").ljust(1 << 20)
-        command = [WEFT, "check", "-", "--report", "r", "--junit", "x"]
+    def interrupt(self, how: signal.Signals, report: str = "r", shaders: int = 3) -> bytes:
+        """Signals a run that has checked some shaders of a log whose end has not come."""
+        log = "".join(log_case(name, ASSEMBLY) for name in "abc"[:shaders])
+        # Its refusal is printed once the rows before it are written.
+        log += log_case("last", KERNEL) if shaders else ""
+        command = [WEFT, "check", "-", "-j", "1", "--report", report, "--junit", "x"]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as run:
-            assert run.stdin is not None
-            run.stdin.write(log.encode())
-            while run.poll() is None and not (
-                os.path.exists("r") and Path("r").read_text().count("\n") == 3
-            ):
-                time.sleep(0.02)
+            assert run.stdin and run.stdout and run.stderr
+            run.stdin.write(f"#beginSession\n{log}".ljust(1 << 20).encode())
+            if shaders:
+                self.assertIn(b"last", (run.stderr if report == "-" else run.stdout).readline())
             run.send_signal(how)
             self.assertEqual(run.wait(), -how)
+            return run.stdout.read()
+
+    def assert_partial(self, expected: list[str]) -> None:
         rows = [json.loads(line) for line in Path("r").read_text().splitlines()]
-        self.assert_rows(rows, "shader status", ["a ok", "b ok", "c ok"])
+        self.assert_rows(rows, "shader status", expected)
+        self.assertTrue(rows[-1]["partial"])
+        for arguments in (["compare", "r", "r"], ["check", str(SHADOW), "--expect", "r"]):
+            self.assertIn("the report is partial", self.error(*arguments))
 
-    def test_interrupted_run_leaves_both_reports(self) -> None:
+    def test_interrupted_run_says_so_in_both_reports(self) -> None:
+        self.weft("check", SHADOW, "--report", "r", "--junit", "x")
         self.interrupt(signal.SIGTERM)
+        self.assert_partial(FINISHED)
         (suite,) = ElementTree.parse("x").getroot()
-        self.assertEqual((suite.get("tests"), len(suite)), ("3", 3))
+        self.assertEqual((suite.get("tests"), suite.get("errors"), len(suite)), ("5", "1", 5))
+        self.assertIn("interrupted", suite[4][0].attrib["message"])
+        self.assertCountEqual(os.listdir(), ["r", "x"])
 
-    def test_killed_run_leaves_whole_rows(self) -> None:
+    def test_run_interrupted_before_its_first_row(self) -> None:
+        self.interrupt(signal.SIGTERM, shaders=0)
+        self.assert_partial(["- skipped"])
+
+    def test_interrupted_report_on_a_pipe(self) -> None:
+        self.write("r", self.interrupt(signal.SIGTERM, report="-"))
+        self.assert_partial([*FINISHED, "- skipped"])
+
+    def test_killed_run_leaves_marked_rows(self) -> None:
         self.interrupt(signal.SIGKILL)
+        self.assert_partial(FINISHED)
+
+    def test_killed_run_leaves_the_earlier_report(self) -> None:
+        self.write("r", "earlier")
+        self.interrupt(signal.SIGKILL)
+        self.assertEqual(Path("r").read_text(), "earlier")
+
+    def test_failed_write_marks_a_report_on_a_pipe(self) -> None:
+        arguments = ("check", str(SHADOW), "-o", "out", "--report", "-")
+        self.write("r", self.output(*arguments, status=1, preexec_fn=fill_disk))
+        self.assert_partial(["- skipped"])
+
+    def test_complete_report_has_no_mark(self) -> None:
+        for _ in range(2):
+            self.weft("check", SHADOW, "--report", "r")
+            self.assertEqual([json.loads(Path("r").read_text())], self.check(SHADOW))
+            self.assertNotIn("partial", Path("r").read_text())
+            self.assertEqual(os.listdir(), ["r"])
 
 
 if __name__ == "__main__":

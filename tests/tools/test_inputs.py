@@ -167,7 +167,7 @@ class Scripts(InputTest):
             END"""
         rows = self.check(self.write("d/s", script), status=1)
         self.assert_rows(
-            rows, "shader status", ["a ok", "c ok", "lost malformed", "other unsupported"]
+            rows, "shader status", ["a ok", "c ok", "lost unreadable", "other unsupported"]
         )
         self.assertIn("lost.txt", rows[2]["message"])
 
@@ -347,6 +347,13 @@ class Glsl(InputTest):
         self.assertRegex(self.translate(text), r"(?s)stage vertex.*f32x4\(0.5\)")
 
     @needs_glslang
+    def test_missing_include(self) -> None:
+        name = self.write("a.comp", '#version 450\n#include "lost.h"\nvoid main() {}')
+        (row,) = self.check(name, status=1)
+        self.assertEqual(row["status"], "unreadable")
+        self.assertRegex(row["message"], "line 2: .*lost.h")
+
+    @needs_glslang
     def test_lowest_version_that_compiles(self) -> None:
         text = "#version 450\n#extension GL_KHR_shader_subgroup_basic : require\n"
         text += "void main() { subgroupBarrier(); }"
@@ -427,6 +434,14 @@ class Refusals(CommandTest):
         self.assertIn(
             "777", self.refusal(ASSEMBLY.replace("%place %value", "%place %777")).split("\n")[0]
         )
+
+    def test_truncated_module(self) -> None:
+        names = [self.write(f"{size:03}.spv", BINARY[:size]) for size in range(2, len(BINARY))]
+        lines = BARE.splitlines(keepends=True)
+        names += [self.write(f"{n:02}.spvasm", "".join(lines[:n])) for n in range(1, len(lines))]
+        for options in ([], ["--validate"], ["--spec", "3=1"], ["--capabilities", "Shader"]):
+            for row in self.check(*names, *options, status=1):
+                self.assertIn("is truncated", row["message"], (row["file"], options))
 
     def test_cut_short(self) -> None:
         self.assertIn("no END", self.refusal(f"#!amber\nSHADER compute a SPIRV-ASM\n{BARE}"))

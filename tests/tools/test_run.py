@@ -81,6 +81,23 @@ class Verify(CommandTest):
                 sorted(json.loads(row)["status"] for row in report.splitlines()), statuses
             )
 
+    def test_skipping_everything_fails(self) -> None:
+        command = ("verify", self.write("endless", ENDLESS), "--fuel", "2000")
+        self.assertIn("nothing was verified", self.error(*command, "--report", "r", "--junit", "x"))
+        self.assertEqual(json.loads(Path("r").read_text())["status"], "skipped")
+        self.assertIn('errors="1"', Path("x").read_text())
+        self.weft(*command, "--expect", "r", status=1)
+
+    def test_ok_turning_into_skipped_fails(self) -> None:
+        command = ("verify", str(SHADOW), self.write("a", FETCH), "--fuel", "20000")
+        self.weft(*command, "--report", "before")
+        self.write("a", ENDLESS)
+        said = self.output(*command, "--expect", "before", "--report", "after", status=1)
+        self.assertIn("a: main (vertex): skipped", said)
+        self.assertIn("ok -> skipped", self.output("compare", "before", "after", status=1))
+        self.weft(*command, "--expect", "after")
+        self.weft(*command, "--expect", self.write("none", "# no known refusals"))
+
     def test_chosen_passes(self) -> None:
         self.assertIn("1 ok", self.output("verify", SHADOW, "--passes", "inline_calls,simplify"))
 

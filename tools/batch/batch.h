@@ -4,6 +4,7 @@
 
 #include "tools/batch/record.h"
 #include "tools/cli/command.h"
+#include "tools/cli/overwrite.h"
 #include "tools/input/read_settings.h"
 
 #include <weft/shader.h>
@@ -33,7 +34,28 @@ void add_batch_options(Command &command, BatchOptions &options);
 // each with a context of its own. The record's counts are of `shader` as the judge leaves it.
 using Judge = std::function<void(Shader &shader, Record &record)>;
 
-// Gives the exit status.
-int run_batch(BatchOptions options, const Judge &judge);
+struct Input {
+  std::string path;
+  bool named = false;                   // and not merely found in a folder
+  std::optional<uint32_t> version = {}; // that a list gives
+};
+
+class Batch {
+public:
+  // Finds the files, and throws UsageError if a report would replace a shader or a file that the
+  // run reads. The judge also reads `settings_files`, and writes to `output_folder`.
+  Batch(BatchOptions options, std::vector<std::string> settings_files,
+        const std::string &output_folder = {});
+
+  std::vector<std::string> files_read() const;
+  // Gives the exit status.
+  int run(const Judge &judge) const;
+
+private:
+  BatchOptions options_;
+  OverwriteGuard guard_;
+  std::vector<Input> inputs_;
+  std::vector<std::string> settings_files_; // with the lists and the expectations
+};
 
 } // namespace weft::tools

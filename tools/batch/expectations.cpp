@@ -13,6 +13,7 @@ Expectations::Expectations(const std::string &path) {
 Verdict Expectations::judge(const Record &record) const {
   // A name that a row leaves out fits any, and the row that names the most wins.
   Record expected;
+  bool is_listed = false;
   for (uint32_t left_out = 0; left_out < 16 && !rows_.empty(); ++left_out) {
     const auto kept = [&](uint32_t bit, const std::string &name) {
       return (left_out & bit) != 0 ? "" : name;
@@ -21,6 +22,7 @@ Verdict Expectations::judge(const Record &record) const {
                          kept(2, record.entry), kept(1, record.stage)};
     if (const auto row = rows_.find(pattern.key()); row != rows_.end()) {
       expected.status = row->second;
+      is_listed = true;
       break;
     }
   }
@@ -28,7 +30,9 @@ Verdict Expectations::judge(const Record &record) const {
     return record.status == expected.status ? Verdict::known : Verdict::failed;
   if (expected.failed())
     return Verdict::fixed;
-  return record.status == Status::skipped ? Verdict::skipped : Verdict::passed;
+  if (record.status == Status::ok)
+    return Verdict::passed;
+  return is_listed && expected.status == Status::ok ? Verdict::failed : Verdict::skipped;
 }
 
 } // namespace weft::tools

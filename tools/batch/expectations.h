@@ -11,7 +11,7 @@ enum class Verdict : uint8_t {
   passed,
   skipped,
   known,  // refused as expected
-  failed, // refused, and not as expected
+  failed, // refused, and not as expected; or skipped, and listed as ok
   fixed,  // expected to be refused, and was not
 };
 

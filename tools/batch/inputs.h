@@ -5,12 +5,6 @@
 
 namespace weft::tools {
 
-struct Input {
-  std::string path;
-  bool named = false;                   // and not merely found in a folder
-  std::optional<uint32_t> version = {}; // that a list gives
-};
-
 // In an order that depends only on the names. A path that cannot be read is kept, to be reported.
 std::vector<Input> find_inputs(const BatchOptions &options);
 

@@ -33,6 +33,8 @@ Record parse_record(std::string_view line) try {
   if (const uint32_t version = root.number_at("version").value_or(report_version);
       version != report_version)
     malformed("the report has version ", version, ", and this Weft reads ", report_version);
+  if (object.value("partial", false))
+    malformed("the report is partial: its run was interrupted, or has not ended yet");
   Record record;
   for (const TextField &field : text_fields)
     if (object.contains(field.key) && !object[field.key].is_null())
@@ -64,6 +66,10 @@ std::string json_line(const Record &record) {
   }
   return line += join({R"(, "instructions": )", record.instructions, R"(, "textures": )",
                        record.textures, R"(, "version": )", report_version, "}\n"});
+}
+
+std::string partial_line(std::string_view line) {
+  return join({line.substr(0, line.rfind('}')), R"(, "partial": true})", "\n"});
 }
 
 void read_json_lines(const std::string &path, const std::function<void(const Record &)> &take) {

@@ -9,9 +9,11 @@ namespace weft::tools {
 
 // With its newline.
 std::string json_line(const Record &record);
+// Such a line, marked as one of a report that lacks rows.
+std::string partial_line(std::string_view line);
 
 // Only `file` and `status` must be there. Blank lines and those that start with '#' are passed
-// over. Throws std::runtime_error, naming the file and the line.
+// over. Throws std::runtime_error, naming the file and the line, also for a partial report.
 void read_json_lines(const std::string &path, const std::function<void(const Record &)> &take);
 
 } // namespace weft::tools

@@ -57,19 +57,24 @@ void JunitReport::add(const Record &record, Verdict verdict, double seconds) {
   require(std::fputs(line.c_str(), cases_.get()) >= 0);
 }
 
-void JunitReport::commit() {
+void JunitReport::commit(std::string_view error) {
+  const uint64_t errors = error.empty() ? 0 : 1;
   require(std::fflush(cases_.get()) == 0);
   std::rewind(cases_.get());
   file_.write(
       fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} "
                   "skipped=\"{1}\">\n",
-                  fmt::format(R"(name="{}" tests="{}" failures="{}" errors="0" time="{:.3f}")",
-                              suite_, tests_, failures_, seconds_),
+                  fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" time="{:.3f}")",
+                              suite_, tests_ + errors, failures_, errors, seconds_),
                   skipped_));
   char piece[1 << 16];
   while (const size_t count = std::fread(piece, 1, sizeof piece, cases_.get()))
     file_.write({piece, count});
   require(std::ferror(cases_.get()) == 0);
+  if (errors != 0)
+    file_.write(fmt::format("    <testcase classname=\"{}\" name=\"the whole run\"><error "
+                            "message=\"{}\"/></testcase>\n",
+                            suite_, xml(error)));
   file_.write("  </testsuite>\n</testsuites>\n");
   file_.commit();
 }

@@ -15,7 +15,8 @@ public:
   JunitReport(const std::string &path, std::string suite);
 
   void add(const Record &record, Verdict verdict, double seconds);
-  void commit();
+  // Unless `error` is empty, one more case gives it as the reason why the whole run fails.
+  void commit(std::string_view error);
 
 private:
   struct Closer {

@@ -6,7 +6,7 @@
 
 namespace weft::tools {
 
-enum class Status : uint8_t { ok, malformed, unsupported, limit, mismatch, skipped };
+enum class Status : uint8_t { ok, malformed, unsupported, limit, mismatch, skipped, unreadable };
 
 struct Record {
   std::string file = {};
@@ -35,4 +35,4 @@ struct Record {
 
 template <>
 inline constexpr weft::NameList weft::names_of<weft::tools::Status>{
-    "ok, malformed, unsupported, limit, mismatch, skipped"};
+    "ok, malformed, unsupported, limit, mismatch, skipped, unreadable"};

@@ -1,7 +1,6 @@
 // Puts what the threads finish back in order, and passes it to the terminal and the reports.
 #include "tools/batch/results.h"
 
-#include "tools/batch/json_lines.h"
 #include "tools/cli/terminal.h"
 #include "tools/input/printable.h"
 
@@ -18,10 +17,8 @@ Results::Results(const BatchOptions &options, size_t file_count)
     : options_(options), file_count_(file_count), expectations_(options.expectations),
       stream_(is_standard_output(options.report) || is_standard_output(options.junit) ? stderr
                                                                                       : stdout) {
-  if (!options.report.empty() && normal_path(options.report) == normal_path(options.junit))
-    throw UsageError("--report and --junit name the same file");
   if (!options.report.empty())
-    report_.emplace(options.report, true);
+    report_.emplace(options.report);
   if (!options.junit.empty())
     junit_.emplace(options.junit, "weft " + options.command);
 }
@@ -42,7 +39,7 @@ void Results::report(const Outcome &outcome) {
     const Verdict verdict = expectations_.judge(record);
     summary_.add(record, verdict);
     if (report_)
-      rows_ += json_line(record);
+      report_->add(record);
     if (junit_)
       junit_->add(record, verdict, outcome.seconds / static_cast<double>(outcome.records.size()));
     if (verdict == Verdict::fixed || (verdict == Verdict::failed && !options_.quiet))
@@ -54,8 +51,6 @@ void Results::report(const Outcome &outcome) {
 }
 
 void Results::write_waiting() {
-  if (report_)
-    report_->write(std::exchange(rows_, {}));
   if (std::exchange(shows_progress_, false))
     std::fputs("\r\x1b[K", stderr);
   const std::string lines = std::exchange(lines_, {});
@@ -72,6 +67,8 @@ void Results::write_waiting() {
 }
 
 void Results::flush() {
+  if (report_)
+    report_->flush();
   write_waiting();
   shows_progress_ = !options_.quiet && is_terminal(stderr);
   if (shows_progress_)
@@ -79,20 +76,29 @@ void Results::flush() {
                summary_.records(), summary_.failures());
 }
 
-bool Results::finish() {
+bool Results::finish(bool interrupted) {
   for (const auto &[place, outcome] : early_)
     report(outcome);
-  if (report_) {
-    report_->write(std::exchange(rows_, {}));
-    report_->commit();
-  }
+  const std::string undone = interrupted ? "the run was interrupted"
+                             : summary_.only_skipped()
+                                 ? "nothing was verified: every shader was skipped or refused"
+                                 : "";
+  if (report_)
+    interrupted ? report_->commit_partial() : report_->commit();
   if (junit_)
-    junit_->commit();
-  lines_ += summary_.text(stream_);
+    junit_->commit(undone);
+  lines_ += summary_.text(stream_, undone.empty());
   write_waiting();
   if (unprinted_)
     std::rethrow_exception(unprinted_);
-  return summary_.failures() == 0;
+  if (!undone.empty() && !interrupted)
+    print_error(undone);
+  return summary_.failures() == 0 && undone.empty();
+}
+
+void Results::abandon() {
+  if (report_)
+    report_->abandon();
 }
 
 } // namespace weft::tools

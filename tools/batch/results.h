@@ -1,6 +1,7 @@
 // Puts what the threads finish back in order, and passes it to the terminal and the reports.
 #pragma once
 
+#include "tools/batch/json_report.h"
 #include "tools/batch/junit.h"
 #include "tools/batch/summary.h"
 #include "tools/batch/work_queue.h"
@@ -24,9 +25,10 @@ public:
   void add(Outcome outcome);
   // Writes out the whole rows so far, and shows progress.
   void flush();
-  // Reports what is still waiting, and completes the reports. Gives whether the run passed.
-  bool finish();
-  bool empty() const { return summary_.records() == 0; }
+  // Reports what is still waiting, and ends the reports. Gives whether the run passed.
+  bool finish(bool interrupted);
+  // In place of finish(), for a run that has failed.
+  void abandon();
 
 private:
   void report(const Outcome &outcome);
@@ -36,13 +38,12 @@ private:
   size_t file_count_;
   Expectations expectations_;
   std::FILE *stream_; // for a person: standard output, unless a report goes there
-  std::optional<OutputFile> report_;
+  std::optional<JsonReport> report_;
   std::optional<JunitReport> junit_;
   Summary summary_;
 
   Place next_;
   std::map<Place, Outcome> early_;
-  std::string rows_;
   std::string lines_;
   bool shows_progress_ = false;
   std::exception_ptr unprinted_;

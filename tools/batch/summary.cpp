@@ -64,7 +64,7 @@ std::string Summary::causes() const {
   return sorted.empty() ? text : text + '\n';
 }
 
-std::string Summary::text(std::FILE *stream) const {
+std::string Summary::text(std::FILE *stream, bool did_its_work) const {
   std::string totals = fmt::format("{} checked: {} ok", records_, statuses_[0]);
   for (uint32_t status = 1; status < count_of<Status>; ++status)
     if (statuses_[status] != 0)
@@ -74,7 +74,8 @@ std::string Summary::text(std::FILE *stream) const {
                           failures());
   if (passed_over_ != 0)
     totals += fmt::format("; {} without a shader passed over", counted(passed_over_, "file"));
-  return causes() + paint(stream, failures() == 0 ? Colour::green : Colour::red, totals) + '\n';
+  const Colour colour = failures() == 0 && did_its_work ? Colour::green : Colour::red;
+  return causes() + paint(stream, colour, totals) + '\n';
 }
 
 } // namespace weft::tools

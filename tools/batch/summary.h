@@ -14,8 +14,12 @@ public:
 
   uint64_t records() const { return records_; }
   uint64_t failures() const { return count(Verdict::failed) + count(Verdict::fixed); }
-  // Coloured to suit `stream`.
-  std::string text(std::FILE *stream) const;
+  // Whether some shaders were skipped, and no other was run.
+  bool only_skipped() const {
+    return count(Status::skipped) != 0 && count(Status::ok) + count(Status::mismatch) == 0;
+  }
+  // Coloured to suit `stream`: green only if nothing failed and the run `did_its_work`.
+  std::string text(std::FILE *stream, bool did_its_work) const;
 
 private:
   struct Group {
@@ -25,6 +29,7 @@ private:
   };
 
   uint64_t count(Verdict verdict) const { return verdicts_[static_cast<size_t>(verdict)]; }
+  uint64_t count(Status status) const { return statuses_[static_cast<size_t>(status)]; }
   std::string causes() const;
 
   uint64_t records_ = 0;

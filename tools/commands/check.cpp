@@ -1,11 +1,9 @@
 // weft check: translates every entry point under some paths.
-#include "ir/checksum.h"
-#include "ir/text/spelling.h"
 #include "tools/batch/batch.h"
+#include "tools/batch/output_folder.h"
 #include "tools/commands/commands.h"
 #include "tools/commands/emit.h"
 #include "tools/commands/options.h"
-#include "tools/input/files.h"
 #include "tools/load/spirv_tools.h"
 
 #include <weft/ir.h>
@@ -14,13 +12,10 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <memory>
 
 namespace weft::tools {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct CheckArguments {
   BatchOptions batch;
@@ -57,42 +52,17 @@ void check_written_spirv(const Shader &shader) {
   during("reading the SPIR-V back", read_spirv(shader.context(), words));
 }
 
-// One plain name, whatever bytes the title holds. The checksum keeps similar titles apart.
-std::string file_name_for(const Record &record) {
-  constexpr size_t longest = 160;
-  std::string name;
-  for (const std::string &part : {fs::path(record.file).filename().string(), record.shader,
-                                  record.variant, record.entry, record.stage}) {
-    for (const char c : part)
-      name += is_letter(c) || is_digit(c) || (c == '.' && !name.empty() && name.back() != '.')
-                  ? c
-                  : '_';
-    name += part.empty() ? "" : "-";
-  }
-  name.resize(std::min(name.size(), longest));
-  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", normal_path(record.file), record.shader,
-                                      record.variant, record.entry, record.stage);
-  return fmt::format("{}{:012x}", name, checksum(key.data(), key.size()) >> 16);
-}
-
-void write_output(const Shader &shader, const CheckArguments &options, Record &record) {
-  const std::string bytes = options.form->write(shader);
-  record.output = fs::path(options.folder) / file_name_for(record).append(options.form->extension);
-  if (fs::is_symlink(record.output)) // it may lead out of the folder
-    fs::remove(record.output);
-  write_file(record.output, bytes);
-}
-
 int check(const CheckArguments &options) {
   Target target = load_target(options.target);
-  if (options.check_spirv || options.form->name == "spirv")
+  if (options.check_spirv || options.form->content == Content::spirv)
     target.keep_descriptors();
   if (options.folder.empty() && options.form->name != "ir")
     throw UsageError("--emit needs --out-dir");
-  if (std::error_code error;
-      !options.folder.empty() && !fs::create_directories(options.folder, error) && error)
-    throw std::system_error(error, "cannot make the folder " + options.folder);
-  return run_batch(options.batch, [&](Shader &shader, Record &record) {
+  const Batch batch(options.batch, settings_files(options.target, options.passes), options.folder);
+  std::optional<OutputFolder> folder;
+  if (!options.folder.empty())
+    folder.emplace(options.folder, *options.form, batch.files_read());
+  return batch.run([&](Shader &shader, Record &record) {
     if (options.round_trip && options.passes.passes != "none")
       check_round_trip(shader);
     run_selected_passes(shader, options.passes, target);
@@ -100,8 +70,8 @@ int check(const CheckArguments &options) {
       check_round_trip(shader);
     if (options.check_spirv)
       check_written_spirv(shader);
-    if (!options.folder.empty())
-      write_output(shader, options, record);
+    if (folder)
+      folder->write(shader, record);
   });
 }
 

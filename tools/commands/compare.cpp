@@ -9,6 +9,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 namespace weft::tools {
 namespace {
@@ -44,7 +45,7 @@ public:
       textures_[1] += after.textures;
     }
     if (before.status != after.status) {
-      regressed |= after.failed() && !before.failed();
+      regressed |= before.status == Status::ok || (after.failed() && !before.failed());
       add(after, outcome(before) + " -> " + outcome(after), new_status_);
     } else if (both_ok &&
                (before.instructions != after.instructions || before.textures != after.textures)) {
@@ -60,7 +61,10 @@ public:
     regressed |= record.failed();
     add(record, "added, " + outcome(record), added_);
   }
-  void removed(const Record &record) { add(record, "removed, was " + outcome(record), removed_); }
+  void removed(const Record &record, bool is_replaced) {
+    regressed |= !is_replaced;
+    add(record, "removed, was " + outcome(record), removed_);
+  }
 
   std::string text() const {
     return fmt::format(
@@ -85,12 +89,23 @@ private:
   uint64_t textures_[2] = {};
 };
 
+void read_report(const std::string &path, const std::function<void(const Record &)> &take) {
+  bool has_rows = false;
+  read_json_lines(path, [&](const Record &record) {
+    has_rows = true;
+    take(record);
+  });
+  if (!has_rows)
+    throw std::runtime_error(path + ": the report is empty, so there is nothing to compare");
+}
+
 int compare(const CompareArguments &options) {
   std::multimap<std::string, Record> before;
-  read_json_lines(options.before,
-                  [&](const Record &record) { before.emplace(record.key(), record); });
+  read_report(options.before, [&](const Record &record) { before.emplace(record.key(), record); });
   Comparison comparison;
-  read_json_lines(options.after, [&](const Record &record) {
+  std::set<std::string> holders; // the files and the shaders that have a row afterwards
+  read_report(options.after, [&](const Record &record) {
+    holders.insert({Record{record.file}.key(), Record{record.file, record.shader}.key()});
     const std::string key = record.key();
     const auto found = before.lower_bound(key);
     if (found == before.end() || found->first != key)
@@ -98,8 +113,10 @@ int compare(const CompareArguments &options) {
     comparison.both(found->second, record);
     before.erase(found);
   });
+  // A file or a shader that could not be read had one row, which those of its entry points replace.
   for (const auto &[key, record] : before)
-    comparison.removed(record);
+    comparison.removed(record, record.failed() && record.entry.empty() &&
+                                   holders.contains(Record{record.file, record.shader}.key()));
   write_file("-", comparison.text());
   return comparison.regressed ? exit_failed : exit_ok;
 }
@@ -108,9 +125,10 @@ int compare(const CompareArguments &options) {
 
 Command compare_command() {
   const auto options = std::make_shared<CompareArguments>();
-  Command command{"compare",
-                  "Show what changed between two reports; fail if something newly fails",
-                  {{"See what a target costs", "weft compare generic.jsonl v3d.jsonl"}}};
+  Command command{
+      "compare",
+      "Show what changed between two reports; fail on a new failure, skip or missing row",
+      {{"See what a target costs", "weft compare generic.jsonl v3d.jsonl"}}};
   command.add({.names = "BEFORE",
                .value = "FILE",
                .help = "The earlier report",

@@ -17,11 +17,13 @@ template <class T> std::string bytes_of(const Vec<T> &items) {
 }
 
 constexpr OutputForm forms[] = {
-    {"ir", ".weft", true, print},
-    {"spirv", ".spv", false, [](const Shader &shader) { return bytes_of(*write_spirv(shader)); }},
-    {"binary", ".weftb", false, [](const Shader &shader) { return bytes_of(*encode(shader)); }},
-    {"json", ".json", true, info_to_json},
-    {"dot", ".dot", true, print_dot},
+    {"ir", ".weft", true, Content::ir, print},
+    {"spirv", ".spv", false, Content::spirv,
+     [](const Shader &shader) { return bytes_of(*write_spirv(shader)); }},
+    {"binary", ".weftb", false, Content::ir,
+     [](const Shader &shader) { return bytes_of(*encode(shader)); }},
+    {"json", ".json", true, Content::report, info_to_json},
+    {"dot", ".dot", true, Content::report, print_dot},
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/cli/command.h"
+#include "tools/cli/overwrite.h"
 
 #include <weft/shader.h>
 
@@ -11,6 +12,7 @@ struct OutputForm {
   std::string_view name;
   std::string_view extension;
   bool is_text;
+  Content content;
   std::string (*write)(const Shader &shader); // throws Error
 };
 

@@ -35,13 +35,14 @@ std::vector<std::string> names_in(const Source &source, const std::vector<Use> &
   return names;
 }
 
-Source choose_source(const InputOptions &options) {
+Source choose_source(const InputOptions &options, const OverwriteGuard &guard) {
   Container container(options.file, true, options.reading.limits);
   std::optional<Source> chosen;
   std::vector<std::string> fitting;
   std::vector<std::string> others;
   while (std::optional<Source> source =
              fitting.size() > most_listed ? std::nullopt : container.next()) {
+    guard.protect_source(*source);
     const bool fits = may_select(options.reading, *source);
     if (fits || others.size() <= most_listed)
       (fits ? fitting : others).push_back(name_of(*source, {source->variant, {}, source->stage}));
@@ -58,8 +59,10 @@ Source choose_source(const InputOptions &options) {
   return std::move(*chosen);
 }
 
-Shader read_chosen(Context &context, const InputOptions &options) {
-  const Source source = choose_source(options);
+Shader read_chosen(Context &context, const InputOptions &options, const OverwriteGuard &guard) {
+  guard.protect_input(options.file);
+  const Source source = choose_source(options, guard);
+  guard.protect_shaders();
   const Module module(context, source, options.reading);
   const std::vector<Use> entries = module.entries();
   if (entries.size() > 1)
@@ -80,12 +83,15 @@ Shader read_chosen(Context &context, const InputOptions &options) {
 
 } // namespace
 
-Shader read_input(Context &context, const InputOptions &options) {
+Shader read_input(Context &context, const InputOptions &options, const OverwriteGuard &guard) try {
   context.limits = options.reading.limits;
-  Result<Shader> shader = attempt([&] { return read_chosen(context, options); });
+  Result<Shader> shader = attempt([&] { return read_chosen(context, options, guard); });
   if (!shader)
     refuse(options.file, shader.error());
   return *std::move(shader);
+} catch (const Unreadable &failure) {
+  throw std::runtime_error(fmt::format("{}: {}: {}", input_name(options.file),
+                                       weft::name_of(Status::unreadable), failure.what()));
 }
 
 } // namespace weft::tools

@@ -156,6 +156,20 @@ void add_pass_options(Command &command, PassOptions &options) {
                names});
   command.add({"--verify-each", "", "Verify the IR after each pass", store(options.verify_each)});
   add_driver_options(command, options.driver);
+  Option &layout = *std::ranges::find(command.options, "--layout", &Option::names);
+  layout.set = [&options, load = layout.set](const std::string &path) {
+    options.layout_file = path;
+    load(path);
+  };
+}
+
+std::vector<std::string> settings_files(const TargetOptions &target, const PassOptions &passes) {
+  std::vector<std::string> files;
+  if (!target.target.empty() && !builtin_target(target.target))
+    files.push_back(target.target);
+  if (!passes.layout_file.empty())
+    files.push_back(passes.layout_file);
+  return files;
 }
 
 void run_selected_passes(Shader &shader, const PassOptions &options, const Target &target,
@@ -186,8 +200,8 @@ void run_selected_passes(Shader &shader, const PassOptions &options, const Targe
 }
 
 void refuse(const std::string &file, const Error &error) {
-  throw std::runtime_error(fmt::format("{}: {}: {}", file == "-" ? "standard input" : file,
-                                       name_of(error.kind), error.message()));
+  throw std::runtime_error(
+      fmt::format("{}: {}: {}", input_name(file), name_of(error.kind), error.message()));
 }
 
 } // namespace weft::tools

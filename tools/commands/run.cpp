@@ -74,16 +74,24 @@ uint64_t usual_fuel(const Shader &shader, const eval::Inputs &inputs) {
 int run(const RunArguments &options) {
   if (options.inputs == "-" && options.input.file == "-")
     throw UsageError("the shader and its inputs cannot both come from standard input");
+  const std::string inputs_text = options.inputs.empty() ? "{}" : read_text_file(options.inputs);
+  const std::string folder = std::filesystem::path(options.inputs).parent_path();
+  const OverwriteGuard guard({{"--png", options.png}});
+  guard.protect_input(options.inputs);
+  for (const std::string &file : settings_files(options.target, options.passes))
+    guard.protect_input(file);
+  if (!options.png.empty())
+    for (const std::string &file : png_files(inputs_text, folder))
+      guard.protect_input(file);
+
   const bool lowers = !options.target.target.empty() || options.target.packing ||
                       options.passes.passes || options.passes.driver.all_passes ||
                       options.passes.driver.layout;
   const Target target = load_target(
       {options.target.target.empty() ? "generic" : options.target.target, options.target.packing});
   Context context;
-  const Shader shader = read_input(context, options.input);
-  const Result<eval::Inputs> inputs =
-      parse_inputs(options.inputs.empty() ? "{}" : read_text_file(options.inputs), shader,
-                   std::filesystem::path(options.inputs).parent_path(), options.size);
+  const Shader shader = read_input(context, options.input, guard);
+  const Result<eval::Inputs> inputs = parse_inputs(inputs_text, shader, folder, options.size);
   if (!inputs)
     refuse(options.inputs.empty() ? options.input.file : options.inputs, inputs.error());
 

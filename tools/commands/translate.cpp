@@ -72,14 +72,17 @@ void lower(Shader &shader, const TranslateArguments &options, const Target &targ
 int translate(const TranslateArguments &options) {
   if (!options.form->is_text && options.output == "-" && is_terminal(stdout))
     throw UsageError("binary output would go to the terminal; give -o FILE");
-  const bool writes_spirv = options.form->name == "spirv";
+  const OverwriteGuard guard({{"-o", options.output, options.form->content}});
+  for (const std::string &file : settings_files(options.target, options.passes))
+    guard.protect_input(file);
+  const bool writes_spirv = options.form->content == Content::spirv;
   Target target = load_target(options.target);
   if (writes_spirv)
     target.keep_descriptors();
 
   Context context;
   Stopwatch stopwatch;
-  Shader shader = read_input(context, options.input);
+  Shader shader = read_input(context, options.input, guard);
   stopwatch.lap("read");
   const Result<std::string> bytes = attempt([&] {
     lower(shader, options, target, stopwatch);

@@ -46,7 +46,8 @@ void set_verdict(const eval::Verdict &verdict, Record &record) {
 int verify(const VerifyArguments &options) {
   const Target target = load_target(options.target);
   const std::optional<std::string> &names = options.passes.passes;
-  return run_batch(options.batch, [&](Shader &shader, Record &record) {
+  const Batch batch(options.batch, settings_files(options.target, options.passes));
+  return batch.run([&](Shader &shader, Record &record) {
     const DriverSetup driver(options.passes.driver, target, shader.stage());
     const PipelineOptions pipeline{.target = &target, .driver = driver.options()};
     eval::VerifyOptions checking = verify_options(pipeline);

@@ -40,6 +40,15 @@ std::vector<Source> sources_in(FileKind kind, std::string bytes) {
   }
 }
 
+// Runs `step`, and leaves in `source` why it failed, if it did.
+template <class Step> void note_failure(Source &source, const Step &step) try {
+  if (const Result<> result = attempt(step); !result)
+    source.error = result.error();
+} catch (const Unreadable &failure) {
+  source.error = Error{.cause = failure.what()};
+  source.unreadable = true;
+}
+
 } // namespace
 
 Container::Container(std::string path, bool must_hold_shader, const Limits &limits)
@@ -63,8 +72,10 @@ std::optional<Source> Container::next() {
 }
 
 void Container::guard(void (Container::*step)()) {
-  if (const Result<> result = attempt([&] { (this->*step)(); }); !result) {
-    ready_.push_back({.error = result.error()});
+  Source whole;
+  note_failure(whole, [&] { (this->*step)(); });
+  if (whole.error) {
+    ready_.push_back(std::move(whole));
     log_.reset();
   }
 }
@@ -76,7 +87,7 @@ void Container::open() {
   const Detected detected = detect(bytes, path_);
   if (detected.kind == FileKind::other_shader)
     unsupported("the file ", detected.cause);
-  if (detected.kind == FileKind::no_shader) {
+  if (detected.kind > FileKind::other_shader) {
     if (must_hold_shader_ || has_shader_extension(path_))
       malformed("the file ", detected.cause);
   } else if (detected.kind == FileKind::log) {
@@ -118,18 +129,16 @@ void Container::follow_link(Source &source) const {
   std::error_code ignored;
   const fs::path beside = fs::path(path_).parent_path() / source.linked_file;
   source.path = fs::exists(beside, ignored) ? beside.string() : source.linked_file;
-  const Result<> result = attempt([&] {
+  note_failure(source, [&] {
     if (!fs::is_regular_file(source.path, ignored))
-      malformed("there is no such file beside the script or in the working folder");
+      throw Unreadable("there is no such file beside the script or in the working folder");
     ByteStream stream = ByteStream::from_file(source.path);
     read_rest(stream, source.content);
     if (source.form != Form::spirv)
       source.content = decode_text(source.content);
   });
-  if (!result) {
-    source.error = result.error();
+  if (source.error)
     source.error->source = source.linked_file;
-  }
 }
 
 } // namespace weft::tools

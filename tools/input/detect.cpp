@@ -23,11 +23,12 @@ struct Signature {
 
 constexpr std::string_view spirv_magic = "\x03\x02\x23\x07";
 constexpr Detected compressed = {FileKind::no_shader, "is compressed; unpack it first"};
+constexpr Detected own_report = {FileKind::report, "is a report, not a shader"};
 
 constexpr Signature binary_signatures[] = {
     {spirv_magic, {FileKind::spirv}},
     {"\x07\x23\x02\x03", {FileKind::spirv}},
-    {"BC\xc0\xde", {FileKind::no_shader, "is LLVM bitcode or bare DXIL, not SPIR-V"}},
+    {"BC\xc0\xde", {FileKind::other_source, "is LLVM bitcode or bare DXIL, not SPIR-V"}},
     {"MTLB", {FileKind::other_shader, "is a Metal library, not SPIR-V"}},
     {"\x1f\x8b", compressed},
     {"PK\x03\x04", compressed},
@@ -36,13 +37,15 @@ constexpr Signature binary_signatures[] = {
 };
 
 constexpr Signature text_signatures[] = {
-
     {"version https://git-lfs",
      {FileKind::no_shader, "is a Git LFS pointer, not the file itself; run 'git lfs pull'"}},
     {spirv_magic,
      {FileKind::other_shader, "is a SPIR-V binary that was saved as text, which damages it; have "
                               "the compiler write the file with -o, not through a redirect"}},
     {"<!DOCTYPE html", {FileKind::no_shader, "is a web page, not a shader"}},
+    // The messages in a report quote shaders.
+    {R"({"file": ")", own_report},
+    {"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites ", own_report},
 };
 
 // In the order of Stage.
@@ -109,16 +112,16 @@ Detected detect_text(std::string_view text, std::string_view path) {
       !is_glsl(text) && (extension_of(path) == "hlsl" || extension_of(path) == "slang" ||
                          contains(text, ": SV_") || contains(text, "[numthreads("));
   if (is_hlsl)
-    return {FileKind::no_shader, "is HLSL or Slang; compile it to SPIR-V first"};
+    return {FileKind::other_source, "is HLSL or Slang; compile it to SPIR-V first"};
   if (is_glsl(text) && !contains(text, "main") && !contains(text, "#include") &&
       text.size() < head_size / 4)
-    return {FileKind::no_shader, "is GLSL with no main function"};
+    return {FileKind::other_source, "is GLSL with no main function"};
   if (is_glsl(text) || (stage_of_path(path) && contains(text, "main")))
     return {FileKind::glsl};
   if (contains(text, "\x1b["))
     return {FileKind::no_shader, "has a terminal's colour codes in it; save it without colour"};
   if (contains(text, "__kernel ") || contains(text, "kernel void "))
-    return {FileKind::no_shader, "is the source of an OpenCL kernel; Weft reads Vulkan shaders"};
+    return {FileKind::other_source, "is the source of an OpenCL kernel; Weft reads Vulkan shaders"};
   return {FileKind::no_shader, "is not a shader: expected SPIR-V (a binary, assembly or a list of "
                                "words), GLSL, an Amber script, a dEQP log or Weft IR"};
 }
@@ -129,6 +132,8 @@ Detected detect(std::string_view head, std::string_view path) {
   for (const Signature &signature : binary_signatures)
     if (head.starts_with(signature.start))
       return signature.detected;
+  if (head.size() > 1 && spirv_magic.starts_with(head))
+    return {FileKind::spirv};
   if (head.starts_with("DXBC") || head.starts_with("DXIL"))
     return {FileKind::other_shader,
             contains(head, "DXIL")
@@ -143,6 +148,11 @@ bool has_shader_extension(std::string_view path) {
   constexpr std::string_view extensions[] = {"spv", "spirv",    "spvasm", "amber",
                                              "qpa", "vkscript", "weft",   "weftb"};
   return std::ranges::count(extensions, extension_of(path)) != 0;
+}
+
+bool has_source_extension(std::string_view path) {
+  constexpr std::string_view extensions[] = {"glsl", "hlsl", "hlsli", "slang", "wgsl", "metal"};
+  return stage_of_path(path) || std::ranges::count(extensions, extension_of(path)) != 0;
 }
 
 std::optional<Stage> stage_of_path(std::string_view path) {

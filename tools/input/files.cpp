@@ -37,6 +37,10 @@ int standard_stream_on(const struct stat &file) {
   return -1;
 }
 
+std::optional<FileId> id_if_regular(const struct stat &file) {
+  return S_ISREG(file.st_mode) ? std::optional(FileId{file.st_dev, file.st_ino}) : std::nullopt;
+}
+
 } // namespace
 
 ByteStream ByteStream::from_file(const std::string &path) {
@@ -44,7 +48,7 @@ ByteStream ByteStream::from_file(const std::string &path) {
   stream.descriptor_ =
       path == "-" ? duplicate(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (stream.descriptor_ < 0)
-    malformed("cannot be read: ", last_failure());
+    throw Unreadable("cannot be read: " + last_failure());
   return stream;
 }
 
@@ -78,28 +82,54 @@ bool ByteStream::read(std::string &bytes, size_t most) {
     } else if (count == 0) {
       close(std::exchange(descriptor_, -1));
     } else if (errno != EINTR) {
-      malformed("cannot be read: ", last_failure());
+      throw Unreadable("cannot be read: " + last_failure());
     }
   }
   return bytes.size() > before;
 }
 
-std::string read_file(const std::string &path) {
+std::string read_file(const std::string &path) try {
   constexpr size_t largest = size_t{1} << 30;
   std::string bytes;
-  const Result<> result = attempt([&] {
-    ByteStream::from_file(path).read(bytes, largest + 1);
-    if (bytes.size() > largest)
-      malformed("is larger than 1 GiB");
-  });
-  if (!result)
-    throw std::runtime_error(path + ": " + result.error().message());
+  ByteStream::from_file(path).read(bytes, largest + 1);
+  if (bytes.size() > largest)
+    throw std::runtime_error(path + ": is larger than 1 GiB");
   return bytes;
+} catch (const Unreadable &error) {
+  throw std::runtime_error(path + ": " + error.what());
 }
 
 std::string read_text_file(const std::string &path) { return decode_text(read_file(path)); }
 
 std::string normal_path(const std::string &path) { return fs::path(path).lexically_normal(); }
+
+// The library's call stops at a link whose target is missing.
+std::string resolve_links(const std::string &path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  fs::path end = fs::absolute(path, error);
+  for (int i = 0; i < most_links && fs::is_symlink(end, error); ++i)
+    end = end.parent_path() / fs::read_symlink(end, error);
+  const fs::path resolved = fs::weakly_canonical(end, error);
+  return error ? end : resolved;
+}
+
+std::optional<FileId> regular_file(const std::string &path) {
+  struct stat file = {};
+  return stat(path.c_str(), &file) == 0 ? id_if_regular(file) : std::nullopt;
+}
+
+std::optional<FileId> regular_file(int descriptor) {
+  struct stat file = {};
+  return fstat(descriptor, &file) == 0 ? id_if_regular(file) : std::nullopt;
+}
+
+std::optional<FileId> folder_entry(const std::string &path) {
+  struct stat entry = {};
+  if (lstat(path.c_str(), &entry) != 0)
+    return std::nullopt;
+  return FileId{entry.st_dev, entry.st_ino};
+}
 
 OutputFile::OutputFile(std::string path, bool grows_in_place) : path_(std::move(path)) {
   static std::atomic<uint64_t> serial = 0;
@@ -111,10 +141,10 @@ OutputFile::OutputFile(std::string path, bool grows_in_place) : path_(std::move(
   } else if (exists && !S_ISREG(earlier.st_mode)) {
     descriptor_ = open_to_write(path_, 0);
   } else if (!exists && grows_in_place) {
-    unfinished_ = destination_ = path_;
+    unfinished_ = destination_ = resolve_links(path_);
     descriptor_ = open_to_write(unfinished_, O_CREAT | O_TRUNC);
   } else if (!exists || access(path_.c_str(), W_OK) == 0) {
-    destination_ = exists ? fs::canonical(path_).string() : path_;
+    destination_ = resolve_links(path_);
     unfinished_ =
         fs::path(destination_).replace_filename(join({".weft-", getpid(), "-", ++serial}));
     descriptor_ = open_to_write(unfinished_, O_CREAT | O_EXCL);

@@ -4,13 +4,21 @@
 
 #include "tools/input/encoding.h"
 
+#include <compare>
 #include <cstdint>
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace weft::tools {
 
-// Bytes from a file or from memory. Throws Error when the file cannot be read.
+// A file is missing or cannot be read, so nothing is known of the shader in it.
+struct Unreadable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Bytes from a file or from memory. Throws Unreadable, without the path.
 class ByteStream {
 public:
   static ByteStream from_file(const std::string &path);
@@ -36,6 +44,20 @@ std::string read_text_file(const std::string &path);
 
 // Without "./", doubled slashes and the like.
 std::string normal_path(const std::string &path);
+// The absolute path that links lead to, whether or not a file is there.
+std::string resolve_links(const std::string &path);
+
+// Equal for all names of one file.
+struct FileId {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  auto operator<=>(const FileId &) const = default;
+};
+// The regular file that a path or a descriptor leads to, if there is one.
+std::optional<FileId> regular_file(const std::string &path);
+std::optional<FileId> regular_file(int descriptor);
+// Whatever has this name; a link is not followed.
+std::optional<FileId> folder_entry(const std::string &path);
 
 // A file that takes its place only in commit(). Devices and pipes are written directly. All calls
 // throw std::runtime_error, naming the path.
@@ -46,6 +68,10 @@ public:
   OutputFile(const OutputFile &) = delete;
   OutputFile &operator=(const OutputFile &) = delete;
   ~OutputFile();
+
+  // Whether it is written directly, so that what is written cannot be taken back.
+  bool is_stream() const { return destination_.empty(); }
+  bool grows_in_place() const { return !is_stream() && unfinished_ == destination_; }
 
   void write(std::string_view bytes);
   void commit();

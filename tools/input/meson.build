@@ -7,6 +7,7 @@ input_library = static_library(
   'detect.cpp',
   'encoding.cpp',
   'files.cpp',
+  'includes.cpp',
   'log.cpp',
   'printable.cpp',
   'source.cpp',

@@ -39,6 +39,7 @@ struct Source {
   std::vector<Use> uses = {};           // none means every entry point, unspecialized
 
   std::optional<Error> error = {}; // why the content could not be had
+  bool unreadable = false;         // `error` says that its file is missing or cannot be read
 };
 
 } // namespace weft::tools

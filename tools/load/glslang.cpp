@@ -126,7 +126,10 @@ public:
     const fs::path log = folder_.path / "log";
     if (run_glslang(std::move(arguments), log) && fs::exists(output()))
       return read_file(output());
-    return first_error(read_text_file(log));
+    Error error = first_error(read_text_file(log));
+    if (contains(error.cause, "Could not process include directive"))
+      throw Unreadable(error.message());
+    return error;
   }
 
 private:
@@ -169,6 +172,8 @@ std::string compile_glsl(const Source &source, std::optional<Stage> stage,
     if (Result<std::string> binary = compilation.at(spirv_1(minor)))
       return *std::move(binary);
   return *compilation.at(spirv_1(newest_minor_version));
+} catch (const Unreadable &) {
+  throw;
 } catch (const std::runtime_error &error) {
   unsupported("cannot hand the source to glslang: ", error.what());
 }

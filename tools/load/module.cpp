@@ -5,7 +5,9 @@
 #include "ir/numbers.h"
 #include "ir/text/spelling.h"
 #include "ir/type_name.h"
+#include "spirv/read/module_header.h"
 #include "tools/input/detect.h"
+#include "tools/input/files.h"
 #include "tools/input/text.h"
 #include "tools/input/word_list.h"
 #include "tools/load/assembly.h"
@@ -26,8 +28,9 @@ Words words_of(std::string_view bytes) {
   if (const Detected detected = detect(bytes); detected.kind != FileKind::spirv)
     malformed("the shader ", *detected.cause != 0 ? detected.cause : "is not a SPIR-V binary");
   if (bytes.size() % 4 != 0)
-    malformed("the binary's length, ", bytes.size(),
-              " bytes, is not a multiple of four; it was cut short, or changed as if it were text");
+    malformed(
+        "the binary's length, ", bytes.size(),
+        " bytes, is not a multiple of four; it is truncated, or was changed as if it were text");
   Words words(bytes.size() / 4);
   std::memcpy(words.data(), bytes.data(), bytes.size());
   if (words[0] != 0x07230203)
@@ -37,14 +40,18 @@ Words words_of(std::string_view bytes) {
 }
 
 // A header comment often outlives edits that need a later version, so only the validator can tell.
-void require_valid(Words &words, bool may_raise_version) {
+void require_valid(Context &context, Words &words, bool may_raise_version) {
   const Result<> verdict = validate(words);
   while (!verdict && may_raise_version && words[1] < spirv_1(newest_minor_version)) {
     words[1] += spirv_1(1) - spirv_1(0);
     if (validate(words))
       return;
   }
-  verdict.value();
+  if (verdict)
+    return;
+  Error error = verdict.error();
+  spirv::blame_truncation(context, error, words);
+  throw error;
 }
 
 std::optional<uint64_t> bits_of(Type type, std::string_view text) {
@@ -97,6 +104,8 @@ bool may_select(const ReadSettings &settings, const Source &source) {
 
 Module::Module(Context &context, const Source &source, const ReadSettings &settings)
     : context_(context), source_(source), settings_(settings) {
+  if (source.unreadable)
+    throw Unreadable(source.error->message());
   if (source.error)
     throw Error(*source.error);
   const std::optional<uint32_t> version = source.version ? source.version : settings.spirv_version;
@@ -121,7 +130,7 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
     break;
   }
   if (settings.validate && !stored_)
-    require_valid(words_, source.form == Form::assembly && !version);
+    require_valid(context, words_, source.form == Form::assembly && !version);
 }
 
 std::vector<Use> Module::all_entries() const {

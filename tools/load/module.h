@@ -10,7 +10,8 @@ namespace weft::tools {
 // False only if the settings surely choose nothing in the source.
 bool may_select(const ReadSettings &settings, const Source &source);
 
-// All calls throw Error. The arguments must outlive the module.
+// All calls throw Error, and the constructor also Unreadable. The arguments must outlive the
+// module.
 class Module {
 public:
   Module(Context &context, const Source &source, const ReadSettings &settings);

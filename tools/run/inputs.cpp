@@ -4,6 +4,7 @@
 #include "tools/run/resources.h"
 
 #include <cmath>
+#include <filesystem>
 
 namespace weft::tools {
 namespace {
@@ -176,6 +177,17 @@ Result<eval::Inputs> parse_inputs(std::string_view text, const Shader &shader,
                                   std::optional<std::array<uint32_t, 3>> size) {
   return read_json(text, "file of inputs",
                    [&](const Node &root) { return InputReader(shader, folder).read(root, size); });
+}
+
+std::vector<std::string> png_files(std::string_view text, const std::string &folder) {
+  std::vector<std::string> files;
+  std::ignore = read_json(text, "file of inputs", [&](const Node &root) {
+    for (const Node &descriptor : items_at(root, "descriptors"))
+      if (const std::optional<Node> image = descriptor.find("image"))
+        if (const std::optional<Node> png = image->find("png"))
+          files.push_back(std::filesystem::path(folder) / png->text());
+  });
+  return files;
 }
 
 } // namespace weft::tools

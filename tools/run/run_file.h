@@ -13,6 +13,9 @@ Result<eval::Inputs> parse_inputs(std::string_view text, const Shader &shader,
                                   const std::string &folder,
                                   std::optional<std::array<uint32_t, 3>> size = {});
 
+// The PNG files that parse_inputs() would read. Text that it would refuse may give none.
+std::vector<std::string> png_files(std::string_view text, const std::string &folder);
+
 // `ran` is what became of `shader` before it ran. With `brief`, the invocations and the texels are
 // left out.
 std::string print_outputs(const eval::Outputs &outputs, const Shader &shader, const Shader &ran,

@@ -1,0 +1,59 @@
+// Writes a report so that a run that ends early never leaves one that looks complete.
+#include "tools/batch/json_report.h"
+
+#include "tools/batch/json_lines.h"
+
+namespace weft::tools {
+namespace {
+
+// For a report that has no other row to carry the mark.
+std::string unfinished_row() {
+  return partial_line(
+      json_line({.status = Status::skipped, .message = "the run did not come to its end"}));
+}
+
+} // namespace
+
+JsonReport::JsonReport(const std::string &path) : complete_(path) {
+  if (!complete_->is_stream())
+    partial_.emplace(path, true);
+}
+
+void JsonReport::add(const Record &record) {
+  const std::string line = json_line(record);
+  complete_rows_ += line;
+  if (partial_)
+    partial_rows_ += partial_line(line);
+  has_rows_ = true;
+}
+
+void JsonReport::flush() {
+  complete_->write(std::exchange(complete_rows_, {}));
+  if (partial_)
+    partial_->write(std::exchange(partial_rows_, {}));
+}
+
+void JsonReport::commit() {
+  flush();
+  complete_->commit();
+  // Its name now belongs to the complete report, so it must be closed and not removed.
+  if (partial_ && partial_->grows_in_place())
+    partial_->commit();
+  partial_.reset();
+}
+
+void JsonReport::commit_partial() {
+  flush();
+  OutputFile &file = partial_ ? *partial_ : *complete_;
+  if (!partial_ || !has_rows_)
+    file.write(unfinished_row());
+  file.commit();
+  complete_.reset();
+}
+
+void JsonReport::abandon() {
+  if (complete_->is_stream())
+    commit_partial();
+}
+
+} // namespace weft::tools

@@ -1,0 +1,60 @@
+// Finds the files that GLSL includes.
+#include "tools/input/includes.h"
+
+#include "tools/input/files.h"
+#include "tools/input/text.h"
+
+#include <filesystem>
+#include <set>
+
+namespace weft::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> included_names(std::string_view text) {
+  constexpr std::string_view keyword = "include";
+  std::vector<std::string> names;
+  while (!text.empty()) {
+    std::string_view line = after_c_comments(take_line(text));
+    if (!line.starts_with('#'))
+      continue;
+    line = after_c_comments(line.substr(1));
+    if (!line.starts_with(keyword))
+      continue;
+    line = after_c_comments(line.substr(keyword.size()));
+    if (line.starts_with('"') || line.starts_with('<'))
+      names.emplace_back(line.substr(1, line.find_first_of("\">", 1) - 1));
+  }
+  return names;
+}
+
+} // namespace
+
+// glslang looks beside every file in the chain of includes, so each folder met so far is tried.
+std::vector<std::string> included_files(const Source &source) {
+  if (source.form != Form::glsl)
+    return {};
+  std::vector<std::string> files;
+  std::set<FileId> seen;
+  std::set<fs::path> folders = {fs::path(source.path).parent_path()};
+  std::vector<std::string> names = included_names(source.content);
+  for (size_t next = 0; next < names.size(); ++next) {
+    for (const fs::path &folder : std::set(folders)) {
+      const fs::path path = folder / names[next];
+      const std::optional<FileId> file = regular_file(path);
+      if (!file || !seen.insert(*file).second)
+        continue;
+      files.push_back(path);
+      folders.insert(path.parent_path());
+      try {
+        std::ranges::move(included_names(read_text_file(path)), std::back_inserter(names));
+      } catch (const std::runtime_error &) {
+        continue; // the compiler will report it, if it needs the file
+      }
+    }
+  }
+  return files;
+}
+
+} // namespace weft::tools
