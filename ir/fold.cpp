@@ -3,8 +3,12 @@
 
 #include "ir/alu.h"
 #include "ir/internals.h"
+#include "ir/numbers.h"
+#include "ir/op_groups.h"
 
 #include <weft/builder.h>
+
+#include <cmath>
 
 namespace weft {
 
@@ -26,6 +30,19 @@ Value fold_insert(Shader &shader, Value v) {
   return shader.composite(shader.type(v), parts);
 }
 
+// Whether the shader has this float control, and it applies to the result of `v`.
+bool is_controlled(const Shader &shader, Value v, Mode control) {
+  const Type type = shader.type(v);
+  return type.is(Kind::float_) && !is_move(shader.op(v)) &&
+         (shader.mode(control).value_or(0) & type.width()) != 0;
+}
+
+// A denormal has an exponent of zero, and becomes the zero of its sign.
+uint64_t flush_denormal(Type type, uint64_t bits) {
+  const uint64_t exponent_mask = float_bits(type, INFINITY);
+  return (bits & exponent_mask) == 0 ? bits & ~width_mask(type.width() - 1) : bits;
+}
+
 Value fold_plain(Shader &shader, Value v, WhenUndefined when_undefined) {
   constexpr uint32_t most_operands = 4;
   const Type type = shader.type(v);
@@ -45,9 +62,16 @@ Value fold_plain(Shader &shader, Value v, WhenUndefined when_undefined) {
     for (uint32_t component = 0; component < inputs[i].type.components(); ++component)
       *next++ = shader.constant_bits(operands[i], component).value_or(0);
   }
-  if (!evaluate_alu(shader.op(v), type, shader.attrs(v), {inputs, operands.size()}, next) &&
+  Attrs attrs = shader.attrs(v);
+  if (is_controlled(shader, v, Mode::rounding_rtz) && attrs.get(attr::rounding) == Rounding::none)
+    attrs.set(attr::rounding, Rounding::rtz);
+  if (!evaluate_alu(shader.op(v), type, attrs, {inputs, operands.size()}, next) &&
       when_undefined == WhenUndefined::keep_instruction)
     return {};
+  if (is_controlled(shader, v, Mode::denorm_flush_to_zero)) {
+    for (uint64_t &bits : std::span(next, type.components()))
+      bits = flush_denormal(type, bits);
+  }
 
   if (type.is_scalar())
     return shader.constant(type, *next);

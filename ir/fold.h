@@ -9,7 +9,7 @@ namespace weft {
 enum class WhenUndefined : uint8_t { keep_instruction, any_value };
 
 // The constant that the ALU instruction `v` gives, or none where it cannot be computed now.
-// An undef operand counts as zero.
+// An undef operand counts as zero. The result follows the shader's float controls.
 Value fold_constants(Shader &shader, Value v, WhenUndefined when_undefined);
 
 } // namespace weft

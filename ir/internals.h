@@ -24,7 +24,7 @@ struct ShaderInternals {
   static Vec<SourceLine> &lines(Shader &shader) { return shader.lines_; }
   static Name &entry_name(Shader &shader) { return shader.entry_name_; }
   static Vec<uint32_t> &alike(const Shader &shader) { return shader.alike_; }
-  static uint64_t &steps(Shader &shader) { return shader.steps_; }
+  static uint64_t &steps(const Shader &shader) { return shader.steps_; }
   static void note(Shader &shader, Set<Trait> traits, bool aggregates) {
     shader.traits_seen_ |= traits;
     shader.aggregates_seen_ |= aggregates;
@@ -60,7 +60,7 @@ inline std::span<Value> settled_operands(Shader &shader, Value v) {
 
 // Counts a search or a fold whose length the input chooses. Short ones are free: there are only a
 // few for each instruction, and those have a limit of their own.
-inline void spend(Shader &shader, size_t steps) {
+inline void spend(const Shader &shader, size_t steps) {
   constexpr size_t free_steps = 24;
   if (steps <= free_steps) [[likely]]
     return;

@@ -47,6 +47,12 @@ constexpr bool is_ray_query_op(Op op) {
 }
 constexpr bool is_hit_op(Op op) { return is_between(op, Op::hit_trace, Op::hit_vertex); }
 constexpr bool is_addressed(Op op) { return is_between(op, Op::load_buffer, Op::atomic_global); }
+// Of memory or of an image, before or after lowering. Each has `access` and `scope`.
+constexpr bool is_load(Op op) {
+  return op == Op::load || op == Op::cmat_load || op == Op::load_buffer || op == Op::load_at ||
+         op == Op::load_global || op == Op::image_deref_load || op == Op::image_load ||
+         op == Op::bindless_image_load;
+}
 constexpr bool is_mask_op(Op op) { return is_between(op, Op::compare_mask, Op::bool_to_mask); }
 
 } // namespace weft

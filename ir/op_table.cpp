@@ -110,10 +110,10 @@ constexpr Traits stores_image = writes | Trait::image;
 #define WRAP "relaxed no_signed_wrap no_unsigned_wrap"
 #define MEMORY "relaxed access scope align"
 #define ORDERING "atomic semantics unequal_semantics"
-#define ATOMIC "relaxed scope " ORDERING
+#define ATOMIC "relaxed access scope " ORDERING
 #define RESOURCE "relaxed dim arrayed multisampled sparse texel packing retyped non_uniform"
 #define TEXTURE RESOURCE " sampler_non_uniform dref component broadcom_order unread applied sources"
-#define IMAGE RESOURCE " format access scope robust raw"
+#define IMAGE RESOURCE " format access scope robust raw null_checked"
 #define IMAGE_ATOMIC IMAGE " " ORDERING
 #define VARYING "relaxed location locations first_component second_source qualifiers"
 #define BUILT_IN "relaxed builtin with_cull first_component qualifiers"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/internals.h"
+#include "ir/typing.h"
 
 namespace weft {
 
@@ -21,31 +22,71 @@ inline Value whole_of(const Shader &shader, Value pointer) {
   return pointer;
 }
 
-// Whether a load or a store says that it is volatile, or its variable or a member on the way does.
-inline bool is_volatile(const Shader &shader, Value access) {
-  if (shader.get(access, attr::access).has(Access::volatile_))
-    return true;
-  Value pointer = shader.operand(access, 0);
-  for (; selects_part(shader.op(pointer)); pointer = shader.operand(pointer, 0)) {
-    if (shader.op(pointer) == Op::deref_member &&
-        shader
-            .members(shader.pointee(
-                shader.type(shader.operand(pointer, 0))))[shader.get(pointer, attr::index)]
-            .decorations.has(Qualifier::volatile_))
-      return true;
-  }
-  return shader.op(pointer) == Op::variable &&
-         shader.variable(pointer).decorations.has(Qualifier::volatile_);
+// As Shader::root_variable(), with the walk counted: nothing else bounds a chain of steps and
+// casts.
+inline Value find_variable(const Shader &shader, Value pointer) {
+  size_t steps = 0;
+  for (; shader.is(pointer, Trait::deref); ++steps)
+    pointer = shader.operand(pointer, 0);
+  spend(shader, steps);
+  return shader.op(pointer) == Op::variable ? pointer : Value{};
 }
 
-// Whether an index on the way to this descriptor may differ between lanes.
-inline bool is_non_uniform(Shader &shader, Value pointer) {
-  bool differs = false;
-  size_t steps = 0;
-  for (; shader.is(pointer, Trait::deref); pointer = shader.operand(pointer, 0), ++steps)
-    differs |= shader.op(pointer) != Op::deref_member && shader.get(pointer, attr::non_uniform);
-  spend(shader, steps);
-  return differs;
+// The memory of the buffers that descriptors name.
+constexpr bool is_buffer(Storage storage) {
+  return storage == Storage::uniform || storage == Storage::storage;
+}
+
+// Whether the pointee is a whole buffer or an array of them, so that an index chooses a descriptor.
+inline bool points_at_buffers(const Shader &shader, Type pointer) {
+  if (!is_buffer(pointer.storage()))
+    return false;
+  const Type inner = without_arrays(shader, shader.pointee(pointer));
+  return inner.is(Kind::struct_) && shader.info(inner).block;
+}
+
+// Whether the op reads or writes what its first operand points at, and has `access` to say how.
+constexpr bool accesses_through_pointer(Op op) {
+  return op == Op::load || op == Op::store || op == Op::atomic || op == Op::cmat_load ||
+         op == Op::cmat_store;
+}
+
+// The flags that restrict how a compiler may order and cache accesses.
+inline constexpr Set<Access> ordering_access(Access::coherent, Access::volatile_);
+
+// The qualifiers of the variable, or of the member, that this pointer itself names.
+inline Set<Qualifier> own_qualifiers(const Shader &shader, Value pointer) {
+  if (shader.op(pointer) == Op::variable)
+    return shader.variable(pointer).decorations.qualifiers;
+  if (shader.op(pointer) != Op::deref_member)
+    return {};
+  const Type structure = shader.pointee(shader.type(shader.operand(pointer, 0)));
+  return shader.members(structure)[shader.get(pointer, attr::index)].decorations.qualifiers;
+}
+
+inline Set<Access> own_access(const Shader &shader, Value pointer) {
+  return shader.op(pointer) == Op::deref_buffer ? shader.get(pointer, attr::access)
+                                                : access_of(own_qualifiers(shader, pointer));
+}
+
+// Those of each member on the way to the pointee, and of the variable if that is in sight.
+inline Set<Qualifier> declared_qualifiers(const Shader &shader, Value pointer) {
+  Set<Qualifier> all = own_qualifiers(shader, pointer);
+  while (selects_part(shader.op(pointer))) {
+    pointer = shader.operand(pointer, 0);
+    all |= own_qualifiers(shader, pointer);
+  }
+  return all;
+}
+
+// What an access through a pointer says of itself, and what its memory is declared to be.
+inline Set<Access> effective_access(const Shader &shader, Value access) {
+  return shader.get(access, attr::access) |
+         access_of(declared_qualifiers(shader, shader.operand(access, 0)));
+}
+
+inline bool is_volatile(const Shader &shader, Value access) {
+  return effective_access(shader, access).has(Access::volatile_);
 }
 
 } // namespace weft

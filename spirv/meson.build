@@ -6,6 +6,7 @@ grammar_inc = custom_target(
 library_sources += grammar_inc
 library_sources += files(
   'grammar.cpp',
+  'read/annotations.cpp',
   'read/capabilities.cpp',
   'read/composites.cpp',
   'read/constants.cpp',

@@ -113,10 +113,11 @@ WEFT_NAMED_ENUM(BuiltIn, position, point_size, clip_distance, cull_distance, pri
 // What a variable or a structure member can be decorated with: a number each, or just a flag.
 // Lowering records where a descriptor went: its first `slot` and `sampler_slot`, or its `offset`
 // and `stride` in its set's memory, and its `uses` as a Set<Use>. A storage image that is
-// read as a texture has that slot in `texture_slot`.
+// read as a texture has that slot in `texture_slot`. A variable with a `plane` stands for that
+// plane of the YCbCr images at its binding.
 WEFT_NAMED_ENUM(Decoration, builtin, location, component, index, set, binding, offset,
                 matrix_stride, input_attachment, xfb_buffer, xfb_stride, stream, slot, sampler_slot,
-                stride, uses, texture_slot);
+                stride, uses, texture_slot, plane);
 WEFT_NAMED_ENUM(Qualifier, coherent, volatile_, restrict_, readonly, writeonly, aliased, relaxed,
                 row_major, flat, no_perspective, centroid, sample, patch, invariant, per_primitive,
                 per_vertex, explicit_interpolation);
@@ -126,6 +127,7 @@ WEFT_NAMED_ENUM(Qualifier, coherent, volatile_, restrict_, readonly, writeonly, 
 // `spirv_version` is as in the module's header. `frozen_defaults` counts the specialization
 // constants and descriptor sizes that were given no value and so kept their defaults.
 // `shared_size` and `scratch_size` are the bytes that explicit offsets may reach.
+// `packed_workgroups` says that one subgroup may hold the invocations of several workgroups.
 WEFT_NAMED_ENUM(Mode, spirv_version, vulkan_memory_model, nv_ray_tracing, frozen_defaults,
                 workgroup_size_x, workgroup_size_y, workgroup_size_z, invocations, spacing_equal,
                 spacing_fractional_even, spacing_fractional_odd, vertex_order_cw, vertex_order_ccw,
@@ -144,7 +146,7 @@ WEFT_NAMED_ENUM(Mode, spirv_version, vulkan_memory_model, nv_ray_tracing, frozen
                 derivative_group_quads, derivative_group_linear, pixel_interlock_ordered,
                 pixel_interlock_unordered, sample_interlock_ordered, sample_interlock_unordered,
                 shading_rate_interlock_ordered, shading_rate_interlock_unordered, indexing_64bit,
-                maximal_reconvergence, shared_size, scratch_size);
+                maximal_reconvergence, shared_size, scratch_size, packed_workgroups);
 
 // `given` says that the instruction overrides the shader's default, even with no other flag set.
 WEFT_NAMED_ENUM(FastMath, given, not_nan, not_inf, no_signed_zero, reciprocal, contract,
@@ -192,12 +194,13 @@ WEFT_NAMED_ENUM(Packing, none, _16, _8, depth24);
 // What the descriptor really is, where a rule made the instruction treat it as 2D or a 2D array.
 WEFT_NAMED_ENUM(Retyped, none, _1d, rect, cube, multisampled, subpass, subpass_multisampled);
 // Steps of the sampler's work that the shader now does itself, so that the hardware does not.
-WEFT_NAMED_ENUM(Applied, clamp, normalize_cube, lod_bias, srgb, swizzle, compare);
+WEFT_NAMED_ENUM(Applied, clamp, normalize_cube, lod_bias, srgb, swizzle, compare, bounds_check,
+                null_check);
 
 // What a shader does with a descriptor. `indexed` is an array element chosen at run time.
 WEFT_NAMED_ENUM(Use, read, write, atomic, sample, compare, gather, query, indexed, non_uniform);
-// Where a descriptor is loaded from: a set's memory, the dynamic buffers in the order of their
-// offsets, the pipeline's immutable samplers, or the slots of acceleration structures.
+// Where a descriptor is loaded from: a set's memory, its dynamic buffers in the order of their
+// offsets, its immutable samplers, or the slots of acceleration structures.
 WEFT_NAMED_ENUM(Table, set, dynamic, immutable, acceleration_structure);
 WEFT_NAMED_ENUM(Interpolation, centroid, sample, offset, vertex);
 

@@ -18,6 +18,8 @@ WEFT_API Result<> promote_locals(Shader &shader);
 WEFT_API Result<> simplify(Shader &shader);
 // Also removes the locals and private variables that nothing uses.
 WEFT_API Result<> remove_dead_code(Shader &shader);
+// Makes `exact` the arithmetic that an invariant output depends on, and says whether any was not.
+WEFT_API Result<bool> propagate_invariance(Shader &shader);
 
 // All of the above, in that order: the part of the standard pipeline that every target shares.
 WEFT_API Result<> optimize(Shader &shader);

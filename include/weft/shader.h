@@ -383,7 +383,7 @@ private:
   Vec<uint32_t> type_index_;
   mutable Vec<uint32_t> alike_; // by type: one that differs only in layout, as far as is known
   uint32_t constant_count_ = 0;
-  uint64_t steps_ = 0;
+  mutable uint64_t steps_ = 0;
   Set<Trait> traits_seen_;
   Name entry_name_;
   Stage stage_;

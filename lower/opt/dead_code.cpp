@@ -3,7 +3,11 @@
 // Uses follow definitions, so the walk mostly knows on arrival whether an instruction is needed.
 // One that it has passed can still turn out to be: a loop's param, a construct or a local that is
 // needed also needs the jumps or the stores that feed it. Those go through a work list.
+//
+// A loop without effects is taken to end, and is removed. That does not hold for one that reads
+// what another invocation writes: it may be waiting for that write, so it stays.
 #include "ir/internals.h"
+#include "ir/op_groups.h"
 #include "ir/pointers.h"
 #include "lower/opt/operands.h"
 #include "lower/opt/steps.h"
@@ -12,11 +16,26 @@ namespace weft::opt {
 
 namespace {
 
+// Whether `v` is a load that may find what another invocation has written in the meantime.
+bool may_see_other_invocations(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  if (!is_load(op))
+    return false;
+  const Storage storage =
+      is_addressed(op) ? shader.get(v, attr::storage) : shader.type(shader.operand(v, 0)).storage();
+  if (is_local(storage))
+    return false;
+  return storage == Storage::workgroup || storage == Storage::task_payload ||
+         shader.get(v, attr::scope) != Scope::none ||
+         effective_access(shader, v).has_any({Access::coherent, Access::non_private});
+}
+
 class Sweeper {
 public:
   explicit Sweeper(Shader &shader)
       : shader_(shader), states_(shader.context()), nodes_(shader.context()),
-        suspects_(shader.context()), work_(shader.context()), operands_(shader.context()) {
+        suspects_(shader.context()), work_(shader.context()), operands_(shader.context()),
+        loops_(shader.context()) {
     states_.resize_zeroed(shader.value_bound());
     nodes_.extend(shader.value_bound());
   }
@@ -95,6 +114,9 @@ private:
   }
 
   void visit(Value v, Set<Trait> traits) {
+    if (!loops_.empty() && traits.has(Trait::reads) && !is_needed(loops_.back()) &&
+        may_see_other_invocations(shader_, v))
+      need(loops_.back());
     if (is_needed(v) || (traits.has_any({Trait::reads, Trait::writes}) && has_effect(v, traits))) {
       states_[v.id] = passed | needed;
       need_operands(v);
@@ -115,11 +137,7 @@ private:
     }
     if (traits.has(Trait::writes))
       return true;
-    if (op == Op::load || op == Op::cmat_load)
-      return is_volatile(shader_, v);
-    return (traits.has(Trait::image) || op == Op::load_buffer || op == Op::load_at ||
-            op == Op::load_global) &&
-           shader_.get(v, attr::access).has(Access::volatile_);
+    return is_load(op) && is_volatile(shader_, v);
   }
 
   void visit_structure(Value v, Set<Trait> traits) {
@@ -127,6 +145,8 @@ private:
     if (op == Op::end) {
       enter(v);
     } else if (traits.has(Trait::opens)) {
+      if (op == Op::loop)
+        loops_.pop_back();
       construct_ = nodes_[shader_.end_of(v).id].parent;
       arrive(v, construct_);
     } else if (op == Op::param) {
@@ -145,6 +165,8 @@ private:
     const Value construct = shader_.construct_of(end);
     suspect(end);
     construct_ = construct;
+    if (shader_.op(construct) == Op::loop)
+      loops_.push_back(construct);
     for (Value label = construct;; label = shader_.next_label(label)) {
       nodes_[label.id].link = {};
       if (label == end)
@@ -278,7 +300,8 @@ private:
   Vec<Value> suspects_; // not needed when the walk passed them
   Vec<Value> work_;
   Vec<Value> operands_;
-  Value construct_; // the innermost around the walk
+  Vec<Value> loops_; // those around the walk
+  Value construct_;  // the innermost around the walk
 };
 
 } // namespace

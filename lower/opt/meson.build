@@ -2,6 +2,7 @@ library_sources += files(
   'dead_code.cpp',
   'identities.cpp',
   'inline.cpp',
+  'invariance.cpp',
   'local_slots.cpp',
   'optimize.cpp',
   'promote.cpp',

@@ -25,6 +25,10 @@ Result<> remove_dead_code(Shader &shader) {
   return attempt([&] { opt::remove_dead_code(shader); });
 }
 
+Result<bool> propagate_invariance(Shader &shader) {
+  return attempt([&] { return opt::propagate_invariance(shader); });
+}
+
 Result<> optimize(Shader &shader) {
   return attempt([&] {
     opt::inline_calls(shader);
@@ -32,6 +36,7 @@ Result<> optimize(Shader &shader) {
     opt::promote_locals(shader);
     opt::simplify(shader);
     opt::remove_dead_code(shader);
+    opt::propagate_invariance(shader);
   });
 }
 

@@ -25,7 +25,7 @@ public:
   explicit Simplifier(Shader &shader)
       : shader_(shader), facts_(shader), twins_(shader), is_open_(shader.context()),
         regions_(shader.context()), frames_(shader.context()),
-        // Folding rounds to nearest and keeps denormals.
+        // Folding applies these controls to results, but not to the steps of a function.
         folds_floats_(!shader.has(Mode::rounding_rtz) && !shader.has(Mode::denorm_flush_to_zero)) {
     is_open_.push_back(true);
   }
@@ -125,20 +125,15 @@ private:
            builtin != BuiltIn::ray_tmax && builtin != BuiltIn::hit_t;
   }
 
-  // Inlining and promotion bring into sight the derefs that lay behind a param or a local.
+  // Inlining and promotion bring into sight the derefs that lay behind a param or a local, and with
+  // them what an image's variable permits, such as `readonly`.
   void look_through_descriptors(Value v, Set<Trait> traits) {
-    const bool is_texture = traits.has(Trait::texture);
-    if (shader_.op(shader_.operand(v, 0)) == Op::deref_image && is_texture)
-      shader_.set_operand(v, 0, shader_.operand(shader_.operand(v, 0), 0));
-    if (is_non_uniform(shader_, shader_.operand(v, 0)))
-      shader_.set(v, attr::non_uniform, true);
-    if (is_texture) {
-      const Value sampler = find_source(shader_, v, Source::sampler_deref);
-      if (sampler && is_non_uniform(shader_, sampler))
-        shader_.set(v, attr::sampler_non_uniform, true);
-    } else if (const Value variable = shader_.root_variable(shader_.operand(v, 0))) {
-      const Set<Access> declared = access_of(shader_.variable(variable).decorations.qualifiers);
-      shader_.set(v, attr::access, shader_.get(v, attr::access) | declared);
+    const Value pointer = shader_.operand(v, 0);
+    if (traits.has(Trait::texture)) {
+      if (shader_.op(pointer) == Op::deref_image)
+        shader_.set_operand(v, 0, shader_.operand(pointer, 0));
+    } else {
+      shader_.set(v, attr::access, effective_access(shader_, v));
     }
   }
 

@@ -10,5 +10,6 @@ void split_aggregates(Shader &shader);
 void promote_locals(Shader &shader);
 void simplify(Shader &shader);
 void remove_dead_code(Shader &shader);
+bool propagate_invariance(Shader &shader);
 
 } // namespace weft::opt

@@ -83,6 +83,9 @@ void Reader::add_note(uint32_t target, Note note) {
       malformed("id ", target, " is decorated after its definition");
   }
   id.non_uniform |= note.decoration == spv::DecorationNonUniform;
+  has_annotations_ |= note.decoration == spv::DecorationNonUniform ||
+                      note.decoration == spv::DecorationCoherent ||
+                      note.decoration == spv::DecorationVolatile;
   note.next = std::exchange(id.notes, notes_.size());
   notes_.push_back(note);
 }
@@ -172,6 +175,20 @@ void Reader::name_value(Value v) {
     if (note.decoration == Note::name && !shader_.name(v))
       shader_.set_name(v, name_in(note));
   });
+}
+
+// Gives `v` the current result's name, and if it is a pointer, what is said of accesses through it.
+void Reader::decorate_value(Value v) {
+  name_value(v);
+  const Type type = shader_.type(v);
+  if (!has_annotations_ || (type.is_plain() && type != types::address))
+    return;
+  if (result_->non_uniform)
+    mark_non_uniform(v);
+  if (find_decoration(*result_, spv::DecorationCoherent))
+    annotations_.push_back({.pointer = v, .access = Access::coherent});
+  if (find_decoration(*result_, spv::DecorationVolatile))
+    annotations_.push_back({.pointer = v, .access = Access::volatile_});
 }
 
 // What the current result's decorations mean for an instruction that helps to compute it.

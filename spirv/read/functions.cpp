@@ -197,7 +197,10 @@ void Reader::read_call() {
   }
   if (operands.size() != operand_count_)
     malformed("it has more arguments than the function has parameters");
-  const Value call = emit_unchecked(Op::call, shader_.type(callee), operands);
+  // RelaxedPrecision on a function is about its result.
+  const bool relaxed = find_decoration(ids_[word(0)], spv::DecorationRelaxedPrecision).has_value();
+  const Value call =
+      emit_unchecked(Op::call, shader_.type(callee), operands, attr::relaxed(relaxed));
   if (shader_.type(callee))
     define_declared(call);
   else

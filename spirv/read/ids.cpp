@@ -54,7 +54,7 @@ void Reader::define_declared(Value v) {
   if (shader_.type(v) != value_type(declared))
     return define_value(retype(v, declared, "the result"));
   define(IdKind::descriptor, v.id);
-  name_value(v);
+  decorate_value(v);
 }
 
 // Producers mix up signed and unsigned integers, and aggregates that differ only in layout.

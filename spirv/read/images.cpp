@@ -107,8 +107,7 @@ Reader::Descriptors Reader::describe_image(Value image) {
   const ImageType fields = type.image();
   return {image, type.is(Kind::sampled_image) ? image : Value{}, fields,
           attr::dim(fields.dim) | attr::arrayed(fields.arrayed) |
-              attr::multisampled(fields.multisampled) | attr::texel(texel_of(fields.texel)) |
-              attr::non_uniform(is_non_uniform(shader_, image))};
+              attr::multisampled(fields.multisampled) | attr::texel(texel_of(fields.texel))};
 }
 
 Reader::Descriptors Reader::descriptors(uint32_t id) {
@@ -123,14 +122,11 @@ Reader::Descriptors Reader::descriptors(uint32_t id) {
   Descriptors found = describe_image(deref(combined_here ? word_of(entry, 3) : id));
   if (combined_here)
     found.sampler = deref(word_of(entry, 4));
-  // Behind a param, the index is out of sight.
-  if (entry.non_uniform && !shader_.root_variable(found.image))
-    found.attrs |= attr::non_uniform(true);
   return found;
 }
 
 Attrs Reader::storage_image_attrs(const Descriptors &image) {
-  const Value variable = shader_.root_variable(image.image);
+  const Value variable = find_variable(shader_, image.image);
   const Set<Qualifier> declared =
       variable ? shader_.variable(variable).decorations.qualifiers : Set<Qualifier>();
   return image.attrs | attr::format(image.type.format) | attr::access(access_of(declared));
@@ -225,9 +221,6 @@ void Reader::read_texture() {
     if (!image.sampler)
       refuse_id(word(0), "a sampled image");
     texture.set(Source::sampler_deref, image.sampler);
-    texture.attrs |= attr::sampler_non_uniform(image.sampler == image.image
-                                                   ? image.attrs.get(attr::non_uniform)
-                                                   : is_non_uniform(shader_, image.sampler));
   }
 
   const Value given = operand(1);

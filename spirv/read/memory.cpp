@@ -2,6 +2,8 @@
 #include "ir/pointers.h"
 #include "spirv/read/reader.h"
 
+#include <algorithm>
+
 namespace weft::spirv {
 
 const Id &Reader::declared_type(uint32_t id) {
@@ -40,32 +42,18 @@ Value Reader::indirect_pointer(uint32_t id, Type pointee) {
   return pointee ? cast(held, pointee, held_type.storage()) : held;
 }
 
-// Every index on the way to a descriptor may be the one that differs between lanes.
+// Every index on the way to a descriptor may be the one that differs between lanes. Those behind a
+// parameter, a select or a local are found once the whole shader has been read.
 void Reader::mark_non_uniform(Value deref) {
   for (; shader_.is(deref, Trait::deref); deref = shader_.operand(deref, 0)) {
-    const Op op = shader_.op(deref);
     // The depth of types bounds a run of members and elements, but not one of steps and casts.
-    if (!selects_part(op) && std::exchange(marked_[deref.id], true))
+    if (!selects_part(shader_.op(deref)) && std::exchange(marked_[deref.id], true))
       return;
-    const Type parent = shader_.type(shader_.operand(deref, 0));
-    const bool picks_descriptor =
-        parent.storage() == Storage::descriptor ||
-        (op == Op::deref_element && indexes_blocks(shader_.pointee(parent)));
-    if (picks_descriptor &&
-        (op == Op::deref_element || op == Op::deref_step || op == Op::deref_buffer)) {
-      if (shader_.get(deref, attr::non_uniform))
-        return;
-      const Value step = op == Op::deref_buffer ? shader_.operand(deref, 0) : deref;
-      const bool is_fixed = shader_.operands(step).size() == 2 && shader_.is(step, Trait::deref) &&
-                            shader_.is_constant(shader_.operand(step, 1));
-      shader_.set(deref, attr::non_uniform, !is_fixed);
-    }
+    if (picks_descriptor_dynamically(shader_, deref))
+      shader_.set(deref, attr::non_uniform, true);
   }
-}
-
-bool Reader::indexes_blocks(Type array) const {
-  array = without_arrays(shader_, array);
-  return array.is(Kind::struct_) && shader_.info(array).block;
+  if (!shader_.is(deref, Trait::global))
+    annotations_.push_back({.pointer = deref, .non_uniform = true});
 }
 
 void Reader::follow_indices(Value base, uint32_t first) {
@@ -310,9 +298,14 @@ void Reader::read_pointer_compare() {
     for (Value &typed : operands)
       typed = cast(typed, types::none, shader_.type(typed).storage());
   }
-  if (opcode_ == spv::OpPtrDiff)
-    return define_value(emit(Op::pointer_difference, result_type(), operands,
-                             attr::stride(array_stride(declared_type(word(0))))));
+  if (opcode_ == spv::OpPtrDiff) {
+    // The difference of untyped pointers is in bytes, whatever stride their type has.
+    const Id &declared = declared_type(word(0));
+    const uint32_t stride =
+        opcode_at(declared.at) == spv::OpTypeUntypedPointerKHR ? 1 : array_stride(declared);
+    return define_value(
+        emit(Op::pointer_difference, result_type(), operands, attr::stride(stride)));
+  }
   const Value equal = emit(Op::pointer_equal, result_type(), operands);
   define_value(opcode_ == spv::OpPtrEqual ? equal : emit(Op::bnot, types::boolean, {equal}));
 }
@@ -349,9 +342,16 @@ void Reader::read_prefetch() { emit(Op::prefetch, types::none, {pointer(word(0))
 
 void Reader::read_barrier() {
   const uint32_t first = opcode_ == spv::OpControlBarrier ? 1 : 0;
+  const Scope execution = first == 1 ? scope(word(0)) : Scope::none;
+  Scope memory = scope(word(first));
+  Set<Semantics> ordering = semantics(word(first + 1));
+  // In this stage a control barrier also orders the patch's outputs, whatever its operands say.
+  if (opcode_ == spv::OpControlBarrier && shader_.stage() == Stage::tess_control) {
+    memory = std::max(memory, Scope::workgroup);
+    ordering |= {Semantics::acquire, Semantics::release, Semantics::output};
+  }
   emit(Op::barrier, types::none, {},
-       attr::execution(first == 1 ? scope(word(0)) : Scope::none) |
-           attr::scope(scope(word(first))) | attr::semantics(semantics(word(first + 1))));
+       attr::execution(execution) | attr::scope(memory) | attr::semantics(ordering));
 }
 
 void Reader::read_atomic() {

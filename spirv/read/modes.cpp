@@ -24,10 +24,22 @@ void Reader::read_memory_model() {
     unsupported("memory model ", word(1), " is not one of Vulkan's");
 }
 
-// A mode may name constants, which come later.
+// Float controls apply to specialization constants, so they are read at once. Other modes wait,
+// since they may name constants.
 void Reader::note_mode() {
-  if (word(0) == entry_id_)
+  if (word(0) != entry_id_)
+    return;
+  const std::optional<Mode> mode = to_ir(modes, word(1));
+  if (mode >= Mode::denorm_preserve && mode <= Mode::rounding_rtz)
+    read_float_control(*mode);
+  else
     modes_.push_back(at_);
+}
+
+void Reader::read_float_control(Mode mode) {
+  if (word(2) != 16 && word(2) != 32 && word(2) != 64)
+    malformed("a float control applies to 16, 32 or 64 bits");
+  shader_.set_mode(mode, shader_.mode(mode).value_or(0) | word(2));
 }
 
 void Reader::read_mode(uint32_t mode) {
@@ -52,15 +64,9 @@ void Reader::read_mode(uint32_t mode) {
   if (!ours)
     unsupported("execution mode ", enumerant_name(Group::execution_mode, mode),
                 " is not supported");
-  if (*ours >= Mode::denorm_preserve && *ours <= Mode::rounding_rtz) {
-    if (word(2) != 16 && word(2) != 32 && word(2) != 64)
-      malformed("a float control applies to 16, 32 or 64 bits");
-    shader_.set_mode(*ours, shader_.mode(*ours).value_or(0) | word(2));
-  } else {
-    constexpr Mode counted[] = {Mode::invocations, Mode::output_vertices, Mode::output_primitives};
-    const bool has_number = *ours == counted[0] || *ours == counted[1] || *ours == counted[2];
-    shader_.set_mode(*ours, has_number ? word(2) : 1);
-  }
+  const bool has_number =
+      ours == Mode::invocations || ours == Mode::output_vertices || ours == Mode::output_primitives;
+  shader_.set_mode(*ours, has_number ? word(2) : 1);
 }
 
 void Reader::read_modes() {

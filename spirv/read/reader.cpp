@@ -68,7 +68,7 @@ constinit const OpcodeTable opcode_table = make_opcode_table();
 
 Reader::Reader(Shader &shader, std::span<const uint32_t> words, const ReadOptions &options)
     : shader_(shader), context_(shader.context()), options_(options), words_(words),
-      builder_(shader), ids_(context_), notes_(context_), modes_(context_),
+      builder_(shader), ids_(context_), notes_(context_), annotations_(context_), modes_(context_),
       located_globals_(context_), deferred_initializers_(context_), members_(context_),
       gathered_(context_), functions_(context_), blocks_(context_), calls_(context_),
       phis_(context_), edges_(context_), phi_inputs_(context_), spills_(context_),
@@ -135,6 +135,8 @@ void Reader::read(const EntryDeclaration &entry) {
     read_modes();
     read_interface(entry);
     read_called_functions();
+    if (has_annotations_ || has_heaps_)
+      propagate_annotations(shader_, annotations_);
     if (frozen_defaults_ != 0)
       shader_.set_mode(Mode::frozen_defaults, frozen_defaults_);
   } catch (Error &error) {

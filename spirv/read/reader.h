@@ -11,6 +11,7 @@
 #include "ir/typing.h"
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
+#include "spirv/read/annotations.h"
 #include "spirv/read/flow_graph.h"
 #include "spirv/read/ids.h"
 #include "spirv/read/module_header.h"
@@ -125,7 +126,7 @@ private:
   void define_value(Value v) {
     define(IdKind::value, v.id);
     if (result_->notes != 0) [[unlikely]]
-      name_value(v);
+      decorate_value(v);
   }
   // For a value of any type that the instruction may declare, which is checked.
   void define_declared(Value v);
@@ -194,6 +195,7 @@ private:
   Name name_in(const Note &note);
   void apply(const Note &note, Name &name, Decorations &decorations);
   void name_value(Value v);
+  void decorate_value(Value v);
   Attrs decorated_attrs(Op op);
   uint32_t array_stride(const Id &type);
 
@@ -214,6 +216,7 @@ private:
   void store_deferred_initializers(Value entry_point);
   void read_modes();
   void read_mode(uint32_t mode);
+  void read_float_control(Mode mode);
 
   // Memory (memory.cpp).
   // A deref for a pointer id. An untyped pointer takes `pointee`, where one is given.
@@ -231,7 +234,6 @@ private:
   Attrs memory_operands(uint32_t &index);
   std::pair<Attrs, Attrs> copy_operands(uint32_t index);
   const Id &declared_pointer(uint32_t id);
-  bool indexes_blocks(Type array) const;
   Scope scope(uint32_t id);
   Set<Semantics> semantics(uint32_t id);
   void load_descriptor(Value source, Type type);
@@ -318,7 +320,9 @@ private:
   bool has_64_bit_integers_ = false;
   bool has_single_vectors_ = false; // vectors of one component, which are scalars in the IR
   bool has_heaps_ = false;          // then any index may be non-uniform without saying so
+  bool has_annotations_ = false;    // something is NonUniform, Coherent or Volatile
   Vec<Note> notes_;
+  Vec<PointerAnnotation> annotations_;
   Vec<uint32_t> modes_;           // word offsets
   Vec<uint32_t> located_globals_; // ids of the payloads that NV instructions name by location
   Vec<uint32_t> deferred_initializers_;

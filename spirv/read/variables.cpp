@@ -9,6 +9,11 @@ namespace {
 constexpr uint32_t data_type_word = 4;
 constexpr uint32_t initializer_word(uint32_t opcode) { return opcode == spv::OpVariable ? 4 : 5; }
 
+// A NonWritable variable is written after all when its initializer becomes a store.
+void allow_stores(Variable &variable) {
+  variable.decorations.qualifiers = variable.decorations.qualifiers.without(Qualifier::readonly);
+}
+
 } // namespace
 
 void Reader::read_variable() {
@@ -25,8 +30,10 @@ void Reader::read_variable() {
     return;
   }
   const Value variable = make_variable(id);
-  if (const uint32_t index = initializer_word(opcode_) - 3; index < operand_count_)
+  if (const uint32_t index = initializer_word(opcode_) - 3; index < operand_count_) {
+    allow_stores(shader_.variable(variable));
     store(variable, operand(index));
+  }
 }
 
 Value Reader::make_variable(Id &id) {
@@ -91,6 +98,7 @@ void Reader::store_deferred_initializers(Value entry_point) {
     const uint32_t initializer = word_of(id, initializer_word(opcode_at(id.at)));
     if (ids_[initializer].region != 0)
       refuse_id(initializer, "a constant");
+    allow_stores(shader_.variable({id.data}));
     emit(Op::store, types::none, {Value{id.data}, value(initializer)});
   }
 }

@@ -65,9 +65,35 @@ public:
       if (code)
         shader_.replace(code, result.code);
     }
+    if (dropped_coordinates_)
+      remove_unused_layer();
   }
 
 private:
+  // The coordinate of a fetch from an input attachment has gone, and with it the need for the layer
+  // or the view. To declare either would take a feature that the application may not have enabled.
+  void remove_unused_layer() {
+    const auto is_layer = [&](Value v) {
+      if (shader_.op(v) != Op::variable || shader_.type(v).storage() != Storage::input)
+        return false;
+      const std::optional<BuiltIn> builtin = shader_.variable(v).decorations.builtin();
+      return builtin == BuiltIn::layer || builtin == BuiltIn::view_index;
+    };
+    ValueMap<bool> used(shader_);
+    for (Value v = shader_.last(); v; v = shader_.previous(v)) {
+      const bool loads_layer = shader_.op(v) == Op::load && is_layer(shader_.operand(v, 0));
+      if (!used[v] && (loads_layer || shader_.is(v, Trait::alu))) {
+        shader_.remove(v);
+        continue;
+      }
+      for (const Value operand : shader_.operands(v))
+        used[operand] = true;
+    }
+    shader_.remove_variables([&](const Variable &variable) {
+      return is_layer(variable.value) && !used[variable.value];
+    });
+  }
+
   void check_descriptors(Value v, bool is_texture) const {
     const char *fault = nullptr;
     const Set<Source> sources = is_texture ? shader_.get(v, attr::sources) : Set<Source>();
@@ -170,8 +196,10 @@ private:
       coordinate = without_y(coordinate);
     if (retyped == Retyped::multisampled || retyped == Retyped::subpass_multisampled)
       sample = undo_multisampled(coordinate);
-    if (retyped >= Retyped::subpass)
+    if (retyped >= Retyped::subpass) {
       coordinate = shader_.zero(types::i32.vector(2));
+      dropped_coordinates_ = true;
+    }
     return sample;
   }
 
@@ -419,6 +447,7 @@ private:
 
   Shader &shader_;
   Builder b_;
+  bool dropped_coordinates_ = false;
   Type code_type_; // of the instruction in hand; void if nothing uses its residency
 };
 

@@ -168,6 +168,7 @@ bool Writer::write_cooperative_matrix(Value v) {
   case Op::cmat_load:
   case Op::cmat_store: {
     list = ids(operands.first(operands.size() - 1));
+    list[0] = accessed_pointer(v);
     list.push_back(types_.u32(word(shader_.get(v, attr::column_major))));
     list.push_back(id(operands[operands.size() - 1]));
     memory_operands(v, operands[0], op == Op::cmat_store).append_to(list);

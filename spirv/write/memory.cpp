@@ -144,6 +144,12 @@ bool Writer::is_untyped(Value pointer) {
   return pointers_[pointer].untyped || types_.is_untyped(shader_.type(pointer).storage());
 }
 
+// Whether the pointer comes from a select, a param, a call or a local, and not from a variable.
+bool Writer::is_merged(Value pointer) {
+  return shader_.is(pointer, Trait::deref) ? pointers_[pointer].merged
+                                           : shader_.op(pointer) != Op::variable;
+}
+
 Id Writer::pointer_type(Value pointer, uint32_t stride) {
   return types_.pointer(shader_.type(pointer), is_untyped(pointer), stride);
 }
@@ -198,6 +204,7 @@ void Writer::write_deref(Value v) {
   const bool indexes = op == Op::deref_element || op == Op::deref_step || op == Op::deref_buffer;
   pointers_[v].non_uniform =
       inherited.non_uniform || (indexes && shader_.get(v, attr::non_uniform));
+  pointers_[v].merged = is_merged(parent);
   pointers_[v].untyped = inherited.untyped && op != Op::deref_buffer;
   const Type pointee = shader_.pointee(shader_.type(v));
   if (pointee.is_pointer())
@@ -303,16 +310,31 @@ Writer::Masked Writer::memory_operands(Value v, Value pointer, bool stores) {
   return operands;
 }
 
+// Vulkan wants NonUniform on the very operand of an access. Behind a select, a phi or a parameter
+// the pointer has none, so the access takes a copy that does.
+Id Writer::accessed_pointer(Value access, Value pointer, Id written) {
+  if (!shader_.get(access, attr::non_uniform) || pointers_[pointer].non_uniform ||
+      shader_.type(pointer).storage() != Storage::storage || !is_merged(pointer))
+    return written;
+  module_.need(spv::CapabilityStorageBufferArrayNonUniformIndexing);
+  return mark_non_uniform(emit(spv::OpCopyObject, pointer_type(pointer), {written}), true);
+}
+
+Id Writer::accessed_pointer(Value access) {
+  const Value pointer = shader_.operand(access, 0);
+  return accessed_pointer(access, pointer, id(pointer));
+}
+
 void Writer::write_load(Value v) {
   const Value pointer = shader_.operand(v, 0);
   const Type type = shader_.type(v);
   const Layout layout = types_.layout_in(shader_.type(pointer).storage());
-  Vec<Id> list(context_, 1, id(pointer));
+  Vec<Id> list(context_, 1, accessed_pointer(v));
   memory_operands(v, pointer, false).append_to(list);
   const Id loaded = finish_value(v, emit(spv::OpLoad, types_.type(type, layout), list));
   mark_non_uniform(loaded, pointers_[pointer].non_uniform && type.is_opaque());
   if (type.is_pointer())
-    pointers_[v].buffer = pointers_[shader_.root_variable(pointer)].buffer;
+    pointers_[v].buffer = pointers_[find_variable(shader_, pointer)].buffer;
   ids_[v] = relayout(loaded, type, layout, type, Layout::kept);
 }
 
@@ -339,9 +361,9 @@ void Writer::write_store(Value v) {
   const Value value = shader_.operand(v, 1);
   const Type type = shader_.type(value);
   const Layout layout = types_.layout_in(shader_.type(pointer).storage());
-  Vec<Id> list(context_, 1, id(pointer));
+  Vec<Id> list(context_, 1, accessed_pointer(v));
   if (type.is_pointer())
-    note_choice(shader_.root_variable(pointer), value);
+    note_choice(find_variable(shader_, pointer), value);
   if (type.is_aggregate() && shader_.is(value, Trait::global) && layout == Layout::stripped)
     list.push_back(types_.constant(value, layout));
   else
@@ -359,7 +381,7 @@ void Writer::write_array_length(Value v) {
     unsupported("SPIR-V gives the length only of the array that ends a buffer");
   const Value block = shader_.operand(array, 0);
   const uint32_t member = shader_.get(array, attr::index);
-  const Id base = ids_[block] != 0 ? ids_[block] : access_chain(block);
+  const Id base = accessed_pointer(v, block, ids_[block] != 0 ? ids_[block] : access_chain(block));
   const Type type = shader_.type(v).with_kind(Kind::uint);
   const Id length = is_untyped(block) ? emit(spv::OpUntypedArrayLengthKHR, type,
                                              {pointee_type(block), base, member})
@@ -418,10 +440,17 @@ void Writer::write_atomic(Value v, Id pointer, Type type, Operands data,
 
 void Writer::write_barrier(Value v) {
   const Scope execution = shader_.get(v, attr::execution);
-  const Scope scope = shader_.get(v, attr::scope);
-  const Id semantics = semantics_id(
-      scope > Scope::invocation ? shader_.get(v, attr::semantics).without(Semantics::volatile_)
-                                : Set<Semantics>());
+  Scope scope = shader_.get(v, attr::scope);
+  Set<Semantics> ordering = shader_.get(v, attr::semantics).without(Semantics::volatile_);
+  // Without the Vulkan memory model, this stage's control barrier orders outputs by itself, and
+  // its memory scope may not be the workgroup.
+  if (shader_.stage() == Stage::tess_control && !shader_.has(Mode::vulkan_memory_model) &&
+      execution > Scope::invocation) {
+    ordering = ordering.without(Semantics::output);
+    if (scope == Scope::workgroup)
+      scope = ordering.has_any(memories) ? Scope::device : Scope::invocation;
+  }
+  const Id semantics = semantics_id(scope > Scope::invocation ? ordering : Set<Semantics>());
   if (execution > Scope::invocation)
     emit_void(spv::OpControlBarrier, {scope_id(execution), scope_id(scope), semantics});
   else if (semantics != types_.u32(0))
@@ -443,7 +472,7 @@ bool Writer::write_memory(Value v) {
     break;
   case Op::atomic: {
     const Type pointer = shader_.type(operands[0]);
-    write_atomic(v, id(operands[0]), shader_.pointee(pointer), operands.from(1),
+    write_atomic(v, accessed_pointer(v), shader_.pointee(pointer), operands.from(1),
                  memory_of(pointer.storage()));
     break;
   }

@@ -1,4 +1,5 @@
 library_sources += files(
+  'coherence.cpp',
   'conventions.cpp',
   'flow.cpp',
   'images.cpp',

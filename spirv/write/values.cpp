@@ -260,11 +260,14 @@ void Writer::write_part_of_pair(Value v) {
     return define(v, spv::OpCompositeExtract, {pair, 0});
   }
   if (input.is_float()) {
-    const bool wants_exponent = op == Op::frexp_exponent;
-    const Type exponent = wants_exponent ? type : types::i32.vector(type.components());
+    const Type exponent = types::i32.vector(type.components()); // no other width is allowed
     const Id pair = extended(InstructionSet::glsl, GLSLstd450FrexpStruct,
                              types_.pair(input, exponent), {id(operands[0])});
-    return define(v, spv::OpCompositeExtract, {pair, word(wants_exponent)});
+    if (op == Op::frexp_significand)
+      return define(v, spv::OpCompositeExtract, {pair, 0});
+    const Id wide = finish_value(v, emit(spv::OpCompositeExtract, exponent, {pair, 1}));
+    ids_[v] = convert_texel(wide, exponent, type, Texel::sint);
+    return;
   }
   const spv::Op opcode = op == Op::uadd_carry    ? spv::OpIAddCarry
                          : op == Op::usub_borrow ? spv::OpISubBorrow

@@ -95,6 +95,8 @@ void Writer::survey() {
         (is_void && type.storage() == Storage::descriptor) || is_heap(variable);
     if (is_void)
       note_cast(type);
+    if (variable.initializer) // the storage capabilities alone allow no narrow constant
+      types_.compute_with(shader_.pointee(type));
     if (type.storage() == Storage::storage)
       buffer_count_ += shader_.pointee(type).is(Kind::array) ? 2 : 1;
   }
@@ -109,7 +111,7 @@ void Writer::survey() {
     // These write the chain that leads to their operand themselves.
     const bool extends = selects_part(op) || op == Op::deref_step || op == Op::array_length;
     for (const Value operand : shader_.operands(v)) {
-      if (computes)
+      if (computes || (shader_.is(operand, Trait::global) && shader_.type(operand).is_aggregate()))
         types_.compute_with(shader_.type(operand));
       if (shader_.type(operand).is_pointer() && (!extends || shader_.op(operand) == Op::variable))
         pointers_[operand].used = true;
@@ -411,6 +413,7 @@ Result<Vec<uint32_t>> write_spirv(const Shader &shader) {
       unsupported("SPIR-V has no version with the number ", version);
     Shader prepared = shader.clone();
     model_conventions(prepared);
+    declare_coherence(prepared);
     legalize_exits(prepared, ExitPolicy::spirv);
 
     // What a module needs is known once it is written. The rare one that needs a later version, or

@@ -11,6 +11,10 @@ namespace weft::spirv::write {
 // texture instructions that SPIR-V has no form for.
 void model_conventions(Shader &shader);
 
+// Without the Vulkan memory model, SPIR-V says that an access is coherent, or that an image access
+// or an atomic is volatile, only by a decoration on the memory. This adds those that are missing.
+void declare_coherence(Shader &shader);
+
 // How an op that is one SPIR-V instruction is written; spirv/opcodes.def names the forms.
 enum class Form : uint8_t { none, direct, legacy, swapped, subgroup, intersection, columns, stop };
 struct Opcode {
@@ -52,6 +56,7 @@ private:
     bool used;
     bool non_uniform;
     bool untyped;
+    bool merged;
     Value buffer; // stands for the buffer that it points into, unless it does so itself
     Id loaded;    // the descriptor behind it, and the block that loaded it
     Id loaded_in;
@@ -151,11 +156,14 @@ private:
   Value buffer_of(Value pointer);
   void note_choice(Value chosen, Value pointer);
   bool is_untyped(Value pointer);
+  bool is_merged(Value pointer);
   Id pointer_type(Value pointer, uint32_t stride = 0);
   Id pointee_type(Value pointer);
   Id index_id(Value index);
   Id access_chain(Value pointer, uint32_t stride = 0);
   Id mark_non_uniform(Id result, bool non_uniform);
+  Id accessed_pointer(Value access, Value pointer, Id written);
+  Id accessed_pointer(Value access);
   void write_load(Value v);
   void write_store(Value v);
   Id stored_value(Value v);

@@ -1,0 +1,57 @@
+// Declares memory Coherent or Volatile where an access is, and SPIR-V has no operand to say so.
+#include "ir/pointers.h"
+#include "spirv/write/writer.h"
+
+namespace weft::spirv::write {
+
+namespace {
+
+constexpr Set<Qualifier> qualifiers_of(Set<Access> access) { return Set<Qualifier>(access.bits); }
+
+bool can_be_coherent(const Shader &shader, const Variable &variable) {
+  const Type pointer = shader.type(variable.value);
+  const Type element = without_arrays(shader, shader.pointee(pointer));
+  return pointer.storage() == Storage::storage ||
+         (element.is(Kind::image) && element.image().storage);
+}
+
+} // namespace
+
+void declare_coherence(Shader &shader) {
+  if (shader.has(Mode::vulkan_memory_model))
+    return;
+  struct Path {
+    Value variable; // none where it is out of sight
+    Set<Access> declared;
+  };
+  ValueMap<Path> paths(shader);
+  for (const Variable &variable : shader.variables())
+    paths[variable.value] = {variable.value, own_access(shader, variable.value)};
+  ValueMap<Set<Access>> wanted(shader);
+  Set<Access> wanted_of_all[count_of<Storage>];
+  for (const Value v : shader.walk()) {
+    const bool is_image = shader.is(v, Trait::image);
+    if (!is_image && !shader.is(v, Trait::deref) && !accesses_through_pointer(shader.op(v)))
+      continue;
+    const Storage storage = shader.type(shader.operand(v, 0)).storage();
+    const Path path = paths[shader.operand(v, 0)];
+    if (shader.is(v, Trait::deref)) {
+      paths[v] = {path.variable, path.declared | own_access(shader, v)};
+      continue;
+    }
+    Set<Access> missing = (shader.get(v, attr::access) & ordering_access).without(path.declared);
+    if (!is_image && shader.op(v) != Op::atomic)
+      missing = missing.without(Access::volatile_); // a memory operand says that
+    // Physical memory has no variable to decorate, and a volatile access is the next stronger.
+    if (storage == Storage::physical && missing.has(Access::coherent))
+      shader.set(v, attr::access, shader.get(v, attr::access) | Access::volatile_);
+    (path.variable ? wanted[path.variable] : wanted_of_all[word(storage)]) |= missing;
+  }
+  for (const Variable &variable : shader.variables()) {
+    if (can_be_coherent(shader, variable))
+      shader.variable(variable.value).decorations.qualifiers |= qualifiers_of(
+          wanted[variable.value] | wanted_of_all[word(shader.type(variable.value).storage())]);
+  }
+}
+
+} // namespace weft::spirv::write
