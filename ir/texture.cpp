@@ -1,4 +1,5 @@
 // Takes texture instructions apart and puts them together, and rewrites image intrinsics.
+#include "ir/pointers.h"
 #include "ir/typing.h"
 
 #include <weft/texture.h>
@@ -28,7 +29,7 @@ struct Packed {
 Value image_variable(const Shader &shader, Value intrinsic) {
   if (image_form(shader.op(intrinsic)) != ImageForm::deref)
     return {};
-  return shader.root_variable(shader.operand(intrinsic, 0));
+  return find_variable(shader, shader.operand(intrinsic, 0));
 }
 
 } // namespace

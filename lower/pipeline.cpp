@@ -82,6 +82,8 @@ constexpr Pass passes[] = {
     {"promote_locals", "Turns locals and private variables into SSA values", plain<promote_locals>},
     {"simplify", "Folds constants and branches, and merges equal instructions", plain<simplify>},
     {"remove_dead_code", "Removes what has no effect", plain<remove_dead_code>},
+    {"propagate_invariance", "Makes exact the arithmetic that an invariant output depends on",
+     [](Shader &shader, const PipelineOptions &) { return propagate_invariance(shader); }},
     {"check_limits", "Refuses what the target's hardware cannot do", run_limits},
     {"lower_textures", "Applies the target's texture and image rules", run_textures},
     {"lower_descriptors", "Names textures, samplers and images by slot or handle", run_descriptors},
@@ -108,9 +110,9 @@ consteval const Pass *named(std::string_view name) {
   return pass;
 }
 
-constexpr const Pass *optimizing[] = {named("inline_calls"), named("split_aggregates"),
-                                      named("promote_locals"), named("simplify"),
-                                      named("remove_dead_code")};
+constexpr const Pass *optimizing[] = {named("inline_calls"),     named("split_aggregates"),
+                                      named("promote_locals"),   named("simplify"),
+                                      named("remove_dead_code"), named("propagate_invariance")};
 constexpr const Pass *lowering[] = {named("check_limits"), named("lower_textures")};
 
 // Whether any of them changed the shader.
@@ -167,6 +169,10 @@ Result<> run_driver_passes(Shader &shader, const PipelineOptions &options) {
 }
 
 Result<> run_target_passes(Shader &shader, const PipelineOptions &options) {
+  if (options.target->packs_workgroups && shader.stage() == Stage::compute) {
+    if (Result<> set = attempt([&] { shader.set_mode(Mode::packed_workgroups); }); !set)
+      return set;
+  }
   if (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image) &&
       options.observer.after_pass == nullptr)
     return check_limits(shader, *options.target);
@@ -179,7 +185,8 @@ Result<> run_target_passes(Shader &shader, const PipelineOptions &options) {
   const bool trims = *lowered || counts_words(options);
   const Step clean_up[] = {{*lowered, named("simplify")},
                            {trims, named("trim_textures")},
-                           {trims || *numbered, named("remove_dead_code")}};
+                           {trims || *numbered, named("remove_dead_code")},
+                           {*lowered, named("propagate_invariance")}};
   return run_wanted(shader, clean_up, options);
 }
 

@@ -74,10 +74,18 @@ std::optional<Binding> in_table(Machine &m, uint64_t entry, Resource kind) {
   const bool is_sampler = m.attrs().get(attr::table) == Table::immutable;
   if (kind != (is_sampler ? Resource::sampler : Resource::storage_buffer))
     return std::nullopt;
-  return find_nearest(m, [&](Type pointer, Type type, const Decorations &it) {
-    const Decoration key = is_sampler ? Decoration::sampler_slot : Decoration::slot;
-    return is_of_kind(kind, pointer, type) ? past(it, key, entry) : std::nullopt;
-  });
+  const auto find_in = [&](std::optional<uint32_t> set) {
+    return find_nearest(m, [&](Type pointer, Type type, const Decorations &it) {
+      const Decoration key = is_sampler ? Decoration::sampler_slot : Decoration::slot;
+      return is_of_kind(kind, pointer, type) && (!set || it.get(Decoration::set) == set)
+                 ? past(it, key, entry)
+                 : std::nullopt;
+    });
+  };
+  // Stored IR may name no set, and count the entries through all sets.
+  const uint32_t set = m.attrs().get(attr::descriptor_set);
+  const std::optional<Binding> found = find_in(set);
+  return found || set != 0 ? found : find_in(std::nullopt);
 }
 
 // Likewise at a byte of a set's memory, where a sampler follows the image that it is combined with.

@@ -35,6 +35,14 @@ uint64_t descriptors_in(const Machine &m, const Root &root, Type type) {
                                                      : count;
 }
 
+// A step from a whole buffer goes to another descriptor of its variable.
+void step_to_buffer(const Machine &m, Pointer &pointer, Type type, uint64_t steps) {
+  pick_buffer(m.shader, pointer, type, steps);
+  const Root &root = m.program.roots[pointer.root];
+  const uint64_t count = descriptors_in(m, root, m.shader.pointee(m.shader.type(root.variable)));
+  pointer.outside |= count != 0 && pointer.element >= count;
+}
+
 void pick_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index) {
   const Root &root = m.program.roots[pointer.root];
   const uint64_t count = whole.is(Kind::cooperative_matrix) ? m.program.cell_count(whole)
@@ -79,7 +87,7 @@ Pointer derived_pointer(Machine &m, Lane &lane) {
   case Op::deref_step:
     if (const uint64_t index = index_operand(m, lane, pointer);
         holds_buffers(m.shader, storage, parent))
-      pick_buffer(m.shader, pointer, parent, index);
+      step_to_buffer(m, pointer, parent, index);
     else
       pointer.offset += index * step_size(m, pointer);
     break;

@@ -20,6 +20,7 @@ struct DescriptorRequest {
   uint32_t binding;
   Value element; // a u32, which is a constant wherever the shader's index is
   bool non_uniform;
+  uint32_t plane = 0; // each plane of a YCbCr image has descriptors of its own
 };
 
 // A driver's own way to find a descriptor. The answer is integers: an image's or a sampler's

@@ -20,7 +20,7 @@ struct BindingInfo {
   DescriptorType type = DescriptorType::sampler; // as far as the shader can tell
   uint32_t count = 1;                            // 0 for a runtime array
   Set<Use> uses;
-  Value variable; // its decorations hold the place that apply_layout() gave it
+  Value variable; // its decorations hold its plane, and the place that apply_layout() gave it
 };
 
 // Lists hold only what is used, in ascending order.

@@ -24,11 +24,15 @@ struct LayoutBinding {
   uint32_t slot = 0;
   uint32_t sampler_slot = 0;
   // With descriptor memory, element i lies at offset + i * stride, and the sampler of a combined
-  // image and sampler four bytes further. Dynamic buffers and immutable samplers are in tables of
-  // their own instead, from `table_entry` on.
+  // image and sampler four bytes further. Dynamic buffers and immutable samplers are instead in two
+  // tables of the set, from `table_entry` on. No other set changes any of these three.
   uint32_t offset = 0;
   uint32_t stride = 0;
   uint32_t table_entry = 0;
+
+  // A YCbCr image needs descriptors for each plane, so its binding is listed again for planes 1
+  // and 2.
+  uint32_t plane = 0;
 };
 
 // A view: the bindings, in order of set and then of binding, belong to the caller.
@@ -38,7 +42,8 @@ struct PipelineLayout {
   std::optional<uint32_t> push_constant_bytes = {};
 };
 
-// Sorts the bindings and packs them in that order. Only those that `stage` sees take slots.
+// Sorts the bindings and packs them in that order. Only those that `stage` sees take slots. Further
+// planes come after all other slots, and after the rest of their set, so that they move nothing.
 WEFT_API Result<> place_bindings(std::span<LayoutBinding> bindings, Stage stage);
 
 // The smallest layout that has each of the shader's descriptors, placed. A runtime array gets

@@ -96,6 +96,7 @@ struct HardwareLimits {
   OffsetRange gather_offsets = {};
   uint32_t textures = UINT32_MAX; // an array that is used counts in full
   uint32_t samplers = UINT32_MAX;
+  bool multisample_fetch = false; // it fetches from multisampled textures though it lacks `fetch`
   bool operator==(const HardwareLimits &) const = default;
 };
 
@@ -104,7 +105,8 @@ WEFT_NAMED_ENUM(Axis, s, t, r);
 // How an axis of the chroma planes lies over the luma plane: at full size, or at half of it.
 WEFT_NAMED_ENUM(ChromaSiting, full, cosited_even, midpoint);
 
-// With two planes they hold G, then B and R; with three, G, B and R.
+// With two planes they hold G, then B and R; with three, G, B and R. The sampler gives all channels
+// of a single plane at once. `bits` is the depth of a channel, at least 8 for the narrow range.
 struct YcbcrConversion {
   YcbcrModel model = YcbcrModel::bt601;
   bool narrow_range = true;
@@ -124,11 +126,15 @@ struct TextureState {
   DepthFormat depth = DepthFormat::none;
   std::array<Swizzle, 4> swizzle = {Swizzle::r, Swizzle::g, Swizzle::b, Swizzle::a};
   bool srgb = false;
-  std::optional<YcbcrConversion> ycbcr = {}; // follows the swizzle
+  std::optional<YcbcrConversion> ycbcr =
+      {}; // the swizzle is then the conversion's, and comes first
   // Taken from the sampler's binding.
   std::optional<CompareOp> compare = {};
   Set<Axis> clamp = {}; // OpenGL's legacy GL_CLAMP
   float lod_bias = 0;
+  // Taken from the texture's binding: its channels are floats, in a format that `format` cannot
+  // name.
+  bool float_format = false;
 
   bool operator==(const TextureState &) const = default;
 };
@@ -156,7 +162,8 @@ struct WEFT_API Target {
                                       GradientCase::cube};
   PackingPolicy packing = PackingPolicy::none;
   std::optional<Packing> packing_override = {}; // wins wherever the result type allows
-  bool multiview = false; // Lowering::input_attachment reads the view's layer, not `Layer`
+  bool multiview = false;        // Lowering::input_attachment reads the view's layer, not `Layer`
+  bool packs_workgroups = false; // one subgroup may hold several compute workgroups
   HardwareLimits limits = {};
   TextureState default_state = {};
 
@@ -167,6 +174,9 @@ struct WEFT_API Target {
   void (*state_callback)(void *user, DescriptorAddress address, TextureState &state) = nullptr;
   // Picks more `txd` instructions for Lowering::gradients.
   bool (*gradient_callback)(void *user, const Shader &shader, Value sample) = nullptr;
+  // If `state_callback` has answers for single elements, this lists them in order. A dynamic index
+  // then needs them to agree, as it does those of the tables.
+  std::span<const DescriptorAddress> (*callback_elements)(void *user) = nullptr;
 
   // For one element, or with `any_element` for the rest of the binding.
   void set_state(DescriptorAddress address, const TextureState &state);
@@ -219,13 +229,14 @@ struct DescriptorUse {
   uint32_t element = 0; // the constant part of the index
   Value offset = {};    // the dynamic part, a u32, if there is one
   bool non_uniform = false;
+  uint32_t plane = 0; // each plane of a YCbCr image has descriptors of its own
 };
 
 // A driver's numbering of descriptors. Either callback may throw Error.
 struct DescriptorMap {
   void *user = nullptr;
   // The slot of the variable's first element. Without it, the variables that are used are numbered
-  // from 0 by set and binding; runtime arrays come last and take 65536 slots each.
+  // from 0 by set, binding and plane; runtime arrays come last and take 65536 slots each.
   uint32_t (*first_slot)(void *user, const DescriptorUse &use) = nullptr;
   // Makes the integer handle for Lowering::bindless. Without it the handle is the slot, as a u32.
   Value (*handle)(void *user, Builder &builder, const DescriptorUse &use) = nullptr;
@@ -235,7 +246,8 @@ struct DescriptorMap {
 
 // Refuses what the hardware cannot do, naming the instruction and the limit.
 WEFT_API Result<> check_limits(const Shader &shader, const Target &target);
-// Every rule but the descriptor ones, before or after lower_descriptors().
+// Every rule but the descriptor ones. Input attachments, read-only images and the planes of a YCbCr
+// image need it to run before lower_descriptors(); for the rest either order will do.
 WEFT_API Result<bool> lower_textures(Shader &shader, const Target &target);
 // Whichever of `descriptor_lowerings` are in `rules`; `bindless` wins over the others. A variable
 // that is given slots stays, with the first in Decoration::slot, sampler_slot or

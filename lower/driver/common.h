@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/blame.h"
+#include "ir/float_controls.h"
 
 #include <weft/builder.h>
 
@@ -73,12 +74,6 @@ private:
   ValueMap<Value> roots_;
   ValueMap<bool> escapes_;
 };
-
-inline bool has_float_controls(Op op) {
-  // Other attributes lie over the same bits.
-  const std::span<const uint8_t> numbers = op_info(op).attributes();
-  return numbers.size() > 2 && all_attributes()[numbers[2]].field.mask() == attr::fast_math.mask();
-}
 
 // Those of `relaxed`, `exact` and `fast_math` that an instruction of this op can have.
 inline Attrs inherited(Op op, Attrs attrs) {

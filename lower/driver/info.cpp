@@ -35,19 +35,25 @@ bool is_interface_lowered(const Shader &shader) {
   return shader.first() == shader.entry_point();
 }
 
-// Each location, and the same again for the second source of blending.
-void add_varying(const Shader &shader, Value v, Type type, Vec<VaryingInfo> &all) {
+// `all` has each location, and the same again for the second source of blending. A dynamic index
+// into an array of structures steps over the other members, so only what is declared like the
+// access counts as reached.
+void add_varying(const Shader &shader, Value v, Type type,
+                 std::span<const DeclaredLocation> declared, Vec<VaryingInfo> &all) {
   const Attrs attrs = shader.attrs(v);
   const uint32_t count = std::min(type.components() * (type.width() == 64 ? 2 : 1), 4U);
   const uint32_t first = attrs.get(attr::location);
   for (uint32_t location = first; location < first + attrs.get(attr::locations); ++location) {
+    uint32_t components = ((1U << count) - 1) << attrs.get(attr::first_component);
+    if (location != first && location < declared.size())
+      components &= declared[location].type == type.component() ? declared[location].components : 0;
+    if (components == 0)
+      continue;
     const uint32_t row = 2 * location + (attrs.get(attr::second_source) ? 1 : 0);
     all.resize(std::max(all.size(), row + 1));
     VaryingInfo &varying = all[row];
-    varying = {location,
-               varying.components | ((1U << count) - 1) << attrs.get(attr::first_component),
-               type.component(), varying.qualifiers | attrs.get(attr::qualifiers),
-               attrs.get(attr::second_source)};
+    varying = {location, varying.components | components, type.component(),
+               varying.qualifiers | attrs.get(attr::qualifiers), attrs.get(attr::second_source)};
   }
 }
 
@@ -74,12 +80,14 @@ void add_builtin(const Shader &shader, Value v, DistanceCounts distances, Vec<Bu
 void gather_interface(const Shader &shader, ShaderInfo &info) {
   const DistanceCounts in = count_distances(shader, Storage::input);
   const DistanceCounts out = count_distances(shader, Storage::output);
+  const Vec<DeclaredLocation> inputs = declared_locations(shader, Storage::input);
+  const Vec<DeclaredLocation> outputs = declared_locations(shader, Storage::output);
   for (const Value v : shader.walk()) {
     const Op op = shader.op(v);
     if (op == Op::load_input || op == Op::interpolate_input)
-      add_varying(shader, v, shader.type(v), info.inputs);
+      add_varying(shader, v, shader.type(v), inputs, info.inputs);
     else if (op == Op::store_output)
-      add_varying(shader, v, shader.type(shader.operand(v, 0)), info.outputs);
+      add_varying(shader, v, shader.type(shader.operand(v, 0)), outputs, info.outputs);
     else if (op == Op::load_system_value || op == Op::interpolate_system_value)
       add_builtin(shader, v, in, info.system_values);
     else if (op == Op::store_builtin_output)
@@ -99,11 +107,9 @@ void gather_interface(const Shader &shader, ShaderInfo &info) {
                             ? (is_fragment ? in : out).clip
                             : 0;
   info.cull_distances = has(BuiltIn::cull_distance) ? (is_fragment ? in : out).cull : 0;
-  const auto per_sample = [](const VaryingInfo &it) {
-    return it.qualifiers.has(Qualifier::sample);
-  };
-  info.sample_shading = is_fragment && (has(BuiltIn::sample_id) || has(BuiltIn::sample_position) ||
-                                        std::ranges::any_of(info.inputs, per_sample));
+  info.sample_shading = std::ranges::any_of(shader.variables(), [&](const Variable &variable) {
+    return turns_on_sample_shading(shader, variable);
+  });
 }
 
 void gather_bindings(const Shader &shader, Vec<BindingInfo> &bindings) {

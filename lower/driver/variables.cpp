@@ -1,5 +1,6 @@
 // Passes over the table of variables: removing unused ones, and zeroing shared ones.
 #include "ir/typing.h"
+#include "lower/driver/io/locations.h"
 
 #include <weft/driver.h>
 
@@ -33,7 +34,7 @@ bool is_needed_anyway(const Shader &shader, const Variable &variable) {
   if (shader.type(variable.value).storage() == Storage::output)
     return variable.initializer || shader.has(Mode::xfb);
   return decorations.has(Decoration::slot) || decorations.has(Decoration::sampler_slot) ||
-         decorations.has(Decoration::uses);
+         decorations.has(Decoration::uses) || turns_on_sample_shading(shader, variable);
 }
 
 } // namespace

@@ -12,6 +12,16 @@ namespace {
 constexpr OffsetRange four_bits = {-8, 7};
 constexpr OffsetRange six_bits = {-32, 31};
 
+constexpr Set<Feature> videocore_lacks = {Feature::sparse,
+                                          Feature::min_lod,
+                                          Feature::dynamic_indexing,
+                                          Feature::bindless,
+                                          Feature::formatless_stores,
+                                          Feature::multisample_storage,
+                                          Feature::float_image_atomics,
+                                          Feature::arithmetic_64,
+                                          Feature::tessellation};
+
 void generic(Target &) {}
 
 void v3d(Target &target) {
@@ -19,12 +29,10 @@ void v3d(Target &target) {
   target.rules = {sampler_index,    image_index,    image_cube_as_array, image_returns_16,
                   pack_image_store, project,        no_derivatives,      split_gather,
                   gradients,        normalize_cube, multisample_fetch,   gather_order,
-                  cube_level};
+                  input_attachment, ycbcr};
   target.packing = PackingPolicy::relaxed;
-  target.limits = {.lacks = {Feature::sparse, Feature::min_lod, Feature::dynamic_indexing,
-                             Feature::bindless, Feature::formatless_stores,
-                             Feature::multisample_storage, Feature::float_image_atomics,
-                             Feature::arithmetic_64, Feature::tessellation},
+  target.packs_workgroups = true;
+  target.limits = {.lacks = videocore_lacks,
                    .offsets = four_bits,
                    .gather_offsets = four_bits,
                    .textures = 24,
@@ -36,11 +44,14 @@ void vc4(Target &target) {
   target.rules = {sampler_index,  project, no_derivatives, _1d_as_2d, clamp,
                   normalize_cube, compare, srgb,           swizzle};
   target.packing = PackingPolicy::word;
-  target.limits = {.lacks = {Feature::gather, Feature::gradients, Feature::offsets, Feature::fetch,
-                             Feature::queries, Feature::_3d, Feature::arrays,
-                             Feature::integer_textures, Feature::float_formats,
-                             Feature::storage_images},
-                   .textures = 16};
+  target.limits = {.lacks = videocore_lacks |
+                            Set<Feature>{Feature::gather, Feature::gradients, Feature::offsets,
+                                         Feature::fetch, Feature::queries, Feature::_3d,
+                                         Feature::arrays, Feature::integer_textures,
+                                         Feature::float_formats, Feature::storage_images},
+                   .textures = 16,
+                   .samplers = 24,
+                   .multisample_fetch = true};
 }
 
 void nouveau(Target &target) {
@@ -51,8 +62,8 @@ void nouveau(Target &target) {
 
 void nvk(Target &target) {
   using enum Lowering;
-  target.rules = {bindless,  image_cube_size, project,   no_derivatives,
-                  gradients, normalize_cube,  cube_level};
+  target.rules = {bindless,  image_cube_size, project,          no_derivatives,
+                  gradients, normalize_cube,  input_attachment, ycbcr};
   target.gradient_cases = {GradientCase::_3d, GradientCase::cube, GradientCase::comparing,
                            GradientCase::min_lod};
   target.limits = {.offsets = four_bits, .gather_offsets = six_bits};

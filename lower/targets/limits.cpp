@@ -1,8 +1,11 @@
 // Refuses what a target's hardware cannot do.
+#include "lower/targets/limits.h"
+
 #include "ir/blame.h"
 #include "ir/fail.h"
 #include "ir/numbers.h"
 #include "ir/op_groups.h"
+#include "ir/pointers.h"
 #include "lower/texture/rule.h"
 #include "lower/texture/slots.h"
 
@@ -38,8 +41,6 @@ public:
       const bool has_images = shader_.may_have(Trait::texture) || shader_.may_have(Trait::image);
       if (has_images || limits_.lacks.has(arithmetic_64))
         check_instructions();
-      if (has_images && std::min(limits_.textures, limits_.samplers) != UINT32_MAX)
-        check_counts();
     } catch (Error &error) {
       blame(error, shader_, at_ ? at_ : shader_.entry_point());
       throw;
@@ -87,7 +88,7 @@ private:
     if (!pointer || !limits_.lacks.has_any({bindless, dynamic_indexing}))
       return;
     const DescriptorPath path = follow(shader_, pointer);
-    const Value root = shader_.root_variable(pointer);
+    const Value root = find_variable(shader_, pointer);
     refuse(bindless, root && (!path.variable ||
                               descriptor_count(shader_, shader_.pointee(shader_.type(root))) == 0));
     refuse(dynamic_indexing, path.dynamic || !root);
@@ -97,7 +98,8 @@ private:
     const Op op = t.op;
     refuse(sparse, t.attrs.get(attr::sparse));
     refuse(gather, op == Op::tg4);
-    refuse(fetch, is_fetch(op) || op == Op::txf_mask);
+    refuse(fetch,
+           op == Op::txf_ms ? !limits_.multisample_fetch : is_fetch(op) || op == Op::txf_mask);
     refuse(queries, !lowering::returns_texels(op));
     refuse(_3d, t.attrs.get(attr::dim) == Dim::_3d);
     refuse(arrays, t.attrs.get(attr::arrayed));
@@ -154,18 +156,6 @@ private:
     refuse(dynamic_indexing, !shader_.is_constant(image));
   }
 
-  void check_counts() {
-    Slots slots(shader_.context());
-    slots.assign(shader_);
-    for (const Slots::Range &range : slots.ranges()) {
-      const uint32_t limit = range.kind == SlotKind::texture ? limits_.textures : limits_.samplers;
-      at_ = range.user;
-      if (range.kind != SlotKind::image && range.end() > limit)
-        unsupported("the ", target_.name, " hardware cannot do more than ", limit, " ",
-                    name_of(range.kind), "s (limit: ", name_of(range.kind), "s)");
-    }
-  }
-
   const Shader &shader_;
   const Target &target_;
   const HardwareLimits &limits_;
@@ -174,10 +164,31 @@ private:
 
 } // namespace
 
+void check_descriptor_counts(const Shader &shader, const Target &target) {
+  const HardwareLimits &limits = target.limits;
+  if (!shader.may_have(Trait::texture) || std::min(limits.textures, limits.samplers) == UINT32_MAX)
+    return;
+  Slots slots(shader.context());
+  slots.assign(shader);
+  for (const Slots::Range &range : slots.ranges()) {
+    const uint32_t limit = range.kind == SlotKind::texture ? limits.textures : limits.samplers;
+    if (range.kind == SlotKind::image || range.end() <= limit)
+      continue;
+    Error error{ErrorKind::unsupported,
+                join({"the ", target.name, " hardware cannot do more than ", limit, " ",
+                      name_of(range.kind), "s (limit: ", name_of(range.kind), "s)"})};
+    blame(error, shader, range.user);
+    throw std::move(error);
+  }
+}
+
 Result<> check_limits(const Shader &shader, const Target &target) {
   if (target.limits == HardwareLimits{})
     return {};
-  return attempt([&] { LimitChecker(shader, target).run(); });
+  return attempt([&] {
+    LimitChecker(shader, target).run();
+    check_descriptor_counts(shader, target);
+  });
 }
 
 } // namespace weft

@@ -100,7 +100,7 @@ void read(const Node &node, YcbcrConversion &conversion) {
   read_key(node, "model", conversion.model);
   read_key(node, "narrow_range", conversion.narrow_range);
   read_key(node, "planes", conversion.planes, 1, 3);
-  read_key(node, "bits", conversion.bits, 8, 16);
+  read_key(node, "bits", conversion.bits, conversion.narrow_range ? 8 : 1, 16);
   read_key(node, "x_chroma", conversion.x_chroma);
   read_key(node, "y_chroma", conversion.y_chroma);
   if (conversion.x_chroma == ChromaSiting::full && conversion.y_chroma != ChromaSiting::full)
@@ -109,10 +109,11 @@ void read(const Node &node, YcbcrConversion &conversion) {
 }
 
 void read(const Node &node, HardwareLimits &limits) {
-  constexpr std::string_view keys[] = {"lacks", "offsets", "gather_offsets", "textures",
-                                       "samplers"};
+  constexpr std::string_view keys[] = {"lacks",    "offsets",  "gather_offsets",
+                                       "textures", "samplers", "multisample_fetch"};
   node.allow(keys);
   read_key(node, "lacks", limits.lacks);
+  read_key(node, "multisample_fetch", limits.multisample_fetch);
   read_key(node, "offsets", limits.offsets);
   read_key(node, "gather_offsets", limits.gather_offsets);
   for (const auto &[key, count] :
@@ -124,13 +125,14 @@ void read(const Node &node, HardwareLimits &limits) {
 }
 
 // A binding's keys are its address and then those of a state.
-constexpr std::string_view binding_keys[] = {"set",    "binding", "element", "packing",
-                                             "format", "depth",   "swizzle", "srgb",
-                                             "ycbcr",  "compare", "clamp",   "lod_bias"};
+constexpr std::string_view binding_keys[] = {
+    "set",  "binding", "element", "packing", "format",   "depth",       "swizzle",
+    "srgb", "ycbcr",   "compare", "clamp",   "lod_bias", "float_format"};
 
 void read_state_keys(const Node &node, TextureState &state) {
   read_key(node, "packing", state.packing);
   read_key(node, "format", state.format);
+  read_key(node, "float_format", state.float_format);
   read_key(node, "depth", state.depth);
   read_key(node, "swizzle", state.swizzle);
   read_key(node, "srgb", state.srgb);
@@ -184,9 +186,18 @@ Target read_target(const Node &root) {
   if (version > target_format_version)
     unsupported("the target file has version ", version, ", and this Weft reads up to version ",
                 target_format_version);
-  constexpr std::string_view keys[] = {
-      "version",          "name",      "base",   "rules",         "gradient_cases", "packing",
-      "packing_override", "multiview", "limits", "default_state", "bindings"};
+  constexpr std::string_view keys[] = {"version",
+                                       "name",
+                                       "base",
+                                       "rules",
+                                       "gradient_cases",
+                                       "packing",
+                                       "packing_override",
+                                       "multiview",
+                                       "limits",
+                                       "default_state",
+                                       "bindings",
+                                       "packs_workgroups"};
   root.allow(keys);
   Target target;
   target.name = "custom";
@@ -202,6 +213,7 @@ Target read_target(const Node &root) {
   read_key(root, "packing", target.packing);
   read_key(root, "packing_override", target.packing_override);
   read_key(root, "multiview", target.multiview);
+  read_key(root, "packs_workgroups", target.packs_workgroups);
   read_key(root, "limits", target.limits);
   read_key(root, "default_state", target.default_state);
   if (const std::optional<Node> bindings = root.find("bindings"))

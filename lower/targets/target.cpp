@@ -28,13 +28,14 @@ private:
     add(model, narrow, planes, bits, x, y);
   }
   void add_one(const TextureState &state) {
-    const auto &[packing, format, depth, swizzle, srgb, ycbcr, compare, clamp, bias] = state;
+    const auto &[packing, format, depth, swizzle, srgb, ycbcr, compare, clamp, bias, is_float] =
+        state;
     add(packing, format, depth, swizzle[0], swizzle[1], swizzle[2], swizzle[3], srgb, ycbcr,
-        compare, clamp, std::bit_cast<uint32_t>(bias));
+        compare, clamp, std::bit_cast<uint32_t>(bias), is_float);
   }
   void add_one(const HardwareLimits &limits) {
-    const auto &[lacks, offsets, gather_offsets, textures, samplers] = limits;
-    add(lacks, offsets, gather_offsets, textures, samplers);
+    const auto &[lacks, offsets, gather_offsets, textures, samplers, multisample_fetch] = limits;
+    add(lacks, offsets, gather_offsets, textures, samplers, multisample_fetch);
   }
 
   uint64_t state_ = 0;
@@ -68,8 +69,8 @@ bool Target::has_state() const {
 
 uint64_t Target::digest() const {
   Digest digest;
-  digest.add(rules.bits, gradient_cases, packing, packing_override, multiview, limits,
-             default_state);
+  digest.add(rules.bits, gradient_cases, packing, packing_override, multiview, packs_workgroups,
+             limits, default_state);
   for (const auto &[address, state] : bindings_)
     digest.add(address.set, address.binding, address.element, state);
   return digest.value();

@@ -92,7 +92,8 @@ std::string text(const HardwareLimits &limits) {
       "{}",
       {pair("lacks", text(limits.lacks, "      ")), pair("offsets", text(limits.offsets)),
        pair("gather_offsets", text(limits.gather_offsets)),
-       pair("textures", count(limits.textures)), pair("samplers", count(limits.samplers))},
+       pair("textures", count(limits.textures)), pair("samplers", count(limits.samplers)),
+       pair("multisample_fetch", text(limits.multisample_fetch))},
       "    ");
 }
 
@@ -111,6 +112,7 @@ std::string state_text(Lines keys, const TextureState &state, const TextureState
   };
   add("packing", &TextureState::packing);
   add("format", &TextureState::format);
+  add("float_format", &TextureState::float_format);
   add("depth", &TextureState::depth);
   add("swizzle", &TextureState::swizzle);
   add("srgb", &TextureState::srgb);
@@ -147,6 +149,7 @@ std::string target_to_json(const Target &target) {
                       pair("packing", text(target.packing)),
                       pair("packing_override", text(target.packing_override)),
                       pair("multiview", text(target.multiview)),
+                      pair("packs_workgroups", text(target.packs_workgroups)),
                       pair("limits", text(target.limits)),
                       pair("default_state", state_text({}, target.default_state, {})),
                       pair("bindings", bindings_text(target))};

@@ -4,27 +4,62 @@
 #include "ir/fail.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace weft {
 
 namespace {
 
-// A dynamic index can reach any element, so they must all agree.
-TextureState state_of_array(const Target &target, const Binding &binding) {
+// `state` without the parts that cannot change what this target makes of a shader.
+TextureState relevant_part(const Target &target, TextureState state) {
+  using enum Lowering;
+  if (!target.rules.has(compare))
+    state.compare = {};
+  if (!target.rules.has(clamp))
+    state.clamp = {};
+  if (!target.rules.has_any({sampler_lod_bias, bias_min_lod, gradients, no_derivatives, clamp}))
+    state.lod_bias = 0;
+  const bool reads_view =
+      state.ycbcr || state.packing || target.packing_override ||
+      target.packing > PackingPolicy::relaxed || target.limits.lacks.has(Feature::float_formats) ||
+      target.rules.has_any({swizzle, srgb, compare, robust_image, robust_texel_buffer});
+  return reads_view ? state
+                    : TextureState{.compare = state.compare,
+                                   .clamp = state.clamp,
+                                   .lod_bias = state.lod_bias};
+}
+
+// The elements of the array that have a state of their own, in order.
+Vec<DescriptorAddress> listed_elements(Context &context, const Target &target,
+                                       const Binding &binding) {
   DescriptorAddress first = binding.address;
   first.element = 0;
-  const std::span<const BindingState> all = target.bindings();
-  const auto begin = std::ranges::lower_bound(all, first, {}, &BindingState::address);
   DescriptorAddress past = binding.address;
   if (binding.length != 0)
     past.element = binding.length;
-  const std::span elements(begin, std::ranges::lower_bound(all, past, {}, &BindingState::address));
+  Vec<DescriptorAddress> elements(context);
+  const auto add = [&](auto all, auto address) {
+    for (auto it = std::ranges::lower_bound(all, first, {}, address);
+         it != all.end() && std::invoke(address, *it) < past; ++it)
+      elements.push_back(std::invoke(address, *it));
+  };
+  add(target.bindings(), &BindingState::address);
+  if (target.callback_elements != nullptr)
+    add(target.callback_elements(target.user), std::identity());
+  std::ranges::sort(elements);
+  elements.truncate(elements.size() - std::ranges::unique(elements).size());
+  return elements;
+}
+
+// A dynamic index can reach any element, so they must all agree.
+TextureState state_of_array(Context &context, const Target &target, const Binding &binding) {
+  const Vec<DescriptorAddress> elements = listed_elements(context, target, binding);
   const bool all_listed = !elements.empty() && elements.size() == binding.length;
-  const TextureState state = target.state_of(all_listed ? first : binding.address);
-  for (const BindingState &element : elements) {
-    if (target.state_of(element.address) != state)
-      unsupported("set ", first.set, " binding ", first.binding,
-                  " has a dynamic index, but the state of element ", element.address.element,
+  const TextureState state = target.state_of(all_listed ? elements[0] : binding.address);
+  for (const DescriptorAddress element : elements) {
+    if (relevant_part(target, target.state_of(element)) != relevant_part(target, state))
+      unsupported("set ", element.set, " binding ", element.binding,
+                  " has a dynamic index, but the state of element ", element.element,
                   " differs from the others'");
   }
   return state;
@@ -39,7 +74,7 @@ TextureState state_of_descriptor(const Shader &shader, const Texture &texture, c
     unsupported("the target gives state by binding, and this ", name_of(sources.kind),
                 "'s binding cannot be seen");
   return binding->address.element == DescriptorAddress::any_element
-             ? state_of_array(target, *binding)
+             ? state_of_array(shader.context(), target, *binding)
              : target.state_of(binding->address);
 }
 

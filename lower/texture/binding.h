@@ -35,6 +35,9 @@ DescriptorPath follow(const Shader &shader, Value pointer);
 uint32_t descriptor_count(const Shader &shader, Type type);
 
 DescriptorAddress address_of(const Shader &shader, Value variable);
+inline uint32_t plane_of(const Shader &shader, Value variable) {
+  return shader.variable(variable).decorations.get(Decoration::plane);
+}
 
 struct Binding {
   DescriptorAddress address; // the element is `any_element` for a dynamic index

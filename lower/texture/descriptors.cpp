@@ -50,7 +50,8 @@ private:
         .length = descriptor_count(shader_, shader_.pointee(shader_.type(path.variable))),
         .element = path.element,
         .offset = path.dynamic ? dynamic_offset(pointer) : Value{},
-        .non_uniform = path.dynamic && (non_uniform || path.non_uniform)};
+        .non_uniform = path.dynamic && (non_uniform || path.non_uniform),
+        .plane = plane_of(shader_, path.variable)};
   }
 
   Value dynamic_offset(Value pointer) {
@@ -71,7 +72,7 @@ private:
   uint32_t first_slot(const DescriptorUse &use) {
     const uint32_t slot = map_.first_slot != nullptr
                               ? map_.first_slot(map_.user, use)
-                              : slots_.first_slot(use.kind, {use.set, use.binding});
+                              : slots_.first_slot(use.kind, {use.set, use.binding}, use.plane);
     const Type type = without_arrays(shader_, shader_.pointee(shader_.type(use.variable)));
     const bool borrowed = use.kind == SlotKind::texture && type.is_image() && type.image().storage;
     const Decoration key = use.kind == SlotKind::sampler ? Decoration::sampler_slot

@@ -2,6 +2,7 @@
 #include "ir/fail.h"
 #include "ir/formats.h"
 #include "ir/internals.h"
+#include "ir/pointers.h"
 #include "lower/texture/rule.h"
 
 namespace weft::lowering {
@@ -9,11 +10,6 @@ namespace weft::lowering {
 namespace {
 
 Dim image_dim(const ImageAccess &access) { return access.attrs.get(attr::dim); }
-
-bool is_plain_load(const ImageAccess &access) {
-  return access.action() == ImageAction::load && !access.attrs.get(attr::raw) &&
-         access.attrs.get(attr::packing) == Packing::none;
-}
 
 // Loads a built-in input, which is added if the shader does not have it.
 Value load_builtin(Site &site, BuiltIn builtin, Type type) {
@@ -47,6 +43,10 @@ Texture as_texture(Site &site, const ImageAccess &access) {
   t.type = is_size ? access.type : access.type.vector(4);
   t.attrs = {access.attrs.bits & kept};
   mark_applied(t.attrs, Applied::swizzle);
+  if (access.attrs.get(attr::robust))
+    mark_applied(t.attrs, Applied::bounds_check);
+  if (access.attrs.get(attr::null_checked))
+    mark_applied(t.attrs, Applied::null_check);
   t.set(Source::texture_deref, access.image);
   t.set(Source::coord, access.coord);
   if (multisampled)
@@ -97,80 +97,10 @@ bool is_read_only(const Site &site, const ImageAccess &access) {
       (!is_plain_load(access) && access.action() != ImageAction::size))
     return false;
   Set<Access> flags = access.attrs.get(attr::access);
-  if (const Value variable = site.shader.root_variable(access.image))
+  if (const Value variable = find_variable(site.shader, access.image))
     flags |= access_of(site.shader.variable(variable).decorations.qualifiers);
   return flags.has(Access::readonly) && !flags.has_any({Access::coherent, Access::volatile_}) &&
          access.attrs.get(attr::scope) == Scope::none && survives_packing(site, access);
-}
-
-Value query(const ImageAccess &access, ImageAction action, Type type, NextImage next) {
-  constexpr uint64_t kept = descriptor_attrs | attr::format.mask() | attr::access.mask();
-  const Op op = image_op(image_form(access.op), action);
-  return next({op, type, {access.attrs.bits & kept}, access.image}).value;
-}
-
-// A negative coordinate is a large unsigned one, so one comparison checks both ends.
-Value is_inside(Site &site, const ImageAccess &access, NextImage next) {
-  Builder &b = site.b;
-  const Dim dim = image_dim(access);
-  const bool arrayed = access.attrs.get(attr::arrayed);
-  const Type scalar = types::u32.with_width(site.shader.type(access.coord).width() > 32 ? 64 : 32);
-  Components size(
-      b, query(access, ImageAction::size, scalar.vector(size_components(dim, arrayed)), next));
-  if (site.shader.constant_bits(access.lod ? access.lod : b.u32(0)) != 0U) {
-    for (uint32_t i = 0; i < size_components(dim, false); ++i) {
-      const Value halved = b.alu(Op::ushr, {size[i], access.lod});
-      size[i] = b.alu(Op::umin, {size[i], b.alu(Op::umax, {halved, b.integer(scalar, 1)})});
-    }
-  }
-  if (dim == Dim::cube && arrayed)
-    size[2] = b.alu(Op::imul, {size[2], b.integer(scalar, 6)});
-  else if (dim == Dim::cube)
-    size.add(b.integer(scalar, 6));
-  Value inside =
-      b.alu(Op::ult, {convert_signed(b, access.coord, scalar.vector(size.count)), size.join(b)});
-  if (size.count > 1)
-    inside = b.alu(Op::all, {inside});
-  if (!access.attrs.get(attr::multisampled))
-    return inside;
-  const Value count = query(access, ImageAction::samples, site.shader.type(access.sample), next);
-  return b.alu(Op::band, {inside, b.alu(Op::ult, {access.sample, count})});
-}
-
-// Zero, with an alpha of 1 where the format has none.
-Value texel_outside(Site &site, const ImageAccess &access) {
-  const Format format = access.attrs.get(attr::format);
-  const Type scalar = access.type.component();
-  const Value zero = site.shader.zero(scalar);
-  if (!is_plain_load(access) || access.type.components() < 4 || format == Format::none ||
-      format_info(format).channels() == 4)
-    return site.shader.zero(access.type);
-  const Value one = scalar.is_float() ? site.b.real(scalar, 1) : site.b.integer(scalar, 1);
-  return site.shader.composite(access.type, std::array{zero, zero, zero, one});
-}
-
-// load(c)      =>  inside ? load(inside ? c : 0) : (0, 0, 0, 0 or 1)
-// store(c, x)  =>  if (inside) store(c, x), and likewise an atomic, which otherwise gives 0
-Results guard_image(Site &site, ImageAccess access, NextImage next) {
-  Builder &b = site.b;
-  const Value inside = is_inside(site, access, next);
-  access.attrs.set(attr::robust, true);
-  if (access.action() == ImageAction::load) {
-    for (Value *part : {&access.coord, &access.sample, &access.lod}) {
-      const Value zero = site.shader.zero(site.shader.type(*part));
-      *part = *part == zero ? zero : b.select(inside, *part, zero);
-    }
-    const Results results = next(access);
-    return results.with(b.select(inside, results.value, texel_outside(site, access)));
-  }
-  const Value branch = b.begin_if(inside);
-  const Value old = next(access).value;
-  const auto leave = [&](Value result) { return old ? b.exit(branch, {result}) : b.exit(branch); };
-  leave(old);
-  b.begin_else(branch);
-  leave(old ? site.shader.zero(access.type) : Value{});
-  b.end(branch);
-  return {old ? b.param(access.type) : Value{}};
 }
 
 // image_load.cube(c)  =>  image_load.2d.arrayed(c)
@@ -198,14 +128,6 @@ const ImageRule input_attachment_rule = {{Lowering::input_attachment},
                                                   !access.attrs.get(attr::arrayed);
                                          },
                                          fetch_attachment};
-
-const ImageRule robust_image_rule = {{Lowering::robust_image},
-                                     [](const Site &, const ImageAccess &access) {
-                                       return access.action() <= ImageAction::atomic &&
-                                              image_dim(access) != Dim::subpass &&
-                                              !access.attrs.get(attr::robust);
-                                     },
-                                     guard_image};
 
 const ImageRule read_only_image_rule = {{Lowering::read_only_image}, is_read_only, fetch_read_only};
 

@@ -1,5 +1,6 @@
 // The order of the rules, and the one walk that applies them.
 #include "ir/blame.h"
+#include "lower/targets/limits.h"
 #include "lower/texture/packing.h"
 
 namespace weft {
@@ -31,6 +32,8 @@ constexpr Order<Instruction> order = [] {
 #define WEFT_LOWERING(name, kind, step, ...) sorted.add(&name##_rule, step);
 #include <weft/lowerings.def>
 #undef WEFT_LOWERING
+  sorted.add(&null_texture_rule, 3);
+  sorted.add(&robust_fetch_rule, 6);
   sorted.add(&unpack_rule, 900);
   sorted.add(&non_uniform_texture_rule, 1000);
   sorted.add(&non_uniform_image_rule, 1000);
@@ -90,8 +93,8 @@ ImageAccess take_apart(const Shader &shader, Value v) {
 class Lowerer {
 public:
   Lowerer(Shader &shader, const Target &target)
-      : shader_(shader), target_(target), has_state_(target.has_state()),
-        packings_(shader, target) {}
+      : shader_(shader), target_(target), has_state_(target.has_state()), packings_(shader, target),
+        planes_(shader.context()) {}
 
   bool run() {
     Value v = shader_.first();
@@ -107,6 +110,9 @@ public:
       blame(error, shader_, v);
       throw;
     }
+    // Planes take textures of their own, and so do the images that are now fetched from.
+    if (changed_ && (has_state_ || shader_.may_have(Trait::image)))
+      check_descriptor_counts(shader_, target_);
     return changed_;
   }
 
@@ -120,16 +126,18 @@ private:
 
   void lower_texture(Value v) {
     const Texture t(shader_, v);
-    Site site{shader_, target_, v, Builder(shader_)};
+    Site site{shader_, target_, v, Builder(shader_), planes_};
     set_state(site, t);
     replace(site, t);
   }
 
   void lower_image(Value v) {
     const ImageAccess access = take_apart(shader_, v);
-    Site site{shader_, target_, v, Builder(shader_)};
+    Site site{shader_, target_, v, Builder(shader_), planes_};
     if (image_form(access.op) == ImageForm::deref && access.action() == ImageAction::load &&
-        target_.rules.has_any({Lowering::input_attachment, Lowering::read_only_image})) {
+        target_.rules.has(access.attrs.get(attr::dim) == Dim::subpass
+                              ? Lowering::input_attachment
+                              : Lowering::read_only_image)) {
       Texture fetch;
       fetch.op = Op::txf;
       fetch.set(Source::texture_deref, access.image);
@@ -163,6 +171,7 @@ private:
   bool has_state_;
   bool changed_ = false;
   PackingChooser packings_;
+  PlaneVariables planes_;
 };
 
 } // namespace

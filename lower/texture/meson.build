@@ -9,6 +9,7 @@ library_sources += files(
   'non_uniform.cpp',
   'packing.cpp',
   'results.cpp',
+  'robustness.cpp',
   'rule.cpp',
   'sizes.cpp',
   'slots.cpp',

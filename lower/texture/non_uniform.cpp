@@ -1,4 +1,5 @@
 // Turns a non-uniform descriptor into a loop over uniform ones.
+#include "ir/internals.h"
 #include "lower/texture/rule.h"
 
 #include <algorithm>
@@ -147,11 +148,13 @@ bool varies(const Shader &shader, Value descriptor, bool flagged) {
     return false;
   if (!shader.type(descriptor).is_pointer())
     return flagged && !shader.is_constant(descriptor);
-  for (Value v = descriptor; shader.is(v, Trait::deref); v = shader.operand(v, 0)) {
+  size_t steps = 0;
+  for (Value v = descriptor; shader.is(v, Trait::deref); v = shader.operand(v, 0), ++steps) {
     if (shader.operands(v).size() == 2 && !shader.is_constant(shader.operand(v, 1)) &&
         (flagged || shader.get(v, attr::non_uniform)))
       return true;
   }
+  spend(shader, steps);
   return false;
 }
 

@@ -150,10 +150,11 @@ bool compares(const Site &site, const Texture &t) {
 }
 
 // A comparison in the shader and a depth word each keep only red, so they need the swizzle done
-// after them even where the target leaves it to the hardware.
+// after them even where the target leaves it to the hardware. The swizzle of a YCbCr conversion is
+// the first step of that conversion, whether the shader or the hardware does it.
 bool swizzles(const Site &site, const Texture &t) {
   return site.state.swizzle != TextureState{}.swizzle && returns_texels(t.op) &&
-         !t.attrs.get(attr::dref) && !t.has(plane) && !is_packed(t) &&
+         !t.attrs.get(attr::dref) && !t.has(plane) && !site.state.ycbcr && !is_packed(t) &&
          !is_applied(t, Applied::swizzle) &&
          (site.on(Lowering::swizzle) || compares(site, t) ||
           packing_of(site, t) == Packing::depth24);
@@ -162,7 +163,7 @@ bool swizzles(const Site &site, const Texture &t) {
 } // namespace
 
 bool has_float_format(const TextureState &state) {
-  return state.depth == DepthFormat::d32f ||
+  return state.float_format || state.depth == DepthFormat::d32f ||
          (state.format != Format::none && format_info(state.format).encoding == Encoding::float_);
 }
 

@@ -37,7 +37,8 @@ Texture size_query(Builder &b, const Texture &t) {
   for (const Source kind :
        {s.deref, s.index, s.offset, s.count, s.handle, s.binding, Source::plane})
     query.set(kind, t.find(kind));
-  if (dim_of(query) != Dim::rect)
+  if (dim_of(query) != Dim::rect && dim_of(query) != Dim::buffer &&
+      !t.attrs.get(attr::multisampled))
     query.set(Source::lod, b.i32(0));
   return query;
 }

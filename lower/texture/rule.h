@@ -5,10 +5,14 @@
 // for it, so the same rule can go on to change the result, or can call `next` more than once.
 #pragma once
 
+#include "ir/number_table.h"
 #include "ir/op_groups.h"
 #include "lower/texture/binding.h"
 
 namespace weft::lowering {
+
+// The variables that stand for the further planes of YCbCr images, by variable and plane.
+using PlaneVariables = NumberTable<Value>;
 
 // The place of one instruction of the input.
 struct Site {
@@ -16,6 +20,7 @@ struct Site {
   const Target &target;
   Value original;
   Builder b;
+  PlaneVariables &planes;
   TextureState state = {};
   Packing packing = Packing::none; // what the hardware returns, where the result type allows it
   Type residency = {};             // the type of the residency code, if one is used
@@ -43,6 +48,12 @@ struct ImageAccess {
 
   ImageAction action() const { return image_action(op); }
 };
+
+// A load whose result is the texel's channels, and not packed or raw words.
+inline bool is_plain_load(const ImageAccess &access) {
+  return access.action() == ImageAction::load && !access.attrs.get(attr::raw) &&
+         access.attrs.get(attr::packing) == Packing::none;
+}
 
 // The rules from `first` on, and then the instruction itself.
 template <class Instruction> struct Next {
@@ -74,7 +85,8 @@ struct RuleKinds {
 #define WEFT_LOWERING(name, kind, ...) extern const RuleKinds::kind name##_rule;
 #include <weft/lowerings.def>
 #undef WEFT_LOWERING
-extern const TextureRule unpack_rule, non_uniform_texture_rule;
+extern const TextureRule null_texture_rule, robust_fetch_rule, unpack_rule,
+    non_uniform_texture_rule;
 extern const ImageRule non_uniform_image_rule;
 
 // What an instruction says about its descriptor, and so shares with a query of the same one.

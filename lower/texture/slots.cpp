@@ -1,16 +1,17 @@
-// Numbers descriptors by set and binding.
+// Numbers descriptors by set, binding and plane.
 #include "lower/texture/slots.h"
 
 #include "ir/fail.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace weft {
 
 namespace {
 
-std::pair<SlotKind, DescriptorAddress> key_of(const Slots::Range &range) {
-  return {range.kind, range.address};
+std::tuple<SlotKind, DescriptorAddress, uint32_t> key_of(const Slots::Range &range) {
+  return {range.kind, range.address, range.plane};
 }
 
 } // namespace
@@ -22,7 +23,7 @@ void Slots::collect(const Shader &shader) {
     if (!variable || seen[shader.variable_index(variable)].has(kind))
       return;
     seen[shader.variable_index(variable)] |= kind;
-    ranges_.push_back({kind, address_of(shader, variable),
+    ranges_.push_back({kind, address_of(shader, variable), plane_of(shader, variable),
                        descriptor_count(shader, shader.pointee(shader.type(variable))), 0, user});
   };
   for (const Value v : shader.walk()) {
@@ -68,8 +69,8 @@ void Slots::assign(const Shader &shader) {
   }
 }
 
-uint32_t Slots::first_slot(SlotKind kind, DescriptorAddress address) const {
-  return std::ranges::lower_bound(ranges_, std::pair(kind, address), {}, key_of)->first;
+uint32_t Slots::first_slot(SlotKind kind, DescriptorAddress address, uint32_t plane) const {
+  return std::ranges::lower_bound(ranges_, std::tuple(kind, address, plane), {}, key_of)->first;
 }
 
 } // namespace weft

@@ -12,6 +12,7 @@ public:
   struct Range {
     SlotKind kind;
     DescriptorAddress address;
+    uint32_t plane;
     uint32_t length; // 0 for a runtime array
     uint32_t first;
     Value user; // the first instruction that names it
@@ -23,8 +24,8 @@ public:
 
   // Numbers the variables that instructions name by deref. Those on one binding share their slots.
   void assign(const Shader &shader);
-  uint32_t first_slot(SlotKind kind, DescriptorAddress address) const;
-  // By kind, set and binding.
+  uint32_t first_slot(SlotKind kind, DescriptorAddress address, uint32_t plane) const;
+  // By kind, set, binding and plane.
   std::span<const Range> ranges() const { return ranges_; }
 
 private:

@@ -8,6 +8,39 @@ namespace {
 
 constexpr uint32_t red = 0, green = 1, blue = 2;
 
+// The same descriptor, of a variable that stands for another plane. Its indices are constants.
+Value plane_descriptor(Site &site, Value pointer, uint32_t plane) {
+  Shader &shader = site.shader;
+  if (shader.op(pointer) != Op::variable) { // the depth of types bounds the recursion
+    const Value parent = plane_descriptor(site, shader.operand(pointer, 0), plane);
+    const Value copy = site.b.copy(pointer);
+    shader.set_operand(copy, 0, parent);
+    return copy;
+  }
+  Value &variable = site.planes[key_of(pointer.id, plane)];
+  if (!variable) {
+    const Variable whole = shader.variable(pointer);
+    variable =
+        shader.add_variable(shader.pointee(shader.type(pointer)), Storage::descriptor, whole.name);
+    shader.variable(variable).decorations = whole.decorations;
+    shader.variable(variable).decorations.set(Decoration::plane, plane);
+  }
+  return variable;
+}
+
+// A plane has a sampler of its own too, since chroma may have another filter than luma.
+Texture of_plane(Site &site, Texture t, uint32_t plane) {
+  t.set(Source::plane, site.b.u32(plane));
+  if (plane == 0)
+    return t;
+  for (const Source kind : {Source::texture_deref, Source::sampler_deref}) {
+    if (!t.has(kind) || !follow(site.shader, t.find(kind)).variable)
+      unsupported("the planes of a YCbCr image must be sampled apart before it is given a slot");
+    t.set(kind, plane_descriptor(site, t.find(kind), plane));
+  }
+  return t;
+}
+
 // A cosited chroma sample lies half a luma texel before the middle of the two that it covers.
 Value chroma_coordinate(Site &site, const Texture &t, const YcbcrConversion &conversion,
                         NextTexture next) {
@@ -17,7 +50,7 @@ Value chroma_coordinate(Site &site, const Texture &t, const YcbcrConversion &con
     return t.find(Source::coord);
   Components c(b, t.find(Source::coord));
   const Type scalar = site.shader.type(c[0]);
-  const Value size = float_size(t, scalar.vector(2), next);
+  const Value size = float_size(of_plane(site, t, 0), scalar.vector(2), next);
   for (uint32_t i = 0; i < 2; ++i) {
     if (siting[i] == ChromaSiting::cosited_even)
       c[i] = b.alu(Op::fadd, {c[i], b.alu(Op::fdiv, {b.real(scalar, 0.5), b.extract(size, i)})});
@@ -28,10 +61,7 @@ Value chroma_coordinate(Site &site, const Texture &t, const YcbcrConversion &con
 Components sample_planes(Site &site, Texture t, const YcbcrConversion &conversion,
                          NextTexture next) {
   Builder &b = site.b;
-  const auto plane = [&](uint32_t number) {
-    t.set(Source::plane, b.u32(number));
-    return next(t).value;
-  };
+  const auto plane = [&](uint32_t number) { return next(of_plane(site, t, number)).value; };
   const Value first = plane(0);
   if (conversion.planes == 1)
     return {b, first};
@@ -76,8 +106,10 @@ void convert_model(Builder &b, Components &c, YcbcrModel model) {
 }
 
 void check_convertible(const Site &site, const Texture &t, const YcbcrConversion &conversion) {
-  if (conversion.planes < 1 || conversion.planes > 3 || conversion.bits < 8 || conversion.bits > 16)
-    malformed("a YCbCr conversion has 1 to 3 planes of 8 to 16 bits");
+  if (conversion.planes < 1 || conversion.planes > 3 ||
+      conversion.bits < (conversion.narrow_range ? 8 : 1) || conversion.bits > 16)
+    malformed("a YCbCr conversion has 1 to 3 planes of at most 16 bits, and at least 8 for the "
+              "narrow range");
   const std::optional<Binding> binding = find_binding(site.shader, t, texture_sources);
   if (!binding || binding->address.element == DescriptorAddress::any_element)
     unsupported("a sampler with a YCbCr conversion needs a constant descriptor index");
@@ -92,10 +124,8 @@ void check_convertible(const Site &site, const Texture &t, const YcbcrConversion
 Results convert_ycbcr(Site &site, Texture t, NextTexture next) {
   const YcbcrConversion conversion = site.state.ycbcr.value_or(YcbcrConversion{});
   check_convertible(site, t, conversion);
-  if (!returns_texels(t.op)) {
-    t.set(Source::plane, site.b.u32(0));
-    return next(t);
-  }
+  if (!returns_texels(t.op))
+    return next(of_plane(site, t, 0));
   project(site, t);
   const Type type = std::exchange(t.type, types::f32.vector(4));
   Components c = swizzled(site, sample_planes(site, t, conversion, next));

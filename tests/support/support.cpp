@@ -95,6 +95,8 @@ std::string validation_fault(std::span<const uint32_t> words, const std::string 
   const Tools validator(environment);
   spvtools::ValidatorOptions options;
   options.SetScalarBlockLayout(true);
+  options.SetAllowOffsetTextureOperand(true);
+  options.SetAllowVulkan32BitBitwise(true);
   options.SetWorkgroupScalarBlockLayout(true);
   return validator.tools.Validate(words.data(), words.size(), options) ? "" : validator.messages;
 }

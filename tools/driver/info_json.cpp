@@ -43,8 +43,8 @@ Json describe(const Shader &shader, const BindingInfo &binding) {
                  {"count", binding.count},
                  {"uses", names_in(binding.uses)}};
   for (const Decoration place :
-       {Decoration::slot, Decoration::sampler_slot, Decoration::texture_slot, Decoration::offset,
-        Decoration::stride}) {
+       {Decoration::plane, Decoration::slot, Decoration::sampler_slot, Decoration::texture_slot,
+        Decoration::offset, Decoration::stride}) {
     if (variable.decorations.has(place))
       object[std::string(name_of(place))] = variable.decorations.get(place);
   }

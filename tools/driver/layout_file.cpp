@@ -21,8 +21,8 @@ Set<Stage> read_stages(const Node &list) {
 }
 
 LayoutBinding read_binding(const Node &node) {
-  constexpr std::string_view keys[] = {"set",   "binding", "type",
-                                       "count", "stages",  "immutable_samplers"};
+  constexpr std::string_view keys[] = {
+      "set", "binding", "type", "count", "stages", "immutable_samplers", "planes"};
   node.allow(keys);
   const std::optional<uint32_t> number = node.number_at("binding");
   const std::optional<Node> type = node.find("type");
@@ -41,6 +41,13 @@ LayoutBinding read_binding(const Node &node) {
   return binding;
 }
 
+uint32_t read_planes(const Node &node, const LayoutBinding &binding) {
+  const std::optional<Node> planes = node.find("planes");
+  if (planes && binding.type != DescriptorType::combined_image_sampler)
+    planes->refuse("only a combined image and sampler has planes");
+  return planes ? static_cast<uint32_t>(planes->integer(1, 3)) : 1;
+}
+
 LayoutFile read_layout(const Node &root) {
   root.expect(root.json.is_object(), "an object");
   if (const uint32_t version = root.number_at("version", 1).value_or(1); version > layout_version)
@@ -52,9 +59,12 @@ LayoutFile read_layout(const Node &root) {
   std::set<std::pair<uint32_t, uint32_t>> seen;
   const std::optional<Node> bindings = root.find("bindings");
   for (const Node &node : bindings ? bindings->items() : std::vector<Node>()) {
-    const LayoutBinding &binding = layout.bindings.emplace_back(read_binding(node));
+    LayoutBinding binding = read_binding(node);
     if (!seen.emplace(binding.set, binding.binding).second)
       node.refuse("an earlier entry has the same set and binding");
+    for (const uint32_t planes = read_planes(node, binding); binding.plane < planes;
+         ++binding.plane)
+      layout.bindings.push_back(binding);
   }
   return layout;
 }

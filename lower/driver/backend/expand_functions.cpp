@@ -29,6 +29,11 @@ Term log(Term x) { return call(Op::log, x); }
 Term like(Term x, double number) { return x.formula->typed(number, x.type()); }
 Term bits_of(Term x) { return cast(Op::bitcast, x, x.type().with_kind(Kind::uint)); }
 
+// No later pass may reassociate it, or cancel it against another.
+Term exact_product(Term x, Term y) {
+  return x.formula->add(Op::fmul, x.type(), {x, y}, attr::exact(true));
+}
+
 Term with_sign_of(Term x, Term magnitude) {
   const auto sign = -static_cast<double>(uint64_t{1} << (x.type().width() - 1));
   return cast(Op::bitcast, bits_of(abs(magnitude)) | (bits_of(x) & sign), x.type());
@@ -62,7 +67,12 @@ Term atan2(In a) {
   const Term rise = abs(a.x);
   const Term run = abs(a.y);
   const Term steep = run < rise;
-  const Term t = select(rise == run, 1, select(steep, run, rise) / select(steep, rise, run));
+  // Vulkan defines a division only for divisors up to 2^126, whose reciprocal is a normal number.
+  const Term larger = select(steep, rise, run);
+  const Term scale = select(larger > 0x1p126, 0.25, like(larger, 1));
+  const Term t =
+      select(rise == run, 1,
+             exact_product(select(steep, run, rise), scale) / exact_product(larger, scale));
   const Term square = t * t;
   Term sum = -0.00455979199;
   for (const double coefficient : coefficients)
@@ -143,7 +153,7 @@ Term smod(In a) {
 enum class Widths : uint8_t {
   any,
   single, // halves are computed as singles; Vulkan has no such function of doubles
-  words,  // it works on the bits of 32-bit operands, and others stay as they are
+  words,  // it works on the bits of 32-bit operands, in exact steps; other widths stay as they are
 };
 
 struct Expansion {
@@ -236,7 +246,7 @@ bool has_fitting_widths(const Shader &shader, Value v, Widths widths) {
 
 Value expand(Builder &b, Formula &formula, Value v, const Expansion &expansion) {
   const Shader &shader = b.shader();
-  formula.start(expansion.widths == words ? Attrs{} : float_attrs(shader, v));
+  formula.start(expansion.widths == words ? attr::exact(true) : float_attrs(shader, v));
   Term terms[4];
   size_t count = 0;
   for (const Value operand : shader.operands(v)) {

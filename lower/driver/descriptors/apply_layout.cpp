@@ -5,6 +5,7 @@
 //   &buffers[i]       buffer_at(slot + i)        buffer_at(load_descriptor(offset + i * stride))
 //
 // lower_descriptors() rewrites the texture and image instructions, with the places found here.
+#include "ir/pointers.h"
 #include "lower/driver/common.h"
 #include "lower/driver/descriptors/resources.h"
 #include "lower/driver/memory/push_constants.h"
@@ -73,11 +74,15 @@ private:
     if (found.empty())
       refuse(" is not in the pipeline layout");
     const DescriptorType wanted = resource_type(shader_, variable);
-    const auto binding = std::ranges::find_if(
-        found, [&](const LayoutBinding &it) { return serves(it.type, wanted); });
-    if (binding == found.end())
+    const auto fits = [&](const LayoutBinding &it) { return serves(it.type, wanted); };
+    if (std::ranges::none_of(found, fits))
       refuse(" is a ", name_of(wanted), " in the shader, but a ", name_of(found.front().type),
              " in the layout");
+    const uint32_t plane = plane_of(shader_, variable);
+    const auto binding = std::ranges::find_if(
+        found, [&](const LayoutBinding &it) { return fits(it) && it.plane == plane; });
+    if (binding == found.end())
+      refuse(" has no descriptor for plane ", plane, " in the layout");
     if (!binding->stages.empty() && !binding->stages.has(shader_.stage()))
       refuse(" is not visible to the ", stage_name(shader_.stage()), " stage");
     const uint32_t count = descriptor_count(shader_, shader_.pointee(shader_.type(variable)));
@@ -105,10 +110,11 @@ private:
                          Attrs attrs) const {
     const LayoutBinding &binding = binding_of(variable);
     const bool is_sampler = kind == DescriptorKind::sampler;
+    const Attrs set = attr::descriptor_set(binding.set);
     if (is_dynamic(binding.type) || (is_sampler && binding.immutable_samplers)) {
       const Decoration key = is_sampler ? Decoration::sampler_slot : Decoration::slot;
       return load(b, kind, entry(b, variable, key, binding.table_entry, element),
-                  attrs | attr::table(is_sampler ? Table::immutable : Table::dynamic));
+                  attrs | set | attr::table(is_sampler ? Table::immutable : Table::dynamic));
     }
     const bool combined = binding.type == combined_image_sampler || binding.type == mutable_;
     const uint32_t part = is_sampler && combined ? handle_bytes : 0;
@@ -117,7 +123,6 @@ private:
     decorations.set(Decoration::offset, binding.offset + (only_sampler ? part : 0));
     decorations.set(Decoration::stride, binding.stride);
 
-    const Attrs set = attr::descriptor_set(binding.set);
     if (binding.type == inline_uniform_block) {
       const Value address =
           b.emit(Op::descriptor_address, types::u32.vector(2), {b.u32(binding.offset)}, set);
@@ -134,7 +139,8 @@ private:
                    bool non_uniform) const {
     const DescriptorAddress address = address_of(shader_, variable);
     const Value answer = options_.callback.find(
-        options_.callback.user, b, {kind, address.set, address.binding, element, non_uniform});
+        options_.callback.user, b,
+        {kind, address.set, address.binding, element, non_uniform, plane_of(shader_, variable)});
     if (!answer)
       unsupported("the driver has no descriptor for set ", address.set, " binding ",
                   address.binding);
@@ -214,7 +220,8 @@ private:
   // False once `v` is gone.
   bool visit(Value v, uint32_t index, Path path) {
     const Op op = shader_.op(v);
-    if (path.left.is(Kind::array) && !path.inside && shader_.is(v, Trait::deref)) {
+    if (!path.inside && shader_.is(v, Trait::deref) &&
+        (path.left.is(Kind::array) || steps_over_buffers(v))) {
       choose_element(v, path);
       return true;
     }
@@ -227,18 +234,24 @@ private:
     path.inside = true;
     if (shader_.is(v, Trait::deref))
       paths_[v] = path;
-    else if (index == 0 && (op == Op::load || op == Op::store))
+    else if (index == 0 && accesses_through_pointer(op))
       shader_.set(v, attr::access,
                   shader_.get(v, attr::access) |
                       access_of(shader_.variable(path.variable).decorations.qualifiers));
     return true;
   }
 
+  // A step from a whole buffer goes to another of its array of descriptors.
+  bool steps_over_buffers(Value deref) const {
+    return shader_.op(deref) == Op::deref_step && points_at_buffers(shader_, shader_.type(deref));
+  }
+
   void choose_element(Value deref, Path path) {
     const Op op = shader_.op(deref);
     const Type pointee = shader_.pointee(shader_.type(deref));
-    if (op == Op::deref_element) {
-      path.left = shader_.info(path.left).element;
+    if (op == Op::deref_element || steps_over_buffers(deref)) {
+      if (op == Op::deref_element)
+        path.left = shader_.info(path.left).element;
       path.element.add(b_, types::u32, shader_.operand(deref, 1),
                        descriptor_count(shader_, path.left));
       path.non_uniform |= shader_.get(deref, attr::non_uniform) && path.element.dynamic;

@@ -13,7 +13,7 @@ namespace {
 using enum DescriptorType;
 
 bool comes_before(const LayoutBinding &a, const LayoutBinding &b) {
-  return std::tie(a.set, a.binding, a.type) < std::tie(b.set, b.binding, b.type);
+  return std::tie(a.set, a.binding, a.plane, a.type) < std::tie(b.set, b.binding, b.plane, b.type);
 }
 
 bool has_sampler(DescriptorType type) { return type == sampler || type == combined_image_sampler; }
@@ -25,15 +25,21 @@ uint32_t take(uint32_t &next, uint64_t count) {
   return std::exchange(next, static_cast<uint32_t>(next + count));
 }
 
-struct Placer {
+// Bindings are placed in rounds. Vulkan allows a YCbCr conversion only on an immutable sampler, so
+// of the further planes those come first, which keeps the slots that are really used close
+// together.
+constexpr uint32_t rounds = 3;
+uint32_t round_of(const LayoutBinding &binding) {
+  return binding.plane == 0 ? 0 : binding.immutable_samplers ? 1 : 2;
+}
+
+// Numbers what one stage sees of all sets.
+struct SlotPlacer {
   uint32_t images = 0;
   uint32_t samplers = 0;
   uint32_t uniform_buffers = 0;
   uint32_t storage_buffers = 0;
   uint32_t structures = 0;
-  uint32_t set_bytes = 0;
-  uint32_t dynamic_buffers = 0;
-  uint32_t immutable_samplers = 0;
 
   void give_slots(LayoutBinding &binding) {
     if (has_sampler(binding.type))
@@ -50,6 +56,13 @@ struct Placer {
       return storage_buffers;
     return type == acceleration_structure ? structures : images;
   }
+};
+
+// Lays out one set. Pipeline libraries leave out each other's sets, so none may depend on another.
+struct SetPlacer {
+  uint32_t set_bytes = 0;
+  uint32_t dynamic_buffers = 0;
+  uint32_t immutable_samplers = 0;
 
   void give_memory(LayoutBinding &binding) {
     const bool immutable = binding.immutable_samplers && has_sampler(binding.type);
@@ -75,11 +88,21 @@ struct Placer {
   }
 };
 
+void place_set(std::span<LayoutBinding> bindings) {
+  SetPlacer placer;
+  for (uint32_t round = 0; round < rounds; ++round) {
+    for (LayoutBinding &binding : bindings) {
+      if (round_of(binding) == round)
+        placer.give_memory(binding);
+    }
+  }
+}
+
 // An image and a sampler on one binding are the two halves of a combined descriptor. Variables that
 // cannot share a descriptor, as in a module that was never linked, each get their own.
 bool merge(LayoutBinding &into, const LayoutBinding &alias) {
   const bool halves = into.type <= sampled_image && alias.type <= sampled_image;
-  if (into.set != alias.set || into.binding != alias.binding ||
+  if (into.set != alias.set || into.binding != alias.binding || into.plane != alias.plane ||
       (into.type != alias.type && !halves))
     return false;
   into.type = into.type == alias.type ? into.type : combined_image_sampler;
@@ -92,14 +115,17 @@ bool merge(LayoutBinding &into, const LayoutBinding &alias) {
 Result<> place_bindings(std::span<LayoutBinding> bindings, Stage stage) {
   return attempt([&] {
     std::ranges::sort(bindings, comes_before);
-    Placer placer;
-    uint32_t set = 0;
-    for (LayoutBinding &binding : bindings) {
-      if (std::exchange(set, binding.set) != binding.set)
-        placer.set_bytes = 0;
-      if (binding.stages.empty() || binding.stages.has(stage))
-        placer.give_slots(binding);
-      placer.give_memory(binding);
+    SlotPlacer slots;
+    for (uint32_t round = 0; round < rounds; ++round) {
+      for (LayoutBinding &binding : bindings) {
+        if (round_of(binding) == round && (binding.stages.empty() || binding.stages.has(stage)))
+          slots.give_slots(binding);
+      }
+    }
+    for (auto first = bindings.begin(); first != bindings.end();) {
+      const auto past = std::ranges::upper_bound(bindings, first->set, {}, &LayoutBinding::set);
+      place_set({first, past});
+      first = past;
     }
   });
 }
@@ -114,7 +140,8 @@ Result<Vec<LayoutBinding>> derive_layout(const Shader &shader) {
       bindings.push_back({.set = variable.decorations.get(Decoration::set),
                           .binding = variable.decorations.get(Decoration::binding),
                           .type = resource_type(shader, variable.value),
-                          .count = count != 0 ? count : Slots::runtime_array_slots});
+                          .count = count != 0 ? count : Slots::runtime_array_slots,
+                          .plane = plane_of(shader, variable.value)});
     }
     std::ranges::sort(bindings, comes_before);
     uint32_t kept = 0;

@@ -3,6 +3,7 @@
 
 #include "ir/fail.h"
 #include "ir/op_groups.h"
+#include "ir/pointers.h"
 #include "ir/typing.h"
 #include "lower/texture/binding.h"
 
@@ -184,8 +185,10 @@ Vec<Set<Use>> find_uses(const Shader &shader) {
         continue;
       }
       paths[v] = {path.root, path.in_array && shader.pointee(shader.type(v)).is(Kind::array)};
-      if (path.in_array && shader.op(v) == Op::deref_element &&
-          !shader.is_constant(shader.operand(v, 1)))
+      const bool chooses = shader.op(v) == Op::deref_step
+                               ? points_at_buffers(shader, shader.type(v))
+                               : path.in_array && shader.op(v) == Op::deref_element;
+      if (chooses && !shader.is_constant(shader.operand(v, 1)))
         use |= shader.get(v, attr::non_uniform) ? Set<Use>(Use::indexed, Use::non_uniform)
                                                 : Use::indexed;
     }

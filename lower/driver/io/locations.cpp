@@ -20,7 +20,79 @@ bool is_patch(const Shader &shader, const Variable &variable, Type element) {
           shader.members(element)[0].decorations.has(Qualifier::patch));
 }
 
+// Fills in the locations that one variable covers. The depth of types bounds the recursion.
+struct Declarer {
+  const Shader &shader;
+  const Locations &locations;
+  Vec<DeclaredLocation> &declared;
+
+  void declare(Type type, uint32_t location, uint32_t component) {
+    if (type.is_plain())
+      return declare_vector(type, location, component);
+    if (type.is(Kind::struct_)) {
+      for (uint32_t i = 0; i < shader.child_count(type); ++i) {
+        const Member &member = shader.members(type)[i];
+        const Locations::MemberPlace place = locations.place(type, i);
+        if (locations.count(member.type) != 0 && !member.decorations.builtin())
+          declare(member.type, place.location + (place.absolute ? 0 : location),
+                  member.decorations.get(Decoration::component));
+      }
+      return;
+    }
+    const uint32_t step = type.is_aggregate() ? locations.count(shader.child_type(type, 0)) : 0;
+    for (uint32_t i = 0; step != 0 && i < shader.child_count(type) && location < Locations::limit;
+         ++i, location += step)
+      declare(shader.child_type(type, 0), location, component);
+  }
+
+  void declare_vector(Type type, uint32_t location, uint32_t component) {
+    const uint32_t count = std::min(type.components(), 4U) * (type.width() == 64 ? 2 : 1);
+    for (uint32_t mask = ((1U << count) - 1) << component % 4;
+         mask != 0 && location < Locations::limit; mask >>= 4, ++location) {
+      declared.resize(std::max(declared.size(), location + 1));
+      declared[location] = {declared[location].components | (mask & 15), type.component()};
+    }
+  }
+};
+
+bool is_per_sample(const Decorations &decorations) {
+  return decorations.has(Qualifier::sample) || decorations.builtin() == BuiltIn::sample_id ||
+         decorations.builtin() == BuiltIn::sample_position;
+}
+
 } // namespace
+
+bool turns_on_sample_shading(const Shader &shader, const Variable &variable) {
+  const Type pointer = shader.type(variable.value);
+  if (shader.stage() != Stage::fragment || pointer.storage() != Storage::input)
+    return false;
+  const Type type = without_arrays(shader, shader.pointee(pointer));
+  return is_per_sample(variable.decorations) ||
+         (type.is(Kind::struct_) &&
+          std::ranges::any_of(shader.members(type), is_per_sample, &Member::decorations));
+}
+
+Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage) {
+  const Locations locations(shader);
+  Vec<DeclaredLocation> declared(shader.context());
+  // Each of a location's four components is declared once, or twice for blending. A shader that
+  // declares more is not valid, and is not followed further.
+  uint32_t room = 8 * Locations::limit;
+  for (const Variable &variable : shader.variables()) {
+    if (shader.type(variable.value).storage() != storage || variable.decorations.builtin())
+      continue;
+    Type type = shader.pointee(shader.type(variable.value));
+    if (is_arrayed(shader, variable))
+      type = shader.info(type).element;
+    if (locations.count(type) > std::min(room, Locations::limit))
+      break;
+    room -= locations.count(type);
+    Declarer{shader, locations, declared}.declare(
+        type, capped(variable.decorations.get(Decoration::location)),
+        variable.decorations.get(Decoration::component));
+  }
+  return declared;
+}
 
 bool is_arrayed(const Shader &shader, const Variable &variable) {
   const Type pointer = shader.type(variable.value);

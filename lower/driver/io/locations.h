@@ -32,6 +32,17 @@ private:
   Vec<MemberPlace> places_;
 };
 
+// What the variables of one storage declare at a location.
+struct DeclaredLocation {
+  uint32_t components = 0; // a bit for each 32-bit component
+  Type type;               // a scalar
+};
+// By location, as far as any is declared.
+Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage);
+
+// Vulkan shades each sample if the entry point declares such an input, even one that is never read.
+bool turns_on_sample_shading(const Shader &shader, const Variable &variable);
+
 // The lengths of the clip and cull arrays that the variables of one storage declare.
 struct DistanceCounts {
   uint32_t clip = 0;

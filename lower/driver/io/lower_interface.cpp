@@ -214,11 +214,12 @@ private:
     if (place.component + uint64_t{type.components()} * place.components_of(type) > 4)
       malformed("an input or an output runs past its location's four components");
     const bool is_volatile =
-        shader_.op(v) == Op::load && shader_.get(v, attr::access).has(Access::volatile_);
+        !is_interpolation(shader_.op(v)) && shader_.get(v, attr::access).has(Access::volatile_);
     Attrs attrs =
         attr::first_component(place.component) |
         attr::relaxed(shader_.get(v, attr::relaxed) || place.qualifiers.has(Qualifier::relaxed)) |
-        attr::qualifiers(place.qualifiers.without(Qualifier::relaxed) |
+        attr::qualifiers(place.qualifiers.without(
+                             {Qualifier::relaxed, Qualifier::readonly, Qualifier::writeonly}) |
                          (is_volatile ? Qualifier::volatile_ : Set<Qualifier>()));
     attrs |= place.builtin ? name_builtin(place, *place.builtin) : name_location(place);
 

@@ -1,6 +1,8 @@
 // Packs addresses into values, and emits explicit loads, stores and atomics.
 #include "lower/driver/memory/address.h"
 
+#include "ir/pointers.h"
+
 #include <algorithm>
 
 namespace weft {
@@ -79,14 +81,26 @@ private:
   }
 
   Attrs attributes(const Address &address, Type type) const {
-    Attrs attrs = attrs_ | attr::storage(address.storage) | attr::relaxed(address.relaxed);
+    Attrs attrs = attrs_ | attr::storage(address.storage) | attr::relaxed(address.relaxed) |
+                  attr::access(declared_access(address));
+    attrs.set(attr::non_uniform, false); // the address says that
     if (op_ == Op::atomic)
       return attrs;
     const uint32_t known = std::max(common_alignment(address.alignment, address.offset.constant),
                                     component_bytes(type));
     const uint32_t stated = address.layout.component_stride == 0 ? attrs.get(attr::align) : 0;
     attrs.set(attr::align, std::max(stated, static_cast<uint32_t>(std::bit_width(known))));
-    return attrs | attr::access(address.access);
+    return attrs;
+  }
+
+  // Scratch and shared memory are written to initialize them, and shared blocks lie over one
+  // another, so nothing holds there of a declaration but what restricts a compiler.
+  Set<Access> declared_access(const Address &address) const {
+    if (address.storage == Storage::function || address.storage == Storage::workgroup)
+      return address.access & ordering_access;
+    if (op_ == Op::atomic)
+      return address.access.without({Access::readonly, Access::writeonly});
+    return address.access.without(op_ == Op::load ? Access::writeonly : Access::readonly);
   }
 
   Builder &b_;

@@ -247,12 +247,30 @@ private:
     const Op op = shader_.op(v);
     if (op == Op::deref_member)
       enter_member(address, parent, shader_.get(v, attr::index));
-    else if (op == Op::deref_element)
+    else if (op == Op::deref_element && shader_.child_count(parent) != 0)
       address.advance(b_, shader_.operand(v, 1), enter_element(address.layout, parent));
+    else if (op == Op::deref_element)
+      advance_without_bound(address, shader_.operand(v, 1), enter_element(address.layout, parent));
     else if (op == Op::deref_step)
-      address.advance(b_, shader_.operand(v, 1), step_of(v, address));
+      advance_without_bound(address, shader_.operand(v, 1), step_of(v, address));
     merged_[v] = std::as_const(merged_)[from];
     define(v, address);
+  }
+
+  bool needs_64_bit_offset(const Address &address) const {
+    return address.storage == Storage::storage && shader_.has(Mode::indexing_64bit);
+  }
+
+  // With 64-bit indexing these may pass 4 GiB, so only an offset that is known to fit will do.
+  void advance_without_bound(Address &address, Value index, uint64_t stride) {
+    if (needs_64_bit_offset(address)) {
+      const uint64_t steps = shader_.constant_bits(index).value_or(UINT64_MAX);
+      if (steps > INT32_MAX || address.offset.dynamic ||
+          address.offset.constant + steps * stride > UINT32_MAX)
+        unsupported("with 64-bit indexing the offset may pass 4 GiB, and an offset into a buffer "
+                    "has 32 bits");
+    }
+    address.advance(b_, index, stride);
   }
 
   void enter_member(Address &address, Type structure, uint32_t index) const {
@@ -291,6 +309,9 @@ private:
   }
 
   uint64_t step_of(Value v, const Address &address) const {
+    if (points_at_buffers(shader_, shader_.type(shader_.operand(v, 0))))
+      unsupported(
+          "a pointer can step from one buffer to the next only while its variable is known");
     const uint64_t stride =
         address.layout.natural
             ? sizes_.natural_size(shader_.pointee(shader_.type(shader_.operand(v, 0))))
@@ -326,6 +347,8 @@ private:
   Value array_length(Value v, Address address) {
     if (address.form != AddressForm::slot && address.form != AddressForm::bounded)
       malformed("only an array in a buffer has a length");
+    if (needs_64_bit_offset(address))
+      unsupported("with 64-bit indexing a buffer may pass 4 GiB, and its size has 32 bits");
     const uint64_t stride =
         enter_element(address.layout, shader_.pointee(shader_.type(shader_.operand(v, 0))));
     const Value bytes = bytes_left(b_, address);

@@ -111,6 +111,31 @@ TEST(Driver, Analyses) {
   });
 }
 
+TEST(Driver, WorkgroupValuesDivergeWhereASubgroupHoldsSeveralWorkgroups) {
+  const DriverOptions all = DriverOptions::all(DescriptorStyle::flat);
+  for (const std::string name : {"v3d", "nvk"}) {
+    for (const DriverOptions *const driver : {static_cast<const DriverOptions *>(nullptr), &all}) {
+      Context context;
+      Shader shader = parse_or_fail(context, R"(stage compute
+        mode workgroup_size_x=4
+        var %group: input u32x3 builtin=workgroup_id
+        var %shared: workgroup u32
+        function @main {
+          %0: u32x3 = load %group
+          %1: u32 = load %shared
+          debug_printf "", %0, %1
+          return
+        })");
+      const Target target = must(builtin_target(name));
+      must(run_standard_pipeline(shader, {.target = &target, .driver = driver}));
+      const Divergence divergence(shader);
+      const Value print = shader.previous(shader.previous(shader.last()));
+      for (const uint32_t operand : {1, 2})
+        EXPECT_EQ(divergence.is_divergent(shader.operand(print, operand)), name == "v3d") << name;
+    }
+  }
+}
+
 std::vector<uint8_t> bytes_of(const std::vector<uint32_t> &words) {
   const auto *const first = reinterpret_cast<const uint8_t *>(words.data());
   return {first, first + 4 * words.size()};

@@ -90,7 +90,6 @@ private:
       state.depth = any<DepthFormat>();
     } else if (can_convert() && one_in(2)) {
       state.ycbcr = conversion();
-      state.swizzle = TextureState{}.swizzle;
     } else if (shader_.image.texel.is_float()) {
       state.srgb = one_in(2);
       state.depth = !state.srgb && one_in(3) ? any<DepthFormat>() : DepthFormat::none;
@@ -166,6 +165,7 @@ protected:
 
   static bool can_lower_descriptors_first(const Target &target, const MatrixShader &source) {
     return target.name == "random" && target.rules.has_any(descriptor_lowerings) &&
+           !(target.rules.has(Lowering::ycbcr) && target.state_of({0, 0}).ycbcr) &&
            !(source.image.dim == Dim::subpass && target.rules.has(Lowering::input_attachment));
   }
 

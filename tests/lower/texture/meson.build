@@ -1,6 +1,7 @@
 texture_tests = executable(
   'texture-tests',
   'matrix_test.cpp',
+  'robustness_test.cpp',
   'rules_test.cpp',
   'targets_test.cpp',
   'values_test.cpp',
