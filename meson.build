@@ -1,7 +1,7 @@
 project(
   'weft',
   'c', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
   subproject_dir: 'third_party',

@@ -2,6 +2,7 @@
 #include "ir/binary/format.h"
 #include "ir/checksum.h"
 #include "ir/fail.h"
+#include "vulkan/code_digest.h"
 #include "vulkan/key_material.h"
 #include "vulkan/version.h"
 
@@ -59,9 +60,9 @@ void add_descriptors(KeyMaterial &key, const DescriptorOptions &descriptors) {
     return;
   key.add(layout->push_constant_bytes, layout->bindings.size());
   for (const auto &[set, binding, type, count, immutable, stages, slot, sampler_slot, offset,
-                    stride, entry] : layout->bindings)
-    key.add(set, binding, type, count, immutable, stages, slot, sampler_slot, offset, stride,
-            entry);
+                    stride, entry, plane] : layout->bindings)
+    key.add(set, binding, type, count, immutable, stages, slot, sampler_slot, offset, stride, entry,
+            plane);
 }
 
 void add_driver(KeyMaterial &key, const DriverOptions &driver) {
@@ -93,13 +94,14 @@ void add_pipeline(KeyMaterial &key, const PipelineOptions &pipeline) {
 } // namespace
 
 std::string_view version() { return WEFT_VERSION; }
+std::string_view code_digest() { return WEFT_CODE_DIGEST; }
 
 Result<CacheKey> cache_key(Context &context, std::span<const uint32_t> words,
                            const ReadOptions &reading, const PipelineOptions &pipeline,
                            std::span<const uint8_t> extra) {
   return attempt([&] {
     KeyMaterial key(context);
-    key.add_bytes(version().data(), version().size());
+    key.add_bytes(code_digest().data(), code_digest().size());
     key.add_bytes(words.data(), words.size_bytes());
     add_reading(key, reading);
     add_pipeline(key, pipeline);

@@ -43,6 +43,8 @@ TexelFormat format_for(const TextureState &state, Exactness exactness, TexelForm
     return rgba8_srgb;
   if (state.format != Format::none)
     return texel_format(state.format);
+  if (state.float_format)
+    return rgb32f;
   if (state.compare && drawn == d32f) // a float depth has to be stated
     return d24;
   if (exactness.precision == Precision::byte && (drawn == rgba16f || drawn == rgba32f))

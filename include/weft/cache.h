@@ -8,12 +8,14 @@
 
 namespace weft {
 
-// Such as "0.1.0".
+// Such as "0.2.0".
 WEFT_API std::string_view version();
+// 32 hexadecimal digits that change whenever the code that compiles shaders does.
+WEFT_API std::string_view code_digest();
 
 using CacheKey = std::array<uint8_t, 16>;
 
-// A hash of Weft's version and of all that decides what read_spirv() and run_standard_pipeline()
+// A hash of code_digest() and of all that decides what read_spirv() and run_standard_pipeline()
 // give. It cannot see into callbacks: put what they depend on into
 // `extra`. It is not cryptographic, so do not share a cache between parties who distrust each
 // other.

@@ -4,7 +4,8 @@
  * A context and its shaders belong to one thread at a time, and the context must outlive them.
  * Targets and layouts never change, so any thread and any context may use them at once.
  * A call that fails sets its result pointer to null and leaves everything else as it was.
- * The destroy calls take null. Only WeftOptions and WeftInfo ever gain members. */
+ * The destroy calls take null. Only WeftOptions, WeftInfo and WeftDescriptorRequest ever gain
+ * members. */
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
@@ -38,8 +39,11 @@ typedef enum WeftResult {
   WEFT_RESULT_MAX_ENUM = 0x7fffffff
 } WeftResult;
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char *weft_version(void);
+/* 32 hexadecimal digits that change whenever the code that compiles shaders does. They are part of
+ * each cache key, and belong in a driver's pipelineCacheUUID. */
+const char *weft_code_digest(void);
 
 /* ---- Contexts ---- */
 
@@ -75,11 +79,15 @@ void weft_layout_destroy(WeftLayout *layout);
 /* Where shaders expect a binding's first descriptor; weft::LayoutBinding has the details. */
 typedef struct WeftPlace {
   uint32_t slot, sampler_slot;          /* WEFT_DESCRIPTORS_FLAT */
-  uint32_t offset, stride, table_entry; /* WEFT_DESCRIPTORS_MEMORY */
+  uint32_t offset, stride, table_entry; /* WEFT_DESCRIPTORS_MEMORY: within the set */
 } WeftPlace;
 /* False if there is no such binding, or `stage` does not see it. */
 bool weft_layout_find(const WeftLayout *layout, VkShaderStageFlagBits stage, uint32_t set,
                       uint32_t binding, WeftPlace *place);
+/* Likewise for one plane of the YCbCr images at a combined image and sampler. Plane 0 is the
+ * binding itself. Planes 1 and 2 lie after all other slots, and after the rest of the set. */
+bool weft_layout_find_plane(const WeftLayout *layout, VkShaderStageFlagBits stage, uint32_t set,
+                            uint32_t binding, uint32_t plane, WeftPlace *place);
 
 /* ---- Compiling ---- */
 
@@ -96,6 +104,8 @@ typedef enum WeftPassBits {
   WEFT_PASS_REDUCE_CONTROL_FLOW = 1 << 9,
   WEFT_PASS_BOOLEAN_MASKS = 1 << 10,
   WEFT_PASS_LEAVE_SSA = 1 << 11,
+  WEFT_PASS_ROBUST_IMAGES = 1 << 12,
+  WEFT_PASS_NULL_DESCRIPTORS = 1 << 13, /* needs what ROBUST_BUFFERS does */
   WEFT_PASS_MAX_ENUM = 0x7fffffff
 } WeftPassBits;
 
@@ -112,6 +122,7 @@ typedef struct WeftDescriptorRequest {
   uint32_t set, binding;
   WeftValue element; /* a u32 */
   bool non_uniform;
+  uint32_t plane; /* each plane of a YCbCr image has descriptors of its own */
 } WeftDescriptorRequest;
 
 #define WEFT_ALL_ELEMENTS UINT32_MAX
@@ -149,11 +160,13 @@ typedef struct WeftOptions {
   /* Goes into the cache key: whatever `find_descriptor` depends on. */
   size_t key_data_size;
   const void *key_data;
+
+  /* What OpConstantSizeOfEXT gives, from VkPhysicalDeviceDescriptorHeapPropertiesEXT. */
+  uint32_t sampler_descriptor_size, image_descriptor_size, buffer_descriptor_size;
 } WeftOptions;
 
-/* `module` is what `stage->module` was created from, or null if `stage->pNext` has it. Robust
- * buffers may also be asked for by a VkPipelineRobustnessCreateInfo there. `options` may be null.
- */
+/* `module` is what `stage->module` was created from, or null if `stage->pNext` has it. A
+ * VkPipelineRobustnessCreateInfo there overrides the two ROBUST bits. `options` may be null. */
 WeftResult weft_compile(WeftContext *context, const VkPipelineShaderStageCreateInfo *stage,
                         const VkShaderModuleCreateInfo *module, const WeftOptions *options,
                         WeftShader **shader);
@@ -173,7 +186,7 @@ typedef struct WeftCacheKey {
   uint8_t bytes[16];
 } WeftCacheKey;
 
-/* Of all that weft_compile() would depend on, and Weft's version. It is not cryptographic. */
+/* Of all that weft_compile() would depend on, and weft_code_digest(). It is not cryptographic. */
 WeftResult weft_cache_key(WeftContext *context, const VkPipelineShaderStageCreateInfo *stage,
                           const VkShaderModuleCreateInfo *module, const WeftOptions *options,
                           WeftCacheKey *key);

@@ -3,6 +3,7 @@
 #include "ir/internals.h"
 #include "ir/typing.h"
 #include "vulkan/api/objects.h"
+#include "vulkan/api/texture_state.h"
 #include "vulkan/key_material.h"
 #include "vulkan/stage.h"
 
@@ -11,6 +12,7 @@
 #include <weft/ir.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <exception>
 
 // An exception must not pass through the driver's frames, so it waits here.
@@ -32,24 +34,42 @@ namespace weft::vulkan {
 
 namespace {
 
-// A later release reads as much as an earlier caller gave, and takes zeros for the rest.
-WeftOptions checked(const WeftOptions *options) {
+// A caller that was built against an earlier header gives fewer members, and the rest are zero.
+WeftOptions complete(const WeftOptions *options) {
+  WeftOptions all = {};
   if (options == nullptr)
-    return {};
-  if (options->size != sizeof(WeftOptions))
-    unsupported("WeftOptions::size is ", options->size, ", and this Weft knows ",
-                sizeof(WeftOptions));
-  if (options->passes >= 2 * WEFT_PASS_LEAVE_SSA)
+    return all;
+  if (options->size != sizeof all &&
+      options->size != offsetof(WeftOptions, sampler_descriptor_size))
+    unsupported("WeftOptions::size is ", options->size, ", and this Weft knows ", sizeof all);
+  std::memcpy(&all, options, options->size);
+  return all;
+}
+
+WeftOptions checked(const WeftOptions &options) {
+  if (options.passes >= 2 * WEFT_PASS_NULL_DESCRIPTORS)
     unsupported("WeftOptions::passes has a bit that is not known");
-  if (options->descriptors > WEFT_DESCRIPTORS_CALLBACK)
+  if (options.descriptors > WEFT_DESCRIPTORS_CALLBACK)
     unsupported("WeftOptions::descriptors is not known");
-  if ((options->passes & WEFT_PASS_ROBUST_BUFFERS) != 0 &&
-      ((options->passes & WEFT_PASS_LOWER_MEMORY) == 0 ||
-       options->descriptors == WEFT_DESCRIPTORS_KEEP))
-    malformed("WEFT_PASS_ROBUST_BUFFERS needs WEFT_PASS_LOWER_MEMORY and lowered descriptors");
-  if (options->descriptors == WEFT_DESCRIPTORS_CALLBACK && options->find_descriptor == nullptr)
+  if ((options.passes & (WEFT_PASS_ROBUST_BUFFERS | WEFT_PASS_NULL_DESCRIPTORS)) != 0 &&
+      ((options.passes & WEFT_PASS_LOWER_MEMORY) == 0 ||
+       options.descriptors == WEFT_DESCRIPTORS_KEEP))
+    malformed((options.passes & WEFT_PASS_ROBUST_BUFFERS) != 0 ? "WEFT_PASS_ROBUST_BUFFERS"
+                                                               : "WEFT_PASS_NULL_DESCRIPTORS",
+              " needs WEFT_PASS_LOWER_MEMORY and lowered descriptors");
+  if (options.descriptors == WEFT_DESCRIPTORS_CALLBACK && options.find_descriptor == nullptr)
     malformed("WEFT_DESCRIPTORS_CALLBACK needs find_descriptor");
-  return *options;
+  return options;
+}
+
+std::optional<DescriptorSizes> descriptor_sizes_of(const WeftOptions &options) {
+  const DescriptorSizes sizes = {options.sampler_descriptor_size, options.image_descriptor_size,
+                                 options.buffer_descriptor_size};
+  if ((sizes.sampler | sizes.image | sizes.buffer) == 0)
+    return std::nullopt;
+  if (std::min({sizes.sampler, sizes.image, sizes.buffer}) == 0)
+    malformed("WeftOptions needs all three descriptor sizes, or none");
+  return sizes;
 }
 
 std::span<const uint32_t> code_of(const VkPipelineShaderStageCreateInfo &stage,
@@ -62,16 +82,26 @@ std::span<const uint32_t> code_of(const VkPipelineShaderStageCreateInfo &stage,
   return words_of(*module);
 }
 
+struct Robustness {
+  bool buffers;
+  bool images;
+};
+
 // The stage's own choice goes over the device's. Either kind of buffer brings the checks for both.
-bool wants_robust_buffers(const VkPipelineShaderStageCreateInfo &stage, bool by_default) {
+Robustness robustness_of(const VkPipelineShaderStageCreateInfo &stage, Robustness device) {
   const auto *const info = find_in_chain<VkPipelineRobustnessCreateInfo>(
       stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO);
-  const auto is_on = [&](VkPipelineRobustnessBufferBehavior behavior) {
+  if (info == nullptr)
+    return device;
+  const auto checks = [&](VkPipelineRobustnessBufferBehavior behavior) {
     return behavior == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT
-               ? by_default
+               ? device.buffers
                : behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
   };
-  return info == nullptr ? by_default : is_on(info->storageBuffers) || is_on(info->uniformBuffers);
+  return {checks(info->storageBuffers) || checks(info->uniformBuffers),
+          info->images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT
+              ? device.images
+              : info->images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED};
 }
 
 // The arguments of weft_compile(), as the C++ calls take them.
@@ -79,14 +109,19 @@ class Request {
 public:
   Request(Context &context, const VkPipelineShaderStageCreateInfo &stage,
           const VkShaderModuleCreateInfo *module, const WeftOptions *options)
-      : context_(context), given_(checked(options)), words_(code_of(stage, module)),
+      : context_(context), given_(checked(complete(options))), words_(code_of(stage, module)),
         selection_(context, stage), native_(context),
-        states_(array_of(given_.texture_states, given_.texture_state_count, "texture_states")) {
+        entries_(array_of(given_.texture_states, given_.texture_state_count, "texture_states")),
+        states_(context, entries_,
+                given_.layout != nullptr ? given_.layout->of(*selection_.options.stage).bindings
+                                         : std::span<const LayoutBinding>()) {
     if (given_.capabilities != nullptr)
       selection_.options.capabilities = std::span(given_.capabilities, given_.capability_count);
+    selection_.options.descriptor_sizes = descriptor_sizes_of(given_);
     choose_target();
     choose_descriptors();
-    choose_passes(wants_robust_buffers(stage, has(WEFT_PASS_ROBUST_BUFFERS)));
+    choose_passes();
+    choose_checks(stage);
   }
   Request(const Request &) = delete;
   Request &operator=(const Request &) = delete;
@@ -102,10 +137,14 @@ public:
     extra.add_bytes(given_.key_data, array_of(static_cast<const uint8_t *>(given_.key_data),
                                               given_.key_data_size, "key_data")
                                          .size());
-    for (const WeftTextureState &entry : states_) {
+    const auto add_state = [&](DescriptorAddress address) {
       Target of_entry;
-      of_entry.default_state = target_.state_of({entry.set, entry.binding, entry.element});
-      extra.add(entry.set, entry.binding, entry.element, of_entry.digest());
+      of_entry.default_state = target_.state_of(address);
+      extra.add(address.set, address.binding, address.element, of_entry.digest());
+    };
+    for (const WeftTextureState &entry : entries_) {
+      add_state({entry.set, entry.binding, entry.element});
+      add_state({entry.set, entry.binding}); // as a dynamic index finds it
     }
     return cache_key(context_, words_, selection_.options, pipeline(), extra.bytes()).value();
   }
@@ -127,11 +166,14 @@ private:
     if (given_.target != nullptr)
       target_ = given_.target->target;
     target_.multiview |= given_.multiview;
-    if (states_.empty())
+    if (entries_.empty())
       return;
     target_.user = this;
     target_.state_callback = [](void *user, DescriptorAddress address, TextureState &state) {
-      apply_states(static_cast<Request *>(user)->states_, address, state);
+      static_cast<Request *>(user)->states_.apply(address, state);
+    };
+    target_.callback_elements = [](void *user) {
+      return static_cast<Request *>(user)->states_.elements();
     };
   }
 
@@ -149,8 +191,12 @@ private:
 
   static Value find_descriptor(void *user, Builder &b, const DescriptorRequest &wanted) {
     const WeftOptions &given = static_cast<Request *>(user)->given_;
-    const WeftDescriptorRequest request{static_cast<WeftDescriptorKind>(wanted.kind), wanted.set,
-                                        wanted.binding, wanted.element.id, wanted.non_uniform};
+    const WeftDescriptorRequest request{static_cast<WeftDescriptorKind>(wanted.kind),
+                                        wanted.set,
+                                        wanted.binding,
+                                        wanted.element.id,
+                                        wanted.non_uniform,
+                                        wanted.plane};
     WeftBuilder builder{b};
     const WeftValue answer = given.find_descriptor(given.user, &builder, &request);
     if (builder.failure)
@@ -158,7 +204,7 @@ private:
     return {answer};
   }
 
-  void choose_passes(bool robust) {
+  void choose_passes() {
     for (const WeftOp op :
          array_of(given_.native_functions, given_.native_function_count, "native_functions"))
       native_.push_back(static_cast<Op>(op));
@@ -166,7 +212,7 @@ private:
     driver_.select_elements = given_.select_elements;
     driver_.zero_shared_memory = has(WEFT_PASS_ZERO_SHARED_MEMORY);
     if (has(WEFT_PASS_LOWER_MEMORY))
-      driver_.memory = {MemoryOptions().storage.without(Set<Storage>(given_.kept_storage)), robust};
+      driver_.memory = {MemoryOptions().storage.without(Set<Storage>(given_.kept_storage))};
     if (has(WEFT_PASS_LOWER_INTERFACE))
       driver_.io = InterfaceOptions{has(WEFT_PASS_MERGE_CLIP_AND_CULL)};
     driver_.expand_functions = has(WEFT_PASS_EXPAND_FUNCTIONS);
@@ -178,12 +224,29 @@ private:
     driver_.leave_ssa = has(WEFT_PASS_LEAVE_SSA);
   }
 
+  // Vulkan counts texel buffers among the buffers. A null buffer has a size of zero, so the bounds
+  // check serves it too.
+  void choose_checks(const VkPipelineShaderStageCreateInfo &stage) {
+    Lowerings &rules = target_.rules;
+    const Robustness robust = robustness_of(
+        stage, {.buffers = has(WEFT_PASS_ROBUST_BUFFERS),
+                .images = has(WEFT_PASS_ROBUST_IMAGES) || rules.has(Lowering::robust_image)});
+    rules.set(Lowering::robust_image, robust.images);
+    if (robust.buffers)
+      rules.set(Lowering::robust_texel_buffer);
+    if (has(WEFT_PASS_NULL_DESCRIPTORS))
+      rules.set(Lowering::null_descriptor);
+    if (driver_.memory)
+      driver_.memory->robust_buffers = robust.buffers || has(WEFT_PASS_NULL_DESCRIPTORS);
+  }
+
   Context &context_;
   const WeftOptions given_;
   std::span<const uint32_t> words_;
   StageSelection selection_;
   Vec<Op> native_;
-  std::span<const WeftTextureState> states_;
+  std::span<const WeftTextureState> entries_;
+  TextureStates states_;
   Target target_;
   DriverOptions driver_;
 };

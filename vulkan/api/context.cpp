@@ -71,6 +71,7 @@ using namespace weft;
 using namespace weft::vulkan;
 
 const char *weft_version() { return version().data(); }
+const char *weft_code_digest() { return code_digest().data(); }
 
 WeftResult weft_context_create(const VkAllocationCallbacks *allocator, WeftContext **context) {
   *context = nullptr;
@@ -123,7 +124,6 @@ WeftResult weft_target_create(WeftContext *context, const char *description, Wef
     auto made = create<WeftTarget>(context->callbacks);
     const bool is_json = text.find('{') != std::string_view::npos;
     made->target = (is_json ? target_from_json(text) : builtin_target(text)).value();
-    made->target.name = {}; // so that a copy need not allocate
     return made.release();
   });
 }

@@ -4,6 +4,7 @@
 #include "vulkan/stage.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace weft::vulkan {
 
@@ -35,7 +36,12 @@ DescriptorType type_of(VkDescriptorType type) {
   return static_cast<DescriptorType>(found - vulkan_types);
 }
 
-auto key_of(const LayoutBinding &binding) { return std::pair(binding.set, binding.binding); }
+auto key_of(const LayoutBinding &it) { return std::tuple(it.set, it.binding, it.plane); }
+
+// A create-info does not say which samplers have a YCbCr conversion, so each has room for one.
+uint32_t most_planes(DescriptorType type) {
+  return type == DescriptorType::combined_image_sampler ? 3 : 1;
+}
 
 Vec<LayoutBinding> read_bindings(Context &context,
                                  std::span<const VkDescriptorSetLayoutCreateInfo *const> sets) {
@@ -52,9 +58,14 @@ Vec<LayoutBinding> read_bindings(Context &context,
       const DescriptorType type = type_of(given.descriptorType);
       const bool has_samplers = type <= DescriptorType::combined_image_sampler;
       // An empty set would mean every stage, so it holds a bit that is no stage's.
-      bindings.push_back({set, given.binding, type, given.descriptorCount,
-                          has_samplers && given.pImmutableSamplers != nullptr,
-                          stages.empty() ? Set<Stage>(1U << 31) : stages});
+      LayoutBinding binding{set,
+                            given.binding,
+                            type,
+                            given.descriptorCount,
+                            has_samplers && given.pImmutableSamplers != nullptr,
+                            stages.empty() ? Set<Stage>(1U << 31) : stages};
+      for (; binding.plane < most_planes(type); ++binding.plane)
+        bindings.push_back(binding);
     }
   }
   std::ranges::sort(bindings, {}, key_of);
@@ -106,11 +117,16 @@ void weft_layout_destroy(WeftLayout *layout) { Destroy()(layout); }
 
 bool weft_layout_find(const WeftLayout *layout, VkShaderStageFlagBits stage, uint32_t set,
                       uint32_t binding, WeftPlace *place) {
+  return weft_layout_find_plane(layout, stage, set, binding, 0, place);
+}
+
+bool weft_layout_find_plane(const WeftLayout *layout, VkShaderStageFlagBits stage, uint32_t set,
+                            uint32_t binding, uint32_t plane, WeftPlace *place) {
   const Set<Stage> stages = stages_of(stage);
   if (!std::has_single_bit(stages.bits))
     return false;
   const std::span all = layout->of(static_cast<Stage>(std::countr_zero(stages.bits))).bindings;
-  const auto found = std::ranges::equal_range(all, std::pair(set, binding), {}, key_of);
+  const auto found = std::ranges::equal_range(all, std::tuple(set, binding, plane), {}, key_of);
   if (found.empty() || !found[0].stages.has_any(stages))
     return false;
   *place = {found[0].slot, found[0].sampler_slot, found[0].offset, found[0].stride,

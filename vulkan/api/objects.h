@@ -70,10 +70,6 @@ WeftShader *wrap(WeftContext &context, Shader shader);
 
 VkDescriptorType vulkan_type(DescriptorType type);
 
-// Changes `state` by the entries that are about `address`.
-void apply_states(std::span<const WeftTextureState> entries, DescriptorAddress address,
-                  TextureState &state);
-
 } // namespace weft::vulkan
 
 struct WeftContext : weft::vulkan::Owner {

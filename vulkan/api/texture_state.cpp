@@ -1,6 +1,8 @@
 // Reads a texture's state from the create-infos of its view, sampler and YCbCr conversion.
+#include "vulkan/api/texture_state.h"
+
 #include "ir/fail.h"
-#include "vulkan/api/objects.h"
+#include "vulkan/api/format_classes.h"
 #include "vulkan/formats.h"
 
 #include <algorithm>
@@ -8,28 +10,6 @@
 namespace weft::vulkan {
 
 namespace {
-
-// clang-format off
-constexpr VkFormat srgb_formats[] = {
-    VK_FORMAT_R8_SRGB, VK_FORMAT_R8G8_SRGB, VK_FORMAT_R8G8B8_SRGB, VK_FORMAT_B8G8R8_SRGB,
-    VK_FORMAT_R8G8B8A8_SRGB, VK_FORMAT_B8G8R8A8_SRGB, VK_FORMAT_A8B8G8R8_SRGB_PACK32,
-    VK_FORMAT_BC1_RGB_SRGB_BLOCK, VK_FORMAT_BC1_RGBA_SRGB_BLOCK, VK_FORMAT_BC2_SRGB_BLOCK,
-    VK_FORMAT_BC3_SRGB_BLOCK, VK_FORMAT_BC7_SRGB_BLOCK, VK_FORMAT_ETC2_R8G8B8_SRGB_BLOCK,
-    VK_FORMAT_ETC2_R8G8B8A1_SRGB_BLOCK, VK_FORMAT_ETC2_R8G8B8A8_SRGB_BLOCK};
-// clang-format on
-
-// Each ASTC block size has a UNORM format and then an sRGB one.
-bool is_srgb(VkFormat format) {
-  if (format >= VK_FORMAT_ASTC_4x4_UNORM_BLOCK && format <= VK_FORMAT_ASTC_12x12_SRGB_BLOCK)
-    return (format - VK_FORMAT_ASTC_4x4_UNORM_BLOCK) % 2 == 1;
-  return std::ranges::count(srgb_formats, format) != 0;
-}
-
-// In the order of DepthFormat: alone, and with a stencil.
-constexpr VkFormat depth_formats[][2] = {
-    {VK_FORMAT_D16_UNORM, VK_FORMAT_D16_UNORM_S8_UINT},
-    {VK_FORMAT_X8_D24_UNORM_PACK32, VK_FORMAT_D24_UNORM_S8_UINT},
-    {VK_FORMAT_D32_SFLOAT, VK_FORMAT_D32_SFLOAT_S8_UINT}};
 
 void read_swizzle(const VkComponentMapping &mapping, TextureState &state) {
   const VkComponentSwizzle given[] = {mapping.r, mapping.g, mapping.b, mapping.a};
@@ -53,13 +33,12 @@ void read_view(const VkImageViewCreateInfo &view, TextureState &state) {
   if (view.format == VK_FORMAT_B8G8R8A8_UNORM || view.format == VK_FORMAT_B8G8R8A8_SRGB ||
       view.format == VK_FORMAT_R8G8B8A8_SRGB)
     state.format = Format::rgba8;
-  state.depth = DepthFormat::none;
-  for (uint32_t i = 0; i < std::size(depth_formats); ++i) {
-    if (std::ranges::count(depth_formats[i], view.format) != 0 &&
-        view.subresourceRange.aspectMask != VK_IMAGE_ASPECT_STENCIL_BIT)
-      state.depth = static_cast<DepthFormat>(i + 1);
-  }
-  read_swizzle(view.components, state);
+  state.float_format = state.format == Format::none && is_float(view.format);
+  state.depth = view.subresourceRange.aspectMask == VK_IMAGE_ASPECT_STENCIL_BIT
+                    ? DepthFormat::none
+                    : depth_format(view.format);
+  if (!state.ycbcr) // a conversion's swizzle stands in for the view's
+    read_swizzle(view.components, state);
 }
 
 void read_sampler(const VkSamplerCreateInfo &sampler, TextureState &state) {
@@ -72,20 +51,6 @@ void read_sampler(const VkSamplerCreateInfo &sampler, TextureState &state) {
   state.compare = static_cast<CompareOp>(sampler.compareOp);
 }
 
-// Each depth has a run of five formats, and one more that came later.
-struct PlanarFormats {
-  uint8_t bits;
-  VkFormat three_planes_420; // then two planes 4:2:0, three and two 4:2:2, and three 4:4:4
-  VkFormat two_planes_444;
-};
-constexpr PlanarFormats planar_formats[] = {
-    {8, VK_FORMAT_G8_B8_R8_3PLANE_420_UNORM, VK_FORMAT_G8_B8R8_2PLANE_444_UNORM},
-    {10, VK_FORMAT_G10X6_B10X6_R10X6_3PLANE_420_UNORM_3PACK16,
-     VK_FORMAT_G10X6_B10X6R10X6_2PLANE_444_UNORM_3PACK16},
-    {12, VK_FORMAT_G12X4_B12X4_R12X4_3PLANE_420_UNORM_3PACK16,
-     VK_FORMAT_G12X4_B12X4R12X4_2PLANE_444_UNORM_3PACK16},
-    {16, VK_FORMAT_G16_B16_R16_3PLANE_420_UNORM, VK_FORMAT_G16_B16R16_2PLANE_444_UNORM}};
-
 void read_conversion(const VkSamplerYcbcrConversionCreateInfo &info, TextureState &state) {
   if (static_cast<uint32_t>(info.ycbcrModel) >= count_of<YcbcrModel>)
     malformed("YCbCr model ", static_cast<uint32_t>(info.ycbcrModel), " is not known");
@@ -94,39 +59,77 @@ void read_conversion(const VkSamplerYcbcrConversionCreateInfo &info, TextureStat
            : location == VK_CHROMA_LOCATION_COSITED_EVEN ? ChromaSiting::cosited_even
                                                          : ChromaSiting::midpoint;
   };
-  for (const PlanarFormats &run : planar_formats) {
-    const uint32_t offset = static_cast<uint32_t>(info.format) - run.three_planes_420;
-    const uint32_t place = info.format == run.two_planes_444 ? 5 : offset < 5 ? offset : 6;
-    if (place > 5)
-      continue;
-    state.ycbcr = {static_cast<YcbcrModel>(info.ycbcrModel),
-                   info.ycbcrRange == VK_SAMPLER_YCBCR_RANGE_ITU_NARROW,
-                   static_cast<uint8_t>(3 - place % 2),
-                   run.bits,
-                   siting(place < 4, info.xChromaOffset),
-                   siting(place < 2, info.yChromaOffset)};
-    return read_swizzle(info.components, state);
-  }
-  unsupported("format ", static_cast<uint32_t>(info.format), " has no planes to convert");
+  const std::optional<YcbcrFormat> format = ycbcr_format(info.format);
+  if (!format)
+    unsupported("format ", static_cast<uint32_t>(info.format), " cannot be converted from YCbCr");
+  read_swizzle(info.components, state);
+  const auto model = static_cast<YcbcrModel>(info.ycbcrModel);
+  // Only the chroma channels' depth matters to the full range, which such narrow formats must have.
+  if (format->green_bits != format->bits && model != YcbcrModel::rgb_identity &&
+      (state.swizzle[0] == Swizzle::g || state.swizzle[2] == Swizzle::g))
+    unsupported("a YCbCr conversion cannot take chroma from the wider green of a 5:6:5 format");
+  state.ycbcr = {model,
+                 model != YcbcrModel::rgb_identity &&
+                     info.ycbcrRange == VK_SAMPLER_YCBCR_RANGE_ITU_NARROW,
+                 format->planes,
+                 format->bits,
+                 siting(format->half_width, info.xChromaOffset),
+                 siting(format->half_height, info.yChromaOffset)};
+}
+
+DescriptorAddress address_in(const WeftTextureState *entry) {
+  return {entry->set, entry->binding, entry->element};
 }
 
 } // namespace
 
-// An element's own entry goes over its binding's.
-void apply_states(std::span<const WeftTextureState> entries, DescriptorAddress address,
-                  TextureState &state) {
-  for (const uint32_t element : {DescriptorAddress::any_element, address.element}) {
-    for (const WeftTextureState &entry : entries) {
-      if (entry.set != address.set || entry.binding != address.binding || entry.element != element)
-        continue;
-      if (entry.view != nullptr)
-        read_view(*entry.view, state);
-      if (entry.sampler != nullptr)
-        read_sampler(*entry.sampler, state);
-      if (entry.ycbcr != nullptr)
-        read_conversion(*entry.ycbcr, state);
-    }
+TextureStates::TextureStates(Context &context, std::span<const WeftTextureState> entries,
+                             std::span<const LayoutBinding> layout)
+    : entries_(context), elements_(context), layout_(layout) {
+  for (const WeftTextureState &entry : entries)
+    entries_.push_back(&entry);
+  std::ranges::sort(entries_, {}, [](const WeftTextureState *entry) {
+    return std::pair(address_in(entry), entry);
+  });
+  for (const WeftTextureState *const entry : entries_) {
+    if (entry->element != WEFT_ALL_ELEMENTS &&
+        (elements_.empty() || elements_.back() != address_in(entry)))
+      elements_.push_back(address_in(entry));
   }
+}
+
+// The layout knows the length of an array that has none in the shader.
+bool TextureStates::lists_whole_array(DescriptorAddress address) const {
+  const auto bindings = std::ranges::equal_range(
+      layout_, std::pair(address.set, address.binding), {},
+      [](const LayoutBinding &it) { return std::pair(it.set, it.binding); });
+  if (bindings.empty())
+    return false;
+  const auto find = [&](uint32_t element) {
+    return std::ranges::lower_bound(elements_,
+                                    DescriptorAddress{address.set, address.binding, element});
+  };
+  return static_cast<uint32_t>(find(bindings[0].count) - find(0)) == bindings[0].count;
+}
+
+void TextureStates::apply(DescriptorAddress address, TextureState &state) const {
+  const auto apply_entries = [&](uint32_t element) {
+    const DescriptorAddress wanted{address.set, address.binding, element};
+    for (const WeftTextureState *const entry :
+         std::ranges::equal_range(entries_, wanted, {}, address_in)) {
+      if (entry->view != nullptr)
+        read_view(*entry->view, state);
+      if (entry->sampler != nullptr)
+        read_sampler(*entry->sampler, state);
+      if (entry->ycbcr != nullptr)
+        read_conversion(*entry->ycbcr, state);
+    }
+  };
+  apply_entries(DescriptorAddress::any_element);
+  if (address.element != DescriptorAddress::any_element)
+    apply_entries(address.element);
+  else if (lists_whole_array(address))
+    apply_entries(0); // which the others are then checked against
 }
 
 } // namespace weft::vulkan

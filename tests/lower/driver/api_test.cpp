@@ -1,196 +1,10 @@
 // The C API and the pipeline cache.
-#include "tests/support/support.h"
+#include "tests/lower/driver/api_session.h"
 
-#include <weft/cache.h>
-#include <weft/weft.h>
-
-#include <set>
 #include <sstream>
 
 namespace weft::test {
 namespace {
-
-// out = texture(map, uv) * (gl_FrontFacing ? data.x * scale : scale)
-const std::vector<uint32_t> &module_words() {
-  static const std::vector<uint32_t> words = assemble(R"(
-    OpCapability Shader
-    OpMemoryModel Logical GLSL450
-    OpEntryPoint Fragment %main "main" %uv %out %map %data %front
-    OpExecutionMode %main OriginUpperLeft
-    OpDecorate %uv Location 2
-    OpDecorate %out Location 0
-    OpDecorate %front BuiltIn FrontFacing
-    OpDecorate %map DescriptorSet 1
-    OpDecorate %map Binding 1
-    OpDecorate %data DescriptorSet 1
-    OpDecorate %data Binding 4
-    OpDecorate %Data Block
-    OpMemberDecorate %Data 0 Offset 12
-    OpDecorate %scale SpecId 7
-    %void = OpTypeVoid
-    %type = OpTypeFunction %void
-    %bool = OpTypeBool
-    %f32 = OpTypeFloat 32
-    %i32 = OpTypeInt 32 1
-    %f32x2 = OpTypeVector %f32 2
-    %f32x4 = OpTypeVector %f32 4
-    %image = OpTypeImage %f32 2D 0 0 0 1 Unknown
-    %combined = OpTypeSampledImage %image
-    %Data = OpTypeStruct %f32
-    %map_pointer = OpTypePointer UniformConstant %combined
-    %data_pointer = OpTypePointer Uniform %Data
-    %x_pointer = OpTypePointer Uniform %f32
-    %uv_pointer = OpTypePointer Input %f32x2
-    %front_pointer = OpTypePointer Input %bool
-    %out_pointer = OpTypePointer Output %f32x4
-    %zero = OpConstant %i32 0
-    %scale = OpSpecConstant %f32 3
-    %map = OpVariable %map_pointer UniformConstant
-    %data = OpVariable %data_pointer Uniform
-    %uv = OpVariable %uv_pointer Input
-    %front = OpVariable %front_pointer Input
-    %out = OpVariable %out_pointer Output
-    %main = OpFunction %void None %type
-    %start = OpLabel
-    %sampler = OpLoad %combined %map
-    %at = OpLoad %f32x2 %uv
-    %texel = OpImageSampleImplicitLod %f32x4 %sampler %at
-    %facing = OpLoad %bool %front
-    OpSelectionMerge %merge None
-    OpBranchConditional %facing %then %merge
-    %then = OpLabel
-    %p = OpAccessChain %x_pointer %data %zero
-    %x = OpLoad %f32 %p
-    %scaled = OpFMul %f32 %x %scale
-    OpBranch %merge
-    %merge = OpLabel
-    %factor = OpPhi %f32 %scaled %then %scale %start
-    %color = OpVectorTimesScalar %f32x4 %texel %factor
-    OpStore %out %color
-    OpReturn
-    OpFunctionEnd)");
-  return words;
-}
-
-// Counts blocks, and fails the allocation whose number is `fail_at`.
-struct Allocations {
-  size_t made = 0;
-  size_t fail_at = SIZE_MAX;
-  std::set<void *> live;
-  VkAllocationCallbacks callbacks = {this, allocate, nullptr, release, nullptr, nullptr};
-
-  static void *allocate(void *user, size_t size, size_t alignment, VkSystemAllocationScope) {
-    auto &self = *static_cast<Allocations *>(user);
-    EXPECT_LE(alignment, alignof(std::max_align_t));
-    return self.made++ == self.fail_at ? nullptr : *self.live.insert(std::malloc(size)).first;
-  }
-  static void release(void *user, void *block) {
-    EXPECT_EQ(static_cast<Allocations *>(user)->live.erase(block), 1U);
-    std::free(block);
-  }
-};
-
-constexpr VkDescriptorSetLayoutBinding bindings[] = {
-    {4, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, VK_SHADER_STAGE_ALL, nullptr},
-    {0, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 3, VK_SHADER_STAGE_FRAGMENT_BIT, nullptr},
-    {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_ALL, nullptr},
-    {2, VK_DESCRIPTOR_TYPE_MAX_ENUM, 0, 0, nullptr}};
-constexpr VkDescriptorSetLayoutCreateInfo set_layout = {
-    VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 4, bindings};
-constexpr const VkDescriptorSetLayoutCreateInfo *sets[] = {nullptr, &set_layout};
-constexpr uint32_t every_pass = 2 * WEFT_PASS_LEAVE_SSA - 1;
-
-// slot = my_slot(element) + 5
-WeftValue find_descriptor(void *user, WeftBuilder *builder, const WeftDescriptorRequest *request) {
-  const WeftValue parts[] = {
-      weft_build(builder, *static_cast<WeftOp *>(user), 32, 1, 1, &request->element,
-                 weft_attribute_bits(WEFT_ATTRIBUTE_INDEX1, request->binding)),
-      weft_build_constant(builder, 32, 5)};
-  return weft_build(builder, WEFT_OP_IADD, 32, 1, 2, parts, 0);
-}
-
-// All that a driver holds for one stage.
-struct Session {
-  Allocations allocations;
-  WeftContext *context = nullptr;
-  WeftTarget *target = nullptr;
-  WeftLayout *layout = nullptr;
-  WeftShader *shader = nullptr;
-  WeftShader *loaded = nullptr;
-  WeftOp my_slot = WEFT_OP_NONE;
-  float scale = 0.5F;
-  VkSpecializationMapEntry entry = {7, 0, 4};
-  VkSpecializationInfo specialization = {1, &entry, 4, &scale};
-  VkShaderModuleCreateInfo module = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
-                                     4 * module_words().size(), module_words().data()};
-  VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                           &module,
-                                           0,
-                                           VK_SHADER_STAGE_FRAGMENT_BIT,
-                                           VK_NULL_HANDLE,
-                                           "main",
-                                           &specialization};
-  WeftOptions options = {};
-
-  Session() {
-    options.size = sizeof options;
-    options.descriptors = WEFT_DESCRIPTORS_FLAT;
-    options.passes = every_pass;
-    options.find_descriptor = find_descriptor;
-    options.user = &my_slot;
-  }
-  ~Session() {
-    weft_shader_destroy(shader);
-    weft_shader_destroy(loaded);
-    weft_context_destroy(context);
-    weft_layout_destroy(layout);
-    weft_target_destroy(target);
-    EXPECT_TRUE(allocations.live.empty());
-  }
-
-  // `step` makes each call.
-  void set_up(const std::function<void(const std::function<WeftResult()> &)> &step,
-              const char *name = "v3d") {
-    const VkPushConstantRange range = {VK_SHADER_STAGE_FRAGMENT_BIT, 16, 16};
-    step([&] { return weft_context_create(&allocations.callbacks, &context); });
-    step([&] { return weft_target_create(context, name, &target); });
-    step([&] { return weft_layout_create(context, 2, sets, 1, &range, &layout); });
-    step([&] {
-      return weft_context_define_intrinsic(context, 3, "my_slot", "i32 (i32)", 0, &my_slot);
-    });
-    options.target = target;
-    options.layout = layout;
-  }
-  WeftResult compile() {
-    weft_shader_destroy(shader);
-    return weft_compile(context, &stage, nullptr, &options, &shader);
-  }
-};
-
-struct Ready : Session {
-  explicit Ready(const char *name = "v3d") {
-    set_up([](const auto &call) { EXPECT_EQ(call(), WEFT_SUCCESS); }, name);
-  }
-  // The IR, or the error.
-  std::string text() {
-    const char *printed = nullptr;
-    if (const WeftResult result = compile(); result != WEFT_SUCCESS)
-      return "error " + std::to_string(result) + ": " + weft_context_error(context);
-    EXPECT_EQ(weft_shader_print(shader, &printed), WEFT_SUCCESS);
-    return printed;
-  }
-  CacheKey key() const {
-    WeftCacheKey made = {};
-    EXPECT_EQ(weft_cache_key(context, &stage, nullptr, &options, &made), WEFT_SUCCESS);
-    return std::to_array(made.bytes);
-  }
-  WeftValue find(WeftOp op) const {
-    WeftValue v = weft_next(shader, 0);
-    while (v != 0 && weft_instruction(shader, v).op != op)
-      v = weft_next(shader, v);
-    return v;
-  }
-};
 
 // The whole of a driver's work. A call that runs out of memory is made once more. The blocks that
 // the context keeps are given back after each, so that as many as can be are new.
@@ -357,8 +171,8 @@ TEST(CApi, TakesTextureState) {
   EXPECT_TRUE(passes_checks(s.text(), "plane=2"));
   conversion.format = VK_FORMAT_G16_B16R16_2PLANE_444_UNORM;
   EXPECT_TRUE(passes_checks(s.text(), "plane=1\nnot: plane=2"));
-  conversion.format = VK_FORMAT_R8_UNORM;
-  EXPECT_TRUE(passes_checks(s.text(), "error 2: ... has no planes"));
+  conversion.format = VK_FORMAT_R8_UINT;
+  EXPECT_TRUE(passes_checks(s.text(), "error 2: ... cannot be converted"));
 }
 
 TEST(CApi, RefusesWhatBreaksTheRules) {
@@ -375,6 +189,9 @@ TEST(CApi, RefusesWhatBreaksTheRules) {
       {[](Ready &s) { s.options.descriptors = WEFT_DESCRIPTORS_MAX_ENUM; }, "2: ... not known"},
       {[](Ready &s) { s.options.descriptors = WEFT_DESCRIPTORS_KEEP; },
        "1: WEFT_PASS_ROBUST_BUFFERS needs"},
+      {[](Ready &s) { s.options.passes = WEFT_PASS_NULL_DESCRIPTORS; },
+       "1: WEFT_PASS_NULL_DESCRIPTORS needs"},
+      {[](Ready &s) { s.options.image_descriptor_size = 8; }, "1: ... all three descriptor sizes"},
       {[](Ready &s) { s.options.native_function_count = 1; }, "1: native_functions is null"},
       {[](Ready &s) { s.options.capabilities = &only_kernel, s.options.capability_count = 1; },
        "2: ... Shader"},
@@ -414,6 +231,12 @@ TEST(Cache, KeyCoversEveryInput) {
       [](Ready &s) { s.options.kept_storage = 1U << WEFT_STORAGE_UNIFORM; },
       [](Ready &s) { s.options.select_elements = 2; },
       [](Ready &s) { s.options.multiview = true; },
+      [](Ready &s) { s.options.passes |= WEFT_PASS_ROBUST_IMAGES; },
+      [](Ready &s) { s.options.passes |= WEFT_PASS_NULL_DESCRIPTORS; },
+      [](Ready &s) {
+        s.options.sampler_descriptor_size = s.options.image_descriptor_size =
+            s.options.buffer_descriptor_size = 8;
+      },
       [](Ready &s) { s.options.native_functions = &native, s.options.native_function_count = 1; },
       [](Ready &s) { s.options.capabilities = &capability, s.options.capability_count = 1; },
       [](Ready &s) { s.options.key_data = "a", s.options.key_data_size = 1; }};
@@ -429,6 +252,12 @@ TEST(Cache, KeyCoversEveryInput) {
     s.options.passes = every_pass & ~bit & ~WEFT_PASS_ROBUST_BUFFERS;
     EXPECT_TRUE(keys.insert(s.key()).second) << bit;
   }
+}
+
+TEST(Cache, TheDigestOfTheCodeIsHexadecimal) {
+  EXPECT_EQ(std::string_view(weft_code_digest()), code_digest());
+  EXPECT_EQ(code_digest().size(), 32U);
+  EXPECT_EQ(code_digest().find_first_not_of("0123456789abcdef"), std::string_view::npos);
 }
 
 constexpr CacheKey sample_key = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

@@ -1,6 +1,7 @@
 driver_tests = executable(
   'driver-tests',
   'api_test.cpp',
+  'api_vulkan_test.cpp',
   'passes_test.cpp',
   dependencies: [test_support, generators, command_parts],
 )
@@ -16,4 +17,10 @@ test(
     custom_pass_example,
     files('../../../examples/shadow.frag.spvasm'),
   ],
+)
+
+test(
+  'code-digest',
+  python,
+  args: [files('code_digest_test.py'), files('../../../vulkan/generate_code_digest.py')],
 )
