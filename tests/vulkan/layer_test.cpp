@@ -95,6 +95,10 @@ std::string summary(Gpu &gpu) {
   return text;
 }
 
+std::string dumped_ir(const LogLine &line) {
+  return read_file(line.file.substr(0, line.file.rfind(".in.spv")) + ".weft");
+}
+
 VkShaderModuleCreateInfo module_info(std::span<const uint32_t> words) {
   return {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, words.size_bytes(),
           words.data()};
@@ -218,6 +222,50 @@ DRIVER_TEST(Layer, AsksForTheCodeOfAModuleIdentifier) {
   EXPECT_EQ(batch.result, VK_PIPELINE_COMPILE_REQUIRED);
   EXPECT_EQ(batch.pipelines[0], VK_NULL_HANDLE);
   EXPECT_EQ(seen(session.dispatch(batch.pipelines[1])), translated);
+}
+
+DRIVER_TEST(Layer, MakesADerivativeWhoseBaseNeedsCompiling) {
+  Gpu gpu(packing());
+  gpu.require("VK_KHR_maintenance5");
+  const Job job = witness();
+  Session session(gpu, job);
+  const uint8_t bytes[] = {1, 2, 3, 4};
+  const VkPipelineShaderStageModuleIdentifierCreateInfoEXT identifier = {
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr,
+      sizeof bytes, bytes};
+  const VkComputePipelineCreateInfo plain = compute_info(session);
+  VkComputePipelineCreateInfo base = plain;
+  base.flags = VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT |
+               VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT;
+  base.stage.module = VK_NULL_HANDLE;
+  base.stage.pNext = &identifier;
+  VkComputePipelineCreateInfo derived = plain;
+  derived.flags = VK_PIPELINE_CREATE_DERIVATIVE_BIT;
+  derived.basePipelineIndex = 0;
+
+  // The flag may also stand in the chain, behind another structure.
+  const VkPipelineCreateFlags2CreateInfo flags = {
+      VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO, nullptr,
+      VK_PIPELINE_CREATE_2_DERIVATIVE_BIT};
+  VkPipelineCreationFeedback feedback = {};
+  const VkPipelineCreationFeedbackCreateInfo before_flags = {
+      VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO, &flags, &feedback};
+  VkComputePipelineCreateInfo chained = derived;
+  chained.flags = 0;
+  chained.pNext = &before_flags;
+
+  const Batch batch = create_all(session, {base, derived, chained});
+  EXPECT_EQ(batch.result, VK_PIPELINE_COMPILE_REQUIRED);
+  EXPECT_EQ(batch.pipelines[0], VK_NULL_HANDLE);
+  for (const size_t i : {1, 2}) {
+    ASSERT_NE(batch.pipelines[i], VK_NULL_HANDLE);
+    EXPECT_EQ(seen(session.dispatch(batch.pipelines[i])), translated);
+  }
+
+  derived.stage = base.stage;
+  derived.flags |= VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT |
+                   VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
+  EXPECT_EQ(create_all(session, {base, derived, plain}).pipelines, std::vector<VkPipeline>(3));
 }
 
 DRIVER_TEST(Layer, TranslatesShaderObjects) {
@@ -381,9 +429,12 @@ DRIVER_TEST(Layer, KeepsInstancesAndDevicesApart) {
 }
 
 // vc4 has no fetch.
-DRIVER_TEST(Layer, PassesARefusedStageDownUnchanged) {
+DRIVER_TEST(Layer, PassesARefusedStageDownUnchangedAndSaysSo) {
   Gpu gpu(packing({{"WEFT_TARGET", "vc4"}}));
+  testing::internal::CaptureStderr();
   EXPECT_EQ(seen(run(gpu, witness())), untouched);
+  EXPECT_TRUE(passes_checks(testing::internal::GetCapturedStderr(),
+                            "weft layer: main (compute): unsupported: ... untranslated$"));
   const std::vector<LogLine> log = gpu.take_log();
   ASSERT_EQ(log.size(), 1U);
   EXPECT_EQ(log[0].status, "unsupported");
@@ -415,10 +466,11 @@ DRIVER_TEST(Layer, StrictModeFailsOnlyThePipelinesThatItRefuses) {
   EXPECT_EQ(batch.result, VK_ERROR_UNKNOWN);
   EXPECT_EQ(batch.pipelines[0], VK_NULL_HANDLE);
   EXPECT_EQ(seen(session.dispatch(batch.pipelines[1])), translated);
-  EXPECT_EQ(batch.pipelines[2], VK_NULL_HANDLE);
+  EXPECT_EQ(seen(session.dispatch(batch.pipelines[2])), translated);
   EXPECT_EQ(seen(session.dispatch(batch.pipelines[3])), translated);
   EXPECT_EQ(stopped.pipelines, std::vector<VkPipeline>(2));
-  EXPECT_EQ(summary(gpu), "compute malformed, compute ok, compute ok, compute malformed");
+  EXPECT_EQ(summary(gpu),
+            "compute malformed, compute ok, compute ok, compute ok, compute malformed");
 }
 
 DRIVER_TEST(Layer, StrictModeFailsShaderObjects) {
@@ -501,12 +553,8 @@ DRIVER_TEST(Layer, ReadsATargetFromAFile) {
   EXPECT_EQ(seen(run(gpu, witness())), translated);
 }
 
-DRIVER_TEST(Layer, UsesNoFeatureThatTheApplicationLeftOff) {
-  // To fetch from an input attachment, a shader reads `Layer`, which needs geometry shaders.
-  const std::filesystem::path path = Gpu::shared().folder / "attachments.json";
-  Target target;
-  target.rules = {Lowering::input_attachment};
-  std::ofstream(path) << target_to_json(target);
+// The lowered shader reads `Layer`, which would need geometry shaders if it were written.
+DRIVER_TEST(Layer, FetchesFromAnInputAttachmentWithoutAnyFeature) {
   const Job job = {.words = module_of(R"(stage fragment
 mode origin_upper_left
 var %input: descriptor image<subpass, f32, storage> set=0 binding=0 input_attachment=0
@@ -517,16 +565,69 @@ function @main {
   return
 })"),
                    .descriptors = {{{0, 0}, {.image = Image{.bytes = {0, 0, 0, 255}}}}}};
+  const std::filesystem::path folder = Gpu::shared().folder / "attachments";
+  Gpu gpu({.layer = true,
+           .variables = {{"WEFT_TARGET", "v3d"}, {"WEFT_DUMP", folder}},
+           .features = false});
+  EXPECT_EQ(run(gpu, job).colors.at(0), (std::vector<uint32_t>{0, 0, 0, 0x3f800000}));
+  const std::vector<LogLine> log = gpu.take_log();
+  ASSERT_EQ(log.size(), 1U);
+  EXPECT_EQ(log[0].message, "");
+  EXPECT_TRUE(passes_checks(dumped_ir(log[0]), "txf ... retyped=subpass"));
+}
+
+DRIVER_TEST(Layer, UsesNoFeatureThatTheApplicationLeftOff) {
+  // The module computes with doubles and lacks their capability, which the written one then gains.
+  Job job = {.words = module_of(R"(stage compute
+struct $Data block {
+  x: f32 offset=0
+}
+var %data: storage $Data set=0 binding=0
+function @main {
+  %p: ptr<storage, f32> = deref_member %data index=0
+  %x: f32 = load %p
+  %wide: f64 = f2f %x
+  %back: f32 = f2f %wide
+  store %p, %back
+  return
+})"),
+             .descriptors = {{{0, 0}, {.buffer = std::vector<uint8_t>(4)}}}};
+  const uint32_t float64[] = {2U << 16 | 17, 10};
+  const auto declaration = std::ranges::search(job.words, float64);
+  job.words.erase(declaration.begin(), declaration.end());
   for (const bool features : {true, false}) {
-    Gpu gpu({.layer = true, .variables = {{"WEFT_TARGET", path}}, .features = features});
-    EXPECT_EQ(run(gpu, job).colors.at(0), (std::vector<uint32_t>{0, 0, 0, 0x3f800000}));
+    Gpu gpu({.layer = true, .features = features});
+    run(gpu, job);
     const std::vector<LogLine> log = gpu.take_log();
     ASSERT_EQ(log.size(), 1U);
-    EXPECT_EQ(log[0].message, features
-                                  ? ""
-                                  : "the translated shader needs the capability Geometry, and the "
-                                    "application did not enable geometryShader");
+    EXPECT_EQ(log[0].message, features ? ""
+                                       : "the translated shader needs the capability Float64, and "
+                                         "the application did not enable shaderFloat64");
   }
+}
+
+DRIVER_TEST(Layer, CorrectsTheLevelOfNormalizedCubesForABuiltInTarget) {
+  const Job job = {
+      .words = module_of(R"(stage fragment
+mode origin_upper_left
+var %sky: descriptor sampled_image<cube, f32> set=0 binding=0
+var %pixel: input f32x4 builtin=frag_coord
+var %color: output f32x4 location=0
+function @main {
+  %at: f32x4 = load %pixel
+  %direction: f32x3 = shuffle %at lanes=[0,1,3]
+  %texel: f32x4 = tex texture_deref=%sky, sampler_deref=%sky, coord=%direction dim=cube
+  store %color, %texel
+  return
+})"),
+      .descriptors = {
+          {{0, 0},
+           {.image = Image{.dim = Dim::cube, .layers = 6, .bytes = std::vector<uint8_t>(24)},
+            .sampler = Sampler{}}}}};
+  const std::filesystem::path folder = Gpu::shared().folder / "cubes";
+  Gpu gpu({.layer = true, .variables = {{"WEFT_TARGET", "nvk"}, {"WEFT_DUMP", folder}}});
+  run(gpu, job);
+  EXPECT_TRUE(passes_checks(dumped_ir(gpu.take_log().at(0)), "txb ... applied=normalize_cube"));
 }
 
 DRIVER_TEST(Layer, ABadSettingFailsTheDeviceAndSaysWhy) {

@@ -1,6 +1,7 @@
 layer_exports = meson.current_source_dir() / 'exports.map'
 layer = shared_library(
   'VkLayer_weft',
+  'chains.cpp',
   'device.cpp',
   'dispatch.cpp',
   'device_features.cpp',

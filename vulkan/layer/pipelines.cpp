@@ -1,12 +1,11 @@
 // Hands the driver copies of the application's create-infos, with the translated stages in them.
 #include "vulkan/layer/pipelines.h"
 
+#include "vulkan/layer/chains.h"
 #include "vulkan/layer/device.h"
 #include "vulkan/stage.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <cstring>
 
 namespace weft::layer {
 
@@ -19,21 +18,6 @@ VkShaderModuleCreateInfo module_info(const void *code, size_t bytes) {
   return {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, bytes,
           static_cast<const uint32_t *>(code)};
 }
-
-// What can stand in a stage's chain beside its code.
-constexpr std::pair<VkStructureType, size_t> stage_extensions[] = {
-    {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-     sizeof(VkPipelineShaderStageRequiredSubgroupSizeCreateInfo)},
-    {VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO, sizeof(VkPipelineRobustnessCreateInfo)},
-    {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, sizeof(VkDebugUtilsObjectNameInfoEXT)},
-    {VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT, sizeof(VkValidationFeaturesEXT)},
-    {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT,
-     sizeof(VkPipelineShaderStageModuleIdentifierCreateInfoEXT)},
-    {VK_STRUCTURE_TYPE_SHADER_MODULE_VALIDATION_CACHE_CREATE_INFO_EXT,
-     sizeof(VkShaderModuleValidationCacheCreateInfoEXT)},
-    {VK_STRUCTURE_TYPE_SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT,
-     sizeof(VkShaderDescriptorSetAndBindingMappingInfoEXT)},
-};
 
 // The translated stages of one pipeline. Their modules live until the pipeline has been made.
 class Stages {
@@ -66,7 +50,9 @@ private:
   void translate(StageInfo &stage) {
     StageSource source = {stage.stage, stage.pName, stage.pSpecializationInfo};
     const auto module = device_.modules.find(stage.module);
-    const std::optional<const void *> chain = without_module(stage.pNext);
+    // Some drivers take a module in the chain over the stage's own.
+    const std::optional<const void *> chain =
+        chains_.without(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     if (!chain)
       return refuse(&stage, 1, "the layer does not know a structure in the stage's chain");
     if (module != nullptr) {
@@ -84,29 +70,6 @@ private:
       stage.pNext = *chain;
       replace_module(stage, words);
     }
-  }
-
-  // Some drivers take a module in the chain over the stage's own. The chain is the application's,
-  // so what comes before that module is copied. Nothing where a structure's size is unknown.
-  std::optional<const void *> without_module(const void *chain) {
-    const auto *const module =
-        find_in_chain<VkShaderModuleCreateInfo>(chain, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    if (module == nullptr)
-      return chain;
-    const void *rest = module->pNext;
-    for (const auto *link = static_cast<const VkBaseInStructure *>(chain);
-         link->sType != module->sType; link = link->pNext) {
-      const auto *const known = std::ranges::find(stage_extensions, link->sType,
-                                                  &std::pair<VkStructureType, size_t>::first);
-      if (known == std::end(stage_extensions))
-        return std::nullopt;
-      std::vector<std::byte> &copy = links_.emplace_back(known->second);
-      std::memcpy(copy.data(), link, copy.size());
-      std::memcpy(copy.data() + offsetof(VkBaseInStructure, pNext), static_cast<void *>(&rest),
-                  sizeof rest);
-      rest = copy.data();
-    }
-    return rest;
   }
 
   std::vector<uint32_t> translated(const StageSource &source) {
@@ -130,7 +93,7 @@ private:
   Device &device_;
   std::vector<StageInfo> stages_;
   std::vector<VkShaderModule> modules_;
-  std::vector<std::vector<std::byte>> links_;
+  ChainEditor chains_;
   VkResult result_ = VK_SUCCESS;
 };
 
@@ -186,6 +149,22 @@ void replace_stages(Stages &stages, VkGraphicsPipelineCreateInfo &info) {
                   "the layer does not translate VK_NV_device_generated_commands' shader groups");
 }
 
+// Clears a pipeline's derivative flag, which is only a hint. False if its chain cannot be copied.
+template <class Info>
+bool make_independent(Info &info, ChainEditor &chains, VkPipelineCreateFlags2CreateInfo &flags) {
+  const auto *const given = find_in_chain<VkPipelineCreateFlags2CreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
+  info.flags &= ~VK_PIPELINE_CREATE_DERIVATIVE_BIT;
+  if (given == nullptr)
+    return true;
+  const std::optional<const void *> rest = chains.without(info.pNext, given->sType);
+  if (rest) {
+    flags = {given->sType, *rest, given->flags & ~VK_PIPELINE_CREATE_2_DERIVATIVE_BIT};
+    info.pNext = &flags;
+  }
+  return rest.has_value();
+}
+
 // Makes the pipelines one at a time, so that a refused stage fails only its own.
 template <class Info, class Create>
 VkResult create_each(VkDevice handle, std::span<const Info> infos, VkPipeline *pipelines,
@@ -195,12 +174,16 @@ VkResult create_each(VkDevice handle, std::span<const Info> infos, VkPipeline *p
   VkResult overall = VK_SUCCESS;
   for (size_t i = 0; i < infos.size(); ++i) {
     Info info = infos[i];
-    if ((flags_of(info) & VK_PIPELINE_CREATE_DERIVATIVE_BIT) != 0 && info.basePipelineIndex >= 0) {
-      info.basePipelineHandle = pipelines[std::exchange(info.basePipelineIndex, -1)];
-      if (info.basePipelineHandle == VK_NULL_HANDLE)
-        continue; // it fails with its base
-    }
     const VkResult result = guarded([&] {
+      ChainEditor chains;
+      VkPipelineCreateFlags2CreateInfo flags = {};
+      if ((flags_of(info) & VK_PIPELINE_CREATE_DERIVATIVE_BIT) != 0 &&
+          info.basePipelineIndex >= 0) {
+        info.basePipelineHandle = pipelines[std::exchange(info.basePipelineIndex, -1)];
+        // Vulkan has every pipeline attempted, also one whose base was not made.
+        if (info.basePipelineHandle == VK_NULL_HANDLE && !make_independent(info, chains, flags))
+          return overall; // it fails as its base did
+      }
       Stages stages(*device);
       replace_stages(stages, info);
       return stages.result() != VK_SUCCESS ? stages.result() : create(*device, info, pipelines[i]);

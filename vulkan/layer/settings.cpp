@@ -24,6 +24,10 @@ size_t choose(const std::string &value, std::span<const std::string_view> choice
 void set_target(Settings &settings, const std::string &value) {
   if (!value.ends_with(".json")) {
     settings.target = *builtin_target(value);
+    // The hardware's own level of detail is conformant on a normalized cube direction, and another
+    // driver's need not be. A bias that makes up for that is part of modelling the hardware.
+    if (settings.target.rules.has(Lowering::normalize_cube))
+      settings.target.rules.set(Lowering::cube_level);
     return;
   }
   const std::ifstream file(value);

@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 
@@ -30,6 +31,12 @@ void put(const std::string &path, int mode, const void *data, size_t bytes) {
     std::fprintf(stderr, "weft layer: cannot write to %s\n", path.c_str());
   if (file >= 0)
     close(file);
+}
+
+// One line on standard error. A shader's names may hold anything, and must not steer a terminal.
+void say(std::string line) {
+  std::ranges::replace_if(line, [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::fprintf(stderr, "weft layer: %s\n", line.c_str());
 }
 
 std::string hexadecimal(uint64_t number, int digits) {
@@ -68,11 +75,9 @@ public:
   }
 
   void report(const Error *error) const {
-    if (error != nullptr && settings_.strict)
-      std::fputs(join({"weft layer: ", entry_, " (", stage_text(), "): ", name_of(error->kind),
-                       ": ", error->message(), "\n"})
-                     .c_str(),
-                 stderr);
+    if (error != nullptr)
+      say(join({entry_, " (", stage_text(), "): ", name_of(error->kind), ": ", error->message(),
+                settings_.strict ? "" : "; the stage goes to the driver untranslated"}));
     if (settings_.log.empty())
       return;
     nlohmann::ordered_json record = {{"file", path(".in.spv")},
