@@ -126,8 +126,8 @@ struct TextureState {
   DepthFormat depth = DepthFormat::none;
   std::array<Swizzle, 4> swizzle = {Swizzle::r, Swizzle::g, Swizzle::b, Swizzle::a};
   bool srgb = false;
-  std::optional<YcbcrConversion> ycbcr =
-      {}; // the swizzle is then the conversion's, and comes first
+  // With a conversion the swizzle is the conversion's, and comes before it.
+  std::optional<YcbcrConversion> ycbcr = {};
   // Taken from the sampler's binding.
   std::optional<CompareOp> compare = {};
   Set<Axis> clamp = {}; // OpenGL's legacy GL_CLAMP

@@ -156,19 +156,14 @@ void add_pass_options(Command &command, PassOptions &options) {
                names});
   command.add({"--verify-each", "", "Verify the IR after each pass", store(options.verify_each)});
   add_driver_options(command, options.driver);
-  Option &layout = *std::ranges::find(command.options, "--layout", &Option::names);
-  layout.set = [&options, load = layout.set](const std::string &path) {
-    options.layout_file = path;
-    load(path);
-  };
 }
 
 std::vector<std::string> settings_files(const TargetOptions &target, const PassOptions &passes) {
   std::vector<std::string> files;
   if (!target.target.empty() && !builtin_target(target.target))
     files.push_back(target.target);
-  if (!passes.layout_file.empty())
-    files.push_back(passes.layout_file);
+  if (passes.driver.layout)
+    files.push_back(passes.driver.layout_path);
   return files;
 }
 

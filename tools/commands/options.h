@@ -35,7 +35,6 @@ struct PassOptions {
   std::optional<std::string> passes; // none means the standard pipeline
   bool verify_each = false;
   DriverChoice driver = {};
-  std::string layout_file = {};
 };
 // --passes, --verify-each, --driver and --layout.
 void add_pass_options(Command &command, PassOptions &options);

@@ -18,6 +18,7 @@ void add_driver_options(Command &command, DriverChoice &chosen) {
                  if (!layout)
                    refuse(path, layout.error());
                  chosen.layout = *std::move(layout);
+                 chosen.layout_path = path;
                }});
 }
 

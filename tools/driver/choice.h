@@ -19,6 +19,7 @@ Result<LayoutFile> layout_from_json(std::string_view text);
 struct DriverChoice {
   std::optional<DescriptorStyle> all_passes;
   std::optional<LayoutFile> layout;
+  std::string layout_path;
 };
 void add_driver_options(Command &command, DriverChoice &choice);
 

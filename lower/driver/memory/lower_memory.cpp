@@ -261,7 +261,8 @@ private:
     return address.storage == Storage::storage && shader_.has(Mode::indexing_64bit);
   }
 
-  // With 64-bit indexing these may pass 4 GiB, so only an offset that is known to fit will do.
+  // With 64-bit indexing, Vulkan lets a runtime array or a pointer step pass 4 GiB, though not an
+  // array of fixed length. Only an offset that is known to fit will do.
   void advance_without_bound(Address &address, Value index, uint64_t stride) {
     if (needs_64_bit_offset(address)) {
       const uint64_t steps = shader_.constant_bits(index).value_or(UINT64_MAX);
