@@ -103,8 +103,10 @@ bool Sources::is_source(Value v) const {
   if ((is_image_op(op) || is_texture_op(op)) && (shader_.get(v, attr::dim) == Dim::subpass ||
                                                  shader_.get(v, attr::retyped) >= Retyped::subpass))
     return true;
-  // Another invocation may write such memory between the reads of two lanes.
-  if (is_load(op) && effective_access(shader_, v).has_any(ordering_access))
+  // Another invocation may write such memory between the reads of two lanes. Under the Vulkan
+  // memory model, a load has a scope in place of `coherent`.
+  if (is_load(op) && (effective_access(shader_, v).has_any(ordering_access) ||
+                      shader_.get(v, attr::scope) != Scope::none))
     return true;
   if (op == load_at)
     return !is_shared_by_subgroup(shader_.get(v, attr::storage));

@@ -218,14 +218,10 @@ private:
   // A part is aligned only as far as its offset allows. A matrix's stride is not in its type.
   Attrs part_attrs(Value access, uint32_t index) const {
     Attrs attrs = shader_.attrs(access);
-    const Type pointer = shader_.type(shader_.operand(access, 0));
-    const Type whole = shader_.pointee(pointer);
-    if (whole.is(Kind::struct_) && !is_local(pointer) &&
-        shader_.members(whole)[index].decorations.has(Qualifier::coherent))
-      attrs |= attr::access(Access::coherent);
     const uint32_t align = attrs.get(attr::align);
     if (align == 0)
       return attrs;
+    const Type whole = shader_.pointee(shader_.type(shader_.operand(access, 0)));
     const uint32_t offset = whole.is(Kind::matrix) ? whole.width() / 8
                             : whole.is(Kind::array)
                                 ? shader_.info(whole).stride * index

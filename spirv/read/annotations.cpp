@@ -49,14 +49,14 @@ private:
   // What a type has in it, at any depth.
   struct Contents {
     bool pointer;
-    bool volatile_member;
+    Set<Access> member_access; // coherent and volatile
   };
 
   Contents contents(Type type) const {
     if (type.is_in_table())
       return contents_[type.payload()];
     return {type.is_pointer() || type == types::address || type.is(Kind::acceleration_structure),
-            false};
+            {}};
   }
 
   // A type's parts come before it in the table.
@@ -66,8 +66,8 @@ private:
       if (info.kind == Kind::struct_) {
         for (const Member &member : shader_.members(Type::make(Kind::struct_, contents_.size()))) {
           all.pointer |= contents(member.type).pointer;
-          all.volatile_member |=
-              contents(member.type).volatile_member || member.decorations.has(Qualifier::volatile_);
+          all.member_access |= contents(member.type).member_access |
+                               (access_of(member.decorations.qualifiers) & ordering_access);
         }
       }
       contents_.push_back(all);
@@ -173,8 +173,7 @@ private:
     Facts facts = facts_[pointer];
     if (is_buffer(type.storage()))
       add_attrs(v, attr::non_uniform(facts.non_uniform));
-    if (contents(shader_.pointee(type)).volatile_member)
-      facts.access |= Access::volatile_;
+    facts.access |= contents(shader_.pointee(type)).member_access;
     if (shader_.op(v) != Op::array_length)
       add_attrs(v, attr::access(is_local(type) ? facts.access & Access::volatile_ : facts.access));
   }

@@ -110,10 +110,12 @@ void Reader::read_pointer_chain() {
   if (!typed)
     base = cast(base, base_type, shader_.type(base).storage());
   if (steps) {
-    const Value element = operand(next++);
+    const Value element = operand(next);
     if (shader_.constant_bits(element) != 0)
       base = emit(Op::deref_step, shader_.type(base), {base, element},
                   attr::stride(array_stride(declared_type(base_id))));
+    if (ids_[word(next++)].non_uniform)
+      mark_non_uniform(base);
   }
   follow_indices(base, next);
 }
