@@ -1,6 +1,7 @@
 // The table of passes, and the standard pipeline.
 #include "ir/fail.h"
 #include "ir/suggest.h"
+#include "lower/targets/limits.h"
 
 #include <weft/driver.h>
 #include <weft/passes.h>
@@ -61,7 +62,10 @@ Result<bool> run_layout(Shader &shader, const PipelineOptions &options) {
   DescriptorOptions descriptors = driver_of(options).descriptors.value_or(DescriptorOptions{});
   descriptors.index_in_offset |=
       options.target != nullptr && options.target->rules.has(Lowering::index_in_offset);
-  return as_change(apply_layout(shader, descriptors));
+  Result<> applied = apply_layout(shader, descriptors);
+  if (applied && options.target != nullptr && descriptors.style == DescriptorStyle::flat)
+    applied = attempt([&] { check_plane_slots(shader, *options.target); });
+  return as_change(applied);
 }
 
 Result<bool> run_memory(Shader &shader, const PipelineOptions &options) {

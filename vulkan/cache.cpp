@@ -40,9 +40,10 @@ void append_number(Vec<uint8_t> &bytes, uint64_t number, size_t size) {
 // The bindings below fail to compile when a structure gains a member that the key would miss.
 
 void add_reading(KeyMaterial &key, const ReadOptions &reading) {
-  const auto &[entry, stage, specializations, capabilities, sizes] = reading;
+  const auto &[entry, stage, specializations, capabilities, sizes, indexing_64bit] = reading;
   key.add_bytes(entry.data(), entry.size());
-  key.add(stage, specializations.size(), capabilities.has_value(), sizes.has_value());
+  key.add(stage, specializations.size(), capabilities.has_value(), sizes.has_value(),
+          indexing_64bit);
   for (const auto &[id, bits, data] : specializations) {
     key.add(id, bits);
     key.add_bytes(data.data(), data.size());

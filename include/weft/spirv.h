@@ -41,6 +41,8 @@ struct ReadOptions {
   std::optional<std::span<const uint32_t>> capabilities = {};
   // Without them the defaults apply, and count towards Mode::frozen_defaults.
   std::optional<DescriptorSizes> descriptor_sizes = {};
+  // The pipeline's or the shader object's flags turn on 64-bit indexing, whatever the module says.
+  bool indexing_64bit = false;
 };
 
 // `words` are in the machine's byte order. Any input gives verified IR or an error.

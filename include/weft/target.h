@@ -132,9 +132,9 @@ struct TextureState {
   std::optional<CompareOp> compare = {};
   Set<Axis> clamp = {}; // OpenGL's legacy GL_CLAMP
   float lod_bias = 0;
-  // Taken from the texture's binding: its channels are floats, in a format that `format` cannot
-  // name.
-  bool float_format = false;
+  // Taken from the texture's binding, for a format that `format` cannot name.
+  bool float_format = false; // its channels are floats
+  bool lacks_alpha = false;
 
   bool operator==(const TextureState &) const = default;
 };

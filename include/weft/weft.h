@@ -74,6 +74,17 @@ WeftResult weft_layout_create(WeftContext *context, uint32_t set_count,
                               const VkDescriptorSetLayoutCreateInfo *const *sets,
                               uint32_t push_constant_range_count,
                               const VkPushConstantRange *push_constant_ranges, WeftLayout **layout);
+/* That call keeps room for three planes at every combined image and sampler. This one keeps room
+ * for those that are listed: the most planes of any YCbCr conversion on each binding. */
+typedef struct WeftPlanes {
+  uint32_t set, binding, count;
+} WeftPlanes;
+WeftResult weft_layout_create_with_planes(WeftContext *context, uint32_t set_count,
+                                          const VkDescriptorSetLayoutCreateInfo *const *sets,
+                                          uint32_t push_constant_range_count,
+                                          const VkPushConstantRange *push_constant_ranges,
+                                          uint32_t planes_count, const WeftPlanes *planes,
+                                          WeftLayout **layout);
 void weft_layout_destroy(WeftLayout *layout);
 
 /* Where shaders expect a binding's first descriptor; weft::LayoutBinding has the details. */
@@ -163,6 +174,8 @@ typedef struct WeftOptions {
 
   /* What OpConstantSizeOfEXT gives, from VkPhysicalDeviceDescriptorHeapPropertiesEXT. */
   uint32_t sampler_descriptor_size, image_descriptor_size, buffer_descriptor_size;
+  /* The flags of the pipeline or of the shader object have 64_BIT_INDEXING_BIT_EXT. */
+  bool indexing_64bit;
 } WeftOptions;
 
 /* `module` is what `stage->module` was created from, or null if `stage->pNext` has it. A

@@ -10,6 +10,7 @@
 #include "lower/texture/slots.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace weft {
 
@@ -49,9 +50,8 @@ public:
 
 private:
   void refuse(Feature feature, bool used = true) const {
-    if (used && limits_.lacks.has(feature))
-      unsupported("the ", target_.name, " hardware cannot do ",
-                  feature_words[static_cast<size_t>(feature)], " (limit: ", name_of(feature), ")");
+    if (used)
+      require(target_, feature);
   }
 
   void check_instructions() {
@@ -163,6 +163,29 @@ private:
 };
 
 } // namespace
+
+void require(const Target &target, Feature feature) {
+  if (target.limits.lacks.has(feature))
+    unsupported("the ", target.name, " hardware cannot do ",
+                feature_words[static_cast<size_t>(feature)], " (limit: ", name_of(feature), ")");
+}
+
+void check_plane_slots(const Shader &shader, const Target &target) {
+  for (const Variable &variable : shader.variables()) {
+    const Decorations &it = variable.decorations;
+    if (!it.has(Decoration::plane))
+      continue;
+    const uint64_t count = descriptor_count(shader, shader.pointee(shader.type(variable.value)));
+    for (const auto &[key, limit, what] :
+         {std::tuple(Decoration::slot, target.limits.textures, "textures"),
+          std::tuple(Decoration::sampler_slot, target.limits.samplers, "samplers")}) {
+      if (it.has(key) && it.get(key) + count > limit)
+        unsupported("the layout puts plane ", it.get(Decoration::plane), " of set ",
+                    it.get(Decoration::set), " binding ", it.get(Decoration::binding), " past the ",
+                    limit, " ", what, " of the ", target.name, " hardware (limit: ", what, ")");
+    }
+  }
+}
 
 void check_descriptor_counts(const Shader &shader, const Target &target) {
   const HardwareLimits &limits = target.limits;

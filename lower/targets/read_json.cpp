@@ -126,13 +126,14 @@ void read(const Node &node, HardwareLimits &limits) {
 
 // A binding's keys are its address and then those of a state.
 constexpr std::string_view binding_keys[] = {
-    "set",  "binding", "element", "packing", "format",   "depth",       "swizzle",
-    "srgb", "ycbcr",   "compare", "clamp",   "lod_bias", "float_format"};
+    "set",  "binding", "element", "packing", "format",   "depth",        "swizzle",
+    "srgb", "ycbcr",   "compare", "clamp",   "lod_bias", "float_format", "lacks_alpha"};
 
 void read_state_keys(const Node &node, TextureState &state) {
   read_key(node, "packing", state.packing);
   read_key(node, "format", state.format);
   read_key(node, "float_format", state.float_format);
+  read_key(node, "lacks_alpha", state.lacks_alpha);
   read_key(node, "depth", state.depth);
   read_key(node, "swizzle", state.swizzle);
   read_key(node, "srgb", state.srgb);

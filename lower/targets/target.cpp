@@ -28,10 +28,10 @@ private:
     add(model, narrow, planes, bits, x, y);
   }
   void add_one(const TextureState &state) {
-    const auto &[packing, format, depth, swizzle, srgb, ycbcr, compare, clamp, bias, is_float] =
-        state;
+    const auto &[packing, format, depth, swizzle, srgb, ycbcr, compare, clamp, bias, is_float,
+                 lacks_alpha] = state;
     add(packing, format, depth, swizzle[0], swizzle[1], swizzle[2], swizzle[3], srgb, ycbcr,
-        compare, clamp, std::bit_cast<uint32_t>(bias), is_float);
+        compare, clamp, std::bit_cast<uint32_t>(bias), is_float, lacks_alpha);
   }
   void add_one(const HardwareLimits &limits) {
     const auto &[lacks, offsets, gather_offsets, textures, samplers, multisample_fetch] = limits;

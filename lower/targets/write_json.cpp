@@ -113,6 +113,7 @@ std::string state_text(Lines keys, const TextureState &state, const TextureState
   add("packing", &TextureState::packing);
   add("format", &TextureState::format);
   add("float_format", &TextureState::float_format);
+  add("lacks_alpha", &TextureState::lacks_alpha);
   add("depth", &TextureState::depth);
   add("swizzle", &TextureState::swizzle);
   add("srgb", &TextureState::srgb);

@@ -2,6 +2,7 @@
 #include "lower/texture/binding.h"
 
 #include "ir/fail.h"
+#include "ir/formats.h"
 
 #include <algorithm>
 #include <functional>
@@ -10,8 +11,8 @@ namespace weft {
 
 namespace {
 
-// `state` without the parts that cannot change what this target makes of a shader.
-TextureState relevant_part(const Target &target, TextureState state) {
+// `state` without the parts that cannot change what this target makes of the instruction.
+TextureState relevant_part(const Target &target, const Texture &texture, TextureState state) {
   using enum Lowering;
   if (!target.rules.has(compare))
     state.compare = {};
@@ -19,14 +20,18 @@ TextureState relevant_part(const Target &target, TextureState state) {
     state.clamp = {};
   if (!target.rules.has_any({sampler_lod_bias, bias_min_lod, gradients, no_derivatives, clamp}))
     state.lod_bias = 0;
-  const bool reads_view =
-      state.ycbcr || state.packing || target.packing_override ||
-      target.packing > PackingPolicy::relaxed || target.limits.lacks.has(Feature::float_formats) ||
-      target.rules.has_any({swizzle, srgb, compare, robust_image, robust_texel_buffer});
-  return reads_view ? state
-                    : TextureState{.compare = state.compare,
-                                   .clamp = state.clamp,
-                                   .lod_bias = state.lod_bias};
+  const bool reads_view = state.ycbcr || state.packing || target.packing_override ||
+                          target.packing > PackingPolicy::relaxed ||
+                          target.limits.lacks.has(Feature::float_formats) ||
+                          target.rules.has_any({swizzle, srgb, compare});
+  if (reads_view)
+    return state;
+  TextureState part = {.compare = state.compare, .clamp = state.clamp, .lod_bias = state.lod_bias};
+  if ((texture.op == Op::txf || texture.op == Op::txf_ms) && checks_bounds(target, texture.attrs)) {
+    part.swizzle = state.swizzle;
+    part.lacks_alpha = lacks_alpha(state);
+  }
+  return part;
 }
 
 // The elements of the array that have a state of their own, in order.
@@ -52,12 +57,14 @@ Vec<DescriptorAddress> listed_elements(Context &context, const Target &target,
 }
 
 // A dynamic index can reach any element, so they must all agree.
-TextureState state_of_array(Context &context, const Target &target, const Binding &binding) {
+TextureState state_of_array(Context &context, const Target &target, const Texture &texture,
+                            const Binding &binding) {
   const Vec<DescriptorAddress> elements = listed_elements(context, target, binding);
   const bool all_listed = !elements.empty() && elements.size() == binding.length;
   const TextureState state = target.state_of(all_listed ? elements[0] : binding.address);
   for (const DescriptorAddress element : elements) {
-    if (relevant_part(target, target.state_of(element)) != relevant_part(target, state))
+    if (relevant_part(target, texture, target.state_of(element)) !=
+        relevant_part(target, texture, state))
       unsupported("set ", element.set, " binding ", element.binding,
                   " has a dynamic index, but the state of element ", element.element,
                   " differs from the others'");
@@ -74,11 +81,23 @@ TextureState state_of_descriptor(const Shader &shader, const Texture &texture, c
     unsupported("the target gives state by binding, and this ", name_of(sources.kind),
                 "'s binding cannot be seen");
   return binding->address.element == DescriptorAddress::any_element
-             ? state_of_array(shader.context(), target, *binding)
+             ? state_of_array(shader.context(), target, texture, *binding)
              : target.state_of(binding->address);
 }
 
 } // namespace
+
+bool lacks_alpha(const TextureState &state) {
+  return state.lacks_alpha || state.depth != DepthFormat::none ||
+         (state.format != Format::none && format_info(state.format).channels() < 4);
+}
+
+bool checks_bounds(const Target &target, Attrs attrs) {
+  return (target.rules.has(Lowering::robust_image) ||
+          (target.rules.has(Lowering::robust_texel_buffer) &&
+           attrs.get(attr::dim) == Dim::buffer)) &&
+         !is_attachment(attrs);
+}
 
 uint32_t descriptor_count(const Shader &shader, Type type) {
   uint64_t count = 1;

@@ -131,15 +131,23 @@ private:
     replace(site, t);
   }
 
+  // A load that becomes a fetch does, and one whose bounds check has no format to go by.
+  bool needs_state(const ImageAccess &access) const {
+    if (image_form(access.op) != ImageForm::deref || access.action() != ImageAction::load)
+      return false;
+    if (is_attachment(access.attrs))
+      return target_.rules.has(Lowering::input_attachment);
+    return target_.rules.has(Lowering::read_only_image) ||
+           (access.attrs.get(attr::format) == Format::none && checks_bounds(target_, access.attrs));
+  }
+
   void lower_image(Value v) {
     const ImageAccess access = take_apart(shader_, v);
     Site site{shader_, target_, v, Builder(shader_), planes_};
-    if (image_form(access.op) == ImageForm::deref && access.action() == ImageAction::load &&
-        target_.rules.has(access.attrs.get(attr::dim) == Dim::subpass
-                              ? Lowering::input_attachment
-                              : Lowering::read_only_image)) {
+    if (needs_state(access)) {
       Texture fetch;
       fetch.op = Op::txf;
+      fetch.attrs = attr::dim(access.attrs.get(attr::dim));
       fetch.set(Source::texture_deref, access.image);
       fetch.set(Source::coord, access.coord);
       set_state(site, fetch);

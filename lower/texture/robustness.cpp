@@ -1,6 +1,6 @@
 // The rules that check an access in the shader: against the image's bounds, and for a null
 // descriptor.
-#include "ir/formats.h"
+#include "lower/targets/limits.h"
 #include "lower/texture/rule.h"
 
 namespace weft::lowering {
@@ -61,13 +61,11 @@ Value or_zero(Builder &b, Value condition, Value v) {
 }
 
 // Zero, with an alpha of 1 where the format has none.
-Components texel_outside(Builder &b, Type scalar, Format format, bool is_depth) {
-  const bool lacks_alpha =
-      is_depth || (format != Format::none && format_info(format).channels() < 4);
+Components texel_outside(Builder &b, Type scalar, const TextureState &state) {
   const Value one = scalar.is_float() ? b.real(scalar, 1) : b.integer(scalar, 1);
   Components texel;
   for (uint32_t i = 0; i < 4; ++i)
-    texel.add(i == 3 && lacks_alpha ? one : b.shader().zero(scalar));
+    texel.add(i == 3 && lacks_alpha(state) ? one : b.shader().zero(scalar));
   return texel;
 }
 
@@ -88,10 +86,16 @@ Results write_if(Site &site, Value condition, const ImageAccess &access, NextIma
   return {old ? b.param(access.type) : Value{}};
 }
 
-Value image_size(const ImageAccess &access, NextImage next) {
+Value image_size(const Site &site, const ImageAccess &access, NextImage next) {
+  require(site.target, Feature::queries);
   const uint32_t count =
       size_components(access.attrs.get(attr::dim), access.attrs.get(attr::arrayed));
   return query_image(access, ImageAction::size, types::u32.vector(count), next);
+}
+
+Value texture_size(Site &site, const Texture &t, NextTexture next) {
+  require(site.target, Feature::queries);
+  return next(size_query(site.b, t)).value;
 }
 
 // load(c)      =>  inside ? load(inside ? c : 0) : (0, 0, 0, 0 or 1)
@@ -99,7 +103,7 @@ Value image_size(const ImageAccess &access, NextImage next) {
 Results check_image_bounds(Site &site, ImageAccess access, NextImage next) {
   Builder &b = site.b;
   Value inside =
-      is_within_size(b, access.attrs, access.coord, access.lod, image_size(access, next));
+      is_within_size(b, access.attrs, access.coord, access.lod, image_size(site, access, next));
   if (access.attrs.get(attr::multisampled)) {
     const Value count = query_image(access, ImageAction::samples, types::u32, next);
     inside = b.alu(Op::band, {inside, is_below(b, access.sample, count)});
@@ -112,8 +116,10 @@ Results check_image_bounds(Site &site, ImageAccess access, NextImage next) {
   const Results results = next(access);
   if (!is_plain_load(access) || access.type.components() < 4)
     return results.with(or_zero(b, inside, results.value));
+  const Format format = access.attrs.get(attr::format);
   const Components outside =
-      texel_outside(b, access.type.component(), access.attrs.get(attr::format), false);
+      texel_outside(b, access.type.component(),
+                    format != Format::none ? TextureState{.format = format} : site.state);
   return results.with(
       b.select(inside, results.value, as_constant(site.shader, access.type, outside)));
 }
@@ -137,7 +143,7 @@ Results check_fetch_bounds(Site &site, Texture t, NextTexture next) {
     level = or_zero(b, in_range, level); // a shift by too much is undefined
   }
   Value inside =
-      is_within_size(b, t.attrs, t.find(Source::coord), level, next(size_query(b, t)).value);
+      is_within_size(b, t.attrs, t.find(Source::coord), level, texture_size(site, t, next));
   if (in_range)
     inside = b.alu(Op::band, {inside, in_range});
   for (const Source kind : {Source::coord, Source::sample, Source::lod})
@@ -146,8 +152,7 @@ Results check_fetch_bounds(Site &site, Texture t, NextTexture next) {
   const Results results = next(t);
   if (t.attrs.get(attr::packing) != Packing::none)
     return results.with(or_zero(b, inside, results.value));
-  Components outside = texel_outside(b, t.type.component(), site.state.format,
-                                     site.state.depth != DepthFormat::none);
+  Components outside = texel_outside(b, t.type.component(), site.state);
   if (!is_applied(t, Applied::swizzle))
     outside = swizzled(site, outside);
   return results.with(b.select(inside, results.value, as_constant(site.shader, t.type, outside)));
@@ -162,7 +167,7 @@ Value is_bound(Builder &b, Value size) {
 // load(c)      =>  size.x != 0 ? load(c) : 0, and likewise the count of samples
 // store(c, x)  =>  if (size.x != 0) store(c, x), and likewise an atomic
 Results check_null_image(Site &site, ImageAccess access, NextImage next) {
-  const Value bound = is_bound(site.b, image_size(access, next));
+  const Value bound = is_bound(site.b, image_size(site, access, next));
   access.attrs.set(attr::null_checked, true);
   if (access.action() == ImageAction::store || access.action() == ImageAction::atomic)
     return write_if(site, bound, access, next);
@@ -173,20 +178,10 @@ Results check_null_image(Site &site, ImageAccess access, NextImage next) {
 // tex(c)  =>  txs.x != 0 ? tex(c) : 0
 // A branch would leave an implicit level of detail without its neighbours.
 Results check_null_texture(Site &site, Texture t, NextTexture next) {
-  const Value bound = is_bound(site.b, next(size_query(site.b, t)).value);
+  const Value bound = is_bound(site.b, texture_size(site, t, next));
   mark_applied(t.attrs, Applied::null_check);
   const Results results = next(t);
   return results.with(or_zero(site.b, bound, results.value));
-}
-
-// An input attachment is read at the fragment's own pixel, and is never null.
-bool is_attachment(Attrs attrs) {
-  return attrs.get(attr::dim) == Dim::subpass || attrs.get(attr::retyped) >= Retyped::subpass;
-}
-
-bool checks_bounds(const Site &site, Attrs attrs) {
-  return (site.on(Lowering::robust_image) || attrs.get(attr::dim) == Dim::buffer) &&
-         !is_attachment(attrs);
 }
 
 constexpr Lowerings bounds_checks = {Lowering::robust_image, Lowering::robust_texel_buffer};
@@ -196,7 +191,7 @@ constexpr Lowerings bounds_checks = {Lowering::robust_image, Lowering::robust_te
 const ImageRule robust_image_rule = {bounds_checks,
                                      [](const Site &site, const ImageAccess &access) {
                                        return access.action() <= ImageAction::atomic &&
-                                              checks_bounds(site, access.attrs) &&
+                                              checks_bounds(site.target, access.attrs) &&
                                               !access.attrs.get(attr::robust);
                                      },
                                      check_image_bounds};
@@ -204,7 +199,7 @@ const ImageRule robust_image_rule = {bounds_checks,
 const TextureRule robust_fetch_rule = {bounds_checks,
                                        [](const Site &site, const Texture &t) {
                                          return (t.op == Op::txf || t.op == Op::txf_ms) &&
-                                                checks_bounds(site, t.attrs) &&
+                                                checks_bounds(site.target, t.attrs) &&
                                                 !is_applied(t, Applied::bounds_check);
                                        },
                                        check_fetch_bounds};

@@ -129,6 +129,8 @@ void Reader::read(const EntryDeclaration &entry) {
     entry_id_ = words_[entry.at + 2];
     shader_.set_entry_name(entry.entry.name);
     shader_.set_mode(Mode::spirv_version, words_[1] & 0xffff00);
+    if (options_.indexing_64bit)
+      shader_.set_mode(Mode::indexing_64bit);
     read_declarations();
     builder_.line = {};
     outline_functions(functions_at_);

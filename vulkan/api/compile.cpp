@@ -118,6 +118,7 @@ public:
     if (given_.capabilities != nullptr)
       selection_.options.capabilities = std::span(given_.capabilities, given_.capability_count);
     selection_.options.descriptor_sizes = descriptor_sizes_of(given_);
+    selection_.options.indexing_64bit = given_.indexing_64bit;
     choose_target();
     choose_descriptors();
     choose_passes();

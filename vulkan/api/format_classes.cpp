@@ -23,6 +23,23 @@ constexpr VkFormat float_formats[] = {
     VK_FORMAT_B10G11R11_UFLOAT_PACK32, VK_FORMAT_E5B9G9R9_UFLOAT_PACK32,
     VK_FORMAT_BC6H_UFLOAT_BLOCK, VK_FORMAT_BC6H_SFLOAT_BLOCK};
 
+// The first and the last of each run of formats without an alpha channel.
+constexpr std::pair<VkFormat, VkFormat> runs_without_alpha[] = {
+    {VK_FORMAT_R4G4_UNORM_PACK8, VK_FORMAT_R4G4_UNORM_PACK8},
+    {VK_FORMAT_R5G6B5_UNORM_PACK16, VK_FORMAT_B5G6R5_UNORM_PACK16},
+    {VK_FORMAT_R8_UNORM, VK_FORMAT_B8G8R8_SRGB},
+    {VK_FORMAT_R16_UNORM, VK_FORMAT_R16G16B16_SFLOAT},
+    {VK_FORMAT_R32_UINT, VK_FORMAT_R32G32B32_SFLOAT},
+    {VK_FORMAT_R64_UINT, VK_FORMAT_R64G64B64_SFLOAT},
+    {VK_FORMAT_B10G11R11_UFLOAT_PACK32, VK_FORMAT_BC1_RGB_SRGB_BLOCK},
+    {VK_FORMAT_BC4_UNORM_BLOCK, VK_FORMAT_BC6H_SFLOAT_BLOCK},
+    {VK_FORMAT_ETC2_R8G8B8_UNORM_BLOCK, VK_FORMAT_ETC2_R8G8B8_SRGB_BLOCK},
+    {VK_FORMAT_EAC_R11_UNORM_BLOCK, VK_FORMAT_EAC_R11G11_SNORM_BLOCK},
+    {VK_FORMAT_G8B8G8R8_422_UNORM, VK_FORMAT_R10X6G10X6_UNORM_2PACK16},
+    {VK_FORMAT_G10X6B10X6G10X6R10X6_422_UNORM_4PACK16, VK_FORMAT_R12X4G12X4_UNORM_2PACK16},
+    {VK_FORMAT_G12X4B12X4G12X4R12X4_422_UNORM_4PACK16, VK_FORMAT_G16_B16_R16_3PLANE_444_UNORM},
+    {VK_FORMAT_G8_B8R8_2PLANE_444_UNORM, VK_FORMAT_G16_B16R16_2PLANE_444_UNORM}};
+
 // The unsigned normalized formats of one plane, by the bits of a colour channel. The sampler gives
 // each texel of a packed 4:2:2 format all three.
 constexpr std::pair<VkFormat, uint8_t> single_planes[] = {
@@ -82,6 +99,12 @@ bool is_float(VkFormat format) {
   return (format >= VK_FORMAT_ASTC_4x4_SFLOAT_BLOCK &&
           format <= VK_FORMAT_ASTC_12x12_SFLOAT_BLOCK) ||
          std::ranges::count(float_formats, format) != 0;
+}
+
+bool lacks_alpha(VkFormat format) {
+  return std::ranges::any_of(runs_without_alpha, [&](const std::pair<VkFormat, VkFormat> &run) {
+    return format >= run.first && format <= run.second;
+  });
 }
 
 DepthFormat depth_format(VkFormat format) {

@@ -10,6 +10,8 @@ namespace weft::vulkan {
 bool is_srgb(VkFormat format);
 // Of the colour formats, those whose name has SFLOAT or UFLOAT.
 bool is_float(VkFormat format);
+// False also for a format that is not known.
+bool lacks_alpha(VkFormat format);
 DepthFormat depth_format(VkFormat format);
 
 // How a format lies in memory, as far as a YCbCr conversion cares.

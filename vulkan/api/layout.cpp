@@ -38,13 +38,30 @@ DescriptorType type_of(VkDescriptorType type) {
 
 auto key_of(const LayoutBinding &it) { return std::tuple(it.set, it.binding, it.plane); }
 
-// A create-info does not say which samplers have a YCbCr conversion, so each has room for one.
-uint32_t most_planes(DescriptorType type) {
-  return type == DescriptorType::combined_image_sampler ? 3 : 1;
+using PlaneCounts = std::optional<std::span<const WeftPlanes>>;
+
+// A create-info does not say which samplers have a YCbCr conversion. Unless the driver does, each
+// has room for one.
+uint32_t planes_of(const LayoutBinding &binding, PlaneCounts counts) {
+  constexpr uint32_t most_planes = 3;
+  if (binding.type != DescriptorType::combined_image_sampler)
+    return 1;
+  if (!counts)
+    return most_planes;
+  const auto found = std::ranges::find_if(*counts, [&](const WeftPlanes &it) {
+    return it.set == binding.set && it.binding == binding.binding;
+  });
+  if (found == counts->end())
+    return 1;
+  if (found->count == 0 || found->count > most_planes)
+    malformed("set ", binding.set, " binding ", binding.binding, " cannot have ", found->count,
+              " planes");
+  return found->count;
 }
 
 Vec<LayoutBinding> read_bindings(Context &context,
-                                 std::span<const VkDescriptorSetLayoutCreateInfo *const> sets) {
+                                 std::span<const VkDescriptorSetLayoutCreateInfo *const> sets,
+                                 PlaneCounts plane_counts) {
   Vec<LayoutBinding> bindings(context);
   for (uint32_t set = 0; set < sets.size(); ++set) {
     if (sets[set] == nullptr)
@@ -64,7 +81,8 @@ Vec<LayoutBinding> read_bindings(Context &context,
                             given.descriptorCount,
                             has_samplers && given.pImmutableSamplers != nullptr,
                             stages.empty() ? Set<Stage>(1U << 31) : stages};
-      for (; binding.plane < most_planes(type); ++binding.plane)
+      for (const uint32_t planes = planes_of(binding, plane_counts); binding.plane < planes;
+           ++binding.plane)
         bindings.push_back(binding);
     }
   }
@@ -72,6 +90,25 @@ Vec<LayoutBinding> read_bindings(Context &context,
   if (const auto *twice = std::ranges::adjacent_find(bindings, {}, key_of); twice != bindings.end())
     malformed("set ", twice->set, " has binding ", twice->binding, " twice");
   return bindings;
+}
+
+WeftLayout *make_layout(WeftContext &context, Vec<LayoutBinding> bindings,
+                        std::span<const VkPushConstantRange> ranges) {
+  auto made = create<WeftLayout>(context.callbacks);
+  made->placed.reserve(size_t{bindings.size()} * count_of<Stage>);
+  for (uint32_t row = 0; row < count_of<Stage>; ++row) {
+    const auto stage = static_cast<Stage>(row);
+    place_bindings(bindings, stage).value();
+    made->placed.append(bindings);
+    for (const VkPushConstantRange &range : ranges) {
+      if (range.size > UINT32_MAX - range.offset)
+        malformed("a push-constant range ends past 2^32");
+      if (stages_of(range.stageFlags).has(stage))
+        made->push_constant_bytes[row] =
+            std::max(made->push_constant_bytes[row], range.offset + range.size);
+    }
+  }
+  return made.release();
 }
 
 } // namespace
@@ -91,25 +128,24 @@ WeftResult weft_layout_create(WeftContext *context, uint32_t set_count,
                               const VkPushConstantRange *push_constant_ranges,
                               WeftLayout **layout) {
   return guarded(context, layout, [&] {
-    Vec<LayoutBinding> bindings =
-        read_bindings(context->context, array_of(sets, set_count, "sets"));
-    const std::span ranges =
-        array_of(push_constant_ranges, push_constant_range_count, "push_constant_ranges");
-    auto made = create<WeftLayout>(context->callbacks);
-    made->placed.reserve(size_t{bindings.size()} * count_of<Stage>);
-    for (uint32_t row = 0; row < count_of<Stage>; ++row) {
-      const auto stage = static_cast<Stage>(row);
-      place_bindings(bindings, stage).value();
-      made->placed.append(bindings);
-      for (const VkPushConstantRange &range : ranges) {
-        if (range.size > UINT32_MAX - range.offset)
-          malformed("a push-constant range ends past 2^32");
-        if (stages_of(range.stageFlags).has(stage))
-          made->push_constant_bytes[row] =
-              std::max(made->push_constant_bytes[row], range.offset + range.size);
-      }
-    }
-    return made.release();
+    return make_layout(
+        *context, read_bindings(context->context, array_of(sets, set_count, "sets"), {}),
+        array_of(push_constant_ranges, push_constant_range_count, "push_constant_ranges"));
+  });
+}
+
+WeftResult weft_layout_create_with_planes(WeftContext *context, uint32_t set_count,
+                                          const VkDescriptorSetLayoutCreateInfo *const *sets,
+                                          uint32_t push_constant_range_count,
+                                          const VkPushConstantRange *push_constant_ranges,
+                                          uint32_t planes_count, const WeftPlanes *planes,
+                                          WeftLayout **layout) {
+  return guarded(context, layout, [&] {
+    return make_layout(
+        *context,
+        read_bindings(context->context, array_of(sets, set_count, "sets"),
+                      array_of(planes, planes_count, "planes")),
+        array_of(push_constant_ranges, push_constant_range_count, "push_constant_ranges"));
   });
 }
 

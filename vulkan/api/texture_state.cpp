@@ -34,6 +34,7 @@ void read_view(const VkImageViewCreateInfo &view, TextureState &state) {
       view.format == VK_FORMAT_R8G8B8A8_SRGB)
     state.format = Format::rgba8;
   state.float_format = state.format == Format::none && is_float(view.format);
+  state.lacks_alpha = state.format == Format::none && lacks_alpha(view.format);
   state.depth = view.subresourceRange.aspectMask == VK_IMAGE_ASPECT_STENCIL_BIT
                     ? DepthFormat::none
                     : depth_format(view.format);

@@ -262,12 +262,12 @@ private:
   }
 
   // With 64-bit indexing, Vulkan lets a runtime array or a pointer step pass 4 GiB, though not an
-  // array of fixed length. Only an offset that is known to fit will do.
+  // array of fixed length. Only an element that is known to end below that will do.
   void advance_without_bound(Address &address, Value index, uint64_t stride) {
     if (needs_64_bit_offset(address)) {
       const uint64_t steps = shader_.constant_bits(index).value_or(UINT64_MAX);
       if (steps > INT32_MAX || address.offset.dynamic ||
-          address.offset.constant + steps * stride > UINT32_MAX)
+          address.offset.constant + (steps + 1) * stride > uint64_t{1} << 32)
         unsupported("with 64-bit indexing the offset may pass 4 GiB, and an offset into a buffer "
                     "has 32 bits");
     }

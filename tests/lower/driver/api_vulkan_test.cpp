@@ -35,7 +35,8 @@ struct Compiling : Ready {
     options.texture_state_count = static_cast<uint32_t>(states.size());
   }
   // One list of bindings for each set; an empty one is a null set layout.
-  void set_layout(const std::vector<std::vector<VkDescriptorSetLayoutBinding>> &all) {
+  void set_layout(const std::vector<std::vector<VkDescriptorSetLayoutBinding>> &all,
+                  const WeftPlanes *planes = nullptr) {
     std::vector<VkDescriptorSetLayoutCreateInfo> infos(all.size());
     std::vector<const VkDescriptorSetLayoutCreateInfo *> pointers(all.size());
     for (size_t i = 0; i < all.size(); ++i) {
@@ -44,14 +45,17 @@ struct Compiling : Ready {
       pointers[i] = all[i].empty() ? nullptr : &infos[i];
     }
     weft_layout_destroy(layout);
-    ASSERT_EQ(weft_layout_create(context, static_cast<uint32_t>(all.size()), pointers.data(), 0,
-                                 nullptr, &layout),
+    const auto count = static_cast<uint32_t>(all.size());
+    ASSERT_EQ(planes == nullptr
+                  ? weft_layout_create(context, count, pointers.data(), 0, nullptr, &layout)
+                  : weft_layout_create_with_planes(context, count, pointers.data(), 0, nullptr, 1,
+                                                   planes, &layout),
               WEFT_SUCCESS);
     options.layout = layout;
   }
 };
 
-constexpr VkSampler some_samplers[2] = {};
+constexpr VkSampler some_samplers[12] = {};
 
 constexpr VkDescriptorSetLayoutBinding binding_of(uint32_t number, VkDescriptorType type,
                                                   uint32_t count = 1, bool immutable = false) {
@@ -162,6 +166,17 @@ TEST(CApi, EachPlaneHasDescriptorsOfItsOwnInEveryStyle) {
   EXPECT_TRUE(passes_checks(s.text(), samples_at("handle", {0, 1, 2, 10})));
 }
 
+TEST(CApi, NoPlaneGetsASlotPastTheHardwaresLast) {
+  Converting s("v3d");
+  s.states[0].binding = 1;
+  const std::vector set = {binding_of(0, combined, 12, true), binding_of(1, combined, 1, true)};
+  s.set_layout({set});
+  EXPECT_TRUE(passes_checks(s.text(), "error 2: the layout puts plane 1 ... (limit: textures)"));
+  const WeftPlanes planes = {0, 1, 3};
+  s.set_layout({set}, &planes);
+  EXPECT_TRUE(passes_checks(s.text(), samples_at("index", {0, 12, 13, 14})));
+}
+
 // The full range takes 2^(n - 1) / (2^n - 1) from each chroma channel.
 TEST(CApi, ConvertsFormatsOfOnePlane) {
   const std::pair<VkFormat, const char *> rows[] = {
@@ -235,6 +250,66 @@ TEST(CApi, RobustBuffersTakeInTexelBuffers) {
       "dim=buffer applied=bounds_check\nbuffer_size\ncount 1: bounds_check\nnot: robust"));
 }
 
+// Vulkan gives zero outside the image, with an alpha of 1 where the format has no such channel.
+TEST(CApi, AlphaOutsideAnImageFollowsTheViewsFormat) {
+  const std::pair<VkFormat, bool> has_alpha[] = {{VK_FORMAT_R8G8_UNORM, false},
+                                                 {VK_FORMAT_R5G6B5_UNORM_PACK16, false},
+                                                 {VK_FORMAT_R32G32B32_SFLOAT, false},
+                                                 {VK_FORMAT_E5B9G9R9_UFLOAT_PACK32, false},
+                                                 {VK_FORMAT_R8_SRGB, false},
+                                                 {VK_FORMAT_BC5_UNORM_BLOCK, false},
+                                                 {VK_FORMAT_ETC2_R8G8B8_UNORM_BLOCK, false},
+                                                 {VK_FORMAT_B8G8R8A8_SRGB, true},
+                                                 {VK_FORMAT_BC1_RGBA_UNORM_BLOCK, true},
+                                                 {VK_FORMAT_A8_UNORM, true}};
+  Checking s;
+  s.robustness.images = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2;
+  for (const auto &[format, alpha] : has_alpha) {
+    const VkImageViewCreateInfo view = view_of(format);
+    s.set_states({{0, 1, 0, &view, nullptr, nullptr}});
+    EXPECT_EQ(s.text().find("f32x4(0.0, 0.0, 0.0, 1.0)") == std::string::npos, alpha) << format;
+  }
+}
+
+TEST(CApi, RobustnessComparesOnlyTheStateThatItUses) {
+  const std::string array = "var %all: descriptor array<sampled_image<2d, f32>, 2> set=0 binding=0";
+  const VkImageViewCreateInfo bytes = view_of(VK_FORMAT_R8G8B8A8_UNORM);
+  VkImageViewCreateInfo other = view_of(VK_FORMAT_R8G8_UNORM);
+  Compiling sampling("nvk", array, indexed_sample);
+  Compiling fetching("nvk", array,
+                     "%t: ptr<descriptor, sampled_image<2d, f32>> = deref_element %all, %i\n"
+                     "%r: f32x4 = txf texture_deref=%t, coord=i32x2(1), lod=0 dim=2d");
+  for (Compiling *const s : {&sampling, &fetching}) {
+    s->options.passes |= WEFT_PASS_ROBUST_BUFFERS | WEFT_PASS_ROBUST_IMAGES;
+    s->set_states({{0, 0, 0, &bytes, nullptr, nullptr}, {0, 0, 1, &other, nullptr, nullptr}});
+  }
+  EXPECT_EQ(sampling.compile(), WEFT_SUCCESS);
+  EXPECT_EQ(fetching.compile(), WEFT_ERROR_UNSUPPORTED);
+  other.format = VK_FORMAT_R16G16B16A16_SFLOAT;
+  EXPECT_EQ(fetching.compile(), WEFT_SUCCESS);
+}
+
+TEST(CApi, AChecksQueriesAreHeldToTheTargetsLimits) {
+  Compiling s("vc4", one_texture, one_sample);
+  s.options.passes |= WEFT_PASS_NULL_DESCRIPTORS;
+  EXPECT_TRUE(passes_checks(s.text(), "error 2: tex: the vc4 hardware ... (limit: queries)"));
+}
+
+TEST(CApi, TakesSixtyFourBitIndexingFromThePipeline) {
+  Compiling s("generic", R"(struct $Data block {
+      all: array<f32x4, stride=16> offset=0
+    }
+    var %data: storage $Data set=0 binding=0)",
+              R"(%0: ptr<storage, array<f32x4, stride=16>> = deref_member %data index=0
+    %1: ptr<storage, f32x4> = deref_element %0, %i
+    %r: f32x4 = load %1)");
+  const CacheKey narrow = s.key();
+  EXPECT_EQ(s.compile(), WEFT_SUCCESS);
+  s.options.indexing_64bit = true;
+  EXPECT_TRUE(passes_checks(s.text(), "error 2: ... with 64-bit indexing"));
+  EXPECT_NE(s.key(), narrow);
+}
+
 TEST(CApi, NullDescriptorsAreCheckedWhateverTheRobustness) {
   Checking s;
   s.options.passes |= WEFT_PASS_NULL_DESCRIPTORS;
@@ -263,6 +338,15 @@ TEST(CApi, TableEntriesDoNotDependOnOtherSets) {
                                    "load_descriptor 0u table=immutable descriptor_set=1"));
   s.set_layout({{}, set});
   EXPECT_EQ(s.text(), whole);
+
+  // Flat slots count what the stage sees, and a library may leave out only a set that it does not.
+  s.options.descriptors = WEFT_DESCRIPTORS_FLAT;
+  const std::string flat = s.text();
+  std::vector hidden = set;
+  for (VkDescriptorSetLayoutBinding &binding : hidden)
+    binding.stageFlags = VK_SHADER_STAGE_VERTEX_BIT;
+  s.set_layout({hidden, set});
+  EXPECT_EQ(s.text(), flat);
 }
 
 TEST(CApi, TakesDescriptorSizes) {

@@ -79,6 +79,15 @@ TEST(Robustness, WhatLiesOutsideIsSwizzled) {
       (Texel4{1, 0, 1, 0}));
 }
 
+TEST(Robustness, AFormatlessLoadTakesItsFormatFromTheState) {
+  for (const std::string &target :
+       {robust,
+        std::string(R"({"rules": ["robust_image"], "default_state": {"lacks_alpha": true}})")})
+    EXPECT_EQ(lowered_result(target, "2d, f32, storage",
+                             "image_deref_load %t, i32x2(9), 0, 0 dim=2d", white({})),
+              outside);
+}
+
 TEST(Robustness, TexelBuffersAreCheckedByEitherRule) {
   const Image buffer = white({.dim = Dim::buffer, .width = 4});
   for (const std::string rule : {"robust_image", "robust_texel_buffer"}) {
