@@ -10,7 +10,7 @@ namespace weft {
 
 namespace {
 
-std::tuple<SlotKind, DescriptorAddress, uint32_t> key_of(const Slots::Range &range) {
+std::tuple<SlotKind, DescriptorAddress, uint32_t> order_of(const Slots::Range &range) {
   return {range.kind, range.address, range.plane};
 }
 
@@ -39,10 +39,10 @@ void Slots::collect(const Shader &shader) {
 
 void Slots::merge_aliases() {
   std::ranges::sort(ranges_, {},
-                    [](const Range &range) { return std::pair(key_of(range), range.user.id); });
+                    [](const Range &range) { return std::pair(order_of(range), range.user.id); });
   uint32_t kept = 0;
   for (const Range range : ranges_) {
-    if (kept == 0 || key_of(ranges_[kept - 1]) != key_of(range)) {
+    if (kept == 0 || order_of(ranges_[kept - 1]) != order_of(range)) {
       ranges_[kept++] = range;
       continue;
     }
@@ -70,7 +70,7 @@ void Slots::assign(const Shader &shader) {
 }
 
 uint32_t Slots::first_slot(SlotKind kind, DescriptorAddress address, uint32_t plane) const {
-  return std::ranges::lower_bound(ranges_, std::tuple(kind, address, plane), {}, key_of)->first;
+  return std::ranges::lower_bound(ranges_, std::tuple(kind, address, plane), {}, order_of)->first;
 }
 
 } // namespace weft

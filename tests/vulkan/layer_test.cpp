@@ -10,6 +10,7 @@
 
 #include <weft/target.h>
 
+#include <algorithm>
 #include <cstring>
 #include <thread>
 
