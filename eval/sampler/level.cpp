@@ -150,9 +150,11 @@ LevelChoice choose_level(const TextureCall &call, const Image &image, const Samp
   LevelChoice choice = select(lod);
   const LevelChoice low = select(std::fmin(base.low + bias - error, lod), -1);
   const LevelChoice high = select(std::fmax(base.high + bias + error, lod), 1);
-  choice.unstable =
-      (!gather && low.filter != high.filter) || (!blends && low.level != high.level) ||
-      (!image.non_resident.empty() && std::floor(low.level) != std::floor(high.level));
+  const bool reads_other_levels = std::floor(low.level) != std::floor(high.level) ||
+                                  std::ceil(low.level) != std::ceil(high.level);
+  choice.unstable = (!gather && low.filter != high.filter) ||
+                    (!blends && low.level != high.level) ||
+                    (!image.non_resident.empty() && reads_other_levels);
   choice.level_error = blends ? high.level - low.level : 0;
   choice.unclamped_error = std::isfinite(lod) ? high.unclamped - low.unclamped : 0;
   return choice;

@@ -111,6 +111,21 @@ TEST(Sampler, IsUnstableOnlyAtADiscontinuity) {
   EXPECT_FALSE(sample({.compare = CompareOp::less}, {0.3F, 0.3F}, 0, 0.49F).unstable);
 }
 
+// A gradient of one texel gives level 0 exactly, and the least error blends in level 1.
+TEST(Sampler, IsUnstableWhereAnotherLevelMayNotBeResident) {
+  Image image = filled({.format = TexelFormat::rgba8, .width = 4, .height = 4, .levels = 2});
+  TextureCall call = {Op::txd, {}, types::f32.vector(4)};
+  call.attrs.set(attr::dim, Dim::_2d);
+  call[Source::coord] = floats({0.3F, 0.3F});
+  call[Source::ddx] = floats({0.25F, 0});
+  call[Source::ddy] = floats({0, 0.25F});
+  const Sampler blending = {.mip_filter = SamplerFilter::linear};
+  EXPECT_FALSE(run_texture(call, image, &blending).unstable);
+  image.non_resident.assign(image.texel_count(), false);
+  image.non_resident[16] = true;
+  EXPECT_TRUE(run_texture(call, image, &blending).unstable);
+}
+
 TEST(Sampler, GivesSlackOnlyWhereItBlends) {
   EXPECT_EQ(sample({}, {0.3F, 0.3F}).slack, 0);
   const double slack = sample(linear, {0.3F, 0.3F}).slack;
