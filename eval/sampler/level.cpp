@@ -152,9 +152,12 @@ LevelChoice choose_level(const TextureCall &call, const Image &image, const Samp
   const LevelChoice high = select(std::fmax(base.high + bias + error, lod), 1);
   const bool reads_other_levels = std::floor(low.level) != std::floor(high.level) ||
                                   std::ceil(low.level) != std::ceil(high.level);
+  // To blend in a little of another level is no small change if it is missing, or holds integers.
+  const bool blends_smoothly =
+      image.non_resident.empty() && texel_kind(image.format) == Texel::float_;
   choice.unstable = (!gather && low.filter != high.filter) ||
                     (!blends && low.level != high.level) ||
-                    (!image.non_resident.empty() && reads_other_levels);
+                    (!blends_smoothly && reads_other_levels);
   choice.level_error = blends ? high.level - low.level : 0;
   choice.unclamped_error = std::isfinite(lod) ? high.unclamped - low.unclamped : 0;
   return choice;

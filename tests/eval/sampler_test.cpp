@@ -112,7 +112,7 @@ TEST(Sampler, IsUnstableOnlyAtADiscontinuity) {
 }
 
 // A gradient of one texel gives level 0 exactly, and the least error blends in level 1.
-TEST(Sampler, IsUnstableWhereAnotherLevelMayNotBeResident) {
+TEST(Sampler, IsUnstableWhereAnotherLevelCannotBeBlendedIn) {
   Image image = filled({.format = TexelFormat::rgba8, .width = 4, .height = 4, .levels = 2});
   TextureCall call = {Op::txd, {}, types::f32.vector(4)};
   call.attrs.set(attr::dim, Dim::_2d);
@@ -123,7 +123,13 @@ TEST(Sampler, IsUnstableWhereAnotherLevelMayNotBeResident) {
   EXPECT_FALSE(run_texture(call, image, &blending).unstable);
   image.non_resident.assign(image.texel_count(), false);
   image.non_resident[16] = true;
-  EXPECT_TRUE(run_texture(call, image, &blending).unstable);
+  EXPECT_TRUE(run_texture(call, image, &blending).unstable) << "it is not resident";
+
+  image.non_resident.clear();
+  image.format = TexelFormat::rgba8ui;
+  call.type = types::u32.vector(4);
+  call.attrs.set(attr::texel, Texel::uint);
+  EXPECT_TRUE(run_texture(call, image, &blending).unstable) << "it holds integers";
 }
 
 TEST(Sampler, GivesSlackOnlyWhereItBlends) {
