@@ -8,8 +8,6 @@
 
 #include <weft/builder.h>
 
-#include <cmath>
-
 namespace weft {
 
 namespace {
@@ -35,12 +33,6 @@ bool is_controlled(const Shader &shader, Value v, Mode control) {
   const Type type = shader.type(v);
   return type.is(Kind::float_) && !is_move(shader.op(v)) &&
          (shader.mode(control).value_or(0) & type.width()) != 0;
-}
-
-// A denormal has an exponent of zero, and becomes the zero of its sign.
-uint64_t flush_denormal(Type type, uint64_t bits) {
-  const uint64_t exponent_mask = float_bits(type, INFINITY);
-  return (bits & exponent_mask) == 0 ? bits & ~width_mask(type.width() - 1) : bits;
 }
 
 Value fold_plain(Shader &shader, Value v, WhenUndefined when_undefined) {

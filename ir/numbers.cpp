@@ -83,4 +83,9 @@ uint64_t float_bits(Type type, double number, Rounding rounding, bool saturate) 
   return sign | (format.overflow() - (saturate || !(nearest || outward) ? 1 : 0));
 }
 
+uint64_t flush_denormal(Type type, uint64_t bits) {
+  const uint64_t exponent_mask = float_bits(type, INFINITY);
+  return (bits & exponent_mask) == 0 ? bits & ~width_mask(type.width() - 1) : bits;
+}
+
 } // namespace weft

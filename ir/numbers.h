@@ -19,4 +19,7 @@ double float_value(Type type, uint64_t bits);
 uint64_t float_bits(Type type, double number, Rounding rounding = Rounding::none,
                     bool saturate = false);
 
+// A denormal becomes the zero of its sign. `type` is a float of 16, 32 or 64 bits.
+uint64_t flush_denormal(Type type, uint64_t bits);
+
 } // namespace weft

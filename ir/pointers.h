@@ -37,12 +37,16 @@ constexpr bool is_buffer(Storage storage) {
   return storage == Storage::uniform || storage == Storage::storage;
 }
 
-// Whether the pointee is a whole buffer or an array of them, so that an index chooses a descriptor.
-inline bool points_at_buffers(const Shader &shader, Type pointer) {
-  if (!is_buffer(pointer.storage()))
+// Whether `type` is a whole buffer or an array of them, so that an index chooses a descriptor.
+inline bool holds_buffers(const Shader &shader, Storage storage, Type type) {
+  if (!is_buffer(storage))
     return false;
-  const Type inner = without_arrays(shader, shader.pointee(pointer));
+  const Type inner = without_arrays(shader, type);
   return inner.is(Kind::struct_) && shader.info(inner).block;
+}
+
+inline bool points_at_buffers(const Shader &shader, Type pointer) {
+  return holds_buffers(shader, pointer.storage(), shader.pointee(pointer));
 }
 
 // Whether the op reads or writes what its first operand points at, and has `access` to say how.
@@ -69,7 +73,7 @@ inline Set<Access> own_access(const Shader &shader, Value pointer) {
                                                 : access_of(own_qualifiers(shader, pointer));
 }
 
-// Those of each member on the way to the pointee, and of the variable if that is in sight.
+// The qualifiers of each member on the way to the pointee, and of the variable if it is known.
 inline Set<Qualifier> declared_qualifiers(const Shader &shader, Value pointer) {
   Set<Qualifier> all = own_qualifiers(shader, pointer);
   while (selects_part(shader.op(pointer))) {

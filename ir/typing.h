@@ -33,6 +33,11 @@ inline Type without_arrays(const Shader &shader, Type type) {
   return type;
 }
 
+// Whether a texture or image instruction reads an input attachment, also once that is a fetch.
+inline bool is_attachment(Attrs attrs) {
+  return attrs.get(attr::dim) == Dim::subpass || attrs.get(attr::retyped) >= Retyped::subpass;
+}
+
 // Nothing can write this memory while the shader runs.
 constexpr bool is_read_only(Storage storage) {
   return Set<Storage>(Storage::input, Storage::descriptor, Storage::uniform, Storage::push_constant,

@@ -264,8 +264,7 @@ void flush_denormals(Type type, std::span<Cell> cells) {
                               : type.width() == 32 ? 0x1p-126
                                                    : 0x1p-1022;
   for (Cell &cell : cells) {
-    if (std::fabs(float_value(type, cell.bits)) < least_normal)
-      cell.bits &= ~width_mask(type.width() - 1);
+    cell.bits = flush_denormal(type, cell.bits);
     if (cell.error != 0)
       widen(cell, least_normal);
   }

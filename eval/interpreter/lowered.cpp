@@ -3,6 +3,7 @@
 // Descriptor memory is what the variables' decorations say lies in it. A handle, or the high word
 // of a buffer's address, is a mark and a place in Machine::loaded_descriptors.
 #include "eval/interpreter/machine.h"
+#include "ir/pointers.h"
 
 namespace weft::eval {
 
@@ -58,13 +59,9 @@ std::optional<uint64_t> past(const Decorations &decorations, std::optional<Decor
   return number - decorations.get(*key);
 }
 
-bool is_buffer(Type pointer) {
-  return pointer.storage() == Storage::uniform || pointer.storage() == Storage::storage;
-}
-
 bool is_of_kind(Resource kind, Type pointer, Type type) {
   if (kind == Resource::storage_buffer)
-    return is_buffer(pointer);
+    return is_buffer(pointer.storage());
   return kind == Resource::texture ? type.is_image()
                                    : type.is(Kind::sampler) || type.is(Kind::sampled_image);
 }

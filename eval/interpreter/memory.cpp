@@ -3,17 +3,11 @@
 
 #include "ir/fail.h"
 #include "ir/numbers.h"
+#include "ir/pointers.h"
 
 namespace weft::eval {
 
 namespace {
-
-// A buffer's variable may be an array of buffers, each a block.
-bool holds_buffers(const Shader &shader, Storage storage, Type type) {
-  const Type inner = elements_of(shader, type).type;
-  return (storage == Storage::uniform || storage == Storage::storage) && inner.is(Kind::struct_) &&
-         shader.info(inner).block;
-}
 
 // An index is signed, so a negative one is also too large.
 uint64_t index_operand(const Machine &m, const Lane &lane, Pointer &pointer) {
@@ -112,7 +106,7 @@ Address address_of(Machine &m, const Pointer &pointer) {
   Address address{.region = {root.storage}, .offset = pointer.offset, .error = pointer.error};
   if (root.space == Space::shared_bytes) {
     address.own = &m.workgroup.bytes;
-  } else if (root.storage == Storage::uniform || root.storage == Storage::storage) {
+  } else if (is_buffer(root.storage)) {
     address.region = {Storage::storage, root.binding};
     address.region.binding.element += pointer.element;
   }

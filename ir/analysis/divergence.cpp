@@ -100,8 +100,7 @@ bool Sources::is_source(Value v) const {
   if (op == load_input || op == interpolate_input || op == interpolate_system_value)
     return true;
   // An input attachment is read at each fragment's own pixel.
-  if ((is_image_op(op) || is_texture_op(op)) && (shader_.get(v, attr::dim) == Dim::subpass ||
-                                                 shader_.get(v, attr::retyped) >= Retyped::subpass))
+  if ((is_image_op(op) || is_texture_op(op)) && is_attachment(shader_.attrs(v)))
     return true;
   // Another invocation may write such memory between the reads of two lanes. Under the Vulkan
   // memory model, a load has a scope in place of `coherent`.

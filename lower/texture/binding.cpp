@@ -3,6 +3,7 @@
 
 #include "ir/fail.h"
 #include "ir/formats.h"
+#include "ir/typing.h"
 
 #include <algorithm>
 #include <functional>
@@ -62,9 +63,9 @@ TextureState state_of_array(Context &context, const Target &target, const Textur
   const Vec<DescriptorAddress> elements = listed_elements(context, target, binding);
   const bool all_listed = !elements.empty() && elements.size() == binding.length;
   const TextureState state = target.state_of(all_listed ? elements[0] : binding.address);
+  const TextureState wanted = relevant_part(target, texture, state);
   for (const DescriptorAddress element : elements) {
-    if (relevant_part(target, texture, target.state_of(element)) !=
-        relevant_part(target, texture, state))
+    if (relevant_part(target, texture, target.state_of(element)) != wanted)
       unsupported("set ", element.set, " binding ", element.binding,
                   " has a dynamic index, but the state of element ", element.element,
                   " differs from the others'");
@@ -92,6 +93,7 @@ bool lacks_alpha(const TextureState &state) {
          (state.format != Format::none && format_info(state.format).channels() < 4);
 }
 
+// An input attachment is read at the fragment's own pixel, which is always inside it.
 bool checks_bounds(const Target &target, Attrs attrs) {
   return (target.rules.has(Lowering::robust_image) ||
           (target.rules.has(Lowering::robust_texel_buffer) &&

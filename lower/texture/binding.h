@@ -39,10 +39,6 @@ inline uint32_t plane_of(const Shader &shader, Value variable) {
   return shader.variable(variable).decorations.get(Decoration::plane);
 }
 
-// An input attachment is read at the fragment's own pixel, and is never null.
-inline bool is_attachment(Attrs attrs) {
-  return attrs.get(attr::dim) == Dim::subpass || attrs.get(attr::retyped) >= Retyped::subpass;
-}
 // Whether the target has the shader check a fetch or an image access with these attributes.
 bool checks_bounds(const Target &target, Attrs attrs);
 bool lacks_alpha(const TextureState &state);

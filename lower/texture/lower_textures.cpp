@@ -1,5 +1,6 @@
 // The order of the rules, and the one walk that applies them.
 #include "ir/blame.h"
+#include "ir/typing.h"
 #include "lower/targets/limits.h"
 #include "lower/texture/packing.h"
 
@@ -131,7 +132,8 @@ private:
     replace(site, t);
   }
 
-  // A load that becomes a fetch does, and one whose bounds check has no format to go by.
+  // An image load needs the state of its binding if it may become a fetch, or if its bounds are
+  // checked and it names no format of its own.
   bool needs_state(const ImageAccess &access) const {
     if (image_form(access.op) != ImageForm::deref || access.action() != ImageAction::load)
       return false;

@@ -1,5 +1,6 @@
 // The rules that check an access in the shader: against the image's bounds, and for a null
 // descriptor.
+#include "ir/typing.h"
 #include "lower/targets/limits.h"
 #include "lower/texture/rule.h"
 
@@ -204,6 +205,7 @@ const TextureRule robust_fetch_rule = {bounds_checks,
                                        },
                                        check_fetch_bounds};
 
+// Vulkan does not allow an input attachment to be null.
 const ImageRule null_descriptor_rule = {{Lowering::null_descriptor},
                                         [](const Site &, const ImageAccess &access) {
                                           return access.action() != ImageAction::size &&

@@ -111,6 +111,19 @@ VkComputePipelineCreateInfo compute_info(const Session &session) {
           .layout = session.bindings.layout};
 }
 
+// A pipeline whose stage has only a module identifier, and which may not be compiled.
+VkComputePipelineCreateInfo identifier_info(const Session &session) {
+  static constexpr uint8_t bytes[] = {1, 2, 3, 4};
+  static constexpr VkPipelineShaderStageModuleIdentifierCreateInfoEXT identifier = {
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr,
+      sizeof bytes, bytes};
+  VkComputePipelineCreateInfo info = compute_info(session);
+  info.flags = VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
+  info.stage.module = VK_NULL_HANDLE;
+  info.stage.pNext = &identifier;
+  return info;
+}
+
 struct Batch {
   VkResult result;
   std::vector<VkPipeline> pipelines;
@@ -211,15 +224,7 @@ DRIVER_TEST(Layer, AsksForTheCodeOfAModuleIdentifier) {
   Gpu gpu(packing());
   const Job job = witness();
   Session session(gpu, job);
-  const uint8_t bytes[] = {1, 2, 3, 4};
-  const VkPipelineShaderStageModuleIdentifierCreateInfoEXT identifier = {
-      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr,
-      sizeof bytes, bytes};
-  VkComputePipelineCreateInfo info = compute_info(session);
-  info.flags = VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
-  info.stage.module = VK_NULL_HANDLE;
-  info.stage.pNext = &identifier;
-  const Batch batch = create_all(session, {info, compute_info(session)});
+  const Batch batch = create_all(session, {identifier_info(session), compute_info(session)});
   EXPECT_EQ(batch.result, VK_PIPELINE_COMPILE_REQUIRED);
   EXPECT_EQ(batch.pipelines[0], VK_NULL_HANDLE);
   EXPECT_EQ(seen(session.dispatch(batch.pipelines[1])), translated);
@@ -230,16 +235,9 @@ DRIVER_TEST(Layer, MakesADerivativeWhoseBaseNeedsCompiling) {
   gpu.require("VK_KHR_maintenance5");
   const Job job = witness();
   Session session(gpu, job);
-  const uint8_t bytes[] = {1, 2, 3, 4};
-  const VkPipelineShaderStageModuleIdentifierCreateInfoEXT identifier = {
-      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr,
-      sizeof bytes, bytes};
   const VkComputePipelineCreateInfo plain = compute_info(session);
-  VkComputePipelineCreateInfo base = plain;
-  base.flags = VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT |
-               VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT;
-  base.stage.module = VK_NULL_HANDLE;
-  base.stage.pNext = &identifier;
+  VkComputePipelineCreateInfo base = identifier_info(session);
+  base.flags |= VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT;
   VkComputePipelineCreateInfo derived = plain;
   derived.flags = VK_PIPELINE_CREATE_DERIVATIVE_BIT;
   derived.basePipelineIndex = 0;
