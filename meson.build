@@ -63,11 +63,15 @@ subdir('dependencies')
 # Each folder adds its files to this.
 library_sources = []
 subdir('include/weft')
+subdir('support')
 subdir('ir')
+subdir('analysis')
 subdir('spirv')
+subdir('opt')
 subdir('lower')
-subdir('vulkan')
+subdir('pipeline')
 subdir('eval')
+subdir('vulkan')
 
 # Otherwise no exported function could be inlined, since another library might stand in for it.
 speed_arguments = cpp.get_supported_arguments('-fno-semantic-interposition')

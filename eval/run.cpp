@@ -1,7 +1,7 @@
 // Runs a shader on inputs that the caller gives.
 #include "eval/interpreter/world.h"
 #include "eval/sampler/format.h"
-#include "ir/fail.h"
+#include "support/fail.h"
 
 namespace weft::eval {
 

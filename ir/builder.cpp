@@ -1,9 +1,9 @@
 // The builder's calls that make more, or less, than one plain instruction.
 #include "ir/internals.h"
-#include "ir/numbers.h"
 #include "ir/signature.h"
 
 #include <weft/builder.h>
+#include <weft/numbers.h>
 
 namespace weft {
 
@@ -42,7 +42,7 @@ void Builder::after(Value v) {
 
 Value Builder::copy(Value v) {
   Gathered operands(shader_->context(), shader_->operands(v).size());
-  operands.add(settled_operands(*shader_, v));
+  operands.add(shader_->resolve_operands(v));
   return emit(shader_->op(v), shader_->type(v), operands.values(), shader_->attrs(v));
 }
 

@@ -1,64 +1,51 @@
 // A shader's interned constants.
-#include "ir/fail.h"
-#include "ir/hashed_value.h"
 #include "ir/internals.h"
-#include "ir/mix.h"
-#include "ir/op_groups.h"
+#include "support/fail.h"
 
+#include <weft/hash_table.h>
+#include <weft/op_properties.h>
 #include <weft/shader.h>
 
 namespace weft {
 
 namespace {
 
-uint32_t hash_of(const Context &context, Op op, Type type, std::span<const Value> operands,
+uint64_t hash_of(const Context &context, Op op, Type type, std::span<const Value> operands,
                  uint64_t bits) {
-  uint64_t state =
-      mix(hash_seed(context) ^ bits >> 32, uint64_t{type.bits} << 4 | static_cast<uint64_t>(op));
+  uint64_t state = hash_combine(hash_seed(context) ^ bits >> 32,
+                                uint64_t{type.bits} << 4 | static_cast<uint64_t>(op));
   for (const Value operand : operands)
-    state = mix(state, operand.id);
-  return static_cast<uint32_t>(mix_in_runs(state, static_cast<uint32_t>(bits)));
+    state = hash_combine(state, operand.id);
+  return hash_sequential(state, static_cast<uint32_t>(bits));
 }
 
 } // namespace
 
+// A clone or a decoded shader has constants, but no index yet.
 void Shader::index_constants() {
-  Vec<HashedValue> known = std::move(constant_index_);
-  if (known.empty()) { // a clone or a decoded shader has constants, but no index yet
-    for (Value v = {1}; v.id < value_bound(); ++v.id) {
-      if (is_constant_or_undef(op(v)))
-        known.push_back(
-            {v, hash_of(context(), op(v), type(v), raw_operands(*this, v), attrs(v).bits)});
-    }
-    constant_count_ = known.size();
+  for (Value v = {1}; v.id < value_bound(); ++v.id) {
+    if (!is_constant_or_undef(op(v)))
+      continue;
+    const uint64_t hash = hash_of(context(), op(v), type(v), raw_operands(*this, v), attrs(v).bits);
+    constant_index_.find_or_insert(hash, [](Value) { return false; }).item = v;
   }
-  constant_index_.resize_zeroed(std::bit_ceil(constant_count_ * 2 + 64));
-  rehash(known, constant_index_);
 }
 
 Value Shader::intern(Op op, Type type, std::span<const Value> operands, uint64_t bits) {
-  if (constant_count_ * 4 >= constant_index_.size() * 3) [[unlikely]]
+  if (constant_index_.empty()) [[unlikely]]
     index_constants();
-  const uint32_t mask = constant_index_.size() - 1;
-  const uint32_t hash = hash_of(context(), op, type, operands, bits);
-  for (uint32_t slot = hash;; slot += run_step) {
-    HashedValue &entry = constant_index_[slot & mask];
-    if (!entry.value) {
-      entry = {create(op, type, operands, {bits}), hash};
-      ++constant_count_;
-      return entry.value;
-    }
-    if (entry.hash != hash)
-      continue;
-    const Instruction &found = (*this)[entry.value];
-    if (found.attrs.bits == bits && found.type == type && found.op == op &&
-        found.operand_count == operands.size() &&
-        (operands.empty() || std::memcmp(operands_.data() + found.first_operand, operands.data(),
-                                         operands.size_bytes()) == 0)) {
-      spend(*this, operands.size());
-      return entry.value;
-    }
-  }
+  const auto is_same = [&](Value candidate) {
+    const Instruction &known = (*this)[candidate];
+    return known.attrs.bits == bits && known.type == type && known.op == op &&
+           std::ranges::equal(raw_operands(*this, candidate), operands);
+  };
+  const auto [constant, is_new] =
+      constant_index_.find_or_insert(hash_of(context(), op, type, operands, bits), is_same);
+  if (is_new)
+    constant = create(op, type, operands, {bits});
+  else
+    charge_budget(operands.size());
+  return constant;
 }
 
 Value Shader::constant(Type scalar, uint64_t bits) {

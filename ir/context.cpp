@@ -1,7 +1,7 @@
 // The context's blocks, and its table of a driver's intrinsics.
-#include "ir/fail.h"
-#include "ir/heap.h"
 #include "ir/signature.h"
+#include "support/fail.h"
+#include "support/heap.h"
 
 #include <weft/vec.h>
 

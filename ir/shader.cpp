@@ -1,5 +1,5 @@
 // A shader's instructions, variables, modes and debug information.
-#include "ir/fail.h"
+#include "support/fail.h"
 
 #include <weft/shader.h>
 
@@ -25,6 +25,18 @@ Shader Shader::clone() const {
   copy.aggregates_seen_ = aggregates_seen_;
   copy.entry_name_ = entry_name_;
   return copy;
+}
+
+void Shader::charge_long_search(size_t steps) const {
+  steps_ += steps;
+  if (steps_ > context().limits.steps)
+    over_limit(context().limits.steps, "steps of searching and folding", "steps");
+}
+
+void Shader::attach_location(Error &error, Value instruction) const {
+  error.instruction = info(op(instruction)).name;
+  if (const SourceLine at = line(instruction); at.line != 0)
+    error.source = join({text(at.file), ":", at.line});
 }
 
 std::optional<uint32_t> Shader::mode(Mode mode) const {

@@ -6,7 +6,7 @@
 
 namespace weft::detail {
 
-// What ir/typing.cpp checks beyond the signature.
+// What ir/verify/typing.cpp checks beyond the signature.
 enum class Rule : uint8_t {
   none,
   same_type,

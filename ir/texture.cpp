@@ -1,7 +1,7 @@
 // Takes texture instructions apart and puts them together, and rewrites image intrinsics.
-#include "ir/pointers.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
 
+#include <weft/pointers.h>
 #include <weft/texture.h>
 
 namespace weft {
@@ -61,7 +61,7 @@ Format image_format(const Shader &shader, Value intrinsic) {
   const Value variable = own == Format::none ? image_variable(shader, intrinsic) : Value{};
   if (!variable)
     return own;
-  const Type type = without_arrays(shader, shader.pointee(shader.type(variable)));
+  const Type type = shader.without_arrays(shader.pointee(shader.type(variable)));
   return type.is_image() ? type.image().format : Format::none;
 }
 

@@ -1,7 +1,7 @@
 // A shader's table of arrays, structures and cooperative matrices, and which types can exist.
-#include "ir/fail.h"
-#include "ir/mix.h"
+#include "support/fail.h"
 
+#include <weft/hash_table.h>
 #include <weft/shader.h>
 
 namespace weft {
@@ -13,7 +13,9 @@ uint32_t saturated(uint64_t count) {
 }
 
 uint64_t hash_of(const Context &context, const TypeInfo &info) {
-  return mix(mix(hash_seed(context) ^ info.element.bits, uint64_t{info.length} << 32), info.stride);
+  return hash_combine(
+      hash_combine(hash_seed(context) ^ info.element.bits, uint64_t{info.length} << 32),
+      info.stride);
 }
 
 bool same(const TypeInfo &a, const TypeInfo &b) {
@@ -62,35 +64,23 @@ Type Shader::add_type(const TypeInfo &info) {
   return Type::make(info.kind, types_.size() - 1);
 }
 
-// The index holds row + 1, at half load at most.
+// A clone has types, but no index yet.
 void Shader::index_types() {
-  type_index_.clear();
-  type_index_.resize_zeroed(std::bit_ceil(types_.size() * 4 + 16));
-  const uint32_t mask = type_index_.size() - 1;
   for (uint32_t row = 0; row < types_.size(); ++row) {
-    if (types_[row].kind == Kind::struct_)
-      continue;
-    uint64_t slot = hash_of(context(), types_[row]);
-    while (type_index_[slot & mask] != 0)
-      ++slot;
-    type_index_[slot & mask] = row + 1;
+    if (types_[row].kind != Kind::struct_)
+      type_index_.find_or_insert(hash_of(context(), types_[row]), [](uint32_t) { return false; })
+          .item = row;
   }
 }
 
 Type Shader::intern(const TypeInfo &wanted) {
-  if (types_.size() * 2 >= type_index_.size())
+  if (type_index_.empty())
     index_types();
-  const uint32_t mask = type_index_.size() - 1;
-  for (uint64_t slot = hash_of(context(), wanted);; ++slot) {
-    uint32_t &entry = type_index_[slot & mask];
-    if (entry == 0) {
-      const Type type = add_type(wanted);
-      entry = types_.size();
-      return type;
-    }
-    if (same(types_[entry - 1], wanted))
-      return Type::make(wanted.kind, entry - 1);
-  }
+  const auto [row, is_new] = type_index_.find_or_insert(
+      hash_of(context(), wanted), [&](uint32_t known) { return same(types_[known], wanted); });
+  if (is_new)
+    row = add_type(wanted).payload();
+  return Type::make(wanted.kind, row);
 }
 
 Type Shader::array_of(Type element, uint32_t length, uint32_t stride) {

@@ -1,7 +1,7 @@
 // Reads a pipeline stage from Vulkan's structures.
 #include "vulkan/stage.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 
 #include <algorithm>
 

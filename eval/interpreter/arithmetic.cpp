@@ -1,10 +1,12 @@
-// ALU instructions. ir/alu.h gives their bits; this file moves aggregates and carries errors along.
+// ALU instructions. weft/alu.h gives their bits; this file moves aggregates and carries errors
+// along.
 #include "eval/interpreter/machine.h"
-#include "ir/op_groups.h"
 
 #include "eval/interpreter/errors.h"
-#include "ir/alu.h"
-#include "ir/numbers.h"
+
+#include <weft/alu.h>
+#include <weft/numbers.h>
+#include <weft/op_properties.h>
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 // What texture instructions and image intrinsics share: descriptors, operands and results.
 #include "eval/interpreter/descriptors.h"
 
-#include "ir/numbers.h"
+#include <weft/numbers.h>
 
 #include <cmath>
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "eval/interpreter/cell.h"
-#include "ir/numbers.h"
+
+#include <weft/numbers.h>
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 // Makes the lanes of each workgroup, patch or group of quads, and runs them.
 #include "eval/interpreter/machine.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 
 namespace weft::eval {
 

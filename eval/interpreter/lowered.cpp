@@ -3,7 +3,8 @@
 // Descriptor memory is what the variables' decorations say lies in it. A handle, or the high word
 // of a buffer's address, is a mark and a place in Machine::loaded_descriptors.
 #include "eval/interpreter/machine.h"
-#include "ir/pointers.h"
+
+#include <weft/pointers.h>
 
 namespace weft::eval {
 

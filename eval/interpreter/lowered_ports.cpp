@@ -1,7 +1,7 @@
 // Inputs and outputs that are named by location or built-in, and not through their variables.
 #include "eval/interpreter/machine.h"
 
-#include "ir/numbers.h"
+#include <weft/numbers.h>
 
 namespace weft::eval {
 

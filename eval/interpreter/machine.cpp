@@ -1,7 +1,7 @@
 // Reports, doubt and fuel.
 #include "eval/interpreter/machine.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 
 namespace weft::eval {
 

@@ -1,7 +1,7 @@
 // Cooperative matrices. The elements, row after row, are dealt out to the lanes in equal runs.
 #include "eval/interpreter/machine.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 
 namespace weft::eval {
 

@@ -1,9 +1,10 @@
 // Pointers, loads, stores and atomics.
 #include "eval/interpreter/machine.h"
 
-#include "ir/fail.h"
-#include "ir/numbers.h"
-#include "ir/pointers.h"
+#include "support/fail.h"
+
+#include <weft/numbers.h>
+#include <weft/pointers.h>
 
 namespace weft::eval {
 

@@ -1,7 +1,7 @@
 // Gives each scalar of an interface variable its port, by "Location and Component Assignment".
 #include "eval/interpreter/program.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 
 namespace weft::eval {
 

@@ -1,9 +1,10 @@
 // Measures a shader's types, and gives its values and variables their cells.
 #include "eval/interpreter/program.h"
 
-#include "ir/fail.h"
-#include "ir/inventory.h"
-#include "ir/op_groups.h"
+#include "ir/binary/inventory.h"
+#include "support/fail.h"
+
+#include <weft/op_properties.h>
 
 namespace weft::eval {
 

@@ -1,8 +1,8 @@
 // Scalars and ports, as numbers and as text.
-#include "ir/fail.h"
-#include "ir/numbers.h"
+#include "support/fail.h"
 
 #include <weft/eval.h>
+#include <weft/numbers.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,10 +1,11 @@
 // Inputs, outputs, and the instructions by which a stage talks to the pipeline around it.
 // Rays meet an empty scene.
 #include "eval/interpreter/machine.h"
-#include "ir/op_groups.h"
 
-#include "ir/fail.h"
-#include "ir/numbers.h"
+#include "support/fail.h"
+
+#include <weft/numbers.h>
+#include <weft/op_properties.h>
 
 #include <cmath>
 

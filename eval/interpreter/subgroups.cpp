@@ -1,8 +1,8 @@
 // The instructions that look across lanes: derivatives and subgroup operations.
 #include "eval/interpreter/machine.h"
-#include "ir/op_groups.h"
 
-#include "ir/numbers.h"
+#include <weft/numbers.h>
+#include <weft/op_properties.h>
 
 #include <cmath>
 

@@ -2,8 +2,8 @@
 #include "eval/interpreter/descriptors.h"
 #include "eval/interpreter/errors.h"
 #include "eval/sampler/access.h"
-#include "ir/op_groups.h"
 
+#include <weft/op_properties.h>
 #include <weft/texture.h>
 
 namespace weft::eval {

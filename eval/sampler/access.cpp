@@ -1,8 +1,7 @@
 // Operands, integer addressing and results, with the hardware conventions that marks stand for.
 #include "eval/sampler/access.h"
 
-#include "ir/numbers.h"
-
+#include <weft/numbers.h>
 #include <weft/texture.h>
 
 namespace weft::sampling {

@@ -1,7 +1,7 @@
 // Decodes and encodes texels, after the Khronos Data Format Specification.
 #include "eval/sampler/format.h"
 
-#include "ir/numbers.h"
+#include <weft/numbers.h>
 
 #include <algorithm>
 #include <cmath>

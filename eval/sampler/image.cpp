@@ -1,7 +1,7 @@
 // Where an image keeps each texel, and what makes an image valid.
 #include "eval/sampler/format.h"
 
-#include "ir/numbers.h"
+#include <weft/numbers.h>
 
 #include <algorithm>
 #include <cmath>

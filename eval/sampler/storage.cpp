@@ -1,7 +1,7 @@
 // Image intrinsics: loads, stores, atomics and queries of storage images and input attachments.
 #include "eval/sampler/access.h"
 
-#include "ir/numbers.h"
+#include <weft/numbers.h>
 
 namespace weft::sampling {
 

@@ -3,7 +3,7 @@
 
 #include "eval/interpreter/errors.h"
 #include "eval/sampler/format.h"
-#include "ir/fail.h"
+#include "support/fail.h"
 
 namespace weft::eval {
 

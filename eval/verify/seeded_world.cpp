@@ -3,9 +3,10 @@
 #include "eval/verify/seeded_world.h"
 
 #include "eval/interpreter/program.h"
-#include "ir/mix.h"
-#include "ir/numbers.h"
-#include "ir/op_groups.h"
+
+#include <weft/hash_table.h>
+#include <weft/numbers.h>
+#include <weft/op_properties.h>
 
 #include <cmath>
 
@@ -62,13 +63,13 @@ Survey::Survey(const Shader &shader)
 Dice Dice::with(std::initializer_list<uint64_t> keys) const {
   Dice dice = *this;
   for (const uint64_t key : keys)
-    dice.state_ = mix(dice.bits(), key);
+    dice.state_ = hash_combine(dice.bits(), key);
   return dice;
 }
 
 uint64_t Dice::bits() {
   state_ += 0x9e3779b97f4a7c15;
-  return mix(mix(state_, state_ >> 29), 1);
+  return hash_combine(hash_combine(state_, state_ >> 29), 1);
 }
 
 double Dice::between(double least, double most) {

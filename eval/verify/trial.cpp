@@ -1,7 +1,7 @@
 // Runs both shaders exactly. Only where they differ is the first run again, with the tolerance.
 #include "eval/verify/trial.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 
 namespace weft::eval {
 

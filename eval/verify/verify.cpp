@@ -2,11 +2,11 @@
 #include "eval/verify/verify.h"
 
 #include "eval/verify/trial.h"
-#include "ir/fail.h"
-#include "ir/op_groups.h"
 #include "ir/text/lines.h"
+#include "support/fail.h"
 
 #include <weft/ir.h>
+#include <weft/op_properties.h>
 
 namespace weft::eval {
 

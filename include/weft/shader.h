@@ -5,6 +5,7 @@
 // plain loop and nothing recurses. docs/ir.md describes the form.
 #pragma once
 
+#include <weft/hash_table.h>
 #include <weft/op.h>
 #include <weft/type.h>
 #include <weft/vec.h>
@@ -25,14 +26,6 @@ struct Name {
 
   constexpr explicit operator bool() const { return offset != 0; }
 };
-
-namespace detail {
-// A slot of a hash table. Probing and growing read the hash here, and leave the instruction alone.
-struct HashedValue {
-  Value value;
-  uint32_t hash;
-};
-} // namespace detail
 
 struct SourceLine {
   Name file = {};
@@ -235,6 +228,19 @@ public:
     return type.is(Kind::matrix) ? type.columns() : type.is_aggregate() ? info(type).leaves : 1;
   }
 
+  // The element of an array, or of arrays of arrays. Any other type stays.
+  Type without_arrays(Type type) const {
+    while (type.is(Kind::array))
+      type = info(type).element;
+    return type;
+  }
+  // Whether a value can have this type. Descriptors and unsized things are reached only by pointer.
+  bool is_value_type(Type type) const {
+    if (type.is_in_table())
+      return !info(type).unsized && !info(type).opaque;
+    return type && (!type.is_opaque() || type.is(Kind::acceleration_structure));
+  }
+
   // Constants, interned. A scalar or vector constant is always `constant` or a `composite` of them.
   Value constant(Type scalar, uint64_t bits);
   Value composite(Type type, std::span<const Value> children);
@@ -278,6 +284,7 @@ public:
   bool is(Value v, Trait trait) const { return info(op(v)).traits.has(trait); }
   // False only if no instruction, or no value, of this sort was ever made: a pass can stop early.
   bool may_have(Trait trait) const { return traits_seen_.has(trait); }
+  bool may_have_aggregates() const { return aggregates_seen_; }
 
   // Order.
   Value first() const { return next({}); }
@@ -344,6 +351,27 @@ public:
     return op(replacement) != Op::none ? replacement : resolve_chain(v);
   }
 
+  // The operands as they are stored, after writing their replacements in. This is the quick way to
+  // read or change many of them. The span is valid until the next instruction is made.
+  std::span<Value> resolve_operands(Value v) {
+    const std::span<Value> stored(operands_.data() + (*this)[v].first_operand,
+                                  (*this)[v].operand_count);
+    for (Value &operand : stored)
+      operand = resolve(operand);
+    return stored;
+  }
+
+  // Charges Limits::steps for a search or a fold whose length the input chooses, and throws past
+  // it. A short one is free: an instruction has few of those, and instructions have their own
+  // limit.
+  void charge_budget(size_t steps) const {
+    constexpr size_t free_steps = 24;
+    if (steps > free_steps) [[unlikely]]
+      charge_long_search(steps);
+  }
+  // Puts the name of an instruction and its source line into an error that it caused.
+  void attach_location(Error &error, Value instruction) const;
+
   // Debug information, which no comparison or pass depends on. Text ends at its first NUL.
   Name add_text(std::string_view text);
   std::string_view text(Name name) const { return name ? text_.data() + name.offset : ""; }
@@ -369,6 +397,7 @@ private:
   void index_constants();
   void index_types();
   void check_room(size_t operand_count) const;
+  void charge_long_search(size_t steps) const;
 
   Vec<Instruction> instructions_; // [0] is the head of the circular list
   Vec<Value> operands_;
@@ -377,12 +406,11 @@ private:
   Vec<Variable> variables_;
   Vec<ModeValue> modes_;
   Vec<char> text_;
-  Vec<Name> names_;                         // by value, as far as any has one
-  Vec<SourceLine> lines_;                   // likewise
-  Vec<detail::HashedValue> constant_index_; // open addressing; made when first needed
-  Vec<uint32_t> type_index_;
-  mutable Vec<uint32_t> alike_; // by type: one that differs only in layout, as far as is known
-  uint32_t constant_count_ = 0;
+  Vec<Name> names_;                 // by value, as far as any has one
+  Vec<SourceLine> lines_;           // likewise
+  HashTable<Value> constant_index_; // filled when first needed
+  HashTable<uint32_t> type_index_;  // rows of types_, likewise
+  mutable Vec<uint32_t> alike_;     // by type: one that differs only in layout, as far as is known
   mutable uint64_t steps_ = 0;
   Set<Trait> traits_seen_;
   Name entry_name_;

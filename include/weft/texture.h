@@ -74,4 +74,9 @@ WEFT_API Format image_format(const Shader &shader, Value intrinsic);
 // image_format(), and gains the access qualifiers of its variable.
 WEFT_API void rewrite_image(Shader &shader, Value intrinsic, ImageForm form, Value image);
 
+// Whether a texture or image instruction reads an input attachment, also once that is a fetch.
+inline bool is_attachment(Attrs attrs) {
+  return attrs.get(attr::dim) == Dim::subpass || attrs.get(attr::retyped) >= Retyped::subpass;
+}
+
 } // namespace weft

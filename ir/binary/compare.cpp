@@ -1,6 +1,6 @@
 // Equality and hashing, both over one canonical list of words that holds all that has meaning.
-#include "ir/checksum.h"
-#include "ir/inventory.h"
+#include "ir/binary/inventory.h"
+#include "support/checksum.h"
 
 #include <weft/ir.h>
 

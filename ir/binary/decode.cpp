@@ -1,9 +1,9 @@
 // Reads the binary form. A checksum only finds accidents, so all that follows it is checked too:
 // here, that every number points at something; in the verifier, what it means.
 #include "ir/binary/input.h"
-#include "ir/checksum.h"
 #include "ir/internals.h"
-#include "ir/unverified.h"
+#include "ir/verify/unverified.h"
+#include "support/checksum.h"
 
 #include <weft/ir.h>
 

@@ -1,10 +1,9 @@
 // Writes the binary form.
 #include "ir/binary/format.h"
-#include "ir/checksum.h"
-#include "ir/inventory.h"
-#include "ir/number_table.h"
-#include "ir/word_table.h"
+#include "ir/binary/inventory.h"
+#include "support/checksum.h"
 
+#include <weft/hash_table.h>
 #include <weft/ir.h>
 
 #include <algorithm>
@@ -73,7 +72,7 @@ public:
 
 private:
   Vec<uint64_t> words_;
-  NumberTable<uint32_t> index_; // a place in words_, plus one
+  HashMap<uint64_t, uint32_t> index_; // a place in words_, plus one
 };
 
 class Encoder {
@@ -258,8 +257,8 @@ private:
   Pool types_;
   Pool attrs_;
   Vec<uint8_t> text_;
-  WordTable<uint32_t> offsets_;
-  NumberTable<uint32_t> name_offsets_;
+  HashMap<std::string_view, uint32_t> offsets_;
+  HashMap<uint64_t, uint32_t> name_offsets_;
   Vec<Value> code_;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/binary/format.h"
-#include "ir/fail.h"
+#include "support/fail.h"
 
 #include <weft/vec.h>
 

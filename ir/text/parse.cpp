@@ -1,10 +1,10 @@
 // Parses the statements of the text form, which docs/ir.md describes.
-#include "ir/op_groups.h"
 #include "ir/text/spelling.h"
 #include "ir/text/terms.h"
-#include "ir/unverified.h"
+#include "ir/verify/unverified.h"
 
 #include <weft/ir.h>
+#include <weft/op_properties.h>
 
 #include <algorithm>
 
@@ -371,9 +371,9 @@ private:
   Builder builder_;
   TermParser terms_;
   Vec<uint32_t> &text_lines_;
-  WordTable<Op> ops_;
-  WordTable<Name> files_;
-  WordTable<Home> homes_;
+  HashMap<std::string_view, Op> ops_;
+  HashMap<std::string_view, Name> files_;
+  HashMap<std::string_view, Home> homes_;
   Vec<Open> open_;
   Vec<Pending> pending_;
   Vec<Value> operands_;

@@ -1,15 +1,14 @@
 // Prints the text form, which docs/ir.md describes. It also shows IR that is not valid, as far as
 // it can, since that is when one wants to look.
-#include "ir/fail.h"
-#include "ir/inventory.h"
-#include "ir/number_table.h"
-#include "ir/op_groups.h"
+#include "ir/binary/inventory.h"
 #include "ir/text/lines.h"
 #include "ir/text/spelling.h"
-#include "ir/type_name.h"
-#include "ir/word_table.h"
+#include "ir/text/type_name.h"
+#include "support/fail.h"
 
+#include <weft/hash_table.h>
 #include <weft/ir.h>
+#include <weft/op_properties.h>
 
 #include <algorithm>
 #include <charconv>
@@ -31,7 +30,7 @@ public:
   }
 
 private:
-  WordTable<uint32_t> counts_;
+  HashMap<std::string_view, uint32_t> counts_;
 };
 
 // Zero is left out, except where it is a value like any other.
@@ -490,8 +489,8 @@ private:
   ValueMap<uint8_t> uses_; // none, one or more
   ValueMap<GivenLabel> labels_;
   Vec<Label> struct_labels_;
-  WordTable<Label> files_;              // by path
-  NumberTable<GivenLabel> file_labels_; // by Name
+  HashMap<std::string_view, Label> files_;    // by path
+  HashMap<uint64_t, GivenLabel> file_labels_; // by Name
   Labeller value_labeller_;
   Labeller construct_labeller_;
   size_t most_bytes_ = size_t{shader_.context().limits.module_bytes} / 2 * 3;

@@ -1,8 +1,8 @@
 // Cuts IR text into words, strings and marks.
 #include "ir/text/scanner.h"
 
-#include "ir/fail.h"
 #include "ir/text/spelling.h"
+#include "support/fail.h"
 
 #include <algorithm>
 

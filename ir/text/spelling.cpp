@@ -1,7 +1,7 @@
 // How the text form spells labels, strings and numbers, in both directions.
 #include "ir/text/spelling.h"
 
-#include "ir/numbers.h"
+#include <weft/numbers.h>
 
 #include <charconv>
 #include <cmath>

@@ -3,8 +3,8 @@
 
 #include "ir/internals.h"
 #include "ir/text/spelling.h"
-#include "ir/type_name.h"
-#include "ir/typing.h"
+#include "ir/text/type_name.h"
+#include "ir/verify/typing.h"
 
 namespace weft {
 

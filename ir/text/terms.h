@@ -1,10 +1,10 @@
 // Parses what the statements of IR text are made of: types, operands, attributes and decorations.
 #pragma once
 
-#include "ir/fail.h"
 #include "ir/text/scanner.h"
-#include "ir/word_table.h"
+#include "support/fail.h"
 
+#include <weft/hash_table.h>
 #include <weft/shader.h>
 
 namespace weft {
@@ -14,9 +14,9 @@ public:
   TermParser(Scanner &in, Shader &shader);
 
   // What the labels after '$', '%' and '@' stand for.
-  WordTable<Type> structs;
-  WordTable<Value> values;
-  WordTable<Value> constructs;
+  HashMap<std::string_view, Type> structs;
+  HashMap<std::string_view, Value> values;
+  HashMap<std::string_view, Value> constructs;
 
   Type type();
   // A value's label or a constant.
@@ -58,7 +58,8 @@ private:
 };
 
 // What `label` stands for, or an Error.
-template <class T> T look_up(const WordTable<T> &table, char mark, std::string_view label) {
+template <class T>
+T look_up(const HashMap<std::string_view, T> &table, char mark, std::string_view label) {
   const T *const found = table.find(label);
   if (found == nullptr)
     malformed(std::string(1, mark), excerpt(label), " is not defined");

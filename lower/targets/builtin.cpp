@@ -1,5 +1,5 @@
 // The built-in targets.
-#include "ir/suggest.h"
+#include "support/suggest.h"
 
 #include <weft/target.h>
 

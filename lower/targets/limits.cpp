@@ -1,13 +1,13 @@
 // Refuses what a target's hardware cannot do.
 #include "lower/targets/limits.h"
 
-#include "ir/blame.h"
-#include "ir/fail.h"
-#include "ir/numbers.h"
-#include "ir/op_groups.h"
-#include "ir/pointers.h"
 #include "lower/texture/rule.h"
 #include "lower/texture/slots.h"
+#include "support/fail.h"
+
+#include <weft/numbers.h>
+#include <weft/op_properties.h>
+#include <weft/pointers.h>
 
 #include <algorithm>
 #include <tuple>
@@ -43,7 +43,7 @@ public:
       if (has_images || limits_.lacks.has(arithmetic_64))
         check_instructions();
     } catch (Error &error) {
-      blame(error, shader_, at_ ? at_ : shader_.entry_point());
+      shader_.attach_location(error, at_ ? at_ : shader_.entry_point());
       throw;
     }
   }
@@ -200,7 +200,7 @@ void check_descriptor_counts(const Shader &shader, const Target &target) {
     Error error{ErrorKind::unsupported,
                 join({"the ", target.name, " hardware cannot do more than ", limit, " ",
                       name_of(range.kind), "s (limit: ", name_of(range.kind), "s)"})};
-    blame(error, shader, range.user);
+    shader.attach_location(error, range.user);
     throw std::move(error);
   }
 }

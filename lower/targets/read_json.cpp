@@ -1,6 +1,6 @@
 // Reads a target file.
 #include "lower/targets/json_format.h"
-#include "lower/targets/json_node.h"
+#include "support/json_node.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // A target's table of state, and its digest.
-#include "ir/mix.h"
 
+#include <weft/hash_table.h>
 #include <weft/target.h>
 
 #include <algorithm>
@@ -16,7 +16,7 @@ public:
 
 private:
   template <class T> void add_one(const T &number) {
-    state_ = mix(state_, static_cast<uint64_t>(number)) + 1;
+    state_ = hash_combine(state_, static_cast<uint64_t>(number)) + 1;
   }
   template <class T> void add_one(const std::optional<T> &maybe) {
     add(maybe.has_value(), maybe.value_or(T{}));

@@ -1,6 +1,6 @@
 // Writes a target file, laid out for a person to edit.
-#include "ir/fail.h"
 #include "lower/targets/json_format.h"
+#include "support/fail.h"
 
 #include <charconv>
 

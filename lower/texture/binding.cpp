@@ -1,9 +1,10 @@
 // Follows derefs to their binding, and looks up that binding's state.
 #include "lower/texture/binding.h"
 
-#include "ir/fail.h"
-#include "ir/formats.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
+#include "support/fail.h"
+
+#include <weft/formats.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,8 +1,7 @@
 // Finds out which descriptor an instruction names, before or after descriptor lowering.
 #pragma once
 
-#include "ir/op_groups.h"
-
+#include <weft/op_properties.h>
 #include <weft/target.h>
 #include <weft/texture.h>
 

@@ -1,8 +1,7 @@
 // Names textures, samplers and images by slot or by handle instead of by deref.
-#include "ir/blame.h"
-#include "ir/fail.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
 #include "lower/texture/slots.h"
+#include "support/fail.h"
 
 namespace weft {
 
@@ -27,7 +26,7 @@ public:
         else if (images && is_image_op(shader_.op(v)))
           lower_image(v);
       } catch (Error &error) {
-        blame(error, shader_, v);
+        shader_.attach_location(error, v);
         throw;
       }
     }
@@ -73,7 +72,7 @@ private:
     const uint32_t slot = map_.first_slot != nullptr
                               ? map_.first_slot(map_.user, use)
                               : slots_.first_slot(use.kind, {use.set, use.binding}, use.plane);
-    const Type type = without_arrays(shader_, shader_.pointee(shader_.type(use.variable)));
+    const Type type = shader_.without_arrays(shader_.pointee(shader_.type(use.variable)));
     const bool borrowed = use.kind == SlotKind::texture && type.is_image() && type.image().storage;
     const Decoration key = use.kind == SlotKind::sampler ? Decoration::sampler_slot
                            : borrowed                    ? Decoration::texture_slot

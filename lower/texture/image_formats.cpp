@@ -1,7 +1,8 @@
 // The rules that convert between an image's texels and the bits that the hardware moves.
-#include "ir/formats.h"
-#include "ir/numbers.h"
 #include "lower/texture/packing.h"
+
+#include <weft/formats.h>
+#include <weft/numbers.h>
 
 #include <cmath>
 

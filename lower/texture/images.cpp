@@ -1,9 +1,10 @@
 // The rules that change how an image intrinsic addresses its image.
-#include "ir/fail.h"
-#include "ir/formats.h"
 #include "ir/internals.h"
-#include "ir/pointers.h"
 #include "lower/texture/rule.h"
+#include "support/fail.h"
+
+#include <weft/formats.h>
+#include <weft/pointers.h>
 
 namespace weft::lowering {
 
@@ -14,7 +15,7 @@ Dim image_dim(const ImageAccess &access) { return access.attrs.get(attr::dim); }
 // Loads a built-in input, which is added if the shader does not have it.
 Value load_builtin(Site &site, BuiltIn builtin, Type type) {
   Shader &shader = site.shader;
-  spend(shader, shader.variables().size());
+  shader.charge_budget(shader.variables().size());
   for (const Variable &variable : shader.variables()) {
     const Type pointer = shader.type(variable.value);
     if (variable.decorations.builtin() != builtin || pointer.storage() != Storage::input)

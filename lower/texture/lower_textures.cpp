@@ -1,8 +1,8 @@
 // The order of the rules, and the one walk that applies them.
-#include "ir/blame.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
 #include "lower/targets/limits.h"
 #include "lower/texture/packing.h"
+#include "support/fail.h"
 
 namespace weft {
 
@@ -108,7 +108,7 @@ public:
           lower_image(v);
       }
     } catch (Error &error) {
-      blame(error, shader_, v);
+      shader_.attach_location(error, v);
       throw;
     }
     // Planes take textures of their own, and so do the images that are now fetched from.

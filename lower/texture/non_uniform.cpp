@@ -154,7 +154,7 @@ bool varies(const Shader &shader, Value descriptor, bool flagged) {
         (flagged || shader.get(v, attr::non_uniform)))
       return true;
   }
-  spend(shader, steps);
+  shader.charge_budget(steps);
   return false;
 }
 

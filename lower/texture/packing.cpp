@@ -1,7 +1,7 @@
 // Chooses each sample's packing, and unpacks its result.
 #include "lower/texture/packing.h"
 
-#include "ir/formats.h"
+#include <weft/formats.h>
 
 #include <algorithm>
 

@@ -1,7 +1,8 @@
 // The rules that change what a texture instruction returns.
-#include "ir/fail.h"
-#include "ir/formats.h"
 #include "lower/texture/packing.h"
+#include "support/fail.h"
+
+#include <weft/formats.h>
 
 namespace weft::lowering {
 

@@ -1,6 +1,6 @@
 // The rules that check an access in the shader: against the image's bounds, and for a null
 // descriptor.
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
 #include "lower/targets/limits.h"
 #include "lower/texture/rule.h"
 

@@ -5,14 +5,15 @@
 // for it, so the same rule can go on to change the result, or can call `next` more than once.
 #pragma once
 
-#include "ir/number_table.h"
-#include "ir/op_groups.h"
 #include "lower/texture/binding.h"
+
+#include <weft/hash_table.h>
+#include <weft/op_properties.h>
 
 namespace weft::lowering {
 
 // The variables that stand for the further planes of YCbCr images, by variable and plane.
-using PlaneVariables = NumberTable<Value>;
+using PlaneVariables = HashMap<uint64_t, Value>;
 
 // The place of one instruction of the input.
 struct Site {

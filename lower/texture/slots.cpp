@@ -1,7 +1,7 @@
 // Numbers descriptors by set, binding and plane.
 #include "lower/texture/slots.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 
 #include <algorithm>
 #include <tuple>

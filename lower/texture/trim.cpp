@@ -1,6 +1,7 @@
 // Takes away the parts of lowered results that nothing needs, in one backward walk.
-#include "ir/op_groups.h"
 #include "lower/texture/rule.h"
+
+#include <weft/op_properties.h>
 
 #include <algorithm>
 

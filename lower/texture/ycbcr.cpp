@@ -1,6 +1,6 @@
 // Sampler Y'CbCr conversion, as Vulkan's section of that name has it.
-#include "ir/fail.h"
 #include "lower/texture/rule.h"
+#include "support/fail.h"
 
 namespace weft::lowering {
 
@@ -17,7 +17,7 @@ Value plane_descriptor(Site &site, Value pointer, uint32_t plane) {
     shader.set_operand(copy, 0, parent);
     return copy;
   }
-  Value &variable = site.planes[key_of(pointer.id, plane)];
+  Value &variable = site.planes[pair_key(pointer.id, plane)];
   if (!variable) {
     const Variable whole = shader.variable(pointer);
     variable =

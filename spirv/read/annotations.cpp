@@ -11,12 +11,12 @@
 // instead. On a parameter they say nothing of the caller's accesses, and so they are dropped.
 #include "spirv/read/annotations.h"
 
-#include "ir/analysis/value_graph.h"
-#include "ir/op_groups.h"
-#include "ir/pointers.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
 
+#include <weft/op_properties.h>
+#include <weft/pointers.h>
 #include <weft/texture.h>
+#include <weft/value_graph.h>
 
 namespace weft::spirv {
 

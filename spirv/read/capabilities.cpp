@@ -1,8 +1,8 @@
 // Which capabilities Weft supports, and whether a device has those that a module needs.
-#include "ir/fail.h"
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
 #include "spirv/read/module_header.h"
+#include "support/fail.h"
 
 #include <algorithm>
 

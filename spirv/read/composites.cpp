@@ -60,7 +60,7 @@ Value Reader::extract(Value composite, uint32_t index) {
 }
 
 Value Reader::construct(Type type, std::span<Value> parts) {
-  if (parts.size() == shader_.child_count(type) && !parts.empty() && is_value_type(shader_, type))
+  if (parts.size() == shader_.child_count(type) && !parts.empty() && shader_.is_value_type(type))
       [[likely]] {
     for (uint32_t i = 0; i < parts.size(); ++i)
       parts[i] = as(parts[i], shader_.child_type(type, i), "a part");

@@ -1,7 +1,8 @@
 // Reads constants, and freezes specialization constants and their operations.
-#include "ir/fold.h"
-#include "ir/op_groups.h"
 #include "spirv/read/reader.h"
+
+#include <weft/fold.h>
+#include <weft/op_properties.h>
 
 #include <algorithm>
 #include <tuple>
@@ -46,7 +47,7 @@ uint64_t Reader::specialized(Type type, uint64_t bits) {
 // Optimizers leave unused ones behind, also of types that no value can have.
 void Reader::read_undef() {
   const bool is_texel_pointer = ids_[result_type_id_].kind == IdKind::ignored;
-  if (is_texel_pointer || !(is_value_type(shader_, result_type()) || is_descriptor(result_type())))
+  if (is_texel_pointer || !(shader_.is_value_type(result_type()) || is_descriptor(result_type())))
     define(IdKind::ignored);
   else
     define_declared(shader_.undef(value_type(result_type())));

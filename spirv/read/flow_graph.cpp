@@ -1,6 +1,6 @@
 // Works out which blocks can be reached, and where arms join without a merge instruction.
-#include "ir/forest.h"
 #include "spirv/read/reader.h"
+#include "support/forest.h"
 
 namespace weft::spirv {
 

@@ -1,24 +1,17 @@
 // Turns ids into values, and brings a value into scope where SPIR-V uses it after its construct.
-#include "ir/mix.h"
-#include "ir/type_name.h"
+#include "ir/text/type_name.h"
 #include "spirv/read/reader.h"
+
+#include <weft/hash_table.h>
 
 namespace weft::spirv {
 
 Id &IdTable::find_sparse(uint32_t id) {
   if (id >= bound_)
     malformed("id ", id, " is not below the header's bound of ", bound_);
-  // Each id takes up at least a word of the module, so the table never fills.
-  if (sparse_.empty())
-    sparse_.resize_zeroed(std::bit_ceil(module_words_ + module_words_ / 4));
-  const uint32_t mask = sparse_.size() - 1;
-  for (uint64_t at = mix(hash_seed(sparse_.context()), id);; ++at) {
-    Slot &slot = sparse_[at & mask];
-    if (slot.id == 0)
-      slot.id = id;
-    if (slot.id == id)
-      return slot.entry;
-  }
+  // Each id takes up at least a word of the module, so the table never has to grow.
+  sparse_.reserve(module_words_);
+  return sparse_[id];
 }
 
 void Reader::refuse_id(uint32_t id, const char *what) {
@@ -34,12 +27,12 @@ void Reader::refuse_type(const char *what, Type found, Type wanted) const {
 }
 
 bool Reader::is_descriptor(Type type) const {
-  type = without_arrays(shader_, type);
+  type = shader_.without_arrays(type);
   return type.is_image() || type.is(Kind::sampler) || type.is(Kind::acceleration_structure);
 }
 
 Type Reader::value_type(Type declared) {
-  if (is_value_type(shader_, declared))
+  if (shader_.is_value_type(declared))
     return declared;
   if (!is_descriptor(declared))
     malformed("no value can have the type ", type_name(shader_, declared));
@@ -64,7 +57,7 @@ Value Reader::retype(Value v, Type wanted, const char *what) {
       found.with_kind(wanted.kind()) == wanted)
     return builder_.bitcast(v, wanted);
   if (function_ != nullptr && wanted.is_in_table() && found.kind() == wanted.kind() &&
-      is_value_type(shader_, wanted))
+      shader_.is_value_type(wanted))
     return emit(Op::copy_logical, wanted, {v});
   refuse_type(what, found, wanted);
 }

@@ -55,15 +55,10 @@ public:
   }
 
 private:
-  struct Slot {
-    uint32_t id;
-    Id entry;
-  };
-
   Id &find_sparse(uint32_t id);
 
   Vec<Id> dense_;
-  Vec<Slot> sparse_;
+  HashMap<uint32_t, Id> sparse_;
   uint32_t bound_ = 0;
   uint32_t module_words_ = 0;
 };

@@ -1,8 +1,8 @@
 // Reads image instructions into texture instructions and image intrinsics.
-#include "ir/op_groups.h"
-#include "ir/pointers.h"
 #include "spirv/read/reader.h"
 
+#include <weft/op_properties.h>
+#include <weft/pointers.h>
 #include <weft/texture.h>
 
 namespace weft::spirv {

@@ -1,6 +1,7 @@
 // Reads pointers, loads, stores, atomics and barriers.
-#include "ir/pointers.h"
 #include "spirv/read/reader.h"
+
+#include <weft/pointers.h>
 
 #include <algorithm>
 
@@ -184,7 +185,7 @@ void Reader::load_descriptor(Value source, Type type) {
 void Reader::read_load() {
   const Type type = result_type();
   const Value source = pointer(operands_[0], type);
-  if (!type.is_plain() && !is_value_type(shader_, type))
+  if (!type.is_plain() && !shader_.is_value_type(type))
     return load_descriptor(source, type);
   if (result_->non_uniform) [[unlikely]]
     mark_non_uniform(source);

@@ -1,10 +1,10 @@
 // Checks a module's header, and lists and chooses its entry points.
 #include "spirv/read/module_header.h"
 
-#include "ir/fail.h"
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
 #include "spirv/read/reader.h"
+#include "support/fail.h"
 
 #include <algorithm>
 

@@ -5,17 +5,17 @@
 // right by construction, so the result needs no separate verification.
 #pragma once
 
-#include "ir/fail.h"
 #include "ir/internals.h"
-#include "ir/number_table.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
 #include "spirv/read/annotations.h"
 #include "spirv/read/flow_graph.h"
 #include "spirv/read/ids.h"
 #include "spirv/read/module_header.h"
+#include "support/fail.h"
 
+#include <weft/hash_table.h>
 #include <weft/texture.h>
 
 namespace weft::spirv {
@@ -189,7 +189,7 @@ private:
     size_t steps = 0;
     for (uint32_t i = id.notes; i != 0; i = notes_[i].next, ++steps)
       visit(Note(notes_[i])); // a copy, since `visit` may add notes
-    spend(shader_, steps);
+    shader_.charge_budget(steps);
   }
   std::optional<uint32_t> find_decoration(const Id &id, uint32_t decoration);
   Name name_in(const Note &note);
@@ -338,8 +338,8 @@ private:
   Vec<PhiInput> phi_inputs_;
   Vec<Value> spills_; // by value: the local that carries it out of its region
   Vec<bool> region_open_;
-  NumberTable<Value> formats_; // of printf, by their string's id
-  NumberTable<bool> marked_;   // the derefs that mark_non_uniform() has passed
+  HashMap<uint64_t, Value> formats_; // of printf, by their string's id
+  HashMap<uint64_t, bool> marked_;   // the derefs that mark_non_uniform() has passed
   uint32_t region_ = 0;
   uint32_t nesting_ = 0;
   uint32_t function_region_ = 0;

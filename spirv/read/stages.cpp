@@ -31,7 +31,7 @@ void Reader::read_nv_call() {
   const Set<Storage> wanted =
       traces ? Set<Storage>(Storage::ray_payload, Storage::incoming_ray_payload)
              : Set<Storage>(Storage::callable_data, Storage::incoming_callable_data);
-  spend(shader_, located_globals_.size());
+  shader_.charge_budget(located_globals_.size());
   for (const uint32_t id : located_globals_) {
     const Id &candidate = ids_[id];
     if (!wanted.has(storage_class(word_of(candidate, 3))) ||

@@ -3,8 +3,9 @@
 // An open construct claims the blocks that lie after its labels: its merge block, its continue
 // target, its cases. A branch to a claimed block is a jump that names the construct; a branch to
 // any other block goes on in the current region.
-#include "ir/numbers.h"
 #include "spirv/read/reader.h"
+
+#include <weft/numbers.h>
 
 #include <algorithm>
 
@@ -265,7 +266,7 @@ private:
       const uint32_t target = std::exchange(frame.second, no_block);
       Case *found = &cases_[std::min(blocks_[target].case_index, cases_.size() - 1)];
       if (found->block != target || found->is_jump) { // a nested switch has used the scratch field
-        spend(reader_.shader_, cases_.size() - frame.first_case);
+        reader_.shader_.charge_budget(cases_.size() - frame.first_case);
         found = std::find_if(cases_.begin() + frame.first_case, cases_.end(),
                              [&](const Case &candidate) { return candidate.block == target; });
       }

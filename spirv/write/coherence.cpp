@@ -1,6 +1,7 @@
 // Declares memory Coherent or Volatile where an access is, and SPIR-V has no operand to say so.
-#include "ir/pointers.h"
 #include "spirv/write/writer.h"
+
+#include <weft/pointers.h>
 
 namespace weft::spirv::write {
 
@@ -10,7 +11,7 @@ constexpr Set<Qualifier> qualifiers_of(Set<Access> access) { return Set<Qualifie
 
 bool can_be_coherent(const Shader &shader, const Variable &variable) {
   const Type pointer = shader.type(variable.value);
-  const Type element = without_arrays(shader, shader.pointee(pointer));
+  const Type element = shader.without_arrays(shader.pointee(pointer));
   return pointer.storage() == Storage::storage ||
          (element.is(Kind::image) && element.image().storage);
 }

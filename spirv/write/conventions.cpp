@@ -6,9 +6,10 @@
 #include "ir/internals.h"
 #include "spirv/write/writer.h"
 
-#include "ir/fail.h"
-#include "ir/formats.h"
-#include "ir/numbers.h"
+#include "support/fail.h"
+
+#include <weft/formats.h>
+#include <weft/numbers.h>
 
 namespace weft::spirv::write {
 
@@ -414,7 +415,7 @@ private:
     const ImageAction action = image_action(op);
     const Retyped retyped = attrs.get(attr::retyped);
     Vec<Value> operands(shader_.context());
-    operands.append(settled_operands(shader_, v));
+    operands.append(shader_.resolve_operands(v));
     const ImageType image = descriptor(operands[0]);
     check_retyped(attrs, image);
     Type type = shader_.type(v);

@@ -1,8 +1,8 @@
 // Turns the tree of regions into blocks, branches and phis, and makes none that is not needed.
 #include "spirv/write/writer.h"
 
-#include "ir/fail.h"
-#include "ir/legalize_exits.h"
+#include "lower/control_flow/legalize_exits.h"
+#include "support/fail.h"
 
 namespace weft::spirv::write {
 

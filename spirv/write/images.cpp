@@ -2,10 +2,11 @@
 //
 // The descriptor's type decides what is written, since an instruction's own description of its
 // image may be a hardware convention.
-#include "ir/op_groups.h"
 #include "spirv/write/writer.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
+
+#include <weft/op_properties.h>
 
 namespace weft::spirv::write {
 

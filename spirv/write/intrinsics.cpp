@@ -1,8 +1,9 @@
 // The subgroup, ray-tracing, cooperative-matrix and other intrinsics that no table describes.
-#include "ir/op_groups.h"
 #include "spirv/write/writer.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
+
+#include <weft/op_properties.h>
 
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
 
@@ -16,6 +17,7 @@ constexpr spv::Op legacy_opcode(Op wanted) {
   if (Form::form == Form::legacy && Op::op == wanted)                                              \
     return spv::opcode;
 #include "spirv/opcodes.def"
+
 #undef WEFT_SPV_OP
   return spv::OpNop;
 }

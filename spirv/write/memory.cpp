@@ -1,9 +1,10 @@
 // Access chains, loads, stores, atomics and barriers.
-#include "ir/pointers.h"
 #include "spirv/write/writer.h"
 
-#include "ir/fail.h"
-#include "ir/numbers.h"
+#include "support/fail.h"
+
+#include <weft/numbers.h>
+#include <weft/pointers.h>
 
 #include <algorithm>
 

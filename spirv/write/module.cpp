@@ -1,8 +1,9 @@
 // Encodes instructions, interns types and constants, and works out capabilities and extensions.
 #include "spirv/write/module.h"
 
-#include "ir/fail.h"
-#include "ir/mix.h"
+#include "support/fail.h"
+
+#include <weft/hash_table.h>
 
 #include <algorithm>
 
@@ -51,8 +52,8 @@ void encode(Vec<uint32_t> &out, spv::Op opcode, WordList head, std::optional<std
 uint64_t hash_of(const Context &context, WordList key) {
   uint64_t state = hash_seed(context);
   for (const uint32_t part : key)
-    state = mix(state, part);
-  return mix(state, 0);
+    state = hash_combine(state, part);
+  return hash_combine(state, 0);
 }
 
 std::string_view take_name(std::string_view &names) {
@@ -105,37 +106,20 @@ void Module::check_size() const {
     over_limit(context().limits.module_bytes, "bytes of SPIR-V", "module_bytes");
 }
 
-void Module::grow_index() {
-  index_.clear();
-  index_.resize_zeroed(std::bit_ceil(key_count_ * 4 + 128));
-  for (uint32_t at = 0; at < keys_.size(); at += 2 + keys_[at]) {
-    uint64_t slot = hash_of(context(), {&keys_[at + 2], keys_[at]});
-    while (index_[slot & (index_.size() - 1)] != 0)
-      ++slot;
-    index_[slot & (index_.size() - 1)] = at + 1;
-  }
-}
-
 Module::Interned Module::intern(spv::Op opcode, Id type, WordList operands, uint32_t variant) {
-  if (key_count_ * 2 >= index_.size())
-    grow_index();
   const uint32_t start = keys_.size();
   keys_.append(
       WordList{static_cast<uint32_t>(operands.size() + 3), 0, word(opcode), type, variant});
   keys_.append(operands);
   const WordList key{&keys_[start + 2], keys_[start]};
-  for (uint64_t slot = hash_of(context(), key);; ++slot) {
-    uint32_t &entry = index_[slot & (index_.size() - 1)];
-    if (entry == 0) {
-      entry = start + 1;
-      break;
-    }
-    if (std::ranges::equal(key, WordList{&keys_[entry + 1], keys_[entry - 1]})) {
-      keys_.truncate(start);
-      return {keys_[entry], false};
-    }
+  const auto [known, is_new] = index_.find_or_insert(hash_of(context(), key), [&](uint32_t at) {
+    return std::ranges::equal(key, WordList{&keys_[at + 2], keys_[at]});
+  });
+  if (!is_new) {
+    keys_.truncate(start);
+    return {keys_[known + 1], false};
   }
-  ++key_count_;
+  known = start;
   const Id id = keys_[start + 1] = new_id();
   if (type != 0)
     add(Section::globals, opcode, {type, id}, operands);

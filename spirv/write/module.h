@@ -4,7 +4,7 @@
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
 
-#include <weft/vec.h>
+#include <weft/hash_table.h>
 
 #include <initializer_list>
 
@@ -73,16 +73,14 @@ private:
   void choose_capability(const Enumerant &row);
   void choose_extension(const Enumerant &row);
   bool has_extension(std::string_view name) const;
-  void grow_index();
   void check_size() const;
 
   uint32_t version_;
   uint32_t least_version_;
   Id bound_ = 1;
   Vec<uint32_t> sections_[7];
-  Vec<uint32_t> keys_;  // of interned instructions: length, id, then that many words
-  Vec<uint32_t> index_; // open addressing; where each key starts, from 1
-  uint32_t key_count_ = 0;
+  Vec<uint32_t> keys_;        // of interned instructions: length, id, then that many words
+  HashTable<uint32_t> index_; // where each key starts
   Id imports_[6] = {};
   Vec<uint32_t> capabilities_;
   Vec<std::string_view> extensions_;

@@ -1,10 +1,11 @@
 // Types with and without their layouts, constants, decorations, and the capabilities of each.
 #include "spirv/write/types.h"
 
-#include "ir/fail.h"
-#include "ir/numbers.h"
-#include "ir/pointers.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
+#include "support/fail.h"
+
+#include <weft/numbers.h>
+#include <weft/pointers.h>
 
 namespace weft::spirv::write {
 
@@ -81,7 +82,7 @@ Set<Holds> Types::survey(const TypeInfo &info, uint32_t row) const {
     if (decorations.has(Decoration::offset) || has_stride || decorations.has(Qualifier::row_major))
       all |= Holds::layout;
     if (!decorations.has(Decoration::offset) ||
-        (!has_stride && without_arrays(shader_, member.type).is(Kind::matrix)))
+        (!has_stride && shader_.without_arrays(member.type).is(Kind::matrix)))
       all |= Holds::missing_layout;
   }
   return all;
@@ -154,7 +155,7 @@ Id Types::pointer(Type pointer, bool untyped, uint32_t stride) {
   const Storage storage = pointer.storage();
   const Type pointee = shader_.pointee(pointer);
   need_storage(pointee, storage);
-  const Type block = without_arrays(shader_, pointee);
+  const Type block = shader_.without_arrays(pointee);
   if (buffers.has(storage) && block.is(Kind::struct_) && holds(block).has(Holds::missing_layout))
     unsupported("a structure in ", name_of(storage), " memory needs offsets and strides");
   if (untyped)
@@ -340,7 +341,7 @@ Id Types::type(Type type, Layout layout) {
 
 // A layout that would change nothing is not told apart from the first.
 Types::Form Types::form_of(Type type, Layout layout) const {
-  const Type inner = without_arrays(shader_, type);
+  const Type inner = shader_.without_arrays(type);
   const bool is_block = inner.is(Kind::struct_) && shader_.info(inner).block;
   const bool differs =
       holds(type).has(Holds::layout) && (layout != Layout::buffer_block || is_block);

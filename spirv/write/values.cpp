@@ -1,8 +1,9 @@
 // Arithmetic and composites, with the bitcasts that SPIR-V's stricter rules on signedness call for.
-#include "ir/op_groups.h"
 #include "spirv/write/writer.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
+
+#include <weft/op_properties.h>
 
 #include <array>
 
@@ -19,6 +20,7 @@ constexpr std::array<Opcode, op_number_limit> opcodes = [] {
   };
 #define WEFT_SPV_OP(opcode, op, form) add(spv::opcode, Op::op, Form::form);
 #include "spirv/opcodes.def"
+
 #undef WEFT_SPV_OP
   return table;
 }();

@@ -1,12 +1,11 @@
 // The writer's walk, and what stands outside the functions' bodies: variables, modes, entry point.
 #include "spirv/write/writer.h"
 
-#include "ir/blame.h"
-#include "ir/fail.h"
-#include "ir/legalize_exits.h"
-#include "ir/pointers.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
+#include "lower/control_flow/legalize_exits.h"
+#include "support/fail.h"
 
+#include <weft/pointers.h>
 #include <weft/spirv_writer.h>
 
 #include <algorithm>
@@ -70,7 +69,7 @@ void Writer::run() {
         write_instruction(v);
     }
   } catch (Error &error) {
-    blame(error, shader_, v);
+    shader_.attach_location(error, v);
     throw;
   }
   write_entry_point();
@@ -133,7 +132,7 @@ void Writer::write_variable(const Variable &variable, Section section) {
   if (pointee.is_pointer())
     check_mergeable(pointee);
   if (storage != Storage::descriptor &&
-      without_arrays(shader_, pointee).is(Kind::acceleration_structure))
+      shader_.without_arrays(pointee).is(Kind::acceleration_structure))
     unsupported("SPIR-V cannot store an acceleration structure in a variable");
   if (pointee.is(Kind::array) && shader_.info(pointee).length == 0 && !is_heap(variable) &&
       shader_.info(pointee).stride == 0)

@@ -1,5 +1,5 @@
 // Tests the interpreter: the table of ALU ops, and cases in the JSON of `weft run`.
-#include "tests/support/cases.h"
+#include "tests/common/cases.h"
 #include "tools/input/text.h"
 #include "tools/run/picture.h"
 #include "tools/run/run_file.h"

@@ -1,5 +1,5 @@
 // Tests the verify call: it catches faults that are planted in passes, and nothing else.
-#include "tests/support/cases.h"
+#include "tests/common/cases.h"
 
 #include <weft/verify_target.h>
 

@@ -1,11 +1,11 @@
 // Makes each fuzzer's first corpus from the tests' own inputs.
 //
 // Usage: fuzz-seeds FOLDER, which gets a folder for each target.
-#include "ir/fail.h"
+#include "support/fail.h"
+#include "tests/common/cases.h"
+#include "tests/common/matrix.h"
 #include "tests/generators/families.h"
 #include "tests/generators/program.h"
-#include "tests/support/cases.h"
-#include "tests/support/matrix.h"
 #include "tools/batch/json_lines.h"
 #include "tools/input/detect.h"
 

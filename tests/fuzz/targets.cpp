@@ -2,7 +2,7 @@
 #include "tests/fuzz/targets.h"
 
 #include "ir/binary/format.h"
-#include "ir/checksum.h"
+#include "support/checksum.h"
 #include "tests/fuzz/exercise.h"
 #include "tools/batch/json_lines.h"
 #include "tools/driver/choice.h"

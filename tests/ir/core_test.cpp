@@ -1,9 +1,9 @@
 // The verifier, the builder, and the tables that stored IR and the manual depend on.
-#include "ir/fail.h"
-#include "ir/forest.h"
 #include "ir/internals.h"
-#include "tests/support/cases.h"
-#include "tests/support/lines.h"
+#include "support/fail.h"
+#include "support/forest.h"
+#include "tests/common/cases.h"
+#include "tests/common/lines.h"
 
 #include <weft/driver.h>
 

@@ -1,9 +1,9 @@
 // The text and binary forms, equality and hashing.
 #include "ir/binary/format.h"
-#include "ir/checksum.h"
-#include "ir/unverified.h"
-#include "tests/support/cases.h"
-#include "tests/support/lines.h"
+#include "ir/verify/unverified.h"
+#include "support/checksum.h"
+#include "tests/common/cases.h"
+#include "tests/common/lines.h"
 
 #include <random>
 

@@ -1,9 +1,9 @@
 // Hostile modules get an error within a cap on memory, and valid ones at the limits translate on a
 // small stack. docs/limits.md states what is tested here.
+#include "tests/common/support.h"
 #include "tests/generators/families.h"
 #include "tests/generators/hostile.h"
 #include "tests/generators/metered_allocator.h"
-#include "tests/support/support.h"
 
 #include <weft/driver.h>
 #include <weft/eval.h>

@@ -1,8 +1,8 @@
 // Random structured programs must give the value that their generator computed, in every form.
 // WEFT_SEEDS=FIRST,COUNT runs other seeds.
+#include "tests/common/support.h"
 #include "tests/generators/families.h"
 #include "tests/generators/program.h"
-#include "tests/support/support.h"
 
 #include <weft/eval.h>
 #include <weft/pipeline.h>

@@ -3,8 +3,8 @@
 // The witness is a shader that fetches 0x10003 and stores it beside a specialization constant. The
 // layer packs the fetch, so the texel loses its high half only if the driver ran the translated
 // shader. A float would not do: a driver may drop a conversion to half and back.
-#include "ir/fail.h"
-#include "tests/support/support.h"
+#include "support/fail.h"
+#include "tests/common/support.h"
 #include "tests/vulkan/harness/session.h"
 #include "tests/vulkan/harness/skipping.h"
 

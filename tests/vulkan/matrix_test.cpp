@@ -1,6 +1,6 @@
 // Runs a sample of the texture matrix on the driver: as it is, against the interpreter, and then
 // through the layer, against the first run. WEFT_MATRIX_SAMPLE=N takes N shaders of each group.
-#include "tests/support/matrix.h"
+#include "tests/common/matrix.h"
 #include "tests/vulkan/harness/script.h"
 #include "tests/vulkan/harness/session.h"
 #include "tests/vulkan/harness/skipping.h"

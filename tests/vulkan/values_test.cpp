@@ -3,7 +3,7 @@
 //
 // `tolerance` is the driver's, for floats. `driver: none, why` keeps a case to the interpreter, and
 // `wrong on: text, why` skips it on the drivers that have that text in their name.
-#include "tests/support/lines.h"
+#include "tests/common/lines.h"
 #include "tests/vulkan/harness/script.h"
 #include "tests/vulkan/harness/session.h"
 #include "tests/vulkan/harness/skipping.h"

@@ -1,9 +1,9 @@
 // Reports as JSON Lines: one object to a line, one line to a record.
 #include "tools/batch/json_lines.h"
 
-#include "ir/fail.h"
-#include "ir/suggest.h"
-#include "lower/targets/json_node.h"
+#include "support/fail.h"
+#include "support/json_node.h"
+#include "support/suggest.h"
 #include "tools/input/files.h"
 #include "tools/input/printable.h"
 #include "tools/input/text.h"

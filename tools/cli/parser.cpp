@@ -1,6 +1,6 @@
 // Hands the description of the commands to CLI11. No other file includes CLI11, which is slow to
 // compile.
-#include "ir/suggest.h"
+#include "support/suggest.h"
 #include "tools/cli/command.h"
 #include "tools/input/files.h"
 

@@ -1,9 +1,9 @@
 // The options that several commands share, and what they select.
 #include "tools/commands/options.h"
 
-#include "ir/limit_names.h"
-#include "ir/suggest.h"
 #include "spirv/grammar.h"
+#include "support/limit_names.h"
+#include "support/suggest.h"
 #include "tools/input/files.h"
 #include "tools/input/source.h"
 #include "tools/input/text.h"

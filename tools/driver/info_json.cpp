@@ -1,8 +1,8 @@
 // Writes a shader's information as JSON.
 #include "tools/driver/info_json.h"
 
-#include "ir/type_name.h"
-#include "lower/targets/json_node.h"
+#include "ir/text/type_name.h"
+#include "support/json_node.h"
 #include "tools/input/printable.h"
 
 #include <weft/info.h>

@@ -1,5 +1,5 @@
 // Reads a pipeline layout from JSON.
-#include "lower/targets/json_node.h"
+#include "support/json_node.h"
 #include "tools/driver/choice.h"
 
 #include <set>

@@ -1,7 +1,7 @@
 // Splits AmberScript into commands, their words, and the blocks of text between them.
 #include "tools/input/amber_scanner.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "tools/input/text.h"
 
 #include <weft/enums.h>

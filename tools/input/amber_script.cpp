@@ -1,5 +1,5 @@
 // Takes the shaders, and the pipelines that attach them, from AmberScript.
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "tools/input/amber.h"
 #include "tools/input/amber_scanner.h"
 #include "tools/input/files.h"

@@ -1,7 +1,7 @@
 // Gives the shaders of one file of any kind, one at a time.
 #include "tools/input/container.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "tools/input/amber.h"
 #include "tools/input/detect.h"
 #include "tools/input/encoding.h"

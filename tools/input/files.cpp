@@ -1,7 +1,7 @@
 // Reads and writes files through descriptors, which give the cause of each failure.
 #include "tools/input/files.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "tools/input/encoding.h"
 
 #include <algorithm>

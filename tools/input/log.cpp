@@ -1,7 +1,7 @@
 // Takes each SpirVAssemblySource from a dEQP log, which is given piece by piece.
 #include "tools/input/log.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "tools/input/encoding.h"
 #include "tools/input/text.h"
 

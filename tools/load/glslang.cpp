@@ -1,7 +1,7 @@
 // Compiles GLSL by running glslang.
 #include "tools/load/glslang.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "tools/input/detect.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"

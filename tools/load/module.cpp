@@ -1,11 +1,10 @@
 // A source made ready to read: assembled or compiled, with the entry points that are asked for.
 #include "tools/load/module.h"
 
-#include "ir/fail.h"
-#include "ir/numbers.h"
 #include "ir/text/spelling.h"
-#include "ir/type_name.h"
+#include "ir/text/type_name.h"
 #include "spirv/read/module_header.h"
+#include "support/fail.h"
 #include "tools/input/detect.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
@@ -14,6 +13,7 @@
 #include "tools/load/glslang.h"
 
 #include <weft/ir.h>
+#include <weft/numbers.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,5 +1,5 @@
 // Reads buffers from JSON.
-#include "ir/type_name.h"
+#include "ir/text/type_name.h"
 #include "tools/run/resources.h"
 
 namespace weft::tools {

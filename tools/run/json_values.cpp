@@ -1,8 +1,9 @@
 // Reads numbers and lists of them from JSON.
 #include "tools/run/json_values.h"
 
-#include "ir/numbers.h"
 #include "tools/input/text.h"
+
+#include <weft/numbers.h>
 
 #include <cmath>
 

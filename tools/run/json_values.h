@@ -2,7 +2,7 @@
 // file the fault is.
 #pragma once
 
-#include "lower/targets/json_node.h"
+#include "support/json_node.h"
 
 #include <weft/eval.h>
 

@@ -1,10 +1,10 @@
 // The C API's way from a pipeline stage to a shader: by compiling, or through the cache.
-#include "ir/fail.h"
 #include "ir/internals.h"
-#include "ir/typing.h"
+#include "ir/verify/typing.h"
+#include "pipeline/key_material.h"
+#include "support/fail.h"
 #include "vulkan/api/objects.h"
 #include "vulkan/api/texture_state.h"
-#include "vulkan/key_material.h"
 #include "vulkan/stage.h"
 
 #include <weft/cache.h>

@@ -1,7 +1,7 @@
 // The C API's contexts and targets, and its allocation and errors.
-#include "ir/fail.h"
-#include "ir/limit_names.h"
-#include "ir/suggest.h"
+#include "support/fail.h"
+#include "support/limit_names.h"
+#include "support/suggest.h"
 #include "vulkan/api/objects.h"
 
 #include <weft/cache.h>

@@ -1,5 +1,5 @@
 // Makes a pipeline layout from Vulkan's descriptor set layouts.
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "vulkan/api/objects.h"
 #include "vulkan/stage.h"
 

@@ -1,7 +1,7 @@
 // Reads a texture's state from the create-infos of its view, sampler and YCbCr conversion.
 #include "vulkan/api/texture_state.h"
 
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "vulkan/api/format_classes.h"
 #include "vulkan/formats.h"
 

@@ -2,8 +2,8 @@
 // SPIR-V Capabilities and corresponding Vulkan features, extensions, or core version".
 #include "vulkan/layer/device_features.h"
 
-#include "ir/fail.h"
 #include "spirv/grammar.h"
+#include "support/fail.h"
 #include "vulkan/stage.h"
 
 #include <spirv/unified1/spirv.hpp>

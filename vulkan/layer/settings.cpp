@@ -1,8 +1,8 @@
 // Reads and checks the layer's environment variables.
 #include "vulkan/layer/settings.h"
 
-#include "ir/fail.h"
-#include "ir/suggest.h"
+#include "support/fail.h"
+#include "support/suggest.h"
 
 #include <algorithm>
 #include <cstdlib>

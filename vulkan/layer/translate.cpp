@@ -1,8 +1,8 @@
 // Reads, lowers and writes a stage, as a driver's front end would, and reports on it.
 #include "vulkan/layer/translate.h"
 
-#include "ir/checksum.h"
-#include "ir/fail.h"
+#include "support/checksum.h"
+#include "support/fail.h"
 #include "vulkan/stage.h"
 
 #include <weft/ir.h>

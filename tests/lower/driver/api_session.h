@@ -1,7 +1,7 @@
 // What a driver holds while it compiles one stage through the C API.
 #pragma once
 
-#include "tests/support/support.h"
+#include "tests/common/support.h"
 
 #include <weft/cache.h>
 #include <weft/weft.h>

@@ -1,5 +1,5 @@
 // The C API against Vulkan's rules for texture state, YCbCr conversion, robustness and layouts.
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "tests/lower/driver/api_session.h"
 
 #include <weft/spirv_writer.h>

@@ -22,5 +22,5 @@ test(
 test(
   'code-digest',
   python,
-  args: [files('code_digest_test.py'), files('../../../vulkan/generate_code_digest.py')],
+  args: [files('code_digest_test.py'), files('../../../pipeline/generate_code_digest.py')],
 )

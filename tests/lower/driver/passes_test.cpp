@@ -1,6 +1,6 @@
 // The driver's passes and the analyses. Each case that succeeds is also run before and after.
+#include "tests/common/cases.h"
 #include "tests/generators/program.h"
-#include "tests/support/cases.h"
 #include "tools/driver/choice.h"
 #include "tools/driver/info_json.h"
 

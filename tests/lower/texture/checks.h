@@ -1,7 +1,7 @@
 // What every test of the texture rules asks of a lowering, whatever else it expects.
 #pragma once
 
-#include "tests/support/support.h"
+#include "tests/common/support.h"
 
 #include <weft/pipeline.h>
 

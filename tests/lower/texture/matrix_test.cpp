@@ -2,8 +2,8 @@
 //
 // WEFT_MATRIX picks the shaders: a count, a range such as 100-200, `all`, or a part of their names.
 // WEFT_MATRIX_SEED gives other random targets and other texels.
+#include "tests/common/matrix.h"
 #include "tests/lower/texture/checks.h"
-#include "tests/support/matrix.h"
 
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>

@@ -1,6 +1,6 @@
 // Runs the checks of bounds and of null descriptors on an image that has no robustness of its own.
-#include "ir/fail.h"
-#include "tests/support/support.h"
+#include "support/fail.h"
+#include "tests/common/support.h"
 
 #include <weft/eval.h>
 #include <weft/pipeline.h>

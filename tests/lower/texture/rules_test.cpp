@@ -3,10 +3,10 @@
 // A case's target is its `target` option or its `--- target` file, with the `rules` option turned
 // on and the `packing` option as the override. `passes` is a list of names, or `standard`.
 // Unless it says `run: no`, a case is also run before and after, and must give the same values.
-#include "ir/fail.h"
+#include "support/fail.h"
+#include "tests/common/cases.h"
+#include "tests/common/lines.h"
 #include "tests/lower/texture/checks.h"
-#include "tests/support/cases.h"
-#include "tests/support/lines.h"
 
 #include <weft/passes.h>
 #include <weft/verify_target.h>

@@ -1,5 +1,5 @@
 // Target files, state from tables and callbacks, and the pipeline's table of passes.
-#include "tests/support/cases.h"
+#include "tests/common/cases.h"
 
 #include <weft/pipeline.h>
 

@@ -1,5 +1,5 @@
 // Runs lowered shaders on chosen texels, against values worked out from the specifications.
-#include "tests/support/support.h"
+#include "tests/common/support.h"
 
 #include <weft/eval.h>
 #include <weft/pipeline.h>

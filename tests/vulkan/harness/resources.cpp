@@ -2,7 +2,7 @@
 #include "tests/vulkan/harness/resources.h"
 
 #include "eval/sampler/format.h"
-#include "ir/fail.h"
+#include "support/fail.h"
 #include "vulkan/formats.h"
 
 #include <weft/ir.h>

@@ -1,10 +1,11 @@
 // Reads a case's resources, lines and expected values.
 #include "tests/vulkan/harness/script.h"
 
-#include "ir/fail.h"
-#include "ir/numbers.h"
-#include "tests/support/lines.h"
+#include "support/fail.h"
+#include "tests/common/lines.h"
 #include "tests/vulkan/harness/resources.h"
+
+#include <weft/numbers.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-// Makes a job, and what it should give, of a case in a data file (tests/support/cases.h).
+// Makes a job, and what it should give, of a case in a data file (tests/common/cases.h).
 //
 //   --- bind
 //   0.0: f32 count=8 = -99                    A buffer. Values repeat until it is full.
@@ -24,7 +24,7 @@
 // `stage: fragment` in as many pixels, eight to a row. They may use %lane, and there %pixel.
 #pragma once
 
-#include "tests/support/cases.h"
+#include "tests/common/cases.h"
 #include "tests/vulkan/harness/job.h"
 
 namespace weft::test {

@@ -1,0 +1,188 @@
+// Gathers what a shader needs from its pipeline.
+#include "lower/descriptors/resources.h"
+#include "lower/io/locations.h"
+#include "lower/memory/push_constants.h"
+#include "lower/memory/sizes.h"
+#include "lower/texture/binding.h"
+
+#include <weft/info.h>
+#include <weft/op_properties.h>
+#include <weft/passes.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace weft {
+
+namespace {
+
+bool is_interface(Storage storage) {
+  return storage == Storage::input || storage == Storage::output;
+}
+
+// Whether inputs and outputs are reached only by location and built-in, from a single function.
+bool is_interface_lowered(const Shader &shader) {
+  for (const Variable &variable : shader.variables()) {
+    if (variable.initializer && is_interface(shader.type(variable.value).storage()))
+      return false;
+  }
+  for (const Value v : shader.walk()) {
+    for (const Value operand : shader.operands(v)) {
+      if (is_interface(shader.type(operand).storage()))
+        return false;
+    }
+  }
+  return shader.first() == shader.entry_point();
+}
+
+// `all` has each location, and the same again for the second source of blending. A dynamic index
+// into an array of structures steps over the other members, so only what is declared like the
+// access counts as reached.
+void add_varying(const Shader &shader, Value v, Type type,
+                 std::span<const DeclaredLocation> declared, Vec<VaryingInfo> &all) {
+  const Attrs attrs = shader.attrs(v);
+  const uint32_t count = std::min(type.components() * (type.width() == 64 ? 2 : 1), 4U);
+  const uint32_t first = attrs.get(attr::location);
+  for (uint32_t location = first; location < first + attrs.get(attr::locations); ++location) {
+    uint32_t components = ((1U << count) - 1) << attrs.get(attr::first_component);
+    if (location != first && location < declared.size())
+      components &= declared[location].type == type.component() ? declared[location].components : 0;
+    if (components == 0)
+      continue;
+    const uint32_t row = 2 * location + (attrs.get(attr::second_source) ? 1 : 0);
+    all.resize(std::max(all.size(), row + 1));
+    VaryingInfo &varying = all[row];
+    varying = {location, varying.components | components, type.component(),
+               varying.qualifiers | attrs.get(attr::qualifiers), attrs.get(attr::second_source)};
+  }
+}
+
+template <class T, class Unwanted> void remove_from(Vec<T> &list, Unwanted unwanted) {
+  list.truncate(
+      static_cast<size_t>(std::remove_if(list.begin(), list.end(), unwanted) - list.begin()));
+}
+
+void add_builtin(const Shader &shader, Value v, DistanceCounts distances, Vec<BuiltIn> &all) {
+  const auto add = [&](BuiltIn builtin) {
+    if (std::ranges::count(all, builtin) == 0)
+      all.push_back(builtin);
+  };
+  if (!shader.get(v, attr::with_cull))
+    return add(shader.get(v, attr::builtin));
+  const std::optional<uint64_t> element =
+      shader.constant_bits(shader.operand(v, shader.op(v) == Op::store_builtin_output ? 1 : 0));
+  if (element.value_or(0) < distances.clip)
+    add(BuiltIn::clip_distance);
+  if (distances.cull != 0 && element.value_or(distances.clip) >= distances.clip)
+    add(BuiltIn::cull_distance);
+}
+
+void gather_interface(const Shader &shader, ShaderInfo &info) {
+  const DistanceCounts in = count_distances(shader, Storage::input);
+  const DistanceCounts out = count_distances(shader, Storage::output);
+  const Vec<DeclaredLocation> inputs = declared_locations(shader, Storage::input);
+  const Vec<DeclaredLocation> outputs = declared_locations(shader, Storage::output);
+  for (const Value v : shader.walk()) {
+    const Op op = shader.op(v);
+    if (op == Op::load_input || op == Op::interpolate_input)
+      add_varying(shader, v, shader.type(v), inputs, info.inputs);
+    else if (op == Op::store_output)
+      add_varying(shader, v, shader.type(shader.operand(v, 0)), outputs, info.outputs);
+    else if (op == Op::load_system_value || op == Op::interpolate_system_value)
+      add_builtin(shader, v, in, info.system_values);
+    else if (op == Op::store_builtin_output)
+      add_builtin(shader, v, out, info.builtin_outputs);
+  }
+  for (Vec<VaryingInfo> *list : {&info.inputs, &info.outputs})
+    remove_from(*list, [](const VaryingInfo &varying) { return varying.components == 0; });
+  std::ranges::sort(info.system_values);
+  std::ranges::sort(info.builtin_outputs);
+
+  const bool is_fragment = shader.stage() == Stage::fragment;
+  const auto has = [&](BuiltIn builtin) {
+    return std::ranges::count(is_fragment ? info.system_values : info.builtin_outputs, builtin) !=
+           0;
+  };
+  info.clip_distances = has(BuiltIn::clip_distance) || has(BuiltIn::cull_distance)
+                            ? (is_fragment ? in : out).clip
+                            : 0;
+  info.cull_distances = has(BuiltIn::cull_distance) ? (is_fragment ? in : out).cull : 0;
+  info.sample_shading = std::ranges::any_of(shader.variables(), [&](const Variable &variable) {
+    return turns_on_sample_shading(shader, variable);
+  });
+}
+
+void gather_bindings(const Shader &shader, Vec<BindingInfo> &bindings) {
+  const Vec<Set<Use>> uses = find_uses(shader);
+  for (const Variable &variable : shader.variables()) {
+    const Set<Use> all = uses[shader.variable_index(variable.value)] |
+                         Set<Use>(variable.decorations.get(Decoration::uses));
+    if (all.empty() || !is_resource(shader, variable))
+      continue;
+    bindings.push_back({variable.decorations.get(Decoration::set),
+                        variable.decorations.get(Decoration::binding),
+                        resource_type(shader, variable.value),
+                        descriptor_count(shader, shader.pointee(shader.type(variable.value))), all,
+                        variable.value});
+  }
+  std::ranges::sort(bindings, {}, [](const BindingInfo &it) {
+    return std::tuple(it.set, it.binding, it.variable.id);
+  });
+}
+
+bool writes_memory(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  if (op == Op::store || op == Op::atomic || op == Op::cmat_store) {
+    const Storage storage = shader.type(shader.operand(v, 0)).storage();
+    return storage == Storage::storage || storage == Storage::physical;
+  }
+  return shader.is(v, Trait::writes) &&
+         (shader.is(v, Trait::image) || op == Op::store_buffer || op == Op::atomic_buffer ||
+          op == Op::store_global || op == Op::atomic_global);
+}
+
+bool takes_derivatives(Op op) {
+  return op == Op::tex || op == Op::txb || op == Op::lod || is_derivative(op);
+}
+
+ShaderInfo gather(const Shader &shader) {
+  ShaderInfo info(shader.context());
+  gather_interface(shader, info);
+  gather_bindings(shader, info.bindings);
+  const ByteRange push = push_constants_read(shader);
+  info.push_constant_offset = push.start;
+  info.push_constant_size = push.end - push.start;
+  if (Set<Stage>(Stage::compute, Stage::task, Stage::mesh).has(shader.stage())) {
+    info.workgroup_size[0] = shader.mode(Mode::workgroup_size_x).value_or(1);
+    info.workgroup_size[1] = shader.mode(Mode::workgroup_size_y).value_or(1);
+    info.workgroup_size[2] = shader.mode(Mode::workgroup_size_z).value_or(1);
+  }
+  info.shared_size = Sizes(shader).lay_out(
+      shader.mode(Mode::shared_size).value_or(0),
+      [&](Value variable) { return shader.type(variable).storage() == Storage::workgroup; },
+      [](Value, uint32_t) {});
+  info.scratch_size = shader.mode(Mode::scratch_size).value_or(0);
+  info.early_fragment_tests = shader.has(Mode::early_fragment_tests);
+  for (const Value v : shader.walk()) {
+    const Op op = shader.op(v);
+    info.discards |= op == Op::kill || op == Op::terminate || op == Op::demote;
+    info.uses_derivatives |= takes_derivatives(op);
+    info.writes_memory |= writes_memory(shader, v);
+  }
+  return info;
+}
+
+} // namespace
+
+Result<ShaderInfo> gather_info(const Shader &shader) {
+  return attempt([&] {
+    if (is_interface_lowered(shader))
+      return gather(shader);
+    Shader lowered = shader.clone();
+    optimize(lowered).value();
+    lower_interface(lowered).value();
+    return gather(lowered);
+  });
+}
+
+} // namespace weft

@@ -1,0 +1,6 @@
+library_sources += files(
+  'divergence.cpp',
+  'dot.cpp',
+  'info.cpp',
+  'uses.cpp',
+)

@@ -1,0 +1,26 @@
+// The one definition of each ALU op, for constant folding and the interpreter alike.
+#pragma once
+
+#include <weft/op.h>
+#include <weft/type.h>
+
+namespace weft {
+
+// A scalar or a vector: one word for each component, zero above the component's width.
+struct AluOperand {
+  Type type;
+  const uint64_t *components = nullptr;
+};
+
+// Computes a well-typed instruction with Trait::alu whose operands and result are all scalars or
+// vectors, into `result[0]` to `result[type.components() - 1]`. Returns false where the
+// specification leaves some of the result undefined (a division by zero, too wide a shift); every
+// component is still written.
+WEFT_API bool evaluate_alu(Op op, Type type, Attrs attrs, std::span<const AluOperand> operands,
+                           uint64_t *result);
+
+// Whether each component of the result follows from the same component of each vector operand (and
+// from the scalar operands) alone.
+WEFT_API bool is_componentwise(Op op);
+
+} // namespace weft

@@ -1,0 +1,102 @@
+// What can be told from a pointer and the chain of derefs that leads to it.
+#pragma once
+
+#include <weft/shader.h>
+
+namespace weft {
+
+// Whether only this lane can see the memory.
+constexpr bool is_local(Storage storage) {
+  return storage == Storage::function || storage == Storage::private_;
+}
+// False for a type that is no pointer.
+constexpr bool is_local(Type pointer) { return is_local(pointer.storage()); }
+
+// Nothing can write this memory while the shader runs.
+constexpr bool is_read_only(Storage storage) {
+  return Set<Storage>(Storage::input, Storage::descriptor, Storage::uniform, Storage::push_constant,
+                      Storage::shader_record)
+      .has(storage);
+}
+
+constexpr bool selects_part(Op op) { return op == Op::deref_member || op == Op::deref_element; }
+
+// What is left of a pointer without its members and elements. The depth of types bounds the steps.
+inline Value deref_root(const Shader &shader, Value pointer) {
+  while (selects_part(shader.op(pointer)))
+    pointer = shader.operand(pointer, 0);
+  return pointer;
+}
+
+// As Shader::root_variable(), with the walk counted: nothing else bounds a chain of steps and
+// casts.
+inline Value find_variable(const Shader &shader, Value pointer) {
+  size_t steps = 0;
+  for (; shader.is(pointer, Trait::deref); ++steps)
+    pointer = shader.operand(pointer, 0);
+  shader.charge_budget(steps);
+  return shader.op(pointer) == Op::variable ? pointer : Value{};
+}
+
+// The memory of the buffers that descriptors name.
+constexpr bool is_buffer(Storage storage) {
+  return storage == Storage::uniform || storage == Storage::storage;
+}
+
+// Whether `type` is a whole buffer or an array of them, so that an index chooses a descriptor.
+inline bool holds_buffers(const Shader &shader, Storage storage, Type type) {
+  if (!is_buffer(storage))
+    return false;
+  const Type inner = shader.without_arrays(type);
+  return inner.is(Kind::struct_) && shader.info(inner).block;
+}
+
+inline bool points_at_buffers(const Shader &shader, Type pointer) {
+  return holds_buffers(shader, pointer.storage(), shader.pointee(pointer));
+}
+
+// Whether the op reads or writes what its first operand points at, and has `access` to say how.
+constexpr bool accesses_through_pointer(Op op) {
+  return op == Op::load || op == Op::store || op == Op::atomic || op == Op::cmat_load ||
+         op == Op::cmat_store;
+}
+
+// The flags that restrict how a compiler may order and cache accesses.
+inline constexpr Set<Access> ordering_access(Access::coherent, Access::volatile_);
+
+// The qualifiers of the variable, or of the member, that this pointer itself names.
+inline Set<Qualifier> own_qualifiers(const Shader &shader, Value pointer) {
+  if (shader.op(pointer) == Op::variable)
+    return shader.variable(pointer).decorations.qualifiers;
+  if (shader.op(pointer) != Op::deref_member)
+    return {};
+  const Type structure = shader.pointee(shader.type(shader.operand(pointer, 0)));
+  return shader.members(structure)[shader.get(pointer, attr::index)].decorations.qualifiers;
+}
+
+inline Set<Access> own_access(const Shader &shader, Value pointer) {
+  return shader.op(pointer) == Op::deref_buffer ? shader.get(pointer, attr::access)
+                                                : access_of(own_qualifiers(shader, pointer));
+}
+
+// The qualifiers of each member on the way to the pointee, and of the variable if it is known.
+inline Set<Qualifier> declared_qualifiers(const Shader &shader, Value pointer) {
+  Set<Qualifier> all = own_qualifiers(shader, pointer);
+  while (selects_part(shader.op(pointer))) {
+    pointer = shader.operand(pointer, 0);
+    all |= own_qualifiers(shader, pointer);
+  }
+  return all;
+}
+
+// What an access through a pointer says of itself, and what its memory is declared to be.
+inline Set<Access> effective_access(const Shader &shader, Value access) {
+  return shader.get(access, attr::access) |
+         access_of(declared_qualifiers(shader, shader.operand(access, 0)));
+}
+
+inline bool is_volatile(const Shader &shader, Value access) {
+  return effective_access(shader, access).has(Access::volatile_);
+}
+
+} // namespace weft

@@ -1,0 +1,328 @@
+// Finds each descriptor through the pipeline layout, at the instruction that uses it.
+//
+//                     flat                       memory
+//   tex(&images[i])   tex(index=slot, offset=i)  tex(handle=load_descriptor(offset + i * stride))
+//   &buffers[i]       buffer_at(slot + i)        buffer_at(load_descriptor(offset + i * stride))
+//
+// lower_descriptors() rewrites the texture and image instructions, with the places found here.
+#include "lower/common.h"
+#include "lower/descriptors/resources.h"
+#include "lower/memory/push_constants.h"
+#include "lower/memory/sizes.h"
+#include "lower/texture/binding.h"
+
+#include <weft/passes.h>
+#include <weft/pointers.h>
+
+#include <algorithm>
+
+namespace weft {
+
+namespace {
+
+using enum DescriptorType;
+
+// Vulkan's table of the descriptor types that each kind of variable may be bound to.
+bool serves(DescriptorType bound, DescriptorType wanted) {
+  if (bound == combined_image_sampler)
+    return wanted <= sampled_image;
+  if (bound == uniform_buffer_dynamic || bound == inline_uniform_block)
+    return wanted == uniform_buffer;
+  return bound == wanted || bound == mutable_ ||
+         (bound == storage_buffer_dynamic && wanted == storage_buffer);
+}
+
+// Gives the slot, handle or address of a descriptor, and records its place on the variable.
+class Locator {
+public:
+  Locator(Shader &shader, const DescriptorOptions &options, std::span<const LayoutBinding> bindings)
+      : shader_(shader), options_(options), bindings_(bindings) {}
+
+  bool gives_slots() const {
+    return options_.style == DescriptorStyle::flat && options_.callback.find == nullptr;
+  }
+
+  uint32_t first_slot(Value variable, DescriptorKind kind) const {
+    const LayoutBinding &binding = binding_of(variable);
+    if (binding.type == mutable_)
+      unsupported("set ", binding.set, " binding ", binding.binding,
+                  " is mutable, which flat slots cannot be");
+    return kind == DescriptorKind::sampler ? binding.sampler_slot : binding.slot;
+  }
+
+  Value find(Builder &b, Value variable, DescriptorKind kind, Sum element, bool non_uniform) const {
+    if (options_.callback.find != nullptr)
+      return ask_driver(b, variable, kind, element.value(b, types::u32), non_uniform);
+    const Attrs attrs = attr::non_uniform(non_uniform);
+    if (options_.style == DescriptorStyle::memory)
+      return load_from_memory(b, variable, kind, element, attrs);
+    const Value slot = entry(b, variable, Decoration::slot, first_slot(variable, kind), element);
+    if (kind != DescriptorKind::acceleration_structure)
+      return slot;
+    return load(b, kind, slot, attrs | attr::table(Table::acceleration_structure));
+  }
+
+private:
+  const LayoutBinding &binding_of(Value variable) const {
+    const DescriptorAddress address = address_of(shader_, variable);
+    const auto key = [](const LayoutBinding &it) { return std::pair(it.set, it.binding); };
+    const auto found =
+        std::ranges::equal_range(bindings_, std::pair(address.set, address.binding), {}, key);
+    const auto refuse = [&](auto... why) {
+      malformed("set ", address.set, " binding ", address.binding, why...);
+    };
+    if (found.empty())
+      refuse(" is not in the pipeline layout");
+    const DescriptorType wanted = resource_type(shader_, variable);
+    const auto fits = [&](const LayoutBinding &it) { return serves(it.type, wanted); };
+    if (std::ranges::none_of(found, fits))
+      refuse(" is a ", name_of(wanted), " in the shader, but a ", name_of(found.front().type),
+             " in the layout");
+    const uint32_t plane = plane_of(shader_, variable);
+    const auto binding = std::ranges::find_if(
+        found, [&](const LayoutBinding &it) { return fits(it) && it.plane == plane; });
+    if (binding == found.end())
+      refuse(" has no descriptor for plane ", plane, " in the layout");
+    if (!binding->stages.empty() && !binding->stages.has(shader_.stage()))
+      refuse(" is not visible to the ", stage_name(shader_.stage()), " stage");
+    const uint32_t count = descriptor_count(shader_, shader_.pointee(shader_.type(variable)));
+    const uint32_t room = binding->type == inline_uniform_block ? 1 : binding->count;
+    if (count > room || binding->count == 0)
+      refuse(" has ", count, " descriptors in the shader, but ", room, " in the layout");
+    if (binding->set > attr::descriptor_set.mask() >> attr::descriptor_set.shift)
+      unsupported("set ", binding->set, " has too high a number");
+    return *binding;
+  }
+
+  Value entry(Builder &b, Value variable, Decoration key, uint32_t first, Sum element) const {
+    shader_.variable(variable).decorations.set(key, first);
+    element.constant += first;
+    return element.value(b, types::u32);
+  }
+
+  static Value load(Builder &b, DescriptorKind kind, Value where, Attrs attrs) {
+    constexpr uint32_t words[] = {1, 1, 4, 4, 2};
+    return b.emit(Op::load_descriptor, types::u32.vector(words[static_cast<size_t>(kind)]), {where},
+                  attrs);
+  }
+
+  Value load_from_memory(Builder &b, Value variable, DescriptorKind kind, Sum element,
+                         Attrs attrs) const {
+    const LayoutBinding &binding = binding_of(variable);
+    const bool is_sampler = kind == DescriptorKind::sampler;
+    const Attrs set = attr::descriptor_set(binding.set);
+    if (is_dynamic(binding.type) || (is_sampler && binding.immutable_samplers)) {
+      const Decoration key = is_sampler ? Decoration::sampler_slot : Decoration::slot;
+      return load(b, kind, entry(b, variable, key, binding.table_entry, element),
+                  attrs | set | attr::table(is_sampler ? Table::immutable : Table::dynamic));
+    }
+    const bool combined = binding.type == combined_image_sampler || binding.type == mutable_;
+    const uint32_t part = is_sampler && combined ? handle_bytes : 0;
+    const bool only_sampler = resource_type(shader_, variable) == sampler;
+    Decorations &decorations = shader_.variable(variable).decorations;
+    decorations.set(Decoration::offset, binding.offset + (only_sampler ? part : 0));
+    decorations.set(Decoration::stride, binding.stride);
+
+    if (binding.type == inline_uniform_block) {
+      const Value address =
+          b.emit(Op::descriptor_address, types::u32.vector(2), {b.u32(binding.offset)}, set);
+      return b.vector(
+          {b.extract(address, 0), b.extract(address, 1), b.u32(binding.count), b.u32(0)});
+    }
+    Sum offset{.constant = binding.offset + part + element.constant * binding.stride};
+    if (element.dynamic)
+      offset.add(b, types::u32, element.dynamic, binding.stride);
+    return load(b, kind, offset.value(b, types::u32), attrs | set);
+  }
+
+  Value ask_driver(Builder &b, Value variable, DescriptorKind kind, Value element,
+                   bool non_uniform) const {
+    const DescriptorAddress address = address_of(shader_, variable);
+    const Value answer = options_.callback.find(
+        options_.callback.user, b,
+        {kind, address.set, address.binding, element, non_uniform, plane_of(shader_, variable)});
+    if (!answer)
+      unsupported("the driver has no descriptor for set ", address.set, " binding ",
+                  address.binding);
+    const Type type = answer.id < shader_.value_bound() ? shader_.type(answer) : Type{};
+    const bool fits = kind <= DescriptorKind::sampler ||
+                      (kind == DescriptorKind::acceleration_structure
+                           ? type.width() * type.components() == 64
+                           : type.width() == 32 && (type.is_scalar() || type.components() == 4));
+    if (!type.is_integer() || !fits)
+      malformed("the driver's ", name_of(kind), " descriptor has the wrong type");
+    return answer;
+  }
+
+  Shader &shader_;
+  const DescriptorOptions &options_;
+  std::span<const LayoutBinding> bindings_;
+};
+
+void lower_images(Shader &shader, Locator &locator, bool index_in_offset) {
+  static constexpr auto kind_of = [](const DescriptorUse &use) {
+    return use.kind == SlotKind::sampler ? DescriptorKind::sampler : DescriptorKind::image;
+  };
+  const DescriptorMap map{
+      .user = &locator,
+      .first_slot =
+          [](void *user, const DescriptorUse &use) {
+            return static_cast<Locator *>(user)->first_slot(use.variable, kind_of(use));
+          },
+      .handle =
+          [](void *user, Builder &b, const DescriptorUse &use) {
+            return static_cast<Locator *>(user)->find(b, use.variable, kind_of(use),
+                                                      {use.offset, use.element}, use.non_uniform);
+          }};
+  Lowerings rules = locator.gives_slots()
+                        ? Lowerings{Lowering::sampler_index, Lowering::image_index}
+                        : Lowerings{Lowering::bindless};
+  rules.set(Lowering::index_in_offset, index_in_offset);
+  lower_descriptors(shader, rules, map).value();
+}
+
+// Buffers and acceleration structures.
+class BufferFinder {
+public:
+  BufferFinder(Shader &shader, const Locator &locator)
+      : shader_(shader), locator_(locator), b_(shader), paths_(shader) {
+    for (const Variable &variable : shader.variables()) {
+      if (!is_resource(shader, variable))
+        continue;
+      const DescriptorType type = resource_type(shader, variable.value);
+      if (type == uniform_buffer || type == storage_buffer || type == acceleration_structure)
+        paths_[variable.value] = {variable.value, shader.pointee(shader.type(variable.value))};
+    }
+  }
+
+  void run(Value &at) {
+    for (const Value v : shader_.walk()) {
+      at = v;
+      b_.before(position_before(shader_, v));
+      const Operands operands = shader_.operands(v);
+      for (uint32_t i = 0; i < operands.size(); ++i) {
+        if (const Path path = paths_[operands[i]]; path.variable && !visit(v, i, path))
+          break;
+      }
+    }
+    at = {};
+  }
+
+private:
+  struct Path {
+    Value variable;
+    Type left; // of the variable's type: an array until one descriptor has been chosen
+    Sum element = {};
+    bool non_uniform = false;
+    bool inside = false; // the buffer has been found already
+  };
+
+  // False once `v` is gone.
+  bool visit(Value v, uint32_t index, Path path) {
+    const Op op = shader_.op(v);
+    if (!path.inside && shader_.is(v, Trait::deref) &&
+        (path.left.is(Kind::array) || steps_over_buffers(v))) {
+      choose_element(v, path);
+      return true;
+    }
+    if (shader_.type(path.variable).storage() == Storage::descriptor) {
+      replace_structure_load(v, path);
+      return false;
+    }
+    if (!path.inside)
+      shader_.set_operand(v, index, find_buffer(shader_.type(shader_.operand(v, index)), path));
+    path.inside = true;
+    if (shader_.is(v, Trait::deref))
+      paths_[v] = path;
+    else if (index == 0 && accesses_through_pointer(op))
+      shader_.set(v, attr::access,
+                  shader_.get(v, attr::access) |
+                      access_of(shader_.variable(path.variable).decorations.qualifiers));
+    return true;
+  }
+
+  // A step from a whole buffer goes to another of its array of descriptors.
+  bool steps_over_buffers(Value deref) const {
+    return shader_.op(deref) == Op::deref_step && points_at_buffers(shader_, shader_.type(deref));
+  }
+
+  void choose_element(Value deref, Path path) {
+    const Op op = shader_.op(deref);
+    const Type pointee = shader_.pointee(shader_.type(deref));
+    if (op == Op::deref_element || steps_over_buffers(deref)) {
+      if (op == Op::deref_element)
+        path.left = shader_.info(path.left).element;
+      path.element.add(b_, types::u32, shader_.operand(deref, 1),
+                       descriptor_count(shader_, path.left));
+      path.non_uniform |= shader_.get(deref, attr::non_uniform) && path.element.dynamic;
+    } else if (op != Op::deref_cast) {
+      unsupported("an array of descriptors can only be indexed");
+    } else if (pointee && !pointee.is(Kind::array)) { // an untyped pointer to the first element
+      path.left = pointee;
+    }
+    paths_[deref] = path;
+  }
+
+  Value find_buffer(Type pointer, const Path &path) {
+    if (path.left.is(Kind::array))
+      unsupported("an array of descriptors can only be indexed");
+    const DescriptorKind kind = pointer.storage() == Storage::uniform
+                                    ? DescriptorKind::uniform_buffer
+                                    : DescriptorKind::storage_buffer;
+    const Value found = locator_.find(b_, path.variable, kind, path.element, path.non_uniform);
+    return b_.emit(Op::buffer_at, pointer, {found}, attr::non_uniform(path.non_uniform));
+  }
+
+  void replace_structure_load(Value v, const Path &path) {
+    if (shader_.op(v) != Op::load || !shader_.type(v).is(Kind::acceleration_structure))
+      unsupported("an acceleration structure's descriptor can only be loaded");
+    const Value address = locator_.find(b_, path.variable, DescriptorKind::acceleration_structure,
+                                        path.element, path.non_uniform);
+    shader_.replace(v, b_.emit(Op::acceleration_structure_at, shader_.type(v), {address}));
+  }
+
+  Shader &shader_;
+  const Locator &locator_;
+  Builder b_;
+  ValueMap<Path> paths_;
+};
+
+void check_push_constants(const Shader &shader, uint32_t bytes) {
+  const ByteRange read = push_constants_read(shader);
+  if (read.end > bytes)
+    malformed("the shader reads ", read.end, " bytes of push constants, but the layout has ",
+              bytes);
+}
+
+// lower_descriptors() passes over what it cannot follow.
+void refuse_hidden_descriptors(const Shader &shader, Value &at) {
+  for (const Value v : shader.walk()) {
+    for (const Value operand : shader.operands(v)) {
+      if (shader.op(operand) == Op::variable && is_resource(shader, shader.variable(operand))) {
+        at = v;
+        unsupported("a descriptor must be chosen by indexing its variable");
+      }
+    }
+  }
+}
+
+} // namespace
+
+Result<> apply_layout(Shader &shader, const DescriptorOptions &options) {
+  return run_on_entry_point(shader, [&](Value &at) {
+    const bool derives = !options.layout && options.callback.find == nullptr;
+    const Vec<LayoutBinding> derived =
+        derives ? derive_layout(shader).value() : Vec<LayoutBinding>(shader.context());
+    const PipelineLayout layout = options.layout.value_or(PipelineLayout{derived});
+    if (layout.push_constant_bytes)
+      check_push_constants(shader, *layout.push_constant_bytes);
+    record_uses(shader);
+    Locator locator(shader, options, layout.bindings);
+    lower_images(shader, locator, options.index_in_offset);
+    BufferFinder(shader, locator).run(at);
+    remove_dead_code(shader).value();
+    refuse_hidden_descriptors(shader, at);
+  });
+}
+
+} // namespace weft

@@ -1,0 +1,70 @@
+// Passes over the table of variables: removing unused ones, and zeroing shared ones.
+#include "ir/verify/typing.h"
+#include "lower/io/locations.h"
+
+#include <weft/driver.h>
+
+namespace weft {
+
+namespace {
+
+// The storage that a lowered instruction reaches without naming a variable.
+Set<Storage> storage_behind(const Shader &shader, Value v) {
+  switch (shader.op(v)) {
+  case Op::load_input:
+  case Op::interpolate_input:
+  case Op::load_system_value:
+  case Op::interpolate_system_value:
+    return Storage::input;
+  case Op::load_output:
+  case Op::store_output:
+  case Op::load_builtin_output:
+  case Op::store_builtin_output:
+    return Storage::output;
+  case Op::load_at:
+    return Set<Storage>(shader.get(v, attr::storage)) & Storage::push_constant;
+  default:
+    return {};
+  }
+}
+
+// An initialized output is written, and transform feedback lays out its buffers by declaration.
+bool is_needed_anyway(const Shader &shader, const Variable &variable) {
+  const Decorations &decorations = variable.decorations;
+  if (shader.type(variable.value).storage() == Storage::output)
+    return variable.initializer || shader.has(Mode::xfb);
+  return decorations.has(Decoration::slot) || decorations.has(Decoration::sampler_slot) ||
+         decorations.has(Decoration::uses) || turns_on_sample_shading(shader, variable);
+}
+
+} // namespace
+
+Result<> remove_unused_variables(Shader &shader) {
+  return attempt([&] {
+    ValueMap<bool> used(shader);
+    Set<Storage> lowered;
+    for (const Value v : shader.walk()) {
+      lowered |= storage_behind(shader, v);
+      for (const Value operand : shader.operands(v))
+        used[operand] = true;
+    }
+    shader.remove_variables([&](const Variable &variable) {
+      return !used[variable.value] && !lowered.has(shader.type(variable.value).storage()) &&
+             !is_needed_anyway(shader, variable);
+    });
+  });
+}
+
+Result<> zero_shared_memory(Shader &shader) {
+  return attempt([&] {
+    for (const Variable &variable : shader.variables()) {
+      const Type pointer = shader.type(variable.value);
+      const Type pointee = shader.pointee(pointer);
+      if (pointer.storage() == Storage::workgroup && !variable.initializer &&
+          shader.is_value_type(pointee))
+        shader.variable(variable.value).initializer = shader.zero(pointee);
+    }
+  });
+}
+
+} // namespace weft

@@ -1,0 +1,117 @@
+// Dynamically indexed locals as selects.
+//
+//   x = a[i]    ->    x = i == 2 ? a[2] : i == 1 ? a[1] : a[0]
+//   a[i] = x    ->    a[0] = i == 0 ? x : a[0];  a[1] = i == 1 ? x : a[1];  ...
+//
+// Every index is then a constant, so the standard passes make SSA values of the elements.
+#include "lower/common.h"
+
+#include <weft/driver.h>
+#include <weft/passes.h>
+#include <weft/pointers.h>
+
+namespace weft {
+
+namespace {
+
+class Indexing {
+public:
+  Indexing(Shader &shader, uint32_t most_elements)
+      : shader_(shader), b_(shader), roots_(shader), dynamic_(shader), chain_(shader.context()),
+        most_elements_(most_elements) {}
+
+  bool run(Value &at) {
+    bool changed = false;
+    for (const Value v : shader_.walk()) {
+      at = v;
+      const Op op = shader_.op(v);
+      if (selects_part(op)) {
+        dynamic_[v] = is_dynamic_step(v) || dynamic_[shader_.operand(v, 0)];
+      } else if ((op == Op::load || op == Op::store) && is_wanted(shader_.operand(v, 0))) {
+        rewrite(v);
+        changed = true;
+      }
+    }
+    at = {};
+    return changed;
+  }
+
+private:
+  bool is_dynamic_step(Value deref) const {
+    return shader_.op(deref) == Op::deref_element &&
+           !shader_.constant_bits(shader_.operand(deref, 1)) &&
+           shader_.child_count(shader_.pointee(shader_.type(shader_.operand(deref, 0)))) != 0;
+  }
+
+  bool is_wanted(Value pointer) {
+    const Value root = roots_.root(pointer);
+    return dynamic_[pointer] && root && is_local(shader_.type(root).storage()) &&
+           !roots_.escapes(root) &&
+           shader_.leaf_count(shader_.pointee(shader_.type(root))) <= most_elements_;
+  }
+
+  void rewrite(Value access) {
+    chain_.clear();
+    Value pointer = shader_.operand(access, 0);
+    for (; dynamic_[pointer]; pointer = shader_.operand(pointer, 0))
+      chain_.push_back(pointer);
+    b_.before(access);
+    access_ = access;
+    result_ = {};
+    visit(pointer, chain_.size(), {});
+    shader_.replace(access, result_);
+  }
+
+  // Follows the last `steps` of the chain from `pointer`, in every way that they can go. The depth
+  // is that of the variable's type.
+  void visit(Value pointer, uint32_t steps, Value chosen) {
+    if (steps == 0)
+      return access_candidate(pointer, chosen);
+    const Value step = chain_[steps - 1];
+    if (!is_dynamic_step(step)) {
+      const Value copy = b_.copy(step);
+      shader_.set_operand(copy, 0, pointer);
+      return visit(copy, steps - 1, chosen);
+    }
+    const Value index = shader_.operand(step, 1);
+    const Type type = shader_.type(index);
+    const uint64_t reachable = uint64_t{1} << (type.width() - 1);
+    const uint32_t count = shader_.child_count(shader_.pointee(shader_.type(pointer)));
+    for (uint32_t i = 0; i < count && i < reachable; ++i) {
+      const Value hit = b_.alu(Op::ieq, {index, shader_.constant(type, i)});
+      const Value both = chosen ? b_.alu(Op::band, {chosen, hit}) : hit;
+      visit(b_.child(pointer, i), steps - 1, both);
+    }
+  }
+
+  void access_candidate(Value pointer, Value chosen) {
+    const Attrs attrs = shader_.attrs(access_);
+    const Value held = b_.load(pointer, attrs);
+    if (shader_.op(access_) == Op::store)
+      b_.store(pointer, b_.select(chosen, shader_.operand(access_, 1), held), attrs);
+    else
+      result_ = result_ ? b_.select(chosen, held, result_) : held;
+  }
+
+  Shader &shader_;
+  Builder b_;
+  const PointerRoots roots_;
+  ValueMap<bool> dynamic_;
+  Vec<Value> chain_; // from the access's pointer back to the first dynamic step
+  uint32_t most_elements_;
+  Value access_;
+  Value result_;
+};
+
+} // namespace
+
+Result<> lower_indexing_to_selects(Shader &shader, uint32_t most_elements) {
+  return run_on_entry_point(shader, [&](Value &at) {
+    if (!Indexing(shader, most_elements).run(at))
+      return;
+    remove_dead_code(shader).value();
+    optimize(shader).value();
+  });
+}
+
+} // namespace weft

@@ -1,0 +1,81 @@
+// Measures every type of a shader once.
+#include "lower/memory/sizes.h"
+
+#include "support/fail.h"
+
+#include <algorithm>
+
+namespace weft {
+
+// A type's parts come before it in the table.
+Sizes::Sizes(const Shader &shader)
+    : shader_(shader), rows_(shader.context()), offsets_(shader.context()) {
+  for (const TypeInfo &info : shader.type_table()) {
+    if (info.kind == Kind::struct_) {
+      rows_.push_back(measure_structure(Type::make(Kind::struct_, rows_.size())));
+    } else {
+      const Extent element = natural(info.element);
+      rows_.push_back({{capped_size(element.size * info.length), element.alignment}, 0});
+    }
+  }
+}
+
+Sizes::Row Sizes::measure_structure(Type structure) {
+  const TypeInfo &info = shader_.info(structure);
+  offsets_.resize(std::max(offsets_.size(), info.first_member + info.length));
+  Row row{{0, 1}, 0};
+  uint32_t number = info.first_member;
+  for (const Member &member : shader_.members(structure)) {
+    const Extent extent = natural(member.type);
+    const uint64_t offset = offsets_[number++] = round_up(row.natural.size, extent.alignment);
+    row.natural = {capped_size(offset + extent.size),
+                   std::max(row.natural.alignment, extent.alignment)};
+    row.stated =
+        std::max(row.stated, capped_size(member.decorations.get(Decoration::offset) +
+                                         stated_size(member.type, MatrixLayout::of(member))));
+  }
+  row.natural.size = round_up(row.natural.size, row.natural.alignment);
+  return row;
+}
+
+Sizes::Extent Sizes::natural(Type type) const {
+  if (type.is_in_table())
+    return rows_[type.payload()].natural;
+  const bool is_matrix = type.is(Kind::matrix);
+  const Type vector = is_matrix ? type.column() : type;
+  if (!vector.is_plain())
+    return {0, 1};
+  const uint32_t bytes = component_bytes(vector);
+  return {uint64_t{bytes} * vector.components() * (is_matrix ? type.columns() : 1), bytes};
+}
+
+uint64_t Sizes::stated_size(Type type, MatrixLayout matrix) const {
+  uint64_t before_last = 0;
+  for (; type.is(Kind::array); type = shader_.info(type).element) {
+    const TypeInfo &array = shader_.info(type);
+    before_last =
+        capped_size(before_last + uint64_t{array.stride} * (std::max(array.length, 1U) - 1));
+  }
+  if (!type.is(Kind::matrix))
+    return capped_size(before_last +
+                       (type.is_in_table() ? rows_[type.payload()].stated : natural_size(type)));
+  const uint32_t rows = type.column().components();
+  const uint32_t lines = matrix.row_major ? rows : type.columns();
+  const uint32_t line_bytes = (matrix.row_major ? type.columns() : rows) * (type.width() / 8);
+  return capped_size(before_last + uint64_t{matrix.stride} * (lines - 1) + line_bytes);
+}
+
+bool Sizes::has_stated_layout(Value variable) const {
+  const Type pointer = shader_.type(variable);
+  const Type type = shader_.pointee(pointer);
+  return pointer.storage() == Storage::workgroup && type.is(Kind::struct_) &&
+         shader_.info(type).block;
+}
+
+uint32_t Sizes::checked(uint64_t bytes) {
+  if (bytes > INT32_MAX)
+    fail(ErrorKind::limit, {"more than ", INT32_MAX, " bytes of shared or scratch memory"});
+  return static_cast<uint32_t>(bytes);
+}
+
+} // namespace weft

@@ -1,8 +1,0 @@
-library_sources += files(
-  'builtin.cpp',
-  'exactness.cpp',
-  'limits.cpp',
-  'read_json.cpp',
-  'target.cpp',
-  'write_json.cpp',
-)

@@ -1,0 +1,29 @@
+configure_file(
+  output: 'version.h',
+  configuration: {'WEFT_VERSION': '"@0@"'.format(meson.project_version())},
+)
+library_sources += custom_target(
+  output: 'code_digest.h',
+  depfile: 'code_digest.d',
+  command: [
+    python,
+    files('generate_code_digest.py'),
+    '@OUTPUT@',
+    '@DEPFILE@',
+    files('../meson.build'),
+    grammar_inc,
+    meson.project_source_root() / 'include',
+    meson.project_source_root() / 'support',
+    meson.project_source_root() / 'ir',
+    meson.project_source_root() / 'analysis',
+    meson.project_source_root() / 'spirv',
+    meson.project_source_root() / 'opt',
+    meson.project_source_root() / 'lower',
+    meson.project_source_root() / 'vulkan',
+    meson.current_source_dir(),
+  ],
+)
+library_sources += files(
+  'cache.cpp',
+  'pipeline.cpp',
+)

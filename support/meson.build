@@ -1,0 +1,7 @@
+library_sources += files(
+  'checksum.cpp',
+  'error.cpp',
+  'hash_table.cpp',
+  'heap.cpp',
+  'suggest.cpp',
+)

@@ -1,0 +1,347 @@
+// The reader's cases. spirv-val judges each input, and each valid one also goes through the writer.
+//
+// Options, besides those of tests/common/cases.h:
+//
+//   valid: no         spirv-val must reject the input: the default where an error is expected
+//   entry, stage      which entry point to read
+//   spec: 1=5 2=0x10  specializations
+//   device: Shader    the device's capabilities
+//   passes: a,b       run before the result is compared; `standard` is the standard pipeline
+//   written: other    the writer says the same with other instructions
+#include "spirv/read/reader.h"
+#include "support/fail.h"
+#include "tests/common/cases.h"
+#include "tests/common/lines.h"
+#include "tests/common/shorthand.h"
+
+#include <weft/pipeline.h>
+#include <weft/spirv_writer.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <set>
+
+namespace weft::test {
+namespace {
+
+using spirv::Enumerant;
+using spirv::Group;
+
+Result<Shader> read_case(Context &context, const Case &test, std::span<const uint32_t> words) {
+  std::vector<Specialization> specializations;
+  for (const std::string &item : test.list("spec"))
+    specializations.push_back({static_cast<uint32_t>(std::stoul(item)),
+                               std::stoull(item.substr(item.find('=') + 1), nullptr, 0)});
+  const std::vector<std::string> names = test.list("device");
+  std::vector<uint32_t> device;
+  for (const Enumerant &capability : spirv::enumerants(Group::capability)) {
+    if (std::ranges::count(names, capability.name) != 0)
+      device.push_back(capability.value);
+  }
+  const std::string entry = test.option("entry");
+  ReadOptions options{entry, stage_from_name(test.option("stage")), specializations};
+  if (test.has("device"))
+    options.capabilities = device;
+  return read_spirv(context, words, options);
+}
+
+// The modes, the decorated variables and the operations, less those that only move values about.
+std::multiset<std::string> essence(const Shader &shader) {
+  std::multiset<std::string> found;
+  for (const auto &[mode, value] : shader.modes()) {
+    if (mode != Mode::frozen_defaults)
+      found.insert(join({name_of(mode), "=", value}));
+  }
+  for (const Variable &variable : shader.variables()) {
+    std::string text;
+    for (uint32_t key = 0; key < count_of<Decoration>; ++key) {
+      if (const auto decoration = static_cast<Decoration>(key);
+          variable.decorations.has(decoration))
+        text += join({name_of(decoration), "=", variable.decorations.get(decoration), " "});
+    }
+    if (!text.empty())
+      found.insert(join({text, variable.decorations.qualifiers.bits}));
+  }
+  for (const Value v : shader.walk()) {
+    const Op op = shader.op(v);
+    const bool moves = op >= Op::construct && op <= Op::bitcast;
+    const bool is_local = (op == Op::load || op == Op::store) &&
+                          shader.type(shader.operand(v, 0)).storage() == Storage::function;
+    Attrs attrs = shader.attrs(v);
+    if (op == Op::load || op == Op::store || op == Op::cmat_store)
+      attrs.set(attr::align, 0); // a hint, but for physical pointers
+    if (!moves && !is_local && !shader.is(v, Trait::structure) && !shader.is(v, Trait::deref))
+      found.insert(join({shader.info(op).name, " ", attrs.bits}));
+  }
+  return found;
+}
+
+Shader written_and_read(const Case &test, const Shader &shader) {
+  const Vec<uint32_t> words = must(write_spirv(shader));
+  EXPECT_EQ(validation_fault(words, test.environment()), "") << "written from\n" << print(shader);
+  return must(read_spirv(shader.context(), words));
+}
+
+void expect_back_from_writer(const Case &test, Shader shader) {
+  written_and_read(test, shader);
+  must(run_standard_pipeline(shader));
+  ASSERT_TRUE(is_sound(shader));
+  Shader back = written_and_read(test, shader);
+  must(run_standard_pipeline(back));
+  EXPECT_TRUE(test.option("written") == "other" || essence(back) == essence(shader))
+      << print(shader) << "came back as\n"
+      << print(back);
+}
+
+// With an operand changed, a module gives an error, or IR that verifies and that the passes can
+// take.
+void expect_safe_when_damaged(Context &context, const std::vector<uint32_t> &words) {
+  std::minstd_rand random(static_cast<uint32_t>(words.size()));
+  for (int round = 0; round < 20; ++round) {
+    std::vector<uint32_t> damaged = words;
+    const size_t at = words.size() - 1 - random() % (words.size() - spirv::header_words);
+    damaged[at] = words[at] >> 16 != 0 ? words[at] + random() % 7 - 3 : random() % words[3];
+    Result<Shader> shader = read_spirv(context, damaged);
+    if (!shader)
+      continue;
+    Result<> verdict = verify(*shader);
+    if (verdict && run_standard_pipeline(*shader))
+      verdict = verify(*shader);
+    ASSERT_TRUE(verdict) << verdict.error().message() << "\n" << disassemble(damaged);
+  }
+}
+
+TEST(Reader, Cases) {
+  for_each_case("spirv/read", [](const Case &test) {
+    const std::vector<uint32_t> words = test.words();
+    const std::string fault = validation_fault(words, test.environment());
+    EXPECT_EQ(fault.empty(), test.option("valid", test.has("error") ? "no" : "yes") == "yes")
+        << fault;
+    Context context;
+    Result<Shader> shader = read_case(context, test, words);
+    if (const std::string passes = test.option("passes"); shader && !passes.empty())
+      must(passes == "standard" ? run_standard_pipeline(*shader) : run_passes(*shader, passes));
+    expect_outcome(test, shader);
+    expect_safe_when_damaged(context, words);
+    if (shader && fault.empty())
+      expect_back_from_writer(test, *std::move(shader));
+  });
+}
+
+// ---- What the grammar enables
+
+bool is_enabled(const Enumerant &row) {
+  return row.group == Group::capability
+             ? spirv::is_supported_capability(row.value)
+             : row.capability_count == 0 ||
+                   std::ranges::any_of(row.capabilities(), spirv::is_supported_capability);
+}
+
+bool is_handled(const Enumerant &row) {
+  return row.group == Group::opcode && spirv::opcode_info(row.value).handler != 0;
+}
+
+// The words of every case that the reader accepts.
+std::set<std::string> exercised_words() {
+  std::set<std::string> words;
+  for (const Case &test : read_cases("spirv/read")) {
+    const std::string text = test.has("error") ? "" : test.assembly();
+    for (const std::string_view word : split(text, " |\n"))
+      words.emplace(word);
+  }
+  return words;
+}
+
+TEST(Support, EverythingThatASupportedCapabilityEnablesIsExercised) {
+  // The grammar ties these to no capability, or to a supported one, but they are for OpenCL, are
+  // reserved, or go with a vendor's capability.
+  const std::set<std::string> left_out = {
+      "OpUntypedGroupAsyncCopyKHR", "CrossWorkgroup",        "IMix",
+      "WeightTextureQCOM",          "BlockMatchTextureQCOM", "BlockMatchSamplerQCOM"};
+  const std::set<std::string> exercised = exercised_words();
+  for (uint8_t group = 0; group <= static_cast<uint8_t>(Group::storage_class); ++group) {
+    for (const Enumerant &row : spirv::enumerants(static_cast<Group>(group))) {
+      if ((is_enabled(row) || is_handled(row)) && row.group != Group::capability) {
+        EXPECT_TRUE(exercised.contains(row.name) || left_out.contains(row.name))
+            << row.name << " needs a case";
+      }
+    }
+  }
+}
+
+TEST(Support, ACapabilityIsAcceptedOrRefusedByName) {
+  std::vector<uint32_t> words = assemble(expand_shorthand("", {}));
+  for (const Enumerant &capability : spirv::enumerants(Group::capability)) {
+    words[spirv::header_words + 1] = capability.value;
+    Context context;
+    const Result<Shader> shader = read_spirv(context, words);
+    ASSERT_EQ(static_cast<bool>(shader), is_enabled(capability)) << capability.name;
+    if (!shader) {
+      EXPECT_EQ(shader.error().kind, ErrorKind::unsupported);
+      EXPECT_TRUE(passes_checks(shader.error().cause, join({"capability ", capability.name})));
+    }
+  }
+}
+
+TEST(Support, HasEveryCoreKhrAndExtCapabilityOfVulkan) {
+  if (!std::filesystem::exists(WEFT_VULKAN_REGISTRY))
+    GTEST_SKIP() << "Vulkan-Headers came without vk.xml";
+  const std::string registry = read_file(WEFT_VULKAN_REGISTRY);
+  int required = 0;
+  for (const Enumerant &capability : spirv::enumerants(Group::capability)) {
+    const size_t start = registry.find(join({"<spirvcapability name=\"", capability.name, "\""}));
+    if (start == std::string::npos)
+      continue;
+    const std::string enables = registry.substr(start, registry.find("</spirvcap", start) - start);
+    const auto names = [&](const char *kind) { return enables.find(kind) != std::string::npos; };
+    if (names("VK_VERSION_") || names("VK_KHR_") || names("VK_EXT_")) {
+      EXPECT_TRUE(is_enabled(capability)) << capability.name;
+      ++required;
+    }
+  }
+  EXPECT_GT(required, 100);
+}
+
+std::string instructions_of(const Enumerant &capability) {
+  std::string text;
+  for (const Enumerant &row : spirv::enumerants(Group::opcode)) {
+    if (is_handled(row) && std::ranges::count(row.capabilities(), capability.value) != 0)
+      text += join({text.empty() ? "" : ", ", row.name});
+  }
+  return text;
+}
+
+TEST(Support, TheTableIsUpToDate) {
+  std::string text = read_file("spirv/read/support-preface.md");
+  for (const Enumerant &capability : spirv::enumerants(Group::capability)) {
+    if (!is_enabled(capability))
+      continue;
+    std::string from = capability.version == Enumerant::never_core
+                           ? ""
+                           : join({"1.", capability.version >> 8 & 0xff});
+    for (const std::string_view extension : split(capability.extensions, " "))
+      from += join({from.empty() ? "" : ", ", extension});
+    text +=
+        join({"| `", capability.name, "` | ", from, " | ", instructions_of(capability), " |\n"});
+  }
+  expect_file("../docs/support.md", text);
+}
+
+// ---- What assembly cannot say
+
+std::string verdict(std::span<const uint32_t> words, const ReadOptions &options = {}) {
+  Context context;
+  const Result<Shader> shader = read_spirv(context, words, options);
+  return shader ? print(*shader)
+                : join({name_of(shader.error().kind), ": ", shader.error().message()});
+}
+
+TEST(Reader, RefusesBrokenWords) {
+  const std::vector<uint32_t> good = assemble(expand_shorthand("", {}));
+  const size_t last = good.size() - 1;
+  const std::tuple<size_t, uint32_t, const char *> changes[] = {
+      {0, 0x12345678, "malformed: ...magic number"},
+      {0, 0x03022307, "malformed: ...other byte order"},
+      {1, 0x10700, "unsupported: ...SPIR-V 1.7"},
+      {3, 2, "malformed: ...not below the header's bound of 2"},
+      {3, UINT32_MAX, "limit: ...id_bound"},
+      {5, spv::OpCapability, "malformed: word 5...OpCapability...word count is 0"},
+      {last, 2 << 16 | spv::OpFunctionEnd, "malformed: ...runs past the end"},
+      {last, 1 << 16 | spv::OpNop, "malformed: ...ends inside a function"},
+      {last - 1, 1 << 16 | spv::OpNop, "malformed: ...OpFunctionEnd...no terminator"},
+  };
+  for (const auto &[at, word, expected] : changes) {
+    std::vector<uint32_t> words = good;
+    words[at] = word;
+    EXPECT_TRUE(passes_checks(verdict(words), expected));
+  }
+}
+
+constexpr const char *caller_and_callee = R"(
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    %void = OpTypeVoid
+    %type = OpTypeFunction %void
+    %first = OpFunction %void None %type
+    %1 = OpLabel
+    OpReturn
+    OpFunctionEnd
+    %main = OpFunction %void None %type
+    %2 = OpLabel
+    %3 = OpFunctionCall %void %last
+    OpReturn
+    OpFunctionEnd
+    %last = OpFunction %void None %type
+    %4 = OpLabel
+    OpReturn
+    OpFunctionEnd)";
+
+TEST(Reader, CallsATruncatedModuleTruncated) {
+  const std::vector<uint32_t> good = assemble(caller_and_callee);
+  for (size_t length = 0; length < good.size(); ++length)
+    EXPECT_TRUE(passes_checks(verdict(std::span(good).first(length)),
+                              "malformed: ...the module is truncated"))
+        << length;
+}
+
+TEST(Reader, DoesNotCallAWholeModuleTruncated) {
+  const std::vector<uint32_t> good = assemble(caller_and_callee);
+  const auto call =
+      static_cast<size_t>(std::ranges::find(good, 4U << 16 | spv::OpFunctionCall) - good.begin());
+  std::vector<uint32_t> words = good;
+  words[call] = 999U << 16 | spv::OpFunctionCall;
+  EXPECT_TRUE(passes_checks(verdict(words), "OpFunctionCall: it runs past the end"));
+  words = good;
+  words[call + 3] = words[3]++;
+  EXPECT_TRUE(passes_checks(verdict(words), "malformed: function ... is never defined"));
+}
+
+TEST(Reader, TakesIdsFarBeyondTheModulesLength) {
+  std::vector<uint32_t> words = assemble(expand_shorthand("%1 = OpFNegate %f32 %f32_2", {}));
+  words[3] = 4'000'000;
+  *(std::ranges::find(words, 4U << 16 | spv::OpFNegate) + 2) = 3'999'999;
+  EXPECT_TRUE(passes_checks(verdict(words), "f32 = fneg 2.0"));
+}
+
+TEST(Reader, ListsEntryPointsAndSpecializationConstants) {
+  const char *const text = R"(
+    OpEntryPoint Vertex %main "first"
+    OpEntryPoint GLCompute %main "second"
+    OpDecorate %n SpecId 4
+    OpDecorate %b SpecId 9
+    %n = OpSpecConstant %u16 0
+    %b = OpSpecConstantTrue %bool)";
+  const std::vector<uint32_t> words = assemble(expand_shorthand(text, {}));
+  Context context;
+  const Vec<EntryPoint> entries = must(list_entry_points(context, words));
+  ASSERT_EQ(entries.size(), 2U);
+  EXPECT_TRUE(entries[0].name == "first" && entries[0].stage == Stage::vertex);
+  EXPECT_TRUE(entries[1].name == "second" && entries[1].stage == Stage::compute);
+  const Vec<SpecializationConstant> constants = must(list_specialization_constants(context, words));
+  ASSERT_EQ(constants.size(), 2U);
+  EXPECT_TRUE(constants[0].id == 4 && constants[0].type == types::u16);
+  EXPECT_TRUE(constants[1].id == 9 && constants[1].type == types::boolean);
+}
+
+TEST(Reader, TakesDataAndDescriptorSizesFromTheCaller) {
+  const char *const text = R"(
+    OpDecorate %data SpecId 1
+    %Data = OpTypeArray %u16 %u32_2
+    %Sampler = OpTypeSampler
+    %data = OpSpecConstantDataKHR %Data 0
+    %size = OpConstantSizeOfEXT %u32 %Sampler
+    %a = OpVariable %Private_Data Private %data
+    %b = OpVariable %Private_u32 Private %size)";
+  const uint8_t bytes[] = {1, 0, 0, 1};
+  const Specialization data[] = {{.id = 1, .data = bytes}};
+  EXPECT_TRUE(passes_checks(
+      verdict(assemble(expand_shorthand(text, {})),
+              {.specializations = data, .descriptor_sizes = DescriptorSizes{.sampler = 12}}),
+      "array<u16, 2>(1, 256)\n var %b: private u32 = 12u\n not: frozen_defaults"));
+}
+
+} // namespace
+} // namespace weft::test
