@@ -131,7 +131,7 @@ bool Sources::is_source(Value v) const {
                                      quad_swap_vertical,
                                      quad_swap_diagonal};
   const bool opaque = shader_.is(v, Trait::reads) || shader_.is(v, Trait::writes) ||
-                      (op >= first_driver_op && shader_.is(v, Trait::convergent));
+                      (is_driver_op(op) && shader_.is(v, Trait::convergent));
   return opaque && !is_among(op, follows_operands) && !is_always_uniform(v);
 }
 

@@ -1,13 +1,11 @@
 // Gathers what a shader needs from its pipeline.
-#include "lower/descriptors/resources.h"
-#include "lower/io/locations.h"
-#include "lower/memory/push_constants.h"
-#include "lower/memory/sizes.h"
-#include "lower/texture/binding.h"
+#include "analysis/info.h"
 
-#include <weft/info.h>
+#include <weft/effects.h>
+#include <weft/locations.h>
+#include <weft/resources.h>
+#include <weft/type_layout.h>
 #include <weft/op_properties.h>
-#include <weft/passes.h>
 
 #include <algorithm>
 #include <tuple>
@@ -18,21 +16,6 @@ namespace {
 
 bool is_interface(Storage storage) {
   return storage == Storage::input || storage == Storage::output;
-}
-
-// Whether inputs and outputs are reached only by location and built-in, from a single function.
-bool is_interface_lowered(const Shader &shader) {
-  for (const Variable &variable : shader.variables()) {
-    if (variable.initializer && is_interface(shader.type(variable.value).storage()))
-      return false;
-  }
-  for (const Value v : shader.walk()) {
-    for (const Value operand : shader.operands(v)) {
-      if (is_interface(shader.type(operand).storage()))
-        return false;
-    }
-  }
-  return shader.first() == shader.entry_point();
 }
 
 // `all` has each location, and the same again for the second source of blending. A dynamic index
@@ -131,21 +114,31 @@ void gather_bindings(const Shader &shader, Vec<BindingInfo> &bindings) {
 }
 
 bool writes_memory(const Shader &shader, Value v) {
-  const Op op = shader.op(v);
-  if (op == Op::store || op == Op::atomic || op == Op::cmat_store) {
-    const Storage storage = shader.type(shader.operand(v, 0)).storage();
-    return storage == Storage::storage || storage == Storage::physical;
-  }
-  return shader.is(v, Trait::writes) &&
-         (shader.is(v, Trait::image) || op == Op::store_buffer || op == Op::atomic_buffer ||
-          op == Op::store_global || op == Op::atomic_global);
+  const Set<Memory> written = memory_written(shader, v);
+  return written == Memory::buffer || written == Memory::image;
 }
 
 bool takes_derivatives(Op op) {
   return op == Op::tex || op == Op::txb || op == Op::lod || is_derivative(op);
 }
 
-ShaderInfo gather(const Shader &shader) {
+} // namespace
+
+bool is_interface_lowered(const Shader &shader) {
+  for (const Variable &variable : shader.variables()) {
+    if (variable.initializer && is_interface(shader.type(variable.value).storage()))
+      return false;
+  }
+  for (const Value v : shader.walk()) {
+    for (const Value operand : shader.operands(v)) {
+      if (is_interface(shader.type(operand).storage()))
+        return false;
+    }
+  }
+  return shader.first() == shader.entry_point();
+}
+
+ShaderInfo gather_lowered_info(const Shader &shader) {
   ShaderInfo info(shader.context());
   gather_interface(shader, info);
   gather_bindings(shader, info.bindings);
@@ -170,19 +163,6 @@ ShaderInfo gather(const Shader &shader) {
     info.writes_memory |= writes_memory(shader, v);
   }
   return info;
-}
-
-} // namespace
-
-Result<ShaderInfo> gather_info(const Shader &shader) {
-  return attempt([&] {
-    if (is_interface_lowered(shader))
-      return gather(shader);
-    Shader lowered = shader.clone();
-    optimize(lowered).value();
-    lower_interface(lowered).value();
-    return gather(lowered);
-  });
 }
 
 } // namespace weft

@@ -13,7 +13,7 @@ namespace {
 uint64_t hash_of(const Context &context, Op op, Type type, std::span<const Value> operands,
                  uint64_t bits) {
   uint64_t state = hash_combine(hash_seed(context) ^ bits >> 32,
-                                uint64_t{type.bits} << 4 | static_cast<uint64_t>(op));
+                                pair_key(type.bits, static_cast<uint32_t>(op)));
   for (const Value operand : operands)
     state = hash_combine(state, operand.id);
   return hash_sequential(state, static_cast<uint32_t>(bits));

@@ -11,8 +11,6 @@ namespace weft {
 
 namespace {
 
-constexpr uint32_t driver_op_count = op_number_limit - static_cast<uint32_t>(Op::first_driver_op);
-
 bool is_identifier(std::string_view name) {
   return !name.empty() && name[0] > '9' &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
@@ -87,18 +85,20 @@ Result<Op> Context::define_intrinsic(const IntrinsicDefinition &definition) {
     info.name = name;
     info.signature = text;
     info.patterns = &intrinsics_->signatures[definition.number];
+    if (!definition.reads && !definition.writes)
+      info.memory = OpMemory::none;
     if (definition.reads)
       info.traits |= Trait::reads;
     if (definition.writes)
       info.traits |= Trait::writes;
     if (definition.convergent)
       info.traits |= Trait::convergent;
-    return static_cast<Op>(static_cast<uint32_t>(Op::first_driver_op) + definition.number);
+    return driver_op(definition.number);
   });
 }
 
 const OpInfo *Context::find_intrinsic(Op op) const {
-  const uint32_t number = static_cast<uint32_t>(op) - static_cast<uint32_t>(Op::first_driver_op);
+  const uint32_t number = driver_op_number(op);
   if (intrinsics_ == nullptr || number >= driver_op_count)
     return nullptr;
   const OpInfo &info = intrinsics_->infos[number];

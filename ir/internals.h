@@ -24,9 +24,13 @@ struct ShaderInternals {
   static Vec<SourceLine> &lines(Shader &shader) { return shader.lines_; }
   static Name &entry_name(Shader &shader) { return shader.entry_name_; }
   static Vec<uint32_t> &alike(const Shader &shader) { return shader.alike_; }
-  static void note(Shader &shader, Set<Trait> traits, bool aggregates) {
+  static void record_seen(Shader &shader, Set<Trait> traits, bool aggregates) {
     shader.traits_seen_ |= traits;
     shader.aggregates_seen_ |= aggregates;
+  }
+  // The index is filled again when a constant is next asked for.
+  static void forget_constants(Shader &shader) {
+    shader.constant_index_ = HashTable<Value>(shader.context());
   }
   static void unlink(Shader &shader, Value v) { shader.unlink(v); }
   static bool is_valid(const Shader &shader, Type type) { return shader.is_valid(type); }

@@ -66,13 +66,13 @@ using detail::signature_for;
 template <Literal text> constexpr AttributeList attributes_for = parse_attributes(text.view());
 
 template <Literal signature, Literal attribute_names>
-constexpr OpInfo describe(std::string_view name, Set<Trait> traits, detail::Rule rule) {
+constexpr OpInfo describe(std::string_view name, Set<Trait> traits, OpMemory memory, detail::Rule rule) {
   const AttributeList &list = attributes_for<attribute_names>;
   static_assert(signature_for<signature>.valid, "this signature cannot be read");
   static_assert(attributes_for<attribute_names>.valid, "two attributes of this op overlap");
   if (name.ends_with('_'))
     name.remove_suffix(1);
-  return {traits,           rule,      list.count,
+  return {traits, memory,          rule,      list.count,
           list.has_choices, list.mask, &signature_for<signature>,
           list.numbers,     name,      signature.view()};
 }
@@ -100,9 +100,14 @@ constexpr Traits reads = pure | Trait::reads;
 constexpr Traits writes = reads | Trait::writes;
 constexpr Traits lanes = reads | Trait::convergent;
 constexpr Traits syncs = writes | Trait::convergent;
+constexpr Traits loads = reads | Trait::load;
+constexpr Traits stores = writes | Trait::store;
+constexpr Traits lanes_load = loads | Trait::convergent;
+constexpr Traits lanes_store = stores | Trait::convergent;
 constexpr Traits queries_image = pure | Trait::image;
-constexpr Traits loads_image = reads | Trait::image;
-constexpr Traits stores_image = writes | Trait::image;
+constexpr Traits loads_image = loads | Trait::image;
+constexpr Traits stores_image = stores | Trait::image;
+constexpr Traits updates_image = writes | Trait::image;
 } // namespace traits
 
 #define FLOAT "relaxed exact fast_math"
@@ -125,24 +130,32 @@ constexpr detail::OpTable make_op_table() {
       __builtin_unreachable(); // two ops with one number fail the build
     table.ops[number] = info;
   };
-#define WEFT_OP(number, name, signature, trait_set, rule, attribute_names)                         \
+#define WEFT_OP(number, name, signature, trait_set, family, memory, rule, attribute_names)                     \
   define(number,                                                                                   \
-         describe<signature, attribute_names>(#name, traits::trait_set, detail::Rule::rule));
+         describe<signature, attribute_names>(#name, traits::trait_set, OpMemory::memory, detail::Rule::rule));
 #include <weft/ops.def>
 #undef WEFT_OP
   return table;
 }
 
+constexpr Op ops[] = {
+#define WEFT_OP(number, name, ...) Op::name,
+#include <weft/ops.def>
+#undef WEFT_OP
+};
+
 } // namespace
 
 constinit const detail::OpTable detail::op_table = make_op_table();
 constinit const OpInfo detail::driver_op_template =
-    describe<"void ()", "index0 index1">("", traits::pure, detail::Rule::none);
+    describe<"void ()", "index0 index1">("", traits::pure, OpMemory::any, detail::Rule::none);
+
+std::span<const Op> all_ops() { return ops; }
 
 std::optional<Op> op_from_name(std::string_view name) {
-  for (const OpInfo &info : detail::op_table.ops) {
-    if (info.name == name && !name.empty())
-      return static_cast<Op>(&info - detail::op_table.ops);
+  for (const Op op : ops) {
+    if (op_info(op).name == name)
+      return op;
   }
   return std::nullopt;
 }

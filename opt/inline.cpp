@@ -4,32 +4,29 @@
 //
 // A function whose only return is its last instruction needs no block. The last copy of a body is
 // the body itself, moved, so a chain of calls costs no more than its length.
-#include "ir/internals.h"
-#include "opt/steps.h"
 #include "support/fail.h"
 
-#include <weft/builder.h>
+#include <weft/edit.h>
 #include <weft/op_properties.h>
+#include <weft/passes.h>
 
 #include <algorithm>
 
-namespace weft::opt {
+namespace weft {
 
 namespace {
 
 class Inliner {
 public:
   explicit Inliner(Shader &shader)
-      : shader_(shader), functions_(shader.context()), calls_(shader.context()), map_(shader),
-        operands_(shader.context()), linked_(shader.context()), blocks_(shader.context()) {}
+      : shader_(shader), functions_(shader.context()), calls_(shader.context()), numbers_(shader.context()), cloner_(shader),
+        operands_(shader.context()), blocks_(shader.context()) {}
 
   void run() {
-    survey();
+    measure_functions();
     count_copies();
     expand_calls();
-    const Value entry = shader_.entry_point();
-    for (const Value v : shader_.walk(shader_.first(), entry))
-      shader_.remove(v);
+    remove_range(shader_, shader_.first(), shader_.entry_point());
   }
 
 private:
@@ -40,15 +37,14 @@ private:
     uint32_t returns;
   };
 
-  // A function is never copied as a value, so its entry in the map holds its number.
-  Function &function_of(Value call) { return functions_[map_[shader_.operand(call, 0)].id]; }
+  Function &function_of(Value call) { return functions_[numbers_[shader_.operand(call, 0).id]]; }
 
-  void survey() {
+  void measure_functions() {
     const uint32_t limit = shader_.context().limits.instructions;
     for (const Value v : shader_.walk()) {
       const Op op = shader_.op(v);
       if (op == Op::function) {
-        map_[v] = {functions_.size()};
+        numbers_[v.id] = functions_.size();
         functions_.push_back({0, calls_.size(), 0, 0});
       }
       Function &current = functions_.back();
@@ -134,57 +130,31 @@ private:
   }
 
   void move_body(Value callee, Value call, Value last) {
-    for (const Value argument : shader_.arguments(call))
-      shader_.replace(shader_.next(callee), argument);
+    bind_params(shader_, callee, shader_.arguments(call));
     shader_.move_before(call, shader_.next(callee), last);
   }
 
   void copy_body(Value callee, Value call) {
-    Value v = shader_.next(callee);
-    for (const Value argument : shader_.arguments(call)) {
-      map_[v] = argument;
-      v = shader_.next(v);
-    }
-    linked_.clear();
-    for (const Value original : shader_.walk(v, shader_.end_of(callee))) {
-      const Value copy = copy_instruction(original);
-      shader_.insert_before(call, copy);
-      map_[original] = copy;
-      if (shader_[original].link)
-        linked_.push_back(original);
-    }
-    for (const Value original : linked_)
-      set_link(shader_, map_[original], map_[shader_[original].link]);
-  }
-
-  Value copy_instruction(Value v) {
-    operands_.clear();
-    for (const Value operand : shader_.operands(v)) {
-      const Op op = shader_.op(operand);
-      operands_.push_back(is_global(op) || op == Op::function ? operand : map_[operand]);
-    }
-    const Value copy = shader_.create(shader_.op(v), shader_.type(v), operands_, shader_.attrs(v));
-    if (const Name name = shader_.name(v))
-      shader_.set_name(copy, name);
-    if (const SourceLine line = shader_.line(v); line.line != 0)
-      shader_.set_line(copy, line);
-    return copy;
+    cloner_.map_params(callee, shader_.arguments(call));
+    cloner_.clone_range(shader_.after_params(callee), shader_.end_of(callee), call);
   }
 
   Shader &shader_;
   Vec<Function> functions_;
   Vec<Value> calls_;
-  ValueMap<Value> map_;
+  HashMap<uint32_t, uint32_t> numbers_; // in functions_, by the id of a function
+  Cloner cloner_;
   Vec<Value> operands_;
-  Vec<Value> linked_; // the constructs and labels of the body that is being copied
   Vec<Value> blocks_; // those that stand for the calls that the walk is inside
 };
 
 } // namespace
 
-void inline_calls(Shader &shader) {
-  if (shader.first() != shader.entry_point())
-    Inliner(shader).run();
+Result<bool> pass::inline_calls(Shader &shader, const PipelineOptions &) {
+  if (shader.first() == shader.entry_point())
+    return false;
+  Inliner(shader).run();
+  return true;
 }
 
-} // namespace weft::opt
+} // namespace weft

@@ -1,7 +1,6 @@
 // Finds what a run of inserts has put at an index, without stepping through the run.
 #pragma once
 
-#include "ir/internals.h"
 #include "support/forest.h"
 
 #include <weft/hash_table.h>

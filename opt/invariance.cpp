@@ -8,16 +8,14 @@
 // reassociate it. The pass takes a backward slice from each store to one, over a dependence graph:
 // a value depends on its operands, a load on the stores to its variable, and a store or a param on
 // the branches that decide whether it is reached.
-#include "ir/verify/typing.h"
-#include "opt/steps.h"
 #include <weft/op_properties.h>
-
+#include <weft/passes.h>
 #include <weft/pointers.h>
 #include <weft/value_graph.h>
 
 #include <algorithm>
 
-namespace weft::opt {
+namespace weft {
 
 namespace {
 
@@ -165,10 +163,10 @@ private:
 
 } // namespace
 
-bool propagate_invariance(Shader &shader) {
+Result<bool> pass::propagate_invariance(Shader &shader, const PipelineOptions &) {
   return std::ranges::any_of(shader.variables(),
                              [&](const Variable &it) { return is_invariant_output(shader, it); }) &&
          InvariancePropagator(shader).run();
 }
 
-} // namespace weft::opt
+} // namespace weft

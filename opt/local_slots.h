@@ -1,88 +1,71 @@
-// Finds out which parts of the locals can become SSA values, and where each is stored and needed.
+// Divides the locals into slots, and finds out which slots can become SSA values.
 #pragma once
 
 #include <weft/shader.h>
 
 namespace weft::opt {
 
-// One scalar, vector or handle in a local or a private variable. A time is an index into
-// LocalSlots::events, plus one.
+// One scalar, vector or handle in a local or a private variable. Slots are numbered from 1.
 struct Slot {
-  Type type;
+  Type type; // once it has been accessed
   Value variable;
-  Value current;         // for the walk that renames
-  uint32_t first_store;  // its time, where this store comes before every load on every path; else 0
-  uint32_t home;         // the region of that store
-  uint32_t last_load;    // its time
-  uint32_t reloading;    // a loop whose next round may load it, as an index into constructs
-  uint32_t pinned_until; // the slots from this one up to that one stay in memory
-  uint32_t stamp;
-  bool accessed;
-  bool pinned;
+  bool escapes; // it stays in memory
 };
 
-// A load or a store of a slot, a construct, a label or a jump, in program order.
+// What promotion has to look at: a load or a store of a slot, or a construct, a label or a jump.
 struct Event {
   Value instruction;
-  uint32_t subject; // the slot; or of a construct, its index in LocalSlots::constructs
-};
-
-struct ConstructSlots {
-  uint32_t start; // times
-  uint32_t end;
-  bool carries; // between its regions: a loop, or a switch that falls through
-  // Ranges of LocalSlots::lists: the slots that it stores and that may be loaded after it, and then
-  // those that may be loaded only in a later region or round of it.
-  uint32_t first;
-  uint32_t results_end;
-  uint32_t carried_end;
+  uint32_t slot; // 0 for structure
 };
 
 class LocalSlots {
 public:
   explicit LocalSlots(Shader &shader);
 
+  // Indexed by a slot's number, so the first is unused.
+  std::span<const Slot> slots() const { return slots_; }
+  // Of the entry point, in program order.
+  std::span<const Event> events() const { return events_; }
+  bool has_constructs() const { return has_constructs_; }
+
+  bool has_slots(Value variable) const { return first_slots_[variable] != 0; }
+  // The members and elements of variables that have slots.
+  std::span<const Value> derefs() const { return derefs_; }
+  // Whether some of those variables, or parts of them, stay in memory.
+  bool leaves_some_in_memory() const { return leaves_some_; }
+
+  // Whether a pointer into a slot points at just one component of it.
+  bool is_component(Value pointer) const {
+    return shader_.op(pointer) == Op::deref_element &&
+           shader_.pointee(shader_.type(shader_.operand(pointer, 0))).is_vector();
+  }
   // The value that a slot has when the entry point starts.
   Value initial_value(uint32_t slot);
-  ConstructSlots &construct(Value v) { return constructs[places_[v]]; }
-  // Whether `pointer`, which leads into a slot, points at one component of it.
-  bool is_component(Value pointer) const { return (places_[pointer] & component_flag) != 0; }
-
-  Vec<Slot> slots; // [0] is none
-  Vec<Event> events;
-  Vec<ConstructSlots> constructs; // [0] is the entry point
-  Vec<uint32_t> lists;
-  Vec<Value> derefs; // of the slots' variables
-  bool left_some = false;
 
 private:
-  static constexpr uint32_t component_flag = 1U << 31;
-
-  struct Open {
-    uint32_t construct;
-    uint32_t region;
-    uint32_t inner_loop; // 0 outside loops
-    uint32_t outer_loop;
+  struct SlotRange {
+    uint32_t first;
+    uint32_t end;
   };
 
   void number_variables();
   void scan();
   void visit_deref(Value v);
   void visit_access(Value v);
-  void visit_structure(Value v);
-  void pin_operands(Value v, uint32_t first);
-  void pin(Value pointer);
-  void spread_pins();
-  void list_stored_slots();
-  void list_slots_of(uint32_t index, Vec<uint32_t> &stored, uint32_t first);
-  uint32_t first_leaf(Type whole, uint32_t index);
-  uint32_t open_region();
+  void escape_operands(Value v, uint32_t first);
+  void escape(Value pointer);
+  void mark_escaping_slots();
+  uint32_t slots_before(Type whole, uint32_t index);
 
   Shader &shader_;
-  ValueMap<uint32_t> places_; // of a pointer, its first slot or 0; of a construct, its index
-  Vec<Open> open_;
-  Vec<bool> region_is_open_;
-  Vec<uint32_t> member_leaves_; // by member of any structure: the leaves before it
+  Vec<Slot> slots_;
+  Vec<Event> events_;
+  Vec<Value> derefs_;
+  ValueMap<uint32_t> first_slots_; // of each pointer's pointee, or 0
+  Vec<SlotRange> escaping_;
+  Vec<uint32_t> member_offsets_; // by member of any structure: the slots before it
+  bool has_constructs_ = false;
+  bool leaves_some_ = false;
 };
 
 } // namespace weft::opt

@@ -1,43 +1,51 @@
-// Turns locals and private variables into SSA values, in one walk over their loads and stores.
+// Turns locals and private variables into SSA values (mem2reg).
 //
 //   store %x, 1                     %y = if @a %c { exit @a(2) } else { exit @a(1) }
 //   if %c { store %x, 2 }     ->
 //   %y = load %x
 //
-// Each slot has a current value, and an undo log restores it when a region ends. A construct gets
-// params only for the slots that it stores and that may still be loaded.
-#include "ir/internals.h"
-#include "opt/local_slots.h"
-#include "opt/steps.h"
+// local_slots.h finds the slots that do not escape, and local_liveness.h the params that each
+// construct needs for them. Renaming is then one walk over the loads and stores. Each slot has a
+// current value, and an undo log restores it when a region ends.
+#include "opt/local_liveness.h"
 
 #include <weft/builder.h>
 #include <weft/op_properties.h>
+#include <weft/passes.h>
 #include <weft/pointers.h>
 
 #include <algorithm>
 
-namespace weft::opt {
+namespace weft {
 
 namespace {
+
+using opt::Event;
+using opt::LocalLiveness;
+using opt::LocalSlots;
+using opt::Slot;
 
 class Renamer {
 public:
   Renamer(Shader &shader, LocalSlots &locals)
-      : shader_(shader), locals_(locals), undo_(shader.context()), marks_(shader.context()),
-        operands_(shader.context()) {}
+      : shader_(shader), locals_(locals), current_(shader.context()), undo_(shader.context()), marks_(shader.context()),
+        operands_(shader.context()) {
+    current_.resize_zeroed(locals.slots().size());
+    if (locals.has_constructs())
+      liveness_.emplace(shader, locals);
+  }
 
   bool run() {
     bool changed = false;
-    for (const Event &event : locals_.events) {
-      const Op op = shader_.op(event.instruction);
-      if (op != Op::load && op != Op::store) {
-        visit_structure(event.instruction, locals_.constructs[event.subject]);
-      } else if (!locals_.slots[event.subject].pinned) {
+    for (const Event &event : locals_.events()) {
+      if (event.slot == 0) {
+        visit_structure(event.instruction);
+      } else if (!locals_.slots()[event.slot].escapes) {
         changed = true;
-        if (op == Op::load)
-          visit_load(event.instruction, event.subject);
+        if (shader_.op(event.instruction) == Op::load)
+          visit_load(event.instruction, event.slot);
         else
-          visit_store(event.instruction, event.subject);
+          visit_store(event.instruction, event.slot);
       }
     }
     return changed;
@@ -50,15 +58,13 @@ private:
   };
 
   Value get(uint32_t slot) {
-    const Value current = locals_.slots[slot].current;
-    return current ? current : locals_.initial_value(slot);
+    return current_[slot] ? current_[slot] : locals_.initial_value(slot);
   }
 
   void set(uint32_t slot, Value v) {
-    Value &current = locals_.slots[slot].current;
     if (!marks_.empty())
-      undo_.push_back({slot, current});
-    current = v;
+      undo_.push_back({slot, current_[slot]});
+    current_[slot] = v;
   }
 
   void visit_load(Value load, uint32_t slot) {
@@ -74,7 +80,7 @@ private:
     const Value pointer = shader_.operand(store, 0);
     Value stored = shader_.operand(store, 1);
     if (locals_.is_component(pointer)) {
-      rewrite(store, Op::insert_dynamic, locals_.slots[slot].type,
+      rewrite(store, Op::insert_dynamic, locals_.slots()[slot].type,
               {get(slot), stored, shader_.operand(pointer, 1)});
       stored = store;
     } else {
@@ -98,31 +104,38 @@ private:
       shader_.set_name(v, name);
   }
 
-  void visit_structure(Value v, const ConstructSlots &construct) {
-    const std::span<const uint32_t> list = locals_.lists.from(construct.first);
-    const auto results = list.first(construct.results_end - construct.first);
-    const auto carried =
-        list.first(construct.carries ? construct.carried_end - construct.first : 0);
+  void visit_structure(Value v) {
     const Op op = shader_.op(v);
-    if (is_jump(op))
-      return pass(v, op == Op::exit ? results : carried);
-    if (is_label(op)) {
-      for (; undo_.size() > marks_.back(); undo_.pop_back())
-        locals_.slots[undo_.back().slot].current = undo_.back().value;
-    }
-    if (op == Op::end) {
-      marks_.pop_back();
-      return receive(v, results);
-    }
-    if (is_construct(op))
+    if (is_jump(op)) {
+      const Value named = shader_.operand(v, 0);
+      const Value construct = op == Op::fallthrough ? shader_.construct_of(named) : named;
+      add_arguments(v, op == Op::exit ? liveness_->live_out(construct) : liveness_->carried(construct));
+    } else if (is_construct(op)) {
       marks_.push_back(undo_.size());
-    if (op == Op::loop || op == Op::case_)
-      pass(v, carried);
-    if (op == Op::loop || op == Op::case_ || op == Op::continuing)
-      receive(v, carried);
+      if (op == Op::loop) {
+        add_arguments(v, liveness_->carried(v));
+        add_params(v, liveness_->carried(v));
+      }
+    } else {
+      visit_label(v);
+    }
   }
 
-  void pass(Value v, std::span<const uint32_t> slots) {
+  void visit_label(Value label) {
+    for (; undo_.size() > marks_.back(); undo_.pop_back())
+      current_[undo_.back().slot] = undo_.back().value;
+    const Op op = shader_.op(label);
+    const Value construct = shader_.construct_of(label);
+    if (op == Op::end) {
+      marks_.pop_back();
+      return add_params(label, liveness_->live_out(construct));
+    }
+    if (op == Op::case_)
+      add_arguments(label, liveness_->carried(construct));
+    add_params(label, liveness_->carried(construct));
+  }
+
+  void add_arguments(Value v, std::span<const uint32_t> slots) {
     if (slots.empty())
       return;
     operands_.clear();
@@ -132,13 +145,13 @@ private:
     shader_.set_operands(v, operands_);
   }
 
-  void receive(Value opener, std::span<const uint32_t> slots) {
+  void add_params(Value opener, std::span<const uint32_t> slots) {
     if (slots.empty())
       return;
     Builder builder(shader_);
     builder.after(opener);
     for (const uint32_t number : slots) {
-      const Slot &slot = locals_.slots[number];
+      const Slot &slot = locals_.slots()[number];
       const bool relaxed = shader_.variable(slot.variable).decorations.has(Qualifier::relaxed);
       const Value param = builder.param(slot.type, attr::relaxed(relaxed));
       name_after(param, slot.variable);
@@ -148,34 +161,61 @@ private:
 
   Shader &shader_;
   LocalSlots &locals_;
+  std::optional<LocalLiveness> liveness_; // straight-line code needs none
+  Vec<Value> current_; // by slot; none until it is stored
   Vec<Undo> undo_;
   Vec<uint32_t> marks_; // for each open construct, the log's length at its start
   Vec<Value> operands_;
 };
 
-// Whether some locals became values while others stayed in memory.
-bool promote_once(Shader &shader) {
+// A local that has just become a value may have held the index into another, or its address.
+bool may_free_more_slots(const Shader &shader, const LocalSlots &locals, const Vec<Value> &dynamic) {
+  const auto is_constant_now = [&](Value deref) { return shader.is_constant(shader.operand(deref, 1)); };
+  const auto held_address = [](const Slot &slot) { return !slot.escapes && is_local(slot.type); };
+  return std::ranges::any_of(dynamic, is_constant_now) ||
+         std::ranges::any_of(locals.slots(), held_address);
+}
+
+Vec<Value> find_dynamic_derefs(const Shader &shader, const LocalSlots &locals) {
+  Vec<Value> dynamic(shader.context());
+  for (const Value deref : locals.derefs()) {
+    if (shader.op(deref) == Op::deref_element && !locals.is_component(deref) &&
+        !shader.is_constant(shader.operand(deref, 1)))
+      dynamic.push_back(deref);
+  }
+  return dynamic;
+}
+
+struct Round {
+  bool changed;
+  bool is_worth_another;
+};
+
+Round promote_once(Shader &shader) {
   LocalSlots locals(shader);
-  const bool changed = Renamer(shader, locals).run();
-  if (locals.left_some)
-    return changed;
-  for (const Value deref : locals.derefs)
+  if (locals.leaves_some_in_memory()) {
+    const Vec<Value> dynamic = find_dynamic_derefs(shader, locals);
+    const bool changed = Renamer(shader, locals).run();
+    return {changed, changed && may_free_more_slots(shader, locals, dynamic)};
+  }
+  Renamer(shader, locals).run();
+  for (const Value deref : locals.derefs())
     shader.remove(deref);
-  return false;
+  shader.remove_variables([&](const Variable &it) { return locals.has_slots(it.value); });
+  return {locals.slots().size() > 1, false};
 }
 
 } // namespace
 
-void promote_locals(Shader &shader) {
+Result<bool> pass::promote_locals(Shader &shader, const PipelineOptions &) {
   if (std::ranges::none_of(shader.variables(), [&](const Variable &variable) {
         return is_local(shader.type(variable.value));
       }))
-    return;
-  // An index may have become a constant, or a pointer may no longer pass through a local.
-  if (promote_once(shader)) {
-    opt::simplify(shader);
+    return false;
+  const Round first = promote_once(shader);
+  if (first.is_worth_another)
     promote_once(shader);
-  }
+  return first.changed;
 }
 
-} // namespace weft::opt
+} // namespace weft

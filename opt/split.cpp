@@ -5,19 +5,19 @@
 //
 // A part is made when something first asks for it, where its whole stood, so a large array of
 // which one element is used costs one load. A construct's aggregate result travels in a local.
-#include "ir/internals.h"
 #include "opt/insert_chains.h"
-#include "opt/steps.h"
 #include "support/fail.h"
 
+#include <weft/effects.h>
 #include <weft/builder.h>
 #include <weft/hash_table.h>
 #include <weft/op_properties.h>
+#include <weft/passes.h>
 #include <weft/pointers.h>
 
 #include <algorithm>
 
-namespace weft::opt {
+namespace weft {
 
 namespace {
 
@@ -28,7 +28,8 @@ public:
         extracts_(shader.context()), accesses_(shader.context()), tables_(shader.context()),
         params_(shader.context()), arguments_(shader.context()) {}
 
-  void run() {
+  bool run() {
+    const uint32_t old_bound = shader_.value_bound();
     for (const Value v : shader_.walk()) {
       const Op op = shader_.op(v);
       if (!params_.empty()) [[unlikely]]
@@ -41,16 +42,19 @@ public:
         visit_store(v);
       else if (shader_.is(v, Trait::structure))
         visit_structure(v);
-      keep_wholes_ |= op >= Op::first_driver_op;
+      keep_wholes_ |= is_driver_op(op);
     }
     if (!tables_.empty())
-      settle_tables();
+      make_tables_initializers();
     for (const Value param : params_)
       shader_.remove(param);
     for (const Value v : wholes_) {
-      if (!keep_wholes_ && shader_.op(v) != Op::none)
+      if (!keep_wholes_ && shader_.op(v) != Op::none) {
         shader_.remove(v);
+        changed_ = true;
+      }
     }
+    return changed_ || !tables_.empty() || shader_.value_bound() != old_bound;
   }
 
 private:
@@ -167,8 +171,10 @@ private:
   void resolve_extracts() {
     while (!extracts_.empty()) {
       const Value v = extracts_.pop_back();
-      if (const Value part = part_of(shader_.operand(v, 0), shader_.get(v, attr::index)))
+      if (const Value part = part_of(shader_.operand(v, 0), shader_.get(v, attr::index))) {
         shader_.replace(v, part);
+        changed_ = true;
+      }
     }
   }
 
@@ -244,8 +250,10 @@ private:
         if (shader_.child_type(type, i).is_aggregate())
           accesses_.push_back(part);
       }
-      if (shader_.op(v) == Op::store)
+      if (shader_.op(v) == Op::store) {
         shader_.remove(v);
+        changed_ = true;
+      }
     }
   }
 
@@ -260,7 +268,7 @@ private:
 
   // Compilers write a constant table as a local that is stored whole. Where nothing else can
   // write that local, the constant becomes its initializer.
-  void settle_tables() {
+  void make_tables_initializers() {
     ValueMap<bool> varies(shader_);
     ValueMap<Value> contents(shader_);
     for (const Value store : tables_) {
@@ -292,21 +300,21 @@ private:
 
   Shader &shader_;
   HashMap<uint64_t, Value> parts_; // those that have been made, by their whole and their index
-  InsertChains inserts_;
+  opt::InsertChains inserts_;
   Vec<Value> wholes_;   // the aggregate values, which nothing uses once the walk is over
   Vec<Value> extracts_; // still to be replaced by a part
   Vec<Value> accesses_; // still to be split
   Vec<Value> tables_;   // stores of a whole constant to a local
   Vec<Value> params_;   // of aggregate type
   Vec<Value> arguments_;
+  bool changed_ = false; // an instruction was removed
   bool keep_wholes_ = false; // a call or a driver's intrinsic may use them
 };
 
 } // namespace
 
-void split_aggregates(Shader &shader) {
-  if (shader.may_have_aggregates())
-    Splitter(shader).run();
+Result<bool> pass::split_aggregates(Shader &shader, const PipelineOptions &) {
+  return shader.may_have_aggregates() && Splitter(shader).run();
 }
 
-} // namespace weft::opt
+} // namespace weft

@@ -2,6 +2,7 @@
 #include "ir/binary/format.h"
 #include "pipeline/code_digest.h"
 #include "pipeline/key_material.h"
+#include "pipeline/pass_table.h"
 #include "pipeline/version.h"
 #include "support/checksum.h"
 #include "support/fail.h"
@@ -67,8 +68,8 @@ void add_descriptors(KeyMaterial &key, const DescriptorOptions &descriptors) {
 void add_driver(KeyMaterial &key, const DriverOptions &driver) {
   const auto &[unused, selects, descriptors, zero, memory, io, expand, native, scalars, algebra,
                flow, masks, registers] = driver;
-  key.add(unused, selects, descriptors.has_value(), zero, memory.has_value(), io.has_value(),
-          expand, scalars, algebra, flow, masks, registers);
+  // The flags only say which passes run, and add_passes() covers that.
+  key.add(selects, descriptors.has_value(), memory.has_value(), io.has_value());
   key.add_list(native);
   if (descriptors)
     add_descriptors(key, *descriptors);
@@ -82,8 +83,21 @@ void add_driver(KeyMaterial &key, const DriverOptions &driver) {
   }
 }
 
+void add_passes(KeyMaterial &key, const PipelineOptions &pipeline) {
+  const PassSet enabled = enabled_passes(pipeline);
+  for (size_t i = 0; i < enabled.size(); ++i)
+    key.add(enabled[i]);
+  key.add(pipeline.insertions.size());
+  for (const auto &[pass, place, anchor] : pipeline.insertions) {
+    key.add(place, pass_named(anchor));
+    key.add_bytes(pass->name.data(), pass->name.size());
+    key.add_bytes(pass->clean_up.data(), pass->clean_up.size());
+  }
+}
+
 void add_pipeline(KeyMaterial &key, const PipelineOptions &pipeline) {
-  const auto &[target, map, observer, driver] = pipeline;
+  const auto &[target, map, observer, driver, with, skip, insertions, user] = pipeline;
+  add_passes(key, pipeline);
   key.add(target != nullptr ? target->digest() : 0, map.first_slot != nullptr,
           map.handle != nullptr, driver != nullptr);
   if (driver != nullptr)

@@ -1,6 +1,6 @@
 // Checks the standard pipeline, with images and samplers within the conditions of a target's rules.
 #include "eval/verify/verify.h"
-#include "lower/texture/slots.h"
+#include "lower/descriptors/slots.h"
 
 #include <weft/driver.h>
 #include <weft/verify_target.h>
@@ -116,7 +116,8 @@ std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions p
 
 eval::VerifyOptions verify_options(const PipelineOptions &pipeline) {
   eval::VerifyOptions options;
-  options.tolerance.arithmetic = pipeline.driver != nullptr && pipeline.driver->expand_functions;
+  const Result<bool> expands = is_enabled(pipeline, "expand_functions");
+  options.tolerance.arithmetic = expands && *expands;
   options.run.runtime_descriptors = descriptor_counts(pipeline);
   if (pipeline.target == nullptr)
     return options;
@@ -146,12 +147,7 @@ Result<eval::Verdict> verify_pipeline(const Shader &shader, const PipelineOption
     Shader lowered = shader.clone();
     run_standard_pipeline(lowered, pipeline).value();
     eval::check_after("the pipeline", lowered);
-    eval::Verdict verdict = eval::compare_with_history(
-        shader, lowered, [&] { return snapshots_of(shader, pipeline); }, options);
-    // Unobserved, optimize() fuses its passes. If each is right alone, the fault is in that.
-    if (verdict.status == eval::Status::mismatch && verdict.pass.empty())
-      verdict.pass = "optimize";
-    return verdict;
+    return eval::compare_with_history(shader, lowered, [&] { return snapshots_of(shader, pipeline); }, options);
   });
 }
 

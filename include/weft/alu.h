@@ -19,8 +19,4 @@ struct AluOperand {
 WEFT_API bool evaluate_alu(Op op, Type type, Attrs attrs, std::span<const AluOperand> operands,
                            uint64_t *result);
 
-// Whether each component of the result follows from the same component of each vector operand (and
-// from the scalar operands) alone.
-WEFT_API bool is_componentwise(Op op);
-
 } // namespace weft

@@ -1,11 +1,12 @@
 // The passes between a target's texture rules and a back end's instruction selection.
 //
-// Each takes verified IR that optimize() has been over, and leaves verified IR. After an error the
-// shader is only fit to destroy. docs/driver-passes.md shows what each one does.
+// Each takes verified IR that optimize() has been over, leaves verified IR, and says whether it
+// changed the shader. After an error the shader is only fit to destroy. docs/driver-passes.md shows what each one does.
 #pragma once
 
 #include <weft/builder.h>
 #include <weft/layout.h>
+#include <weft/pipeline.h>
 
 namespace weft {
 
@@ -52,30 +53,30 @@ struct InterfaceOptions {
 };
 
 // Variables that nothing uses, of any storage.
-WEFT_API Result<> remove_unused_variables(Shader &shader);
+WEFT_API Result<bool> remove_unused_variables(Shader &shader);
 // Makes SSA values of the dynamically indexed locals that hold at most `most_elements` scalars or
 // vectors. Larger ones stay for lower_memory().
-WEFT_API Result<> lower_indexing_to_selects(Shader &shader, uint32_t most_elements);
+WEFT_API Result<bool> lower_indexing_to_selects(Shader &shader, uint32_t most_elements);
 // Replaces every descriptor variable by a slot, or by a load from descriptor memory.
-WEFT_API Result<> apply_layout(Shader &shader, const DescriptorOptions &options = {});
+WEFT_API Result<bool> apply_layout(Shader &shader, const DescriptorOptions &options = {});
 // Gives shared variables a zero initializer, which lower_memory() turns into stores.
-WEFT_API Result<> zero_shared_memory(Shader &shader);
-WEFT_API Result<> lower_memory(Shader &shader, const MemoryOptions &options = {});
+WEFT_API Result<bool> zero_shared_memory(Shader &shader);
+WEFT_API Result<bool> lower_memory(Shader &shader, const MemoryOptions &options = {});
 // Inputs, outputs and built-ins. Their variables stay, as the declaration of the interface.
-WEFT_API Result<> lower_interface(Shader &shader, const InterfaceOptions &options = {});
+WEFT_API Result<bool> lower_interface(Shader &shader, const InterfaceOptions &options = {});
 
 // Writes out GLSL's functions in simpler ops, apart from the `native` ones.
-WEFT_API Result<> expand_functions(Shader &shader, std::span<const Op> native = {});
+WEFT_API Result<bool> expand_functions(Shader &shader, std::span<const Op> native = {});
 // Arithmetic, derivatives, subgroup operations and params, one component at a time.
-WEFT_API Result<> scalarize(Shader &shader);
+WEFT_API Result<bool> scalarize(Shader &shader);
 // Identities that change no bit of any result.
-WEFT_API Result<> simplify_algebra(Shader &shader);
+WEFT_API Result<bool> simplify_algebra(Shader &shader);
 // Leaves only `if` and `loop`, no exit past the innermost loop, and one `return`, at the end.
-WEFT_API Result<> reduce_control_flow(Shader &shader);
+WEFT_API Result<bool> reduce_control_flow(Shader &shader);
 // Booleans become u32 values of 0 or all ones, and are converted at an `if` or an intrinsic.
-WEFT_API Result<> lower_booleans_to_masks(Shader &shader);
+WEFT_API Result<bool> lower_booleans_to_masks(Shader &shader);
 // Each param becomes a register: a local that jumps store to, and that its region loads.
-WEFT_API Result<> leave_ssa(Shader &shader);
+WEFT_API Result<bool> leave_ssa(Shader &shader);
 
 // Which of these passes the pipeline runs after the target's rules. The default is none.
 struct DriverOptions {
@@ -111,5 +112,11 @@ struct DriverOptions {
             .leave_ssa = true};
   }
 };
+
+// What a pass finds in `options.driver`, or the defaults where there is none.
+inline const DriverOptions &driver_options(const PipelineOptions &options) {
+  static constexpr DriverOptions defaults;
+  return options.driver != nullptr ? *options.driver : defaults;
+}
 
 } // namespace weft

@@ -64,6 +64,11 @@ template <> class [[nodiscard]] Result<void> {
 public:
   Result() noexcept {} // NOLINT(modernize-use-equals-default): "= default" would zero the storage
   Result(Error error) : error_(std::move(error)) {}
+  // For a caller of a pass who does not ask whether it changed the shader.
+  Result(const Result<bool> &outcome) {
+    if (!outcome)
+      error_ = outcome.error();
+  }
 
   explicit operator bool() const { return !error_; }
   const Error &error() const { return error_.value(); }

@@ -3,6 +3,7 @@
 
 #include <weft/enums.h>
 
+#include <array>
 #include <span>
 
 namespace weft {
@@ -16,6 +17,75 @@ enum class Op : uint16_t {
 };
 inline constexpr uint32_t op_number_limit = 1024;
 
+inline constexpr uint32_t driver_op_count =
+    op_number_limit - static_cast<uint32_t>(Op::first_driver_op);
+
+// A driver's intrinsics follow Weft's own ops, and are numbered from 0.
+constexpr bool is_driver_op(Op op) { return op >= Op::first_driver_op; }
+constexpr Op driver_op(uint32_t number) {
+  return static_cast<Op>(static_cast<uint32_t>(Op::first_driver_op) + number);
+}
+constexpr uint32_t driver_op_number(Op op) {
+  return static_cast<uint32_t>(op) - static_cast<uint32_t>(Op::first_driver_op);
+}
+
+// Each op is in one family. weft/op_properties.h has names for the usual unions of them.
+enum class Family : uint8_t {
+  other, // also a driver's intrinsics
+  // Values that stand in no function.
+  constant,
+  undef,
+  string,
+  variable,
+  // Structure.
+  construct, // block, if, switch and loop
+  label,
+  jump,
+  flow, // function, param, call, and the terminators that name no construct
+  // ALU ops. Those of the first three families work on each component by itself.
+  arithmetic,
+  division, // of integers, where a zero divisor is undefined behaviour
+  logic,    // of booleans
+  move,     // chooses, gathers or reinterprets its operands' bits, and computes nothing
+  any_all,
+  geometry,
+  pack,
+  unpack,
+  dot, // of integers
+  // Texture instructions.
+  sample,
+  fetch,
+  texture, // the gather, the queries and the fetch of a fragment mask
+  // Intrinsics.
+  pointer,
+  memory,    // accesses through a pointer, and the barrier
+  addressed, // accesses at an explicit address
+  io,        // inputs and outputs without variables
+  image,
+  derivative,
+  interpolation,
+  subgroup,
+  reduction, // or scan, over a subgroup
+  ray,
+  ray_query,
+  hit_object,
+  cmat,
+  mask,
+};
+
+// How an op reaches memory. weft/effects.h turns this into what one instruction reads and writes.
+enum class OpMemory : uint8_t {
+  none,
+  pointer,  // what its first operand points at
+  address,  // the memory that its `storage` attribute names
+  constant, // descriptors and sampled images
+  image,
+  input,
+  output,
+  state, // of the invocation or its subgroup, and no memory that a shader can name
+  any,
+};
+
 // A shuffle's choice for each of up to four components.
 struct Lanes {
   uint32_t bits = 0;
@@ -24,8 +94,8 @@ struct Lanes {
   constexpr explicit Lanes(uint64_t packed) : bits(static_cast<uint32_t>(packed)) {}
   constexpr explicit operator uint64_t() const { return bits; }
   constexpr uint32_t operator[](uint32_t index) const { return bits >> 3 * index & 7; }
-  constexpr void set(uint32_t index, uint32_t lane) {
-    bits = (bits & ~(7U << 3 * index)) | lane << 3 * index;
+  constexpr void set(uint32_t index, uint32_t component) {
+    bits = (bits & ~(7U << 3 * index)) | component << 3 * index;
   }
 };
 
@@ -94,7 +164,9 @@ WEFT_NAMED_ENUM(Trait,
   deref,
   image,
   call,
-  comparison  // of numbers, giving a boolean for each component
+  comparison, // of numbers, giving a boolean for each component
+  load,       // of memory or an image; it has the attributes `access` and `scope`
+  store       // it overwrites memory, an image or an output, and does not read it
 );
 // clang-format on
 
@@ -105,6 +177,7 @@ enum class Rule : uint8_t;
 
 struct OpInfo {
   Set<Trait> traits;
+  OpMemory memory = OpMemory::none;
   detail::Rule rule = {};
   uint8_t attribute_count = 0;
   bool has_choices = false;    // some attribute has room for values that mean nothing
@@ -122,12 +195,26 @@ struct OpTable {
   OpInfo ops[static_cast<size_t>(Op::first_driver_op)];
 };
 WEFT_API extern const OpTable op_table;
+
+// Apart from the other columns, so that a family is known at compile time and costs one byte.
+inline constexpr std::array<Family, op_number_limit> op_families = [] {
+  std::array<Family, op_number_limit> families = {};
+#define WEFT_OP(number, name, signature, traits, family, ...) families[number] = Family::family;
+#include <weft/ops.def>
+#undef WEFT_OP
+  return families;
+}();
 } // namespace detail
 
 // Of one of Weft's own ops. Shader::info() knows a driver's too.
 inline const OpInfo &op_info(Op op) {
-  return detail::op_table.ops[op < Op::first_driver_op ? static_cast<size_t>(op) : 0];
+  return detail::op_table.ops[is_driver_op(op) ? 0 : static_cast<size_t>(op)];
 }
+constexpr Family family_of(Op op) {
+  return detail::op_families[static_cast<size_t>(op) % op_number_limit];
+}
+// Weft's own ops, in the order of the table.
+WEFT_API std::span<const Op> all_ops();
 WEFT_API std::optional<Op> op_from_name(std::string_view name);
 WEFT_API std::span<const AttributeInfo> all_attributes();
 

@@ -5,7 +5,7 @@
 
 namespace weft {
 
-// Whether only this lane can see the memory.
+// Whether only this invocation can see the memory.
 constexpr bool is_local(Storage storage) {
   return storage == Storage::function || storage == Storage::private_;
 }
@@ -21,7 +21,7 @@ constexpr bool is_read_only(Storage storage) {
 
 constexpr bool selects_part(Op op) { return op == Op::deref_member || op == Op::deref_element; }
 
-// What is left of a pointer without its members and elements. The depth of types bounds the steps.
+// The pointer that a chain of members and elements starts at. The depth of types bounds the steps.
 inline Value deref_root(const Shader &shader, Value pointer) {
   while (selects_part(shader.op(pointer)))
     pointer = shader.operand(pointer, 0);
@@ -95,8 +95,18 @@ inline Set<Access> effective_access(const Shader &shader, Value access) {
          access_of(declared_qualifiers(shader, shader.operand(access, 0)));
 }
 
-inline bool is_volatile(const Shader &shader, Value access) {
-  return effective_access(shader, access).has(Access::volatile_);
-}
+// The variable behind each pointer, and which variables escape. Holds until the shader changes.
+class WEFT_API PointerRoots {
+public:
+  explicit PointerRoots(const Shader &shader);
+
+  Value root(Value pointer) const { return roots_[pointer]; }
+  // Whether it is reached by anything but members, elements, and loads and stores of plain values.
+  bool escapes(Value variable) const { return escapes_[variable]; }
+
+private:
+  ValueMap<Value> roots_;
+  ValueMap<bool> escapes_;
+};
 
 } // namespace weft

@@ -249,7 +249,7 @@ public:
   Value undef(Type type);
   Value string(std::string_view text);
   // False for undef, though a composite may hold one.
-  bool is_constant(Value v) const { return op(v) >= Op::constant && op(v) <= Op::null; }
+  bool is_constant(Value v) const { return family_of(op(v)) == Family::constant; }
   // The bits of a scalar constant, or of one component of a vector constant.
   std::optional<uint64_t> constant_bits(Value v, uint32_t component = 0) const;
   std::string_view string_text(Value string) const { return text({table_index(string)}); }
@@ -277,7 +277,7 @@ public:
   }
   Value operand(Value v, uint32_t index) const { return operands(v)[index]; }
   const OpInfo &info(Op op) const {
-    if (op < Op::first_driver_op) [[likely]]
+    if (!is_driver_op(op)) [[likely]]
       return op_info(op);
     return driver_info(op);
   }
@@ -328,6 +328,8 @@ public:
   void insert_before(Value position, Value v); // none is the end of the list
   // Moves the instructions from `first` to `last`, both included.
   void move_before(Value position, Value first, Value last);
+  // Makes `label` the one that follows the region of `opener`. weft/edit.h has the usual edits.
+  void set_next_label(Value opener, Value label) { edit(opener).link = label; }
   // Takes an unused instruction out for good. Its next() and previous() stay as they were.
   void remove(Value v);
   // Removes `old`; whatever used it now uses `replacement`.

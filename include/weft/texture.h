@@ -52,20 +52,30 @@ constexpr uint32_t size_components(Dim dim, bool arrayed) {
 enum class ImageAction : uint8_t { load, store, atomic, size, samples };
 enum class ImageForm : uint8_t { deref, index, bindless };
 
+namespace detail {
+inline constexpr Op image_ops[3][5] = {
+    {Op::image_deref_load, Op::image_deref_store, Op::image_deref_atomic, Op::image_deref_size,
+     Op::image_deref_samples},
+    {Op::image_load, Op::image_store, Op::image_atomic, Op::image_size, Op::image_samples},
+    {Op::bindless_image_load, Op::bindless_image_store, Op::bindless_image_atomic,
+     Op::bindless_image_size, Op::bindless_image_samples}};
+
+constexpr std::pair<ImageForm, ImageAction> find_image_op(Op op) {
+  for (size_t form = 0; form < std::size(image_ops); ++form) {
+    for (size_t action = 0; action < std::size(image_ops[form]); ++action) {
+      if (image_ops[form][action] == op)
+        return {static_cast<ImageForm>(form), static_cast<ImageAction>(action)};
+    }
+  }
+  return {};
+}
+} // namespace detail
+
 constexpr Op image_op(ImageForm form, ImageAction action) {
-  return static_cast<Op>(static_cast<int>(Op::image_deref_load) + 8 * static_cast<int>(form) +
-                         static_cast<int>(action));
+  return detail::image_ops[static_cast<size_t>(form)][static_cast<size_t>(action)];
 }
-constexpr ImageAction image_action(Op op) {
-  return static_cast<ImageAction>((static_cast<int>(op) - static_cast<int>(Op::image_deref_load)) %
-                                  8);
-}
-constexpr ImageForm image_form(Op op) {
-  return static_cast<ImageForm>((static_cast<int>(op) - static_cast<int>(Op::image_deref_load)) /
-                                8);
-}
-static_assert(image_op(ImageForm::index, ImageAction::size) == Op::image_size);
-static_assert(image_op(ImageForm::bindless, ImageAction::samples) == Op::bindless_image_samples);
+constexpr ImageAction image_action(Op op) { return detail::find_image_op(op).second; }
+constexpr ImageForm image_form(Op op) { return detail::find_image_op(op).first; }
 
 // The intrinsic's format, or only where that is `none`, its variable's.
 WEFT_API Format image_format(const Shader &shader, Value intrinsic);

@@ -6,31 +6,49 @@
 namespace weft {
 
 class ValueGraph {
+  struct Edge {
+    Value to;
+    uint32_t previous; // from the same value
+  };
+
 public:
+  // Where the edges from one value lead, the latest edge first.
+  class Successors {
+  public:
+    Successors(const Vec<Edge> &edges, uint32_t at) : edges_(&edges), at_(at) {}
+    Successors begin() const { return *this; }
+    Successors end() const { return {*edges_, 0}; }
+    Value operator*() const { return (*edges_)[at_].to; }
+    void operator++() { at_ = (*edges_)[at_].previous; }
+    bool operator==(const Successors &other) const { return at_ == other.at_; }
+
+  private:
+    const Vec<Edge> *edges_;
+    uint32_t at_;
+  };
+
   explicit ValueGraph(const Shader &shader) : last_edges_(shader), edges_(shader.context(), 1) {}
 
   void add_edge(Value from, Value to) {
     edges_.push_back({to, std::exchange(last_edges_[from], edges_.size())});
   }
 
+  bool has_edges(Value from) const { return last_edges_[from] != 0; }
+  Successors successors(Value from) const { return {edges_, last_edges_[from]}; }
+
   // Calls `update(from, to)` for each edge that leaves a value of the work list. Where that returns
   // true, because `to` has changed, `to` joins the list. The list is empty afterwards.
   template <class Update> void propagate(Vec<Value> &work_list, Update update) const {
     while (!work_list.empty()) {
       const Value from = work_list.pop_back();
-      for (uint32_t i = last_edges_[from]; i != 0; i = edges_[i].previous) {
-        if (update(from, edges_[i].to))
-          work_list.push_back(edges_[i].to);
+      for (const Value to : successors(from)) {
+        if (update(from, to))
+          work_list.push_back(to);
       }
     }
   }
 
 private:
-  struct Edge {
-    Value to;
-    uint32_t previous; // from the same value
-  };
-
   ValueMap<uint32_t> last_edges_; // in edges_, where 0 is none
   Vec<Edge> edges_;
 };

@@ -176,6 +176,10 @@ typedef struct WeftOptions {
   uint32_t sampler_descriptor_size, image_descriptor_size, buffer_descriptor_size;
   /* The flags of the pipeline or of the shader object have 64_BIT_INDEXING_BIT_EXT. */
   bool indexing_64bit;
+
+  /* Optional passes by name, as "a,b,c" or null: to run beside those above, and to leave out. */
+  const char *with_passes;
+  const char *skip_passes;
 } WeftOptions;
 
 /* `module` is what `stage->module` was created from, or null if `stage->pNext` has it. A

@@ -229,7 +229,7 @@ private:
       next_operand += operand_count;
       const OpInfo &info = shader_.info(static_cast<Op>(op));
       if (info.traits.empty())
-        too_new(static_cast<Op>(op) < Op::first_driver_op ? "op" : "the driver's op", op);
+        too_new(is_driver_op(static_cast<Op>(op)) ? "the driver's op" : "op", op);
       traits |= info.traits;
       *next_structure = {id};
       next_structure += info.traits.has_any({Trait::opens, Trait::label}) ? 1 : 0;
@@ -238,7 +238,7 @@ private:
       inconsistent("the operands do not add up");
     if (traits.has(Trait::global))
       inconsistent("an instruction cannot stand in a function");
-    ShaderInternals::note(shader_, traits, has_aggregates_);
+    ShaderInternals::record_seen(shader_, traits, has_aggregates_);
     Instruction &head = ShaderInternals::instructions(shader_)[0];
     head.next = {first_};
     head.previous = {value_bound_ - 1};

@@ -1,4 +1,4 @@
-// Sorts ALU ops into their families, and defines those that move, pack and unpack components.
+// Evaluates an ALU op by its family, and defines the ops that move, pack and unpack components.
 #include "ir/fold/alu_parts.h"
 
 #include <algorithm>
@@ -9,45 +9,6 @@ namespace weft {
 namespace {
 
 using alu::Call;
-
-enum class Family : uint8_t { componentwise, move, pack, unpack, geometry, dot };
-
-Family family_of(Op op) {
-  using enum Op;
-  if (op >= pack_snorm4x8 && op <= unpack_half2x16)
-    return op <= pack_half2x16 ? Family::pack : Family::unpack;
-  switch (op) {
-  case construct:
-  case extract:
-  case insert:
-  case shuffle:
-  case extract_dynamic:
-  case insert_dynamic:
-  case select:
-  case copy_logical:
-  case bitcast:
-  case any:
-  case all:
-    return Family::move;
-  case fdot:
-  case normalize:
-  case reflect:
-  case face_forward:
-  case refract:
-  case length:
-  case distance:
-  case cross:
-  case cube_face_index:
-  case cube_face_coord:
-    return Family::geometry;
-  case sdot:
-  case udot:
-  case sudot:
-    return Family::dot;
-  default:
-    return Family::componentwise;
-  }
-}
 
 // Component 0 holds the lowest bits.
 uint64_t recast_component(const Call &call, uint32_t i) {
@@ -72,8 +33,8 @@ uint64_t moved_component(Call &call, uint32_t i) {
   case Op::insert:
     return i == call.attrs.get(attr::index) ? call.bits(1, 0) : first[i];
   case Op::shuffle: {
-    const uint32_t lane = call.attrs.get(attr::lanes)[i];
-    return lane < count ? first[lane] : call.bits(1, lane - count);
+    const uint32_t source = call.attrs.get(attr::sources)[i];
+    return source < count ? first[source] : call.bits(1, source - count);
   }
   case Op::extract_dynamic:
     return call.require(call.bits(1, 0) < count) ? first[call.bits(1, 0)] : 0;
@@ -93,21 +54,34 @@ uint64_t moved_component(Call &call, uint32_t i) {
   }
 }
 
-// In the order of the pack ops, and of the unpack ops. A half has no scale.
+// One of the equal fields of a packed word. A half has no scale.
 struct PackedField {
   uint32_t width;
   float lowest;
   float scale;
 };
-constexpr PackedField packed_fields[] = {
-    {8, -1, 127}, {8, 0, 255}, {16, -1, 32767}, {16, 0, 65535}, {16, 0, 0}};
 
-const PackedField &field_of(Op op, Op first) {
-  return packed_fields[static_cast<size_t>(op) - static_cast<size_t>(first)];
+PackedField field_of(Op op) {
+  switch (op) {
+  case Op::pack_snorm4x8:
+  case Op::unpack_snorm4x8:
+    return {8, -1, 127};
+  case Op::pack_unorm4x8:
+  case Op::unpack_unorm4x8:
+    return {8, 0, 255};
+  case Op::pack_snorm2x16:
+  case Op::unpack_snorm2x16:
+    return {16, -1, 32767};
+  case Op::pack_unorm2x16:
+  case Op::unpack_unorm2x16:
+    return {16, 0, 65535};
+  default:
+    return {16, 0, 0};
+  }
 }
 
 uint64_t pack(Call &call) {
-  const PackedField &field = field_of(call.op, Op::pack_snorm4x8);
+  const PackedField field = field_of(call.op);
   uint64_t word = 0;
   for (uint32_t i = 0; i < 32 / field.width; ++i) {
     const auto number = static_cast<float>(call.number(0, i));
@@ -122,7 +96,7 @@ uint64_t pack(Call &call) {
 }
 
 uint64_t unpack(const Call &call, uint32_t i) {
-  const PackedField &field = field_of(call.op, Op::unpack_snorm4x8);
+  const PackedField field = field_of(call.op);
   const uint64_t bits = call.bits(0, 0) >> i * field.width & width_mask(field.width);
   if (field.scale == 0)
     return float_bits(types::f32, float_value(types::f16, bits));
@@ -133,14 +107,12 @@ uint64_t unpack(const Call &call, uint32_t i) {
 
 } // namespace
 
-bool is_componentwise(Op op) { return family_of(op) == Family::componentwise; }
-
 bool evaluate_alu(Op op, Type type, Attrs attrs, std::span<const AluOperand> operands,
                   uint64_t *result) {
   Call call{op, type, attrs, operands};
   const uint32_t count = type.components();
   switch (family_of(op)) {
-  case Family::componentwise: {
+  default: { // a componentwise op
     const auto component =
         operands[0].type.is_float() ? alu::float_component : alu::integer_component;
     for (uint32_t i = 0; i < count; ++i)
@@ -148,6 +120,7 @@ bool evaluate_alu(Op op, Type type, Attrs attrs, std::span<const AluOperand> ope
     break;
   }
   case Family::move:
+  case Family::any_all:
     for (uint32_t i = 0; i < count; ++i)
       result[i] = moved_component(call, i);
     break;

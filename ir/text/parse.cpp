@@ -19,10 +19,11 @@ public:
       : in_(in), shader_(shader), builder_(shader), terms_(in, shader), text_lines_(text_lines),
         ops_(shader.context()), files_(shader.context()), homes_(shader.context()),
         open_(shader.context()), pending_(shader.context()), operands_(shader.context()) {
-    for (uint32_t number = 0; number < op_number_limit; ++number) {
-      const OpInfo &info = shader.info(static_cast<Op>(number));
-      if (!info.name.empty())
-        ops_[info.name] = static_cast<Op>(number);
+    for (const Op op : all_ops())
+      ops_[op_info(op).name] = op;
+    for (uint32_t number = 0; number < driver_op_count; ++number) {
+      if (const OpInfo *const info = shader.context().find_intrinsic(driver_op(number)))
+        ops_[info->name] = driver_op(number);
     }
   }
 

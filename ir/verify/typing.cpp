@@ -266,8 +266,8 @@ const char *addressed_fault(const Subject &s) {
                    "it takes a slot or four words, and points into a buffer");
   }
   const Storage where = s.shader.get(s.v, attr::storage);
-  const Set<Storage> reachable = op <= Op::buffer_size ? buffers
-                                 : op <= Op::atomic_at
+  const Set<Storage> reachable = takes_buffer_slot(op) ? buffers
+                                 : takes_offset_only(op)
                                      ? Set<Storage>(workgroup, function, push_constant)
                                      : buffers | physical;
   if (!reachable.has(where))
@@ -423,9 +423,10 @@ void check_by_table(const Shader &shader, Value v) {
   check_against(*info.patterns, info.rule, shader, v);
 }
 
-// The ops past GLSL's functions are too rare to be worth the code.
+// Only the families that most shaders are made of are worth that code.
 template <Op op, detail::Literal signature, Rule rule> constexpr TypeCheck check_for() {
-  if constexpr (op <= Op::uclamp)
+  using enum Family;
+  if constexpr (is_in(op, constant, construct, label, jump, flow, pointer, memory, move, arithmetic, division, logic, geometry))
     return check_as<signature, rule>;
   else
     return check_by_table;
@@ -434,7 +435,7 @@ template <Op op, detail::Literal signature, Rule rule> constexpr TypeCheck check
 constexpr std::array<TypeCheck, op_number_limit> make_checks() {
   std::array<TypeCheck, op_number_limit> table = {};
   table.fill(check_by_table);
-#define WEFT_OP(number, name, signature, traits, rule, attributes)                                 \
+#define WEFT_OP(number, name, signature, traits, family, memory, rule, attributes)                             \
   table[number] = check_for<Op::name, signature, Rule::rule>();
 #include <weft/ops.def>
 #undef WEFT_OP

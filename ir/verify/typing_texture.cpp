@@ -27,22 +27,34 @@ struct Shape {
   bool query = false;
 };
 
-// In the order of the ops, from `tex` on.
-constexpr Shape shapes[] = {
-    /* tex */ {coord, filtering | min_lod, true},
-    /* txb */ {{coord, bias}, filtering | min_lod, true},
-    /* txl */ {{coord, lod}, filtering, true},
-    /* txd */ {{coord, ddx, ddy}, filtering | min_lod, true},
-    /* txf */ {coord, {offset, lod}},
-    /* txf_ms */ {{coord, sample}, offset},
-    /* txs */ {{}, lod, false, true},
-    /* lod */ {coord, {}, true, true},
-    /* tg4 */ {coord, four_offsets | Sources(comparator, offset, bias, lod, min_lod), true},
-    /* texture_levels */ {{}, {}, false, true},
-    /* texture_samples */ {{}, {}, false, true},
-    /* txf_mask */ {coord, {}, false, true},
-    /* txf_fragment */ {{coord, sample}, {}},
-};
+constexpr Shape shape_of(Op op) {
+  switch (op) {
+  case Op::tex:
+    return {coord, filtering | min_lod, true};
+  case Op::txb:
+    return {{coord, bias}, filtering | min_lod, true};
+  case Op::txl:
+    return {{coord, lod}, filtering, true};
+  case Op::txd:
+    return {{coord, ddx, ddy}, filtering | min_lod, true};
+  case Op::txf:
+    return {coord, {offset, lod}};
+  case Op::txf_ms:
+    return {{coord, sample}, offset};
+  case Op::txs:
+    return {{}, lod, false, true};
+  case Op::lod:
+    return {coord, {}, true, true};
+  case Op::tg4:
+    return {coord, four_offsets | Sources(comparator, offset, bias, lod, min_lod), true};
+  case Op::txf_mask:
+    return {coord, {}, false, true};
+  case Op::txf_fragment:
+    return {{coord, sample}, {}};
+  default: // texture_levels and texture_samples
+    return {{}, {}, false, true};
+  }
+}
 
 bool is_floats(Type type, uint32_t count) {
   return type.is(Kind::float_) && type.components() == count;
@@ -184,7 +196,7 @@ const char *atomic_format_fault(Format format, Type data) {
 const char *texture_fault(const Shader &shader, Value v) {
   const Op op = shader.op(v);
   const Attrs attrs = shader.attrs(v);
-  const Shape &shape = shapes[static_cast<size_t>(op) - static_cast<size_t>(Op::tex)];
+  const Shape shape = shape_of(op);
   uint32_t left = attrs.get(attr::sources).bits;
   if (static_cast<uint32_t>(std::popcount(left)) != shader.operands(v).size())
     return "the operands do not match the list of sources";

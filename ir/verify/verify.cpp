@@ -17,6 +17,12 @@ namespace {
 
 enum class State : uint8_t { unseen, visible, open, open_continuing, callable, gone };
 
+// Whether the op is a global, a call or part of the structure, and so needs more than a type check.
+constexpr bool is_structural(Op op) {
+  using enum Family;
+  return is_in(op, constant, undef, string, variable, construct, label, jump, flow);
+}
+
 class Verifier {
 public:
   Verifier(const Shader &shader, bool decoded)
@@ -157,7 +163,7 @@ private:
     for (const Instruction *instruction = &shader_[at_]; at_; at_ = instruction++->next) {
       const uint32_t last = instruction->operand_count - 1U;
       const Value *const operands = all_operands + instruction->first_operand;
-      if (instruction->op < Op::deref_member || last >= 4 ||
+      if (is_structural(instruction->op) || last >= 4 ||
           (hidden(operands[0]) | hidden(operands[last / 2]) | hidden(operands[last - last / 2]) |
            hidden(operands[last])) != 0)
         return;

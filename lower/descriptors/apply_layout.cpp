@@ -4,13 +4,18 @@
 //   tex(&images[i])   tex(index=slot, offset=i)  tex(handle=load_descriptor(offset + i * stride))
 //   &buffers[i]       buffer_at(slot + i)        buffer_at(load_descriptor(offset + i * stride))
 //
-// lower_descriptors() rewrites the texture and image instructions, with the places found here.
-#include "lower/common.h"
-#include "lower/descriptors/resources.h"
-#include "lower/memory/push_constants.h"
-#include "lower/memory/sizes.h"
+// name_images.h rewrites the texture and image instructions, with the places found here. A second
+// walk follows the pointers to buffers and acceleration structures.
+#include "lower/targets/limits.h"
+#include "lower/descriptors/name_images.h"
+#include "lower/index_sum.h"
+#include "support/fail.h"
 #include "lower/texture/binding.h"
 
+#include <weft/driver.h>
+#include <weft/edit.h>
+#include <weft/resources.h>
+#include <weft/type_layout.h>
 #include <weft/passes.h>
 #include <weft/pointers.h>
 
@@ -64,7 +69,7 @@ public:
 
 private:
   const LayoutBinding &binding_of(Value variable) const {
-    const DescriptorAddress address = address_of(shader_, variable);
+    const DescriptorAddress address = descriptor_address_of(shader_, variable);
     const auto key = [](const LayoutBinding &it) { return std::pair(it.set, it.binding); };
     const auto found =
         std::ranges::equal_range(bindings_, std::pair(address.set, address.binding), {}, key);
@@ -137,7 +142,7 @@ private:
 
   Value ask_driver(Builder &b, Value variable, DescriptorKind kind, Value element,
                    bool non_uniform) const {
-    const DescriptorAddress address = address_of(shader_, variable);
+    const DescriptorAddress address = descriptor_address_of(shader_, variable);
     const Value answer = options_.callback.find(
         options_.callback.user, b,
         {kind, address.set, address.binding, element, non_uniform, plane_of(shader_, variable)});
@@ -159,7 +164,7 @@ private:
   std::span<const LayoutBinding> bindings_;
 };
 
-void lower_images(Shader &shader, Locator &locator, bool index_in_offset) {
+bool lower_images(Shader &shader, Locator &locator, bool index_in_offset) {
   static constexpr auto kind_of = [](const DescriptorUse &use) {
     return use.kind == SlotKind::sampler ? DescriptorKind::sampler : DescriptorKind::image;
   };
@@ -178,7 +183,7 @@ void lower_images(Shader &shader, Locator &locator, bool index_in_offset) {
                         ? Lowerings{Lowering::sampler_index, Lowering::image_index}
                         : Lowerings{Lowering::bindless};
   rules.set(Lowering::index_in_offset, index_in_offset);
-  lower_descriptors(shader, rules, map).value();
+  return name_images_by_number(shader, rules, map);
 }
 
 // Buffers and acceleration structures.
@@ -195,7 +200,7 @@ public:
     }
   }
 
-  void run(Value &at) {
+  bool run(Value &at) {
     for (const Value v : shader_.walk()) {
       at = v;
       b_.before(position_before(shader_, v));
@@ -206,6 +211,7 @@ public:
       }
     }
     at = {};
+    return changed_;
   }
 
 private:
@@ -225,6 +231,7 @@ private:
       choose_element(v, path);
       return true;
     }
+    changed_ = true;
     if (shader_.type(path.variable).storage() == Storage::descriptor) {
       replace_structure_load(v, path);
       return false;
@@ -285,6 +292,7 @@ private:
   const Locator &locator_;
   Builder b_;
   ValueMap<Path> paths_;
+  bool changed_ = false;
 };
 
 void check_push_constants(const Shader &shader, uint32_t bytes) {
@@ -294,11 +302,31 @@ void check_push_constants(const Shader &shader, uint32_t bytes) {
               bytes);
 }
 
-// lower_descriptors() passes over what it cannot follow.
+// Keeps each variable's uses in a decoration, for when the derefs are gone.
+bool record_uses(Shader &shader) {
+  bool changed = false;
+  const Vec<Set<Use>> uses = find_uses(shader);
+  for (uint32_t i = 0; i < uses.size(); ++i) {
+    Decorations &decorations = shader.variable(shader.variables()[i].value).decorations;
+    const Set<Use> known(decorations.get(Decoration::uses));
+    if (!uses[i].without(known).empty()) {
+      decorations.set(Decoration::uses, (known | uses[i]).bits);
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+// A descriptor that is chosen by a select or a param has been passed over. The derefs of all others
+// are dead by now.
 void refuse_hidden_descriptors(const Shader &shader, Value &at) {
+  const PointerRoots roots(shader);
   for (const Value v : shader.walk()) {
+    if (shader.is(v, Trait::deref))
+      continue;
     for (const Value operand : shader.operands(v)) {
-      if (shader.op(operand) == Op::variable && is_resource(shader, shader.variable(operand))) {
+      const Value root = roots.root(operand);
+      if (root && is_resource(shader, shader.variable(root))) {
         at = v;
         unsupported("a descriptor must be chosen by indexing its variable");
       }
@@ -308,21 +336,29 @@ void refuse_hidden_descriptors(const Shader &shader, Value &at) {
 
 } // namespace
 
-Result<> apply_layout(Shader &shader, const DescriptorOptions &options) {
-  return run_on_entry_point(shader, [&](Value &at) {
-    const bool derives = !options.layout && options.callback.find == nullptr;
-    const Vec<LayoutBinding> derived =
-        derives ? derive_layout(shader).value() : Vec<LayoutBinding>(shader.context());
-    const PipelineLayout layout = options.layout.value_or(PipelineLayout{derived});
-    if (layout.push_constant_bytes)
-      check_push_constants(shader, *layout.push_constant_bytes);
-    record_uses(shader);
-    Locator locator(shader, options, layout.bindings);
-    lower_images(shader, locator, options.index_in_offset);
-    BufferFinder(shader, locator).run(at);
-    remove_dead_code(shader).value();
+Result<bool> pass::apply_layout(Shader &shader, const PipelineOptions &pipeline) {
+  const DescriptorOptions options =
+      driver_options(pipeline).descriptors.value_or(DescriptorOptions{});
+  const Target *const target = pipeline.target;
+  const bool derives = !options.layout && options.callback.find == nullptr;
+  const Vec<LayoutBinding> derived =
+      derives ? derive_layout(shader).value() : Vec<LayoutBinding>(shader.context());
+  const PipelineLayout layout = options.layout.value_or(PipelineLayout{derived});
+  if (layout.push_constant_bytes)
+    check_push_constants(shader, *layout.push_constant_bytes);
+
+  bool changed = record_uses(shader);
+  Locator locator(shader, options, layout.bindings);
+  changed |= lower_images(shader, locator,
+                          options.index_in_offset ||
+                              (target != nullptr && target->rules.has(Lowering::index_in_offset)));
+  with_error_location(shader, [&](Value &at) {
+    changed |= BufferFinder(shader, locator).run(at);
     refuse_hidden_descriptors(shader, at);
   });
+  if (target != nullptr && options.style == DescriptorStyle::flat)
+    check_plane_slots(shader, *target);
+  return changed;
 }
 
 } // namespace weft

@@ -1,7 +1,8 @@
 // Places a layout's bindings, and derives a layout from a shader.
-#include "lower/descriptors/resources.h"
-#include "lower/texture/slots.h"
+#include "lower/descriptors/slots.h"
 #include "support/fail.h"
+
+#include <weft/resources.h>
 
 #include <algorithm>
 #include <tuple>

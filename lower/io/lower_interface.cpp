@@ -2,9 +2,14 @@
 //
 //   load(&colors[i].y)        ->    load_input(i) location=3 locations=4 first_component=1
 //   store(&out.position, p)   ->    store_builtin_output(p, 0) builtin=position
-#include "lower/common.h"
-#include "lower/io/locations.h"
+//
+// One forward walk follows each chain of derefs from its variable to a place, and replaces the
+// accesses at its end. The derefs are dead afterwards. The variables stay, as the interface.
+#include "lower/index_sum.h"
+#include "support/fail.h"
 
+#include <weft/edit.h>
+#include <weft/locations.h>
 #include <weft/driver.h>
 #include <weft/op_properties.h>
 #include <weft/passes.h>
@@ -27,8 +32,8 @@ struct Place {
   uint64_t end = 0;                  // of the locations that a dynamic index may reach
   uint32_t component = 0;
   bool second_source = false;
-  Type vector = {}; // whose component `lane` picks at run time
-  Value lane = {};
+  Type vector = {}; // of which `dynamic_component` picks one at run time
+  Value dynamic_component = {};
 
   void adopt(const Decorations &decorations) {
     qualifiers |= decorations.qualifiers;
@@ -43,11 +48,27 @@ struct Place {
   uint32_t components_of(Type scalar) const { return !builtin && scalar.width() == 64 ? 2 : 1; }
 };
 
+struct InterfaceOps {
+  Op load_input, interpolate, load_output, store;
+};
+constexpr InterfaceOps location_ops = {Op::load_input, Op::interpolate_input, Op::load_output,
+                                       Op::store_output};
+constexpr InterfaceOps builtin_ops = {Op::load_system_value, Op::interpolate_system_value,
+                                      Op::load_builtin_output, Op::store_builtin_output};
+
 std::optional<Interpolation> interpolation_of(Op op) {
-  if (!is_interpolation(op))
+  switch (op) {
+  case Op::interpolate_at_centroid:
+    return Interpolation::centroid;
+  case Op::interpolate_at_sample:
+    return Interpolation::sample;
+  case Op::interpolate_at_offset:
+    return Interpolation::offset;
+  case Op::interpolate_at_vertex:
+    return Interpolation::vertex;
+  default:
     return std::nullopt;
-  return static_cast<Interpolation>(static_cast<int>(op) -
-                                    static_cast<int>(Op::interpolate_at_centroid));
+  }
 }
 
 class InterfaceLowerer {
@@ -57,7 +78,7 @@ public:
         places_(shader.context(), 1), input_clips_(count_distances(shader, Storage::input).clip),
         output_clips_(count_distances(shader, Storage::output).clip) {}
 
-  void run(Value &at) {
+  bool run(Value &at) {
     declare_variables();
     for (const Value v : shader_.walk()) {
       at = v;
@@ -69,8 +90,7 @@ public:
         }
       }
     }
-    at = {};
-    remove_dead_code(shader_).value();
+    return changed_;
   }
 
 private:
@@ -91,12 +111,11 @@ private:
       if (variable.decorations.has(Decoration::location))
         place.base = variable.decorations.get(Decoration::location);
       define(variable.value, place);
-      if (storage == Storage::output && variable.initializer) {
-        store_initializer(b_, variable.value);
-        initialized = true;
-      }
+      if (storage == Storage::output)
+        initialized |= store_initializer(b_, variable.value);
     }
-    // These stages share their outputs, so no lane may start before all have initialized them.
+    changed_ = initialized;
+    // These stages share their outputs, so no invocation may start before all have initialized them.
     if (initialized && (shader_.stage() == Stage::tess_control || shader_.stage() == Stage::mesh))
       b_.emit(Op::barrier, {}, {},
               attr::execution(Scope::workgroup) | attr::scope(Scope::workgroup) |
@@ -112,7 +131,8 @@ private:
     if (accesses) {
       if (!pointee.is_plain() || pointee.components() > 4)
         unsupported("an input or an output must be reached as scalars and short vectors");
-      return shader_.replace(v, place.lane ? access_lane(v, place) : access(v, place, pointee));
+      changed_ = true;
+      return shader_.replace(v, place.dynamic_component ? access_component(v, place) : access(v, place, pointee));
     }
     if (op == Op::deref_member)
       enter_member(place, pointee, shader_.get(v, attr::index));
@@ -152,7 +172,7 @@ private:
         place.component += known * place.components_of(parent);
       } else {
         place.vector = parent;
-        place.lane = index;
+        place.dynamic_component = index;
       }
       return;
     }
@@ -170,17 +190,17 @@ private:
     place.offset.add(b_, types::u32, scaled, 1);
   }
 
-  // Other lanes may share an output, so only the chosen component is stored.
-  Value access_lane(Value v, Place place) {
+  // Other invocations may share an output, so only the chosen component is stored.
+  Value access_component(Value v, Place place) {
     const Type vector = place.vector;
     if (vector.components() > 4)
       unsupported("an input or an output must be reached as scalars and short vectors");
     if (shader_.op(v) != Op::store)
       return b_.emit(Op::extract_dynamic, vector.component(),
-                     {access(v, place, vector), place.lane});
+                     {access(v, place, vector), place.dynamic_component});
     for (uint32_t i = 0; i < vector.components(); ++i) {
       const Value chosen =
-          b_.alu(Op::ieq, {place.lane, shader_.constant(shader_.type(place.lane), i)});
+          b_.alu(Op::ieq, {place.dynamic_component, shader_.constant(shader_.type(place.dynamic_component), i)});
       emit_if(b_, chosen, {}, [&] { return access(v, place, vector.component()); });
       place.component += place.components_of(vector);
     }
@@ -228,22 +248,18 @@ private:
     if (stored)
       operands[count++] = stored;
     operands[count++] = place.offset.value(b_, types::u32);
-    Op op = stored                             ? Op::store_output
-            : place.storage == Storage::output ? Op::load_output
-                                               : Op::load_input;
+    const InterfaceOps &ops = place.builtin ? builtin_ops : location_ops;
+    Op op = stored ? ops.store : place.storage == Storage::output ? ops.load_output : ops.load_input;
     if (const std::optional<Interpolation> where = interpolation_of(shader_.op(v))) {
       if (place.vertex)
         malformed("an input that is given for each vertex cannot be interpolated");
-      op = Op::interpolate_input;
+      op = ops.interpolate;
       attrs |= attr::at(*where);
       if (*where != Interpolation::centroid)
         operands[count++] = shader_.operand(v, 1);
     } else if (place.vertex) {
       operands[count++] = place.vertex;
     }
-    constexpr int to_builtin =
-        static_cast<int>(Op::load_system_value) - static_cast<int>(Op::load_input);
-    op = static_cast<Op>(static_cast<int>(op) + (place.builtin ? to_builtin : 0));
     const Value result =
         b_.emit(op, stored ? types::none : type, std::span(operands, count), attrs);
     return stored ? Value{} : result;
@@ -273,19 +289,21 @@ private:
   }
 
   Shader &shader_;
-  const InterfaceOptions &options_;
+  InterfaceOptions options_;
   Builder b_;
   const Locations locations_;
   ValueMap<uint32_t> rows_; // in places_, whose row 0 is unused
   Vec<Place> places_;
   uint32_t input_clips_;
   uint32_t output_clips_;
+  bool changed_ = false;
 };
 
 } // namespace
 
-Result<> lower_interface(Shader &shader, const InterfaceOptions &options) {
-  return run_on_entry_point(shader, [&](Value &at) { InterfaceLowerer(shader, options).run(at); });
+Result<bool> pass::lower_interface(Shader &shader, const PipelineOptions &options) {
+  InterfaceLowerer lowerer(shader, driver_options(options).io.value_or(InterfaceOptions{}));
+  return with_error_location(shader, [&](Value &at) { return lowerer.run(at); });
 }
 
 } // namespace weft

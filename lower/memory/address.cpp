@@ -40,6 +40,18 @@ Value from_memory(Builder &b, Value v, Type type) {
   return type.is_bool() ? b.alu(Op::ine, {v, b.integer(stored_type(type), 0)}) : b.bitcast(v, type);
 }
 
+// What a load, a store or an atomic through a pointer becomes for one form of address.
+Op addressed_op(Op op, AddressForm form) {
+  const auto choose = [op](Op load, Op store, Op atomic) {
+    return op == Op::load ? load : op == Op::store ? store : atomic;
+  };
+  if (form == AddressForm::slot)
+    return choose(Op::load_buffer, Op::store_buffer, Op::atomic_buffer);
+  if (form == AddressForm::offset)
+    return choose(Op::load_at, Op::store_at, Op::atomic_at);
+  return choose(Op::load_global, Op::store_global, Op::atomic_global);
+}
+
 class Accessor {
 public:
   Accessor(Builder &b, Value access, bool robust)
@@ -61,10 +73,8 @@ private:
   Value unchecked(const Address &address, Value offset, Type type, Type result, ValueList data) {
     Value operands[4];
     size_t count = 0;
-    Op load = address.form == AddressForm::offset ? Op::load_at : Op::load_global;
     Attrs attrs = attributes(address, type);
     if (address.form == AddressForm::slot) {
-      load = Op::load_buffer;
       operands[count++] = address.buffer;
       attrs |= attr::non_uniform(address.non_uniform);
     } else if (address.form == AddressForm::bounded) {
@@ -74,10 +84,7 @@ private:
     operands[count++] = offset;
     for (const Value v : data)
       operands[count++] = v;
-    // Each form has its load, store and atomic in the order of the ones that take a pointer.
-    const auto op = static_cast<Op>(static_cast<int>(load) + static_cast<int>(op_) -
-                                    static_cast<int>(Op::load));
-    return b_.emit(op, result, std::span(operands, count), attrs);
+    return b_.emit(addressed_op(op_, address.form), result, std::span(operands, count), attrs);
   }
 
   Attrs attributes(const Address &address, Type type) const {

@@ -1,8 +1,10 @@
 // A pointer as numbers, and the instructions that reach memory through one.
 #pragma once
 
-#include "lower/common.h"
-#include "lower/memory/sizes.h"
+#include "lower/index_sum.h"
+
+#include <weft/edit.h>
+#include <weft/type_layout.h>
 
 namespace weft {
 

@@ -1,11 +1,11 @@
-// Dynamically indexed locals as selects.
+// Turns each dynamic index into a small local into selects over all its elements.
 //
 //   x = a[i]    ->    x = i == 2 ? a[2] : i == 1 ? a[1] : a[0]
 //   a[i] = x    ->    a[0] = i == 0 ? x : a[0];  a[1] = i == 1 ? x : a[1];  ...
 //
-// Every index is then a constant, so the standard passes make SSA values of the elements.
-#include "lower/common.h"
+// Every index is then a constant, so the clean-up makes SSA values of the elements.
 
+#include <weft/edit.h>
 #include <weft/driver.h>
 #include <weft/passes.h>
 #include <weft/pointers.h>
@@ -105,13 +105,10 @@ private:
 
 } // namespace
 
-Result<> lower_indexing_to_selects(Shader &shader, uint32_t most_elements) {
-  return run_on_entry_point(shader, [&](Value &at) {
-    if (!Indexing(shader, most_elements).run(at))
-      return;
-    remove_dead_code(shader).value();
-    optimize(shader).value();
-  });
+Result<bool> pass::lower_indexing_to_selects(Shader &shader, const PipelineOptions &options) {
+  const uint32_t asked = driver_options(options).select_elements;
+  Indexing indexing(shader, asked != 0 ? asked : DriverOptions::usual_select_elements);
+  return with_error_location(shader, [&](Value &at) { return indexing.run(at); });
 }
 
 } // namespace weft

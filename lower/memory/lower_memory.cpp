@@ -2,10 +2,12 @@
 //
 //   load(&buffer_at(slot)->items[i])    ->    load_buffer(slot, i * stride + offset)
 //
-// A pointer that is selected or passed to a param travels as the numbers of its address.
-#include "ir/verify/typing.h"
+// Shared variables and locals are laid out first. One forward walk then gives each pointer an
+// address, and replaces the accesses through it. A pointer that is selected or passed to a param travels as the numbers of its address.
+#include "support/fail.h"
 #include "lower/memory/address.h"
 
+#include <weft/edit.h>
 #include <weft/driver.h>
 #include <weft/passes.h>
 #include <weft/pointers.h>
@@ -46,7 +48,8 @@ public:
       : shader_(shader), options_(options), b_(shader), sizes_(shader), rows_(shader),
         addresses_(shader.context(), 1) {}
 
-  void run(Value &at) {
+  bool run(Value &at) {
+    const uint32_t old_bound = shader_.value_bound();
     b_.before(shader_.next(shader_.entry_point()));
     place_push_constants();
     if (options_.storage.has(Storage::function))
@@ -60,10 +63,9 @@ public:
     }
     at = {};
     retype_params();
-    remove_dead_code(shader_).value();
-    shader_.remove_variables([&](const Variable &variable) {
-      return address_of(variable.value).storage == Storage::workgroup;
-    });
+    remove_shared_variables();
+    // Every rewrite makes an instruction, apart from placing a variable that is never accessed.
+    return placed_any_ || shader_.value_bound() != old_bound;
   }
 
 private:
@@ -76,7 +78,7 @@ private:
 
   void place(Value variable, Storage storage, uint32_t offset) {
     const Decorations &decorations = shader_.variable(variable).decorations;
-    const bool stated = storage == Storage::push_constant || sizes_.has_stated_layout(variable);
+    const bool stated = storage == Storage::push_constant || has_stated_layout(shader_, variable);
     define(variable, {.form = AddressForm::offset,
                       .storage = storage,
                       .offset = {.constant = offset},
@@ -97,7 +99,10 @@ private:
   template <class Wanted> uint32_t place_all(Mode size, Storage storage, Wanted wanted) {
     const uint32_t end =
         sizes_.lay_out(shader_.mode(size).value_or(0), wanted,
-                       [&](Value variable, uint32_t offset) { place(variable, storage, offset); });
+                       [&](Value variable, uint32_t offset) {
+                         place(variable, storage, offset);
+                         placed_any_ = true;
+                       });
     if (end != 0)
       shader_.set_mode(size, end);
     return end;
@@ -132,10 +137,10 @@ private:
   void place_shared() {
     const uint32_t start = shader_.mode(Mode::shared_size).value_or(0);
     bool zeroed = false;
-    const ValueMap<bool> pinned = find_matrix_memory();
+    const ValueMap<bool> holds_matrices = find_matrix_memory();
     const uint32_t end = place_all(Mode::shared_size, Storage::workgroup, [&](Value variable) {
       if (shader_.type(variable).storage() != Storage::workgroup ||
-          (pinned[variable] && !sizes_.has_stated_layout(variable)))
+          (holds_matrices[variable] && !has_stated_layout(shader_, variable)))
         return false;
       if (const Value initializer = shader_.variable(variable).initializer) {
         if (initializer != shader_.zero(shader_.type(initializer)))
@@ -492,13 +497,24 @@ private:
     }
   }
 
+  // Every user of a pointer into shared memory has been lowered, so its derefs are dead.
+  void remove_shared_variables() {
+    const auto is_shared = [&](Value v) { return address_of(v).storage == Storage::workgroup; };
+    for (const Value v : shader_.walk()) {
+      if (shader_.is(v, Trait::deref) && is_shared(v))
+        shader_.remove(v);
+    }
+    shader_.remove_variables([&](const Variable &variable) { return is_shared(variable.value); });
+  }
+
   struct Copy {
     Value copy;
     Value param;
   };
 
   Shader &shader_;
-  const MemoryOptions &options_;
+  MemoryOptions options_;
+  bool placed_any_ = false; // in shared or scratch memory
   Builder b_;
   const Sizes sizes_;
   ValueMap<uint32_t> rows_; // in addresses_; row 0 has no form
@@ -512,8 +528,9 @@ private:
 
 } // namespace
 
-Result<> lower_memory(Shader &shader, const MemoryOptions &options) {
-  return run_on_entry_point(shader, [&](Value &at) { MemoryLowerer(shader, options).run(at); });
+Result<bool> pass::lower_memory(Shader &shader, const PipelineOptions &options) {
+  MemoryLowerer lowerer(shader, driver_options(options).memory.value_or(MemoryOptions{}));
+  return with_error_location(shader, [&](Value &at) { return lowerer.run(at); });
 }
 
 } // namespace weft

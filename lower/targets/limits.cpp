@@ -2,9 +2,11 @@
 #include "lower/targets/limits.h"
 
 #include "lower/texture/rule.h"
-#include "lower/texture/slots.h"
+#include "lower/descriptors/slots.h"
 #include "support/fail.h"
 
+#include <weft/pipeline.h>
+#include <weft/passes.h>
 #include <weft/numbers.h>
 #include <weft/op_properties.h>
 #include <weft/pointers.h>
@@ -87,7 +89,7 @@ private:
   void check_deref(Value pointer) const {
     if (!pointer || !limits_.lacks.has_any({bindless, dynamic_indexing}))
       return;
-    const DescriptorPath path = follow(shader_, pointer);
+    const DescriptorPath path = trace_descriptor(shader_, pointer);
     const Value root = find_variable(shader_, pointer);
     refuse(bindless, root && (!path.variable ||
                               descriptor_count(shader_, shader_.pointee(shader_.type(root))) == 0));
@@ -212,6 +214,13 @@ Result<> check_limits(const Shader &shader, const Target &target) {
     LimitChecker(shader, target).run();
     check_descriptor_counts(shader, target);
   });
+}
+
+Result<bool> pass::check_limits(Shader &shader, const PipelineOptions &options) {
+  if (options.target == nullptr)
+    return false;
+  const Result<> checked = weft::check_limits(shader, *options.target);
+  return checked ? Result<bool>(false) : checked.error();
 }
 
 } // namespace weft

@@ -1,7 +1,6 @@
-// Follows derefs to their binding, and looks up that binding's state.
+// Finds the binding that an instruction names, and looks up that binding's state.
 #include "lower/texture/binding.h"
 
-#include "ir/verify/typing.h"
 #include "support/fail.h"
 
 #include <weft/formats.h>
@@ -102,52 +101,19 @@ bool checks_bounds(const Target &target, Attrs attrs) {
          !is_attachment(attrs);
 }
 
-uint32_t descriptor_count(const Shader &shader, Type type) {
-  uint64_t count = 1;
-  for (; type.is(Kind::array); type = shader.info(type).element)
-    count = std::min<uint64_t>(count * shader.info(type).length, UINT32_MAX);
-  return static_cast<uint32_t>(count);
-}
-
-DescriptorPath follow(const Shader &shader, Value pointer) {
-  DescriptorPath path;
-  uint32_t stride = descriptor_count(shader, shader.pointee(shader.type(pointer)));
-  for (;; pointer = shader.operand(pointer, 0)) {
-    const Op op = shader.op(pointer);
-    if (op == Op::variable)
-      path.variable = pointer;
-    if (op == Op::deref_image)
-      continue;
-    if (op != Op::deref_element)
-      return path;
-    if (const std::optional<uint64_t> index = shader.constant_bits(shader.operand(pointer, 1))) {
-      path.element += static_cast<uint32_t>(*index) * stride;
-    } else {
-      path.dynamic = true;
-      path.non_uniform |= shader.get(pointer, attr::non_uniform);
-    }
-    stride *= shader.child_count(shader.pointee(shader.type(shader.operand(pointer, 0))));
-  }
-}
-
-DescriptorAddress address_of(const Shader &shader, Value variable) {
-  const Decorations &decorations = shader.variable(variable).decorations;
-  return {decorations.get(Decoration::set), decorations.get(Decoration::binding)};
-}
-
 std::optional<Binding> find_binding(const Shader &shader, const Texture &texture,
                                     const DescriptorSources &sources) {
   const auto number = [&](Value v, uint32_t component) {
     return v ? static_cast<uint32_t>(shader.constant_bits(v, component).value_or(0)) : 0;
   };
-  if (const Value note = texture.find(sources.binding))
-    return Binding{{number(note, 0), number(note, 1), number(note, 2)},
+  if (const Value address = texture.find(sources.binding))
+    return Binding{{number(address, 0), number(address, 1), number(address, 2)},
                    number(texture.find(sources.count), 0)};
   const Value pointer = texture.find(sources.deref);
-  const DescriptorPath path = pointer ? follow(shader, pointer) : DescriptorPath{};
+  const DescriptorPath path = pointer ? trace_descriptor(shader, pointer) : DescriptorPath{};
   if (!path.variable)
     return std::nullopt;
-  Binding binding{address_of(shader, path.variable),
+  Binding binding{descriptor_address_of(shader, path.variable),
                   descriptor_count(shader, shader.pointee(shader.type(path.variable)))};
   if (!path.dynamic)
     binding.address.element = path.element;

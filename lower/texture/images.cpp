@@ -1,5 +1,4 @@
 // The rules that change how an image intrinsic addresses its image.
-#include "ir/internals.h"
 #include "lower/texture/rule.h"
 #include "support/fail.h"
 

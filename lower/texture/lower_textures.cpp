@@ -1,5 +1,9 @@
-// The order of the rules, and the one walk that applies them.
-#include "ir/verify/typing.h"
+// Applies a target's texture and image rules, all in one walk.
+//
+//   tex(coord=p, projector=q)    ->    r = 1 / q;  tex(coord=p * r)
+//
+// Each instruction goes to the first rule that applies, in the order of weft/lowerings.def, and that
+// rule hands its result on to the later ones. rule.h says what a rule is.
 #include "lower/targets/limits.h"
 #include "lower/texture/packing.h"
 #include "support/fail.h"
@@ -31,6 +35,8 @@ template <class Instruction>
 constexpr Order<Instruction> order = [] {
   Order<Instruction> sorted;
 #define WEFT_LOWERING(name, kind, step, ...) sorted.add(&name##_rule, step);
+#include <weft/pipeline.h>
+#include <weft/passes.h>
 #include <weft/lowerings.def>
 #undef WEFT_LOWERING
   sorted.add(&null_texture_rule, 3);
@@ -205,6 +211,10 @@ Result<bool> lower_textures(Shader &shader, const Target &target) {
       !target.limits.lacks.has(Feature::offsets) && !target.has_state())
     return false;
   return attempt([&] { return lowering::Lowerer(shader, target).run(); });
+}
+
+Result<bool> pass::lower_textures(Shader &shader, const PipelineOptions &options) {
+  return options.target != nullptr ? weft::lower_textures(shader, *options.target) : false;
 }
 
 } // namespace weft

@@ -1,5 +1,4 @@
 // Turns a non-uniform descriptor into a loop over uniform ones.
-#include "ir/internals.h"
 #include "lower/texture/rule.h"
 
 #include <algorithm>

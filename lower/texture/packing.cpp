@@ -43,7 +43,7 @@ PackingChooser::PackingChooser(const Shader &shader, const Target &target)
   for (const Variable &variable : shader.variables()) {
     if (shader.type(variable.value).storage() == Storage::descriptor)
       precisions_.push_back(
-          {address_of(shader, variable.value), variable.decorations.has(Qualifier::relaxed)});
+          {descriptor_address_of(shader, variable.value), variable.decorations.has(Qualifier::relaxed)});
   }
   std::ranges::sort(precisions_);
 }

@@ -1,6 +1,5 @@
 // The rules that check an access in the shader: against the image's bounds, and for a null
 // descriptor.
-#include "ir/verify/typing.h"
 #include "lower/targets/limits.h"
 #include "lower/texture/rule.h"
 

@@ -1,6 +1,14 @@
-// Takes away the parts of lowered results that nothing needs, in one backward walk.
+// Takes away the parts of lowered results that nothing needs.
+//
+//   (gather0.w, gather1.w, gather2.w, gather3.w).x    ->    (gather0.w, 0, 0, 0).x
+//   pack_half2x16(unpack_half2x16(w))                 ->    w
+//
+// One backward walk finds the components of each value that are read. An operand of which none is
+// read becomes zero, so that whatever made it is dead code.
 #include "lower/texture/rule.h"
 
+#include <weft/pipeline.h>
+#include <weft/passes.h>
 #include <weft/op_properties.h>
 
 #include <algorithm>
@@ -22,13 +30,10 @@ struct Channel {
 
 bool is_short_vector(Type type) { return type.is_vector() && type.components() <= 4; }
 
-// Common componentwise ops that do no harm on a component that becomes undefined, as an integer
-// division would.
+// Whether the op works on each component by itself, and does no harm on one that becomes undefined,
+// as an integer division would.
 bool bears_unread_components(Op op) {
-  return op == Op::select || op == Op::fma || op == Op::mix || is_comparison(op) || is_logic(op) ||
-         is_between(op, Op::fadd, Op::fscale) || is_between(op, Op::iadd, Op::isub) ||
-         is_between(op, Op::iand, Op::inot) || is_between(op, Op::f2f, Op::fract) ||
-         is_between(op, Op::fmin, Op::step) || is_between(op, Op::fclamp, Op::nclamp);
+  return op == Op::select || is_in(op, Family::arithmetic, Family::logic);
 }
 
 class Trimmer {
@@ -51,11 +56,11 @@ public:
   }
 
 private:
-  Channel lane_of(Value shuffle, uint32_t index) const {
+  Channel source_of(Value shuffle, uint32_t index) const {
     const Value first = shader_.operand(shuffle, 0);
-    const uint32_t lane = shader_.get(shuffle, attr::lanes)[index];
+    const uint32_t choice = shader_.get(shuffle, attr::lanes)[index];
     const uint32_t count = shader_.type(first).components();
-    return lane < count ? Channel{first, lane} : Channel{shader_.operand(shuffle, 1), lane - count};
+    return choice < count ? Channel{first, choice} : Channel{shader_.operand(shuffle, 1), choice - count};
   }
 
   // Looks through a few moves; the bound keeps a long chain of them from costing its square.
@@ -64,7 +69,7 @@ private:
       const Value v = channel.vector;
       const Op op = shader_.op(v);
       if (op == Op::shuffle)
-        channel = lane_of(v, channel.index);
+        channel = source_of(v, channel.index);
       else if (op == Op::construct)
         channel = {shader_.operand(v, channel.index), 0};
       else if (op == Op::extract && shader_.type(shader_.operand(v, 0)).is_vector())
@@ -220,9 +225,9 @@ private:
     bool needed[2] = {};
     for (uint32_t i = 0; i < shader_.type(v).components(); ++i) {
       if ((reads >> i & 1) != 0) {
-        const Channel lane = lane_of(v, i);
-        needed[lane.index == shader_.get(v, attr::lanes)[i] ? 0 : 1] = true;
-        read(lane);
+        const Channel source = source_of(v, i);
+        needed[source.index == shader_.get(v, attr::lanes)[i] ? 0 : 1] = true;
+        read(source);
       }
     }
     for (uint32_t i = 0; i < shader_.operands(v).size(); ++i) {
@@ -259,6 +264,12 @@ Result<bool> trim_textures(Shader &shader, bool also_unpacked) {
   if (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image))
     return false;
   return attempt([&] { return Trimmer(shader, also_unpacked).run(); });
+}
+
+// Hardware that chooses a return size also wants to know the words that are read, at either size.
+Result<bool> pass::trim_textures(Shader &shader, const PipelineOptions &options) {
+  const Target *const target = options.target;
+  return weft::trim_textures(shader, target != nullptr && target->packing != PackingPolicy::none);
 }
 
 } // namespace weft

@@ -34,7 +34,7 @@ Texture of_plane(Site &site, Texture t, uint32_t plane) {
   if (plane == 0)
     return t;
   for (const Source kind : {Source::texture_deref, Source::sampler_deref}) {
-    if (!t.has(kind) || !follow(site.shader, t.find(kind)).variable)
+    if (!t.has(kind) || !trace_descriptor(site.shader, t.find(kind)).variable)
       unsupported("the planes of a YCbCr image must be sampled apart before it is given a slot");
     t.set(kind, plane_descriptor(site, t.find(kind), plane));
   }

@@ -51,12 +51,6 @@ WeftOptions checked(const WeftOptions &options) {
     unsupported("WeftOptions::passes has a bit that is not known");
   if (options.descriptors > WEFT_DESCRIPTORS_CALLBACK)
     unsupported("WeftOptions::descriptors is not known");
-  if ((options.passes & (WEFT_PASS_ROBUST_BUFFERS | WEFT_PASS_NULL_DESCRIPTORS)) != 0 &&
-      ((options.passes & WEFT_PASS_LOWER_MEMORY) == 0 ||
-       options.descriptors == WEFT_DESCRIPTORS_KEEP))
-    malformed((options.passes & WEFT_PASS_ROBUST_BUFFERS) != 0 ? "WEFT_PASS_ROBUST_BUFFERS"
-                                                               : "WEFT_PASS_NULL_DESCRIPTORS",
-              " needs WEFT_PASS_LOWER_MEMORY and lowered descriptors");
   if (options.descriptors == WEFT_DESCRIPTORS_CALLBACK && options.find_descriptor == nullptr)
     malformed("WEFT_DESCRIPTORS_CALLBACK needs find_descriptor");
   return options;
@@ -152,6 +146,7 @@ public:
 
 private:
   bool has(WeftPassBits pass) const { return (given_.passes & pass) != 0; }
+  bool runs(std::string_view pass) const { return is_enabled(pipeline(), pass).value(); }
 
   // Only the verifier can tell that a value of the driver's is out of scope.
   PipelineOptions pipeline() const {
@@ -160,7 +155,9 @@ private:
       observer.after_pass = [](void *, const Pass &pass, const Shader &shader) {
         return pass.name == "apply_layout" ? verify(shader) : Result<>();
       };
-    return {.target = &target_, .observer = observer, .driver = &driver_};
+    return {.target = &target_, .observer = observer, .driver = &driver_,
+            .with = given_.with_passes != nullptr ? given_.with_passes : "",
+            .skip = given_.skip_passes != nullptr ? given_.skip_passes : ""};
   }
 
   void choose_target() {
@@ -179,7 +176,7 @@ private:
   }
 
   void choose_descriptors() {
-    if (given_.descriptors == WEFT_DESCRIPTORS_KEEP)
+    if (given_.descriptors == WEFT_DESCRIPTORS_KEEP && !runs("apply_layout"))
       return;
     DescriptorOptions &descriptors = driver_.descriptors.emplace();
     if (given_.descriptors == WEFT_DESCRIPTORS_MEMORY)
@@ -212,9 +209,9 @@ private:
     driver_.remove_unused_variables = has(WEFT_PASS_REMOVE_UNUSED_VARIABLES);
     driver_.select_elements = given_.select_elements;
     driver_.zero_shared_memory = has(WEFT_PASS_ZERO_SHARED_MEMORY);
-    if (has(WEFT_PASS_LOWER_MEMORY))
+    if (has(WEFT_PASS_LOWER_MEMORY) || runs("lower_memory"))
       driver_.memory = {MemoryOptions().storage.without(Set<Storage>(given_.kept_storage))};
-    if (has(WEFT_PASS_LOWER_INTERFACE))
+    if (has(WEFT_PASS_LOWER_INTERFACE) || runs("lower_interface"))
       driver_.io = InterfaceOptions{has(WEFT_PASS_MERGE_CLIP_AND_CULL)};
     driver_.expand_functions = has(WEFT_PASS_EXPAND_FUNCTIONS);
     driver_.native_functions = native_;
@@ -228,6 +225,10 @@ private:
   // Vulkan counts texel buffers among the buffers. A null buffer has a size of zero, so the bounds
   // check serves it too.
   void choose_checks(const VkPipelineShaderStageCreateInfo &stage) {
+    if ((has(WEFT_PASS_ROBUST_BUFFERS) || has(WEFT_PASS_NULL_DESCRIPTORS)) &&
+        !(runs("lower_memory") && runs("apply_layout")))
+      malformed(has(WEFT_PASS_ROBUST_BUFFERS) ? "WEFT_PASS_ROBUST_BUFFERS" : "WEFT_PASS_NULL_DESCRIPTORS",
+                " needs WEFT_PASS_LOWER_MEMORY and lowered descriptors");
     Lowerings &rules = target_.rules;
     const Robustness robust = robustness_of(
         stage, {.buffers = has(WEFT_PASS_ROBUST_BUFFERS),

@@ -1,7 +1,8 @@
 // Measures every type of a shader once.
-#include "lower/memory/sizes.h"
 
 #include "support/fail.h"
+
+#include <weft/type_layout.h>
 
 #include <algorithm>
 
@@ -65,11 +66,11 @@ uint64_t Sizes::stated_size(Type type, MatrixLayout matrix) const {
   return capped_size(before_last + uint64_t{matrix.stride} * (lines - 1) + line_bytes);
 }
 
-bool Sizes::has_stated_layout(Value variable) const {
-  const Type pointer = shader_.type(variable);
-  const Type type = shader_.pointee(pointer);
+bool has_stated_layout(const Shader &shader, Value variable) {
+  const Type pointer = shader.type(variable);
+  const Type type = shader.pointee(pointer);
   return pointer.storage() == Storage::workgroup && type.is(Kind::struct_) &&
-         shader_.info(type).block;
+         shader.info(type).block;
 }
 
 uint32_t Sizes::checked(uint64_t bytes) {

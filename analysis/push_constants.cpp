@@ -1,7 +1,6 @@
 // Follows the pointers into the push constants, and gathers the bytes that they reach.
-#include "lower/memory/push_constants.h"
 
-#include "lower/memory/sizes.h"
+#include <weft/type_layout.h>
 
 namespace weft {
 

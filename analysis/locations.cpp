@@ -1,7 +1,7 @@
 // Counts locations, and clip and cull distances.
-#include "lower/io/locations.h"
 
-#include "ir/verify/typing.h"
+
+#include <weft/locations.h>
 
 #include <algorithm>
 
@@ -144,7 +144,7 @@ uint32_t Locations::count(Type type) const {
 DistanceCounts count_distances(const Shader &shader, Storage storage) {
   DistanceCounts counts;
   Vec<bool> seen(shader.context(), shader.type_table().size());
-  const auto note = [&](const Decorations &decorations, Type type) {
+  const auto count = [&](const Decorations &decorations, Type type) {
     if (decorations.builtin() == BuiltIn::clip_distance)
       counts.clip = std::max(counts.clip, shader.child_count(type));
     if (decorations.builtin() == BuiltIn::cull_distance)
@@ -156,10 +156,10 @@ DistanceCounts count_distances(const Shader &shader, Storage storage) {
     Type type = shader.pointee(shader.type(variable.value));
     if (is_arrayed(shader, variable))
       type = shader.info(type).element;
-    note(variable.decorations, type);
+    count(variable.decorations, type);
     if (type.is(Kind::struct_) && !std::exchange(seen[type.payload()], true)) {
       for (const Member &member : shader.members(type))
-        note(member.decorations, member.type);
+        count(member.decorations, member.type);
     }
   }
   return counts;

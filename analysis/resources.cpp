@@ -1,10 +1,8 @@
 // Classifies descriptor variables, and finds out how each is used.
-#include "lower/descriptors/resources.h"
 
-#include "ir/verify/typing.h"
-#include "lower/texture/binding.h"
 #include "support/fail.h"
 
+#include <weft/resources.h>
 #include <weft/op_properties.h>
 #include <weft/pointers.h>
 
@@ -159,6 +157,39 @@ DescriptorType resource_type(const Shader &shader, Value variable) {
   return type.is(Kind::sampler) ? sampler : acceleration_structure;
 }
 
+uint32_t descriptor_count(const Shader &shader, Type type) {
+  uint64_t count = 1;
+  for (; type.is(Kind::array); type = shader.info(type).element)
+    count = std::min<uint64_t>(count * shader.info(type).length, UINT32_MAX);
+  return static_cast<uint32_t>(count);
+}
+
+DescriptorPath trace_descriptor(const Shader &shader, Value pointer) {
+  DescriptorPath path;
+  uint32_t stride = descriptor_count(shader, shader.pointee(shader.type(pointer)));
+  for (;; pointer = shader.operand(pointer, 0)) {
+    const Op op = shader.op(pointer);
+    if (op == Op::variable)
+      path.variable = pointer;
+    if (op == Op::deref_image)
+      continue;
+    if (op != Op::deref_element)
+      return path;
+    if (const std::optional<uint64_t> index = shader.constant_bits(shader.operand(pointer, 1))) {
+      path.element += static_cast<uint32_t>(*index) * stride;
+    } else {
+      path.dynamic = true;
+      path.non_uniform |= shader.get(pointer, attr::non_uniform);
+    }
+    stride *= shader.child_count(shader.pointee(shader.type(shader.operand(pointer, 0))));
+  }
+}
+
+DescriptorAddress descriptor_address_of(const Shader &shader, Value variable) {
+  const Decorations &decorations = shader.variable(variable).decorations;
+  return {decorations.get(Decoration::set), decorations.get(Decoration::binding)};
+}
+
 Vec<Set<Use>> find_uses(const Shader &shader) {
   Vec<Set<Use>> uses(shader.context(), shader.variables().size());
   struct Path {
@@ -195,15 +226,6 @@ Vec<Set<Use>> find_uses(const Shader &shader) {
     }
   }
   return uses;
-}
-
-void record_uses(Shader &shader) {
-  const Vec<Set<Use>> uses = find_uses(shader);
-  for (uint32_t i = 0; i < uses.size(); ++i) {
-    Decorations &decorations = shader.variable(shader.variables()[i].value).decorations;
-    if (!uses[i].empty())
-      decorations.set(Decoration::uses, decorations.get(Decoration::uses) | uses[i].bits);
-  }
 }
 
 } // namespace weft

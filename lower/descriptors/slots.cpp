@@ -1,5 +1,5 @@
 // Numbers descriptors by set, binding and plane.
-#include "lower/texture/slots.h"
+#include "lower/descriptors/slots.h"
 
 #include "support/fail.h"
 
@@ -19,11 +19,11 @@ std::tuple<SlotKind, DescriptorAddress, uint32_t> order_of(const Slots::Range &r
 void Slots::collect(const Shader &shader) {
   Vec<Set<SlotKind>> seen(shader.context(), shader.variables().size());
   const auto add = [&](SlotKind kind, Value pointer, Value user) {
-    const Value variable = pointer ? follow(shader, pointer).variable : Value{};
+    const Value variable = pointer ? trace_descriptor(shader, pointer).variable : Value{};
     if (!variable || seen[shader.variable_index(variable)].has(kind))
       return;
     seen[shader.variable_index(variable)] |= kind;
-    ranges_.push_back({kind, address_of(shader, variable), plane_of(shader, variable),
+    ranges_.push_back({kind, descriptor_address_of(shader, variable), plane_of(shader, variable),
                        descriptor_count(shader, shader.pointee(shader.type(variable))), 0, user});
   };
   for (const Value v : shader.walk()) {

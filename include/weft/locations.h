@@ -6,9 +6,9 @@
 namespace weft {
 
 // Whether the variable's outermost array is over vertices or primitives, and so takes no locations.
-bool is_arrayed(const Shader &shader, const Variable &variable);
+WEFT_API bool is_arrayed(const Shader &shader, const Variable &variable);
 
-class Locations {
+class WEFT_API Locations {
 public:
   // More than any device has, and all that an instruction's attributes hold.
   static constexpr uint32_t limit = 4096;
@@ -38,16 +38,16 @@ struct DeclaredLocation {
   Type type;               // a scalar
 };
 // By location, as far as any is declared.
-Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage);
+WEFT_API Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage);
 
 // Vulkan shades each sample if the entry point declares such an input, even one that is never read.
-bool turns_on_sample_shading(const Shader &shader, const Variable &variable);
+WEFT_API bool turns_on_sample_shading(const Shader &shader, const Variable &variable);
 
 // The lengths of the clip and cull arrays that the variables of one storage declare.
 struct DistanceCounts {
   uint32_t clip = 0;
   uint32_t cull = 0;
 };
-DistanceCounts count_distances(const Shader &shader, Storage storage);
+WEFT_API DistanceCounts count_distances(const Shader &shader, Storage storage);
 
 } // namespace weft

@@ -1,48 +1,22 @@
-// Control flow for back ends that know only `if` and `loop`, and for those without params.
-#include "ir/internals.h"
-#include "lower/common.h"
-#include "lower/control_flow/legalize_exits.h"
-
-#include <weft/driver.h>
+// Turns each param into a register: a local that jumps store to, and that its region loads.
+//
+//   loop (i = 0) { ... repeat(next) }    ->    r = 0;  loop { i = r;  ... r = next; repeat }
+//
+// A register is read where its region starts and written just before a jump, so values that swap
+// places need no extra copy.
+#include <weft/edit.h>
 #include <weft/passes.h>
 
 namespace weft {
 
 namespace {
 
-// if c { return }  rest    ->    block { if c { exit block }  rest; exit block }  return
-void return_only_at_end(Shader &shader) {
-  const Value last = shader.previous(shader.last());
-  Builder b(shader);
-  Value block;
-  for (const Value v : shader.walk()) {
-    if (shader.op(v) != Op::return_ || (v == last && !block))
-      continue;
-    if (!block) {
-      b.before(shader.next(shader.entry_point()));
-      block = b.begin_block();
-    }
-    b.before(v);
-    b.exit(block);
-    shader.remove(v);
-  }
-  if (block) {
-    b.before(shader.last());
-    b.end(block);
-    b.emit(Op::return_, {});
-  }
-}
-
-//   loop (i = 0) { ... repeat(next) }    ->    r = 0;  loop { i = r;  ... r = next; repeat }
-//
-// A register is read where its region starts and written just before a jump, so values that swap
-// places need no extra copy.
 class RegisterMaker {
 public:
   explicit RegisterMaker(Shader &shader)
       : shader_(shader), b_(shader), registers_(shader), loads_(shader) {}
 
-  void run(Value &at) {
+  bool run(Value &at) {
     Vec<Value> params(shader_.context());
     for (const Value v : shader_.walk()) {
       if (shader_.op(v) == Op::param) {
@@ -57,6 +31,7 @@ public:
     at = {};
     for (const Value param : params)
       shader_.remove(param);
+    return !params.empty();
   }
 
 private:
@@ -79,15 +54,12 @@ private:
 
   void write(Value v, Value receiver) {
     b_.before(position_before(shader_, v));
-    const uint32_t first = shader_.first_argument(v);
-    uint32_t index = first;
+    uint32_t index = shader_.first_argument(v);
     for (const Value param : shader_.params(receiver)) {
       if (const Value argument = shader_.operand(v, index++); shader_.op(argument) != Op::undef)
         b_.store(registers_[param], argument);
     }
-    Vec<Value> kept(shader_.context());
-    kept.append(shader_.resolve_operands(v).first(first));
-    shader_.set_operands(v, kept);
+    filter_arguments(shader_, v, [](uint32_t) { return false; });
   }
 
   void read(Value opener) {
@@ -106,23 +78,8 @@ private:
 
 } // namespace
 
-Result<> reduce_control_flow(Shader &shader) {
-  return run_on_entry_point(shader, [&](Value &) {
-    const size_t variables = shader.variables().size();
-    return_only_at_end(shader);
-    legalize_exits(shader, ExitPolicy::if_and_loop);
-    if (shader.variables().size() != variables) {
-      promote_locals(shader).value();
-      remove_dead_code(shader).value();
-    }
-  });
-}
-
-Result<> leave_ssa(Shader &shader) {
-  return run_on_entry_point(shader, [&](Value &at) {
-    RegisterMaker(shader).run(at);
-    remove_dead_code(shader).value();
-  });
+Result<bool> pass::leave_ssa(Shader &shader, const PipelineOptions &) {
+  return with_error_location(shader, [&](Value &at) { return RegisterMaker(shader).run(at); });
 }
 
 } // namespace weft

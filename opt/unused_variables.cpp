@@ -1,8 +1,12 @@
-// Passes over the table of variables: removing unused ones, and zeroing shared ones.
-#include "ir/verify/typing.h"
-#include "lower/io/locations.h"
+// Removes the variables that nothing uses, of any storage.
+//
+//   var %unused: input f32 location=1    ->    (nothing)
+//
+// One walk marks every operand. Inputs, outputs and push constants stay once instructions reach them
+// without naming a variable, and so does a variable whose mere declaration has an effect.
 
-#include <weft/driver.h>
+#include <weft/passes.h>
+#include <weft/locations.h>
 
 namespace weft {
 
@@ -39,32 +43,20 @@ bool is_needed_anyway(const Shader &shader, const Variable &variable) {
 
 } // namespace
 
-Result<> remove_unused_variables(Shader &shader) {
-  return attempt([&] {
-    ValueMap<bool> used(shader);
-    Set<Storage> lowered;
-    for (const Value v : shader.walk()) {
-      lowered |= storage_behind(shader, v);
-      for (const Value operand : shader.operands(v))
-        used[operand] = true;
-    }
-    shader.remove_variables([&](const Variable &variable) {
-      return !used[variable.value] && !lowered.has(shader.type(variable.value).storage()) &&
-             !is_needed_anyway(shader, variable);
-    });
+Result<bool> pass::remove_unused_variables(Shader &shader, const PipelineOptions &) {
+  ValueMap<bool> used(shader);
+  Set<Storage> lowered;
+  for (const Value v : shader.walk()) {
+    lowered |= storage_behind(shader, v);
+    for (const Value operand : shader.operands(v))
+      used[operand] = true;
+  }
+  const size_t count = shader.variables().size();
+  shader.remove_variables([&](const Variable &variable) {
+    return !used[variable.value] && !lowered.has(shader.type(variable.value).storage()) &&
+           !is_needed_anyway(shader, variable);
   });
-}
-
-Result<> zero_shared_memory(Shader &shader) {
-  return attempt([&] {
-    for (const Variable &variable : shader.variables()) {
-      const Type pointer = shader.type(variable.value);
-      const Type pointee = shader.pointee(pointer);
-      if (pointer.storage() == Storage::workgroup && !variable.initializer &&
-          shader.is_value_type(pointee))
-        shader.variable(variable.value).initializer = shader.zero(pointee);
-    }
-  });
+  return shader.variables().size() != count;
 }
 
 } // namespace weft

@@ -25,7 +25,19 @@ struct MatrixLayout {
 // Sizes stop growing at 2^32, so that sums and products of them cannot overflow.
 constexpr uint64_t capped_size(uint64_t bytes) { return std::min(bytes, uint64_t{1} << 32); }
 
-class Sizes {
+// Whether the variable is a block in shared memory, whose members have offsets.
+WEFT_API bool has_stated_layout(const Shader &shader, Value variable);
+
+struct ByteRange {
+  uint32_t start = 0;
+  uint32_t end = 0;
+};
+// The bytes of the push constants that a shader reads, before or after lower_memory(). Behind a
+// dynamic index, it takes in all that the index may reach.
+WEFT_API ByteRange push_constants_read(const Shader &shader);
+
+// Holds until the shader gains a type.
+class WEFT_API Sizes {
 public:
   explicit Sizes(const Shader &shader);
 
@@ -42,8 +54,6 @@ public:
   // each one's offset, and returns the end. Blocks in shared memory all lie over one another.
   template <class Wanted, class Placed>
   uint32_t lay_out(uint32_t start, Wanted wanted, Placed placed) const;
-
-  bool has_stated_layout(Value variable) const;
 
 private:
   struct Extent {
@@ -73,7 +83,7 @@ uint32_t Sizes::lay_out(uint32_t start, Wanted wanted, Placed placed) const {
   uint64_t end = start;
   for (const bool blocks : {true, false}) {
     for (const Variable &variable : shader_.variables()) {
-      if (!wanted(variable.value) || has_stated_layout(variable.value) != blocks)
+      if (!wanted(variable.value) || has_stated_layout(shader_, variable.value) != blocks)
         continue;
       const Type type = shader_.pointee(shader_.type(variable.value));
       const uint32_t offset = checked(round_up(blocks ? start : end, natural_alignment(type)));

@@ -1,6 +1,7 @@
 // Names textures, samplers and images by slot or by handle instead of by deref.
-#include "ir/verify/typing.h"
-#include "lower/texture/slots.h"
+#include "lower/descriptors/name_images.h"
+
+#include "lower/descriptors/slots.h"
 #include "support/fail.h"
 
 namespace weft {
@@ -36,11 +37,11 @@ public:
 private:
   // None where the deref leads to no binding, as for a descriptor heap: it then stays a deref.
   std::optional<DescriptorUse> use_of(Value pointer, SlotKind kind, bool non_uniform) {
-    const DescriptorPath path = follow(shader_, pointer);
+    const DescriptorPath path = trace_descriptor(shader_, pointer);
     if (!path.variable)
       return std::nullopt;
     changed_ = true;
-    const DescriptorAddress address = address_of(shader_, path.variable);
+    const DescriptorAddress address = descriptor_address_of(shader_, path.variable);
     return DescriptorUse{
         .kind = kind,
         .variable = path.variable,
@@ -157,11 +158,11 @@ private:
 
 } // namespace
 
-Result<bool> lower_descriptors(Shader &shader, Lowerings rules, const DescriptorMap &map) {
+bool name_images_by_number(Shader &shader, Lowerings rules, const DescriptorMap &map) {
   if (!rules.has_any(descriptor_lowerings) ||
       (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image)))
     return false;
-  return attempt([&] { return DescriptorLowerer(shader, rules, map).run(); });
+  return DescriptorLowerer(shader, rules, map).run();
 }
 
 } // namespace weft

@@ -1,0 +1,67 @@
+// What an instruction reads and writes, and so what a pass may do with it.
+//
+// The answers come from the op table and from the instruction itself. They are the same for an
+// access through a pointer and for what lower_memory() or lower_interface() makes of it.
+// weft/alias.h compares two accesses.
+#pragma once
+
+#include <weft/op_properties.h>
+#include <weft/shader.h>
+
+namespace weft {
+
+// clang-format off
+WEFT_NAMED_ENUM(Memory,
+  constant,     // nothing writes it while the shader runs: inputs, uniforms, sampled images
+  local,        // locals, private variables and scratch memory
+  output,
+  buffer,       // storage buffers, also behind a physical pointer
+  image,        // storage images and storage texel buffers
+  workgroup,
+  task_payload,
+  ray_data,     // payloads, callable data and hit attributes
+  state         // all else: which lanes are active or helpers, the framebuffer, clocks
+);
+// clang-format on
+
+WEFT_API Memory memory_of(Storage storage);
+
+// A barrier, a call and a driver's intrinsic count as accessing all memory.
+WEFT_API Set<Memory> memory_read(const Shader &shader, Value v);
+WEFT_API Set<Memory> memory_written(const Shader &shader, Value v);
+
+// The flags of a load, a store, an atomic or an image intrinsic, with those that its memory is declared to have. None
+// for any other instruction.
+WEFT_API Set<Access> access_flags(const Shader &shader, Value v);
+
+inline bool is_volatile(const Shader &shader, Value v) {
+  return access_flags(shader, v).has(Access::volatile_);
+}
+
+// Whether `v` is a load that may find what another invocation has written in the meantime.
+WEFT_API bool may_see_other_invocations(const Shader &shader, Value v);
+
+// The next four are for instructions that are not structure. Each implies the one before it.
+
+// Whether `v` can be removed when its result is unused.
+inline bool can_remove(const Shader &shader, Value v) {
+  const Set<Trait> traits = shader.info(shader.op(v)).traits;
+  return !traits.has(Trait::writes) && !(traits.has(Trait::reads) && is_volatile(shader, v));
+}
+
+// Whether an earlier, equal instruction can stand for `v`, whatever lies between them. If `v` is
+// convergent, the two must also be in the same region.
+WEFT_API bool can_merge(const Shader &shader, Value v);
+
+// Whether `v` can move past any other instruction, and to any region that runs only when its own
+// does.
+inline bool can_reorder(const Shader &shader, Value v) {
+  return !shader.is(v, Trait::convergent) && can_merge(shader, v);
+}
+
+// Whether `v` can also run where it did not before, as when it moves out of an `if` or a loop. An
+// integer division and an access with a computed address cannot, since their guard may be what
+// keeps them from undefined behaviour.
+WEFT_API bool can_speculate(const Shader &shader, Value v);
+
+} // namespace weft

@@ -1,0 +1,177 @@
+// Works out an instruction's effects from the `memory` column of the op table.
+#include <weft/effects.h>
+#include <weft/numbers.h>
+#include <weft/pointers.h>
+
+namespace weft {
+
+namespace {
+
+constexpr Set<Memory> all_memory((uint64_t{1} << count_of<Memory>)-1);
+
+// These change while the shader runs, and older modules do not declare them volatile.
+bool is_changing(std::optional<BuiltIn> builtin) {
+  return builtin == BuiltIn::helper_invocation || builtin == BuiltIn::ray_tmax ||
+         builtin == BuiltIn::hit_t;
+}
+
+Memory memory_behind(const Shader &shader, Value pointer) {
+  const Storage storage = shader.type(pointer).storage();
+  if (storage != Storage::input)
+    return memory_of(storage);
+  const Value root = deref_root(shader, pointer);
+  const bool is_constant =
+      shader.op(root) == Op::variable && !is_changing(shader.variable(root).decorations.builtin());
+  return is_constant ? Memory::constant : Memory::state;
+}
+
+Set<Memory> memory_accessed(const Shader &shader, Value v) {
+  switch (shader.info(shader.op(v)).memory) {
+  case OpMemory::none:
+    return {};
+  case OpMemory::pointer:
+    return memory_behind(shader, shader.operand(v, 0));
+  case OpMemory::address:
+    return memory_of(shader.get(v, attr::storage));
+  case OpMemory::constant:
+    return Memory::constant;
+  case OpMemory::image:
+    return Memory::image;
+  case OpMemory::input:
+    return shader.op(v) == Op::load_system_value && is_changing(shader.get(v, attr::builtin))
+               ? Memory::state
+               : Memory::constant;
+  case OpMemory::output:
+    return Memory::output;
+  case OpMemory::state:
+    return Memory::state;
+  case OpMemory::any:
+    break;
+  }
+  return all_memory;
+}
+
+// Whether every component of the divisor is a constant other than 0 and -1.
+bool is_safe_divisor(const Shader &shader, Value divisor) {
+  const Type type = shader.type(divisor);
+  for (uint32_t i = 0; i < type.components(); ++i) {
+    const uint64_t bits = shader.constant_bits(divisor, i).value_or(0);
+    if (bits == 0 || bits == width_mask(type.width()))
+      return false;
+  }
+  return true;
+}
+
+// Whether constant indices, all in bounds, lead from a variable to the pointee.
+bool is_fixed_place(const Shader &shader, Value pointer) {
+  for (; selects_part(shader.op(pointer)); pointer = shader.operand(pointer, 0)) {
+    if (shader.op(pointer) == Op::deref_member)
+      continue;
+    const Type whole = shader.pointee(shader.type(shader.operand(pointer, 0)));
+    const std::optional<uint64_t> index = shader.constant_bits(shader.operand(pointer, 1));
+    if (!index || *index >= shader.child_count(whole))
+      return false;
+  }
+  return shader.op(pointer) == Op::variable;
+}
+
+bool has_constant_operands(const Shader &shader, Value v) {
+  for (const Value operand : shader.operands(v)) {
+    if (!shader.is_constant(operand))
+      return false;
+  }
+  return true;
+}
+
+} // namespace
+
+Memory memory_of(Storage storage) {
+  if (is_read_only(storage))
+    return Memory::constant;
+  switch (storage) {
+  case Storage::function:
+  case Storage::private_:
+    return Memory::local;
+  case Storage::output:
+    return Memory::output;
+  case Storage::storage:
+  case Storage::physical:
+    return Memory::buffer;
+  case Storage::workgroup:
+    return Memory::workgroup;
+  case Storage::task_payload:
+    return Memory::task_payload;
+  case Storage::ray_payload:
+  case Storage::incoming_ray_payload:
+  case Storage::hit_attribute:
+  case Storage::callable_data:
+  case Storage::incoming_callable_data:
+  case Storage::hit_object_attribute:
+    return Memory::ray_data;
+  default:
+    return Memory::state;
+  }
+}
+
+Set<Memory> memory_read(const Shader &shader, Value v) {
+  return shader.is(v, Trait::store) ? Set<Memory>() : memory_accessed(shader, v);
+}
+
+Set<Memory> memory_written(const Shader &shader, Value v) {
+  return shader.is(v, Trait::writes) ? memory_accessed(shader, v).without(Memory::constant)
+                                     : Set<Memory>();
+}
+
+Set<Access> access_flags(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  if (accesses_through_pointer(op) || is_image_op(op))
+    return effective_access(shader, v);
+  if (op_info(op).memory == OpMemory::address)
+    return shader.get(v, attr::access);
+  return is_in(op, Family::io) ? access_of(shader.get(v, attr::qualifiers)) : Set<Access>();
+}
+
+bool may_see_other_invocations(const Shader &shader, Value v) {
+  if (!shader.is(v, Trait::load))
+    return false;
+  const Set<Memory> memory = memory_accessed(shader, v);
+  if (memory == Memory::local)
+    return false;
+  return memory.has_any({Memory::workgroup, Memory::task_payload}) ||
+         shader.get(v, attr::scope) != Scope::none ||
+         access_flags(shader, v).has_any({Access::coherent, Access::non_private});
+}
+
+bool can_merge(const Shader &shader, Value v) {
+  const Set<Trait> traits = shader.info(shader.op(v)).traits;
+  if (traits.has(Trait::writes))
+    return false;
+  if (traits.has(Trait::reads))
+    return memory_accessed(shader, v) == Memory::constant && !is_volatile(shader, v);
+  // A residency code stays directly after its instruction.
+  return shader.op(v) != Op::residency &&
+         !(traits.has(Trait::texture) && shader.get(v, attr::sparse));
+}
+
+bool can_speculate(const Shader &shader, Value v) {
+  if (!can_reorder(shader, v))
+    return false;
+  const Op op = shader.op(v);
+  if (is_in(op, Family::division))
+    return is_safe_divisor(shader, shader.operand(v, 1));
+  if (op == Op::extract_dynamic || op == Op::insert_dynamic)
+    return false;
+  if (shader.is(v, Trait::alu) || shader.is(v, Trait::deref) || is_mask_op(op))
+    return true;
+  // A descriptor that is never accessed may be unbound, so only these two memories are always there.
+  if (op == Op::load) {
+    const Value pointer = shader.operand(v, 0);
+    const Storage storage = shader.type(pointer).storage();
+    return (storage == Storage::input || storage == Storage::push_constant) &&
+           is_fixed_place(shader, pointer);
+  }
+  return (op == Op::load_at || op == Op::load_input || op == Op::load_system_value) &&
+         has_constant_operands(shader, v);
+}
+
+} // namespace weft

@@ -1,0 +1,77 @@
+// Common subexpression elimination (CSE) by value numbering.
+//
+//   %a = iadd %x, %y            %a = iadd %x, %y
+//   %b = iadd %y, %x      ->    store %p, %a
+//   store %p, %b
+//
+// A forward walk looks each instruction up in a hash table, by its op, type, attributes and
+// operands. Equal operands have been merged by then, so comparing their handles is enough. An entry
+// is not taken out when its region ends: the next equal instruction takes its place.
+#pragma once
+
+#include "opt/value_scopes.h"
+
+#include <weft/hash_table.h>
+
+#include <algorithm>
+
+namespace weft::opt {
+
+class ValueTable {
+public:
+  ValueTable(Shader &shader, const ValueScopes &scopes)
+      : shader_(shader), scopes_(scopes), table_(shader.context()) {
+    table_.reserve(shader.value_bound() / 2);
+  }
+
+  // An equal instruction that can stand for `v`. If there is none, `v` is added and returned.
+  // can_merge() must hold for `v`.
+  Value find_or_add(Value v, Set<Trait> traits) {
+    const std::span<const Value> operands = shader_.resolve_operands(v);
+    const bool commutes = traits.has(Trait::commutative);
+    const auto [entry, is_new] = table_.find_or_insert(
+        hash(v, operands), [&](Value earlier) { return is_equal(earlier, v, operands, commutes); });
+    if (is_new || !is_available(entry, traits))
+      entry = v;
+    return entry;
+  }
+
+private:
+  // A convergent instruction depends on which lanes run it, and those differ between regions.
+  bool is_available(Value earlier, Set<Trait> traits) const {
+    return traits.has(Trait::convergent) ? scopes_.is_in_current_region(earlier)
+                                         : scopes_.is_in_scope(earlier);
+  }
+
+  bool is_equal(Value earlier, Value v, std::span<const Value> operands, bool commutes) {
+    const Instruction &a = shader_[earlier];
+    const Instruction &b = shader_[v];
+    if (a.op != b.op || a.attrs != b.attrs || a.type != b.type)
+      return false;
+    const std::span<const Value> others = shader_.resolve_operands(earlier);
+    return std::ranges::equal(operands, others) ||
+           (commutes && operands[0] == others[1] && operands[1] == others[0]);
+  }
+
+  // The first and the last operand are hashed in order of age, so that both orders of a commutative
+  // op give one hash. The newer of them counts up as the walk goes on.
+  uint64_t hash(Value v, std::span<const Value> operands) const {
+    const Instruction &instruction = shader_[v];
+    uint64_t state =
+        hash_combine(hash_seed(shader_.context()) ^ instruction.attrs.bits,
+                     pair_key(instruction.type.bits, 0)) ^ static_cast<uint64_t>(instruction.op);
+    if (operands.empty())
+      return state;
+    for (size_t i = 1; i + 1 < operands.size(); ++i)
+      state = hash_combine(state, operands[i].id);
+    const uint32_t older = std::min(operands.front().id, operands.back().id);
+    const uint32_t newer = std::max(operands.front().id, operands.back().id);
+    return hash_sequential(hash_combine(state, older), newer);
+  }
+
+  Shader &shader_;
+  const ValueScopes &scopes_;
+  HashTable<Value> table_;
+};
+
+} // namespace weft::opt

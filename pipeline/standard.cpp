@@ -1,0 +1,98 @@
+// Runs the rows of weft/passes.def in order, with a caller's passes between them.
+#include "pipeline/pass_manager.h"
+
+#include <weft/driver.h>
+
+#include <algorithm>
+
+namespace weft {
+
+namespace {
+
+class StandardPipeline {
+public:
+  StandardPipeline(Shader &shader, const PipelineOptions &options)
+      : options_(options), manager_(shader, options), enabled_(enabled_passes(options)) {
+    for (const Insertion &insertion : options.insertions)
+      pass_named(insertion.anchor); // nothing runs unless all are known
+  }
+
+  enum class Extent : uint8_t { first_phase, all_phases };
+
+  void run(Extent extent) {
+    using enum PassId;
+    const Target *const target = options_.target;
+    [[maybe_unused]] const DriverOptions &driver = driver_options(options_);
+#define WEFT_PASS(name, when, ...) take_turn(name, bool(when));
+#define WEFT_OPTIONAL_PASS(name, ...) take_turn(name, enabled(name));
+#define WEFT_AGAIN(name, when) run_again(name, when);
+#define WEFT_REPEAT(rounds) repeat(rounds, [&] {
+#define WEFT_END_REPEAT                                                                            \
+  });
+#define WEFT_NEXT_PHASE                                                                            \
+  if (extent == Extent::first_phase)                                                               \
+    return;                                                                                        \
+  phase_start_ = manager_.revision();
+#include <weft/passes.def>
+  }
+
+private:
+  bool enabled(PassId id) const { return !pass_of(id).is_optional || enabled_[index_of(id)]; }
+  bool changed(PassId id) const { return changed_[index_of(id)]; }
+
+  void run_own(PassId id) {
+    if (manager_.run(id))
+      changed_[index_of(id)] = true;
+  }
+
+  void take_turn(PassId id, bool is_wanted) {
+    if (had_turn_[index_of(id)])
+      return run_again(id, is_wanted);
+    had_turn_[index_of(id)] = true;
+    run_insertions(Insertion::before, id);
+    if (is_wanted)
+      run_own(id);
+    run_insertions(Insertion::after, id);
+  }
+
+  void run_again(PassId id, bool is_wanted) {
+    if (is_wanted && enabled(id) &&
+        manager_.revision() > std::max(manager_.revision_after(id), phase_start_))
+      run_own(id);
+  }
+
+  void run_insertions(Insertion::Place place, PassId anchor) {
+    for (const Insertion &insertion : options_.insertions) {
+      if (insertion.place == place && insertion.anchor == pass_of(anchor).name)
+        manager_.run(*insertion.pass);
+    }
+  }
+
+  template <class Rows> void repeat(uint32_t rounds, Rows rows) {
+    for (uint32_t round = 0; round < rounds; ++round) {
+      const uint32_t before = manager_.revision();
+      rows();
+      if (manager_.revision() == before)
+        return;
+    }
+  }
+
+  const PipelineOptions &options_;
+  PassManager manager_;
+  PassSet enabled_;
+  PassSet had_turn_;
+  PassSet changed_;
+  uint32_t phase_start_ = 0; // the revision
+};
+
+} // namespace
+
+Result<> optimize(Shader &shader) {
+  return attempt([&] { StandardPipeline(shader, {}).run(StandardPipeline::Extent::first_phase); });
+}
+
+Result<> run_standard_pipeline(Shader &shader, const PipelineOptions &options) {
+  return attempt([&] { StandardPipeline(shader, options).run(StandardPipeline::Extent::all_phases); });
+}
+
+} // namespace weft
