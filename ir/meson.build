@@ -6,6 +6,7 @@ library_sources += files(
   'builder.cpp',
   'constants.cpp',
   'context.cpp',
+  'edit/structure.cpp',
   'enums.cpp',
   'fold/alu.cpp',
   'fold/alu_float.cpp',

@@ -137,7 +137,7 @@ bool Writer::leaves_at_once(Value arm) const {
 
 Value Writer::write_if(Value v) {
   const Value condition = shader_.operand(v, 0);
-  const std::optional<Fork> fork = as_fork(shader_, v);
+  const std::optional<ConditionalJump> fork = as_conditional_jump(shader_, v);
   // The end of a flat `if` is no block, so it cannot be a target.
   if (fork && leaves_at_once(fork->if_true) && leaves_at_once(fork->if_false)) {
     branch(spv::OpBranchConditional,
@@ -251,7 +251,7 @@ bool Writer::can_continue_in_place(Value jump) const {
     v = shader_.next(v);
   if (shader_.op(v) != Op::if_)
     return shader_.op(v) == Op::repeat;
-  const std::optional<Fork> fork = as_fork(shader_, v);
+  const std::optional<ConditionalJump> fork = as_conditional_jump(shader_, v);
   return fork && leaves_at_once(fork->if_true) && leaves_at_once(fork->if_false);
 }
 

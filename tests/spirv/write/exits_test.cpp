@@ -68,12 +68,12 @@ private:
       b_.jump(jump.op, jump.named);
   }
 
-  // Half the ifs have no result, which is what makes forks.
+  // Half the ifs have no result, which is what makes conditional jumps.
   bool has_argument(Jump jump) const {
     return shader_.op(jump.named) != Op::if_ || jump.named.id % 2 == 0;
   }
 
-  void stop_if_tired() {
+  void return_after_twelve_trips() {
     const Value steps = b_.alu(Op::iadd, {b_.load(steps_), b_.u32(1)});
     b_.store(steps_, steps);
     const Value branch = b_.begin_if(b_.alu(Op::ult, {b_.u32(12), steps}));
@@ -119,7 +119,7 @@ private:
 
   void loop(Value owner, int depth) {
     const Value number = b_.param(types::u32);
-    stop_if_tired();
+    return_after_twelve_trips();
     region(number, {Op::continue_, owner}, depth);
     b_.begin_continuing(owner);
     region(b_.param(types::u32), {Op::repeat, owner}, depth + 1);
@@ -189,8 +189,29 @@ TEST(LegalizeExits, KeepsEveryPathWithOnlyIfsAndLoops) {
     ASSERT_EQ(paths(shader), expected);
 
     Shader again = shader.clone();
-    legalize_exits(again, ExitPolicy::if_and_loop);
+    ASSERT_FALSE(legalize_exits(again, ExitPolicy::if_and_loop));
     ASSERT_TRUE(is_same(again, shader));
+  }
+}
+
+TEST(LegalizeExits, EachStepKeepsEveryPathAndReportsWhetherItChangedTheShader) {
+  using Step = bool (*)(Shader &);
+  const Step place_for_spirv = [](Shader &s) { return place_blocks(s, ExitPolicy::spirv); };
+  const Step place_as_loops = [](Shader &s) { return place_blocks(s, ExitPolicy::if_and_loop); };
+  const std::vector<Step> orders[] = {{lower_switches, place_as_loops, route_jumps},
+                                      {place_for_spirv, route_jumps}};
+  Context context;
+  for (uint32_t seed = 0; seed < seeds; ++seed) {
+    SCOPED_TRACE(seed);
+    Shader shader = random_flow(context, seed);
+    const auto expected = paths(shader);
+    for (const Step step : orders[seed % 2]) {
+      const std::string before = print(shader);
+      const bool changed = step(shader);
+      ASSERT_TRUE(is_sound(shader));
+      ASSERT_EQ(changed, print(shader) != before);
+      ASSERT_EQ(paths(shader), expected);
+    }
   }
 }
 
