@@ -1,12 +1,15 @@
 library_sources += files(
   'algebra.cpp',
   'dead_code.cpp',
+  'fold_branches.cpp',
   'identities.cpp',
+  'image_access.cpp',
   'inline.cpp',
   'invariance.cpp',
+  'local_liveness.cpp',
   'local_slots.cpp',
-  'optimize.cpp',
   'promote.cpp',
   'simplify.cpp',
   'split.cpp',
+  'unused_variables.cpp',
 )

@@ -25,5 +25,9 @@ library_sources += custom_target(
 )
 library_sources += files(
   'cache.cpp',
-  'pipeline.cpp',
+  'info.cpp',
+  'pass_functions.cpp',
+  'pass_manager.cpp',
+  'pass_table.cpp',
+  'standard.cpp',
 )

@@ -65,6 +65,9 @@ inline Value position_before(const Shader &shader, Value v) {
 // Replaces the params that follow `opener` by `arguments`.
 WEFT_API void bind_params(Shader &shader, Value opener, Operands arguments);
 
+// Gives a jump one more argument, after those that it has. The caller adds the param.
+WEFT_API void add_argument(Shader &shader, Value jump, Value argument);
+
 // Removes those arguments of a jump, a loop or a case for which `is_kept(index)` is false. It is
 // asked about each index once, in order.
 template <class IsKept> void filter_arguments(Shader &shader, Value v, IsKept is_kept) {
@@ -90,10 +93,19 @@ WEFT_API Value end_of_region(const Shader &shader, Value v);
 // and the params of its one remaining region.
 WEFT_API void make_block(Shader &shader, Value construct, Value end);
 
+// Turns a block into a loop that runs once, with the same results. Its exits now leave the loop.
+//
+//   block @b { A }    ->    loop @b { A } continuing { repeat @b }
+WEFT_API void make_loop(Shader &shader, Value block);
+
 // Makes a block's code part of the region around it. No jump may name the block, except for an
 // `exit` at its very end, whose arguments then replace its results. Without that exit, the rest of
 // the outer region cannot be reached and is removed. Returns what follows the block's code.
 WEFT_API Value dissolve_block(Shader &shader, Value block);
+
+// Throws Error if constructs nest deeper than Limits::nesting. A pass that adds constructs calls
+// this when it is done.
+WEFT_API void check_nesting(const Shader &shader);
 
 // ---- Building ----
 

@@ -1,4 +1,6 @@
-// Edits of params, ranges and blocks.
+// Edits of constructs, their params and their jumps.
+#include "support/fail.h"
+
 #include <weft/edit.h>
 
 namespace weft {
@@ -6,6 +8,13 @@ namespace weft {
 void bind_params(Shader &shader, Value opener, Operands arguments) {
   for (const Value argument : arguments)
     shader.replace(shader.next(opener), argument);
+}
+
+void add_argument(Shader &shader, Value jump, Value argument) {
+  Vec<Value> operands(shader.context());
+  operands.append(shader.resolve_operands(jump));
+  operands.push_back(argument);
+  shader.set_operands(jump, operands);
 }
 
 void remove_range(Shader &shader, Value first, Value stop) {
@@ -26,6 +35,16 @@ void make_block(Shader &shader, Value construct, Value end) {
   shader.set_next_label(construct, end);
 }
 
+void make_loop(Shader &shader, Value block) {
+  const Value end = shader.end_of(block);
+  shader.set_op(block, Op::loop);
+  Builder b(shader, end);
+  const Value continuing = b.emit(Op::continuing, {});
+  shader.set_next_label(continuing, end);
+  shader.set_next_label(block, continuing);
+  b.jump(Op::repeat, block);
+}
+
 Value dissolve_block(Shader &shader, Value block) {
   const Value end = shader.end_of(block);
   const Value last = shader.previous(end);
@@ -39,6 +58,16 @@ Value dissolve_block(Shader &shader, Value block) {
   shader.remove(block);
   shader.remove(end);
   return following;
+}
+
+void check_nesting(const Shader &shader) {
+  const uint32_t limit = shader.context().limits.nesting;
+  uint32_t depth = 0;
+  for (const Value v : shader.walk()) {
+    if (shader.is(v, Trait::opens) && depth++ > limit)
+      over_limit(limit, "nested constructs", "nesting");
+    depth -= shader.op(v) == Op::end ? 1 : 0;
+  }
 }
 
 } // namespace weft
