@@ -26,7 +26,7 @@ public:
     }
   }
 
-  std::optional<Scalar> given_input(const Place &place, const Port &port, Type) override {
+  std::optional<Scalar> given_input(const Place &place, const IoSlot &port, Type) override {
     const Scalar *scalar = nullptr;
     if (place.invocation < inputs_.invocations.size())
       scalar = find(inputs_.invocations[place.invocation], port);
@@ -38,7 +38,7 @@ public:
   }
 
   // The first instance of a draw, in the first view, facing the front at depth 0 with a w of 1.
-  std::optional<Scalar> spare_input(const Place &, const Port &port, Type scalar) override {
+  std::optional<Scalar> spare_input(const Place &, const IoSlot &port, Type scalar) override {
     using enum BuiltIn;
     for (const BuiltIn zero : {instance_index, base_vertex, base_instance, draw_index, primitive_id,
                                layer, viewport_index, view_index, device_index}) {

@@ -3,12 +3,11 @@
 
 #include "eval/interpreter/cell.h"
 
+#include <weft/eval_interface.h>
+
 #include <unordered_map>
 
 namespace weft::eval {
-
-// A boolean takes a word.
-constexpr uint32_t byte_size(Type scalar) { return scalar.is_bool() ? 4 : scalar.width() / 8; }
 
 class Bytes {
 public:

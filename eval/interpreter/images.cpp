@@ -76,7 +76,7 @@ private:
       return;
     // The fragment's own pixel, wherever its inputs say that is.
     for (uint32_t axis = 0; axis < 2; ++axis) {
-      const Port port{.builtin = BuiltIn::frag_coord, .component = axis};
+      const IoSlot port{.builtin = BuiltIn::frag_coord, .component = axis};
       const Scalar at = read_port(m, lane, Storage::input, port, types::f32).scalar(types::f32);
       call_.coord.bits[axis] += Scalar::of(types::i32, at.number()).bits;
       call_.coord.bits[axis] &= width_mask(call_.coord.type.width());

@@ -183,7 +183,7 @@ private:
 
 } // namespace
 
-std::optional<double> placed_input(const Machine &m, const Lane &lane, const Port &port) {
+std::optional<double> placed_input(const Machine &m, const Lane &lane, const IoSlot &port) {
   const uint32_t i = port.component;
   const uint32_t width = m.world.subgroup_size;
   const Size local_size = workgroup_size(m.shader);

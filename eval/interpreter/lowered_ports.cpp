@@ -37,9 +37,9 @@ Shape shape_of(Machine &m, BuiltIn builtin, Storage storage) {
 }
 
 // None where the offset is out of bounds.
-std::optional<Port> first_port(Machine &m, Storage storage, uint32_t offset) {
+std::optional<IoSlot> first_port(Machine &m, Storage storage, uint32_t offset) {
   const Attrs attrs = m.attrs();
-  Port port{.component = attrs.get(attr::first_component)};
+  IoSlot port{.component = attrs.get(attr::first_component)};
   if (m.op() < Op::load_system_value) {
     port.location = attrs.get(attr::location) + offset;
     port.second_source = attrs.get(attr::second_source);
@@ -84,7 +84,7 @@ void run_lowered_port(Machine &m, Lane &lane) {
   std::ranges::fill(result, Cell{});
   if (stores ? !m.rely_on(lane, error, "it stores to an undefined place") : error == undefined)
     return;
-  std::optional<Port> port = first_port(m, storage, static_cast<uint32_t>(offset.bits));
+  std::optional<IoSlot> port = first_port(m, storage, static_cast<uint32_t>(offset.bits));
   if (!port)
     return m.report(lane, Hazard::out_of_bounds, "an index is outside its array");
   port->vertex = static_cast<uint32_t>(vertex.bits);

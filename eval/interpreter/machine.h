@@ -115,7 +115,7 @@ private:
 
 // launch.cpp
 // The built-in inputs that follow from the lane's place.
-std::optional<double> placed_input(const Machine &m, const Lane &lane, const Port &port);
+std::optional<double> placed_input(const Machine &m, const Lane &lane, const IoSlot &port);
 
 // control.cpp: runs until the subgroup ends or waits at a barrier.
 void run_subgroup(Machine &m, Subgroup &subgroup);
@@ -146,10 +146,10 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<C
 void store(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<const Cell> cells);
 
 // stages.cpp. `storage` is input, output or a payload's.
-Cell read_port(Machine &m, Lane &lane, Storage storage, const Port &port, Type scalar);
-void write_port(Machine &m, Lane &lane, const Port &port, Type scalar, Cell cell);
+Cell read_port(Machine &m, Lane &lane, Storage storage, const IoSlot &port, Type scalar);
+void write_port(Machine &m, Lane &lane, const IoSlot &port, Type scalar, Cell cell);
 // A fragment's input at an offset from its pixel's centre.
-Cell interpolate_port(Machine &m, const Lane &lane, const Port &port, Type scalar,
+Cell interpolate_port(Machine &m, const Lane &lane, const IoSlot &port, Type scalar,
                       Cell dx = exact(0), Cell dy = exact(0));
 // The current instruction with the scalars of its operands, or of what they point at.
 EventRecord event_of(Machine &m, Lane &lane);

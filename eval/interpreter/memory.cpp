@@ -52,7 +52,7 @@ void pick_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index) {
   if (whole.is(Kind::array) && holds_buffers(m.shader, root.storage, whole))
     pick_buffer(m.shader, pointer, m.shader.child_type(whole, 0), index);
   else if (root.has_layout())
-    step_into(m.shader, pointer, whole, index);
+    pointer.step_into(m.shader, whole, index);
   else
     pointer.offset += m.program.cell_offset(whole, index);
 }
@@ -196,7 +196,7 @@ template <class Access>
 void for_each_leaf(Machine &m, const Pointer &pointer, Type type, Access access) {
   Address address = address_of(m, pointer);
   m.spare_leaves.clear();
-  list_leaves(m.shader, type, pointer, m.spare_leaves);
+  list_leaves(m.shader, type, pointer.position(), m.spare_leaves);
   m.burn(m.spare_leaves.size() / 4);
   for (size_t i = 0; i < m.spare_leaves.size(); ++i) {
     address.offset = m.spare_leaves[i].offset;
@@ -262,8 +262,8 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<C
     });
   } else if (root.space == Space::ports) {
     for (size_t i = 0; i < cells.size(); ++i) {
-      const PortSlot &slot = root.ports[pointer.offset + i];
-      cells[i] = read_port(m, lane, root.storage, slot.port, slot.type);
+      const IoScalar &slot = root.ports[pointer.offset + i];
+      cells[i] = read_port(m, lane, root.storage, slot.slot, slot.type);
     }
   } else if (root.space == Space::descriptor) {
     m.cannot_run();
@@ -290,8 +290,8 @@ void store(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<
     });
   } else if (root.space == Space::ports) {
     for (size_t i = 0; i < cells.size(); ++i) {
-      const PortSlot &slot = root.ports[pointer.offset + i];
-      write_port(m, lane, slot.port, slot.type, cells[i]);
+      const IoScalar &slot = root.ports[pointer.offset + i];
+      write_port(m, lane, slot.slot, slot.type, cells[i]);
     }
   } else if (root.space == Space::descriptor) {
     m.cannot_run();

@@ -31,7 +31,7 @@ bool is_arrayed(const Shader &shader, const Variable &variable) {
           Set<Stage>(Stage::tess_control, Stage::tess_eval, Stage::geometry).has(stage));
 }
 
-void apply(const Decorations &decorations, Port &port) {
+void apply(const Decorations &decorations, IoSlot &port) {
   if (port.payload != Storage::none)
     return;
   if (decorations.builtin())
@@ -43,17 +43,17 @@ void apply(const Decorations &decorations, Port &port) {
 }
 
 // `next` is the first free place. In an array, every element starts at the same component.
-void add_vector(Type type, Port &next, std::vector<PortSlot> &slots) {
-  Port port = next;
+void add_vector(Type type, IoSlot &next, std::vector<IoScalar> &slots) {
+  IoSlot port = next;
   for (uint32_t i = 0; i < type.components(); ++i, port = port.after(type))
     slots.push_back({port, type.component()});
   if (next.builtin || next.payload != Storage::none)
     next = port;
   else
-    next.location = slots.back().port.location + 1;
+    next.location = slots.back().slot.location + 1;
 }
 
-void add_ports(const Shader &shader, Type type, Port next, std::vector<PortSlot> &slots) {
+void add_ports(const Shader &shader, Type type, IoSlot next, std::vector<IoScalar> &slots) {
   std::vector<std::pair<Type, uint32_t>> visits = {{type, 0}};
   while (!visits.empty()) {
     const Type whole = visits.back().first;
@@ -72,18 +72,16 @@ void add_ports(const Shader &shader, Type type, Port next, std::vector<PortSlot>
   }
 }
 
-} // namespace
-
-std::vector<PortSlot> list_ports(const Shader &shader, const Variable &variable) {
+std::vector<IoScalar> list_scalars(const Shader &shader, const Variable &variable) {
   const Storage storage = shader.type(variable.value).storage();
   const Type type = shader.pointee(shader.type(variable.value));
   if (shader.leaf_count(type) > most_leaves)
     fail(ErrorKind::limit, {"an input or output has more than ", most_leaves, " parts"});
-  Port first;
+  IoSlot first;
   if (storage != Storage::input && storage != Storage::output)
     first.payload = storage;
   apply(variable.decorations, first);
-  std::vector<PortSlot> slots;
+  std::vector<IoScalar> slots;
   if (!type)
     return slots;
   if (!is_arrayed(shader, variable))
@@ -92,6 +90,12 @@ std::vector<PortSlot> list_ports(const Shader &shader, const Variable &variable)
     for (; first.vertex < shader.child_count(type); ++first.vertex)
       add_ports(shader, shader.child_type(type, 0), first, slots);
   return slots;
+}
+
+} // namespace
+
+Result<std::vector<IoScalar>> io_scalars(const Shader &shader, const Variable &variable) {
+  return attempt([&] { return list_scalars(shader, variable); });
 }
 
 } // namespace weft::eval

@@ -59,6 +59,14 @@ void Pointer::to(std::span<Cell> cells) const {
   cells[2] = exact(matrix_stride | uint64_t{row_major} << 32 | uint64_t{outside} << 33);
 }
 
+void Pointer::step_into(const Shader &shader, Type whole, uint64_t index) {
+  BufferPosition part = position();
+  eval::step_into(shader, part, whole, index);
+  offset = part.offset;
+  matrix_stride = part.matrix_stride;
+  row_major = part.row_major;
+}
+
 Elements elements_of(const Shader &shader, Type type) {
   Elements elements{type};
   for (; elements.type.is(Kind::array); elements.type = shader.info(elements.type).element)
@@ -66,22 +74,23 @@ Elements elements_of(const Shader &shader, Type type) {
   return elements;
 }
 
-void step_into(const Shader &shader, Pointer &pointer, Type whole, uint64_t index) {
+void step_into(const Shader &shader, BufferPosition &position, Type whole, uint64_t index) {
   if (whole.is(Kind::struct_)) {
     const Decorations &member = shader.members(whole)[index].decorations;
-    pointer.offset += member.get(Decoration::offset);
-    pointer.matrix_stride = member.get(Decoration::matrix_stride);
-    pointer.row_major = member.has(Qualifier::row_major) && pointer.matrix_stride != 0;
+    position.offset += member.get(Decoration::offset);
+    position.matrix_stride = member.get(Decoration::matrix_stride);
+    position.row_major = member.has(Qualifier::row_major) && position.matrix_stride != 0;
   } else if (whole.is(Kind::array)) {
-    pointer.offset += index * shader.info(whole).stride;
+    position.offset += index * shader.info(whole).stride;
   } else {
-    const bool strides = whole.is(Kind::matrix) != pointer.row_major;
+    const bool strides = whole.is(Kind::matrix) != position.row_major;
     const Type scalar = whole.is(Kind::matrix) ? whole.column().component() : whole.component();
-    pointer.offset += index * (strides ? pointer.matrix_stride : byte_size(scalar));
+    position.offset += index * (strides ? position.matrix_stride : byte_size(scalar));
   }
 }
 
-void list_leaves(const Shader &shader, Type type, const Pointer &start, std::vector<Leaf> &leaves) {
+void list_leaves(const Shader &shader, Type type, const BufferPosition &start,
+                 std::vector<Leaf> &leaves) {
   if (type.is_plain()) {
     const uint64_t stride = start.row_major ? start.matrix_stride : byte_size(type);
     for (uint32_t i = 0; i < type.components(); ++i)
@@ -90,7 +99,7 @@ void list_leaves(const Shader &shader, Type type, const Pointer &start, std::vec
   }
   struct Visit {
     Type type;
-    Pointer at;
+    BufferPosition at;
     uint32_t next = 0;
   };
   std::vector<Visit> visits = {{type, start}};
@@ -243,7 +252,7 @@ void Program::add_variable(const Variable &variable) {
     if (variable.initializer)
       std::ranges::copy(global(variable.initializer), cells.data() + root.first_cell);
   } else if (root.space == Space::ports) {
-    root.ports = list_ports(shader, variable);
+    root.ports = *io_scalars(shader, variable);
     root.cell_count = root.ports.size();
     port_count_ = checked(port_count_ + root.cell_count);
   }

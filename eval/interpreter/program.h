@@ -19,11 +19,6 @@ enum class Space : uint8_t {
   heap, // of descriptors, by byte offsets
 };
 
-struct PortSlot {
-  Port port;
-  Type type;
-};
-
 // What a pointer points into.
 struct Root {
   Space space = Space::nowhere;
@@ -32,7 +27,7 @@ struct Root {
   Binding binding = {};
   uint64_t first_cell = 0;
   uint64_t cell_count = 0;
-  std::vector<PortSlot> ports = {}; // for each cell
+  std::vector<IoScalar> ports = {}; // for each cell
 
   bool has_layout() const {
     return space == Space::region || space == Space::shared_bytes || space == Space::heap;
@@ -52,17 +47,12 @@ struct Pointer {
 
   static Pointer from(std::span<const Cell> cells);
   void to(std::span<Cell> cells) const;
+  BufferPosition position() const { return {offset, matrix_stride, row_major}; }
+  void step_into(const Shader &shader, Type whole, uint64_t index); // with an explicit layout
 };
 
 // A ray query keeps its flags, its origin, its least distance and its direction.
 inline constexpr uint32_t ray_query_cells = 8;
-
-// The length of an array of arrays, 0 with a runtime array, and what it is an array of.
-struct Elements {
-  Type type;
-  uint64_t count = 1;
-};
-Elements elements_of(const Shader &shader, Type type);
 
 // A scalar of some value, and its place in memory with an explicit layout.
 struct Leaf {
@@ -70,24 +60,16 @@ struct Leaf {
   uint64_t offset = 0;
 };
 
-// Steps from a pointer into memory with an explicit layout to a part of its pointee.
-void step_into(const Shader &shader, Pointer &pointer, Type whole, uint64_t index);
-
 // Appends the scalars of a sized type that lies at `start`, in order.
-void list_leaves(const Shader &shader, Type type, const Pointer &start, std::vector<Leaf> &leaves);
+void list_leaves(const Shader &shader, Type type, const BufferPosition &start,
+                 std::vector<Leaf> &leaves);
 
 // Whether other invocations, or the application, can see what the instruction writes to memory.
 bool writes_shared_memory(const Shader &shader, Value v);
 
-Binding binding_of(const Variable &variable);
-
-// Of a workgroup or a patch; else ones. The count of its lanes stops at 2^32 - 1.
+// Of a workgroup or a patch; else ones.
 std::array<uint32_t, 3> workgroup_size(const Shader &shader);
-uint64_t workgroup_lanes(const Shader &shader);
 bool has_workgroups(Stage stage);
-
-// The port of each scalar of an input, an output or a payload.
-std::vector<PortSlot> list_ports(const Shader &shader, const Variable &variable);
 
 class Program {
 public:

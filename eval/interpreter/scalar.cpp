@@ -51,7 +51,7 @@ std::string Binding::name() const {
          (element == 0 ? "" : join({" element ", element}));
 }
 
-std::string Port::name() const {
+std::string IoSlot::name() const {
   std::string text = vertex == 0 ? "" : join({"vertex ", vertex, " "});
   if (builtin)
     return text + join({name_of(*builtin), "[", component, "]"});
@@ -61,8 +61,8 @@ std::string Port::name() const {
          join({"location ", location, second_source ? " index 1" : "", " component ", component});
 }
 
-Port Port::after(Type scalar) const {
-  Port next = *this;
+IoSlot IoSlot::after(Type scalar) const {
+  IoSlot next = *this;
   const bool located = !builtin && payload == Storage::none;
   next.component += located && scalar.width() == 64 ? 2 : 1;
   if (located && next.component >= 4) {

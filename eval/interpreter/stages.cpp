@@ -13,11 +13,11 @@ namespace weft::eval {
 
 namespace {
 
-std::map<Port, Written> &outputs_of(Machine &m, Lane &lane) {
+std::map<IoSlot, Written> &outputs_of(Machine &m, Lane &lane) {
   return (shares_outputs(m.shader.stage()) ? m.workgroup.lanes.front() : lane).record.outputs;
 }
 
-Port emitted_port(const Machine &m, const Lane &lane, Port port) {
+IoSlot emitted_port(const Machine &m, const Lane &lane, IoSlot port) {
   if (m.shader.stage() == Stage::geometry)
     port.vertex = lane.emitted;
   return port;
@@ -32,7 +32,7 @@ Cell as(Type scalar, const Scalar &given) {
   return cell_of(Scalar::of(scalar, given.number()));
 }
 
-std::optional<Cell> find_input(Machine &m, const Lane &lane, const Place &place, const Port &port,
+std::optional<Cell> find_input(Machine &m, const Lane &lane, const Place &place, const IoSlot &port,
                                Type scalar) {
   if (const std::optional<Scalar> given = m.world.given_input(place, port, scalar))
     return as(scalar, *given);
@@ -43,7 +43,7 @@ std::optional<Cell> find_input(Machine &m, const Lane &lane, const Place &place,
   return std::nullopt;
 }
 
-Cell input_at(Machine &m, const Lane &lane, const Place &place, const Port &port, Type scalar) {
+Cell input_at(Machine &m, const Lane &lane, const Place &place, const IoSlot &port, Type scalar) {
   const std::optional<Cell> cell = find_input(m, lane, place, port, scalar);
   if (!cell)
     m.report(lane, Hazard::unbound, "no input was given for " + port.name());
@@ -63,12 +63,12 @@ void run_interpolation(Machine &m, Lane &lane) {
                 where[axis].error};
   };
   for (size_t i = 0; i < result.size(); ++i) {
-    PortSlot slot = m.program.roots[pointer.root].ports[pointer.offset + i];
+    IoScalar slot = m.program.roots[pointer.root].ports[pointer.offset + i];
     if (m.op() == Op::interpolate_at_offset) {
-      result[i] = interpolate_port(m, lane, slot.port, slot.type, offset(0), offset(1));
+      result[i] = interpolate_port(m, lane, slot.slot, slot.type, offset(0), offset(1));
     } else {
-      slot.port.vertex = static_cast<uint32_t>(where[0].bits);
-      result[i] = read_port(m, lane, Storage::input, slot.port, slot.type);
+      slot.slot.vertex = static_cast<uint32_t>(where[0].bits);
+      result[i] = read_port(m, lane, Storage::input, slot.slot, slot.type);
       result[i].error = std::max(result[i].error, where[0].error);
     }
   }
@@ -84,7 +84,7 @@ void run_shader_call(Machine &m, Lane &lane) {
   list_leaves(m.shader, type, {}, leaves);
   std::vector<Cell> cells(leaves.size());
   load(m, lane, payload, type, cells);
-  Port port{.payload = m.op() == Op::trace_ray ? Storage::ray_payload : Storage::callable_data};
+  IoSlot port{.payload = m.op() == Op::trace_ray ? Storage::ray_payload : Storage::callable_data};
   for (; port.component < cells.size(); ++port.component) {
     Cell &cell = cells[port.component];
     cell = find_input(m, lane, lane.place, port, leaves[port.component].type).value_or(cell);
@@ -131,10 +131,10 @@ void give(Machine &m, Lane &lane, Cell cell) { std::ranges::fill(m.result(lane),
 
 } // namespace
 
-Cell read_port(Machine &m, Lane &lane, Storage storage, const Port &port, Type scalar) {
+Cell read_port(Machine &m, Lane &lane, Storage storage, const IoSlot &port, Type scalar) {
   if (storage == Storage::input)
     return input_at(m, lane, lane.place, port, scalar);
-  const std::map<Port, Written> &outputs = outputs_of(m, lane);
+  const std::map<IoSlot, Written> &outputs = outputs_of(m, lane);
   if (const auto found = outputs.find(emitted_port(m, lane, port)); found != outputs.end()) {
     Cell cell = found->second.cell;
     if (m.recording.doubtful && shares_outputs(m.shader.stage()))
@@ -148,11 +148,11 @@ Cell read_port(Machine &m, Lane &lane, Storage storage, const Port &port, Type s
   return input_at(m, lane, is_common ? m.workgroup.lanes.front().place : lane.place, port, scalar);
 }
 
-void write_port(Machine &m, Lane &lane, const Port &port, Type scalar, Cell cell) {
+void write_port(Machine &m, Lane &lane, const IoSlot &port, Type scalar, Cell cell) {
   outputs_of(m, lane)[emitted_port(m, lane, port)] = {scalar, cell, m.current};
 }
 
-Cell interpolate_port(Machine &m, const Lane &lane, const Port &port, Type scalar, Cell dx,
+Cell interpolate_port(Machine &m, const Lane &lane, const IoSlot &port, Type scalar, Cell dx,
                       Cell dy) {
   Place place = lane.place;
   place.x += float_value(types::f32, dx.bits);

@@ -38,8 +38,9 @@ public:
   virtual ~World() = default;
   // `given` inputs come before the built-ins that follow from an invocation's place, and `spare`
   // ones after them.
-  virtual std::optional<Scalar> given_input(const Place &place, const Port &port, Type scalar) = 0;
-  virtual std::optional<Scalar> spare_input(const Place &, const Port &, Type) { return {}; }
+  virtual std::optional<Scalar> given_input(const Place &place, const IoSlot &port,
+                                            Type scalar) = 0;
+  virtual std::optional<Scalar> spare_input(const Place &, const IoSlot &, Type) { return {}; }
   // None where nothing is bound.
   virtual std::optional<uint64_t> byte_count(const Region &region) = 0;
   // None outside the region.
@@ -67,7 +68,7 @@ struct EventRecord {
 };
 
 struct InvocationRecord {
-  std::map<Port, Written> outputs;
+  std::map<IoSlot, Written> outputs;
   std::vector<EventRecord> events;
   Value discarded_by;
   bool stopped = false;

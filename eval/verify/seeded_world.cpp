@@ -118,7 +118,8 @@ uint64_t SeededWorld::draw(Dice dice, Type scalar) const {
 }
 
 // Each quad is a primitive of its own, over which a float input has a gentle slope.
-std::optional<Scalar> SeededWorld::spare_input(const Place &place, const Port &port, Type scalar) {
+std::optional<Scalar> SeededWorld::spare_input(const Place &place, const IoSlot &port,
+                                               Type scalar) {
   const Dice of_port =
       dice_.with({port.builtin ? 1 + static_cast<uint64_t>(*port.builtin) : 0,
                   static_cast<uint64_t>(port.payload), port.location, port.component, port.vertex});

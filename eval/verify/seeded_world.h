@@ -57,8 +57,8 @@ class SeededWorld final : public World {
 public:
   SeededWorld(Survey &survey, const VerifyOptions &options, uint32_t trial);
 
-  std::optional<Scalar> given_input(const Place &, const Port &, Type) override { return {}; }
-  std::optional<Scalar> spare_input(const Place &place, const Port &port, Type scalar) override;
+  std::optional<Scalar> given_input(const Place &, const IoSlot &, Type) override { return {}; }
+  std::optional<Scalar> spare_input(const Place &place, const IoSlot &port, Type scalar) override;
   std::optional<uint64_t> byte_count(const Region &region) override;
   std::optional<uint64_t> read(const Region &region, uint64_t offset, Type scalar) override;
   const Image *image(const Binding &binding, const ImageUse &use) override;

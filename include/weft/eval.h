@@ -34,7 +34,7 @@ struct Descriptor {
 };
 
 // One scalar of a stage's inputs or outputs.
-struct WEFT_API Port {
+struct WEFT_API IoSlot {
   std::optional<BuiltIn> builtin = {};
   uint32_t location = 0;
   // 0 to 3, where a 64-bit scalar takes two. Of a built-in, which scalar of its value.
@@ -46,9 +46,9 @@ struct WEFT_API Port {
   // scalars.
   Storage payload = Storage::none;
 
-  Port after(Type scalar) const; // where a vector's next component is
-  std::string name() const;      // "location 1 component 2", "position[3]"
-  auto operator<=>(const Port &) const = default;
+  IoSlot after(Type scalar) const; // where a vector's next component is
+  std::string name() const;        // "location 1 component 2", "position[3]"
+  auto operator<=>(const IoSlot &) const = default;
 };
 
 struct WEFT_API Scalar {
@@ -62,7 +62,7 @@ struct WEFT_API Scalar {
   bool operator==(const Scalar &) const = default;
 };
 
-using Ports = std::map<Port, Scalar>;
+using IoValues = std::map<IoSlot, Scalar>;
 
 struct Inputs {
   // Compute, task and mesh shaders: workgroups. Fragment shaders: the width and height of a
@@ -75,11 +75,11 @@ struct Inputs {
   // (a built-in) from the invocation's place. Invocations count along x first, and a workgroup's
   // come together. Any other input is undefined. A number of another type than the shader's is
   // converted.
-  std::vector<Ports> invocations = {};
-  Ports common = {};
+  std::vector<IoValues> invocations = {};
+  IoValues common = {};
   // Fragment shaders: an input at a point of the rectangle, where pixel centres are at halves.
   // Helper lanes and the interpolation functions use it too.
-  std::function<std::optional<Scalar>(const Port &port, double x, double y)> varying = {};
+  std::function<std::optional<Scalar>(const IoSlot &port, double x, double y)> varying = {};
 
   std::map<Binding, Descriptor> descriptors = {};
   std::vector<uint8_t> push_constants = {};
@@ -95,7 +95,7 @@ struct Event {
 };
 
 struct Invocation {
-  Ports outputs = {}; // those written; what a workgroup or a patch shares is with its first
+  IoValues outputs = {}; // those written; what a workgroup or a patch shares is with its first
   std::vector<Event> events = {};
   bool discarded = false;
   bool stopped = false; // by a report, so that it has no outputs

@@ -169,9 +169,9 @@ TEST(Interpreter, ADriverRunsItsOwnIntrinsicsAndNumbersItsOwnDescriptors) {
 }
 
 TEST(Interpreter, WideScalarsSpillIntoTheNextLocation) {
-  const eval::Port second = eval::Port{.location = 1}.after(types::f64);
-  EXPECT_EQ(second, (eval::Port{.location = 1, .component = 2}));
-  EXPECT_EQ(second.after(types::f64), eval::Port{.location = 2});
+  const eval::IoSlot second = eval::IoSlot{.location = 1}.after(types::f64);
+  EXPECT_EQ(second, (eval::IoSlot{.location = 1, .component = 2}));
+  EXPECT_EQ(second.after(types::f64), eval::IoSlot{.location = 2});
 }
 
 } // namespace

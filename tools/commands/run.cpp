@@ -1,11 +1,12 @@
 // weft run: runs one shader on the CPU, and prints what it writes.
-#include "eval/interpreter/program.h"
 #include "tools/commands/commands.h"
 #include "tools/commands/options.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
 #include "tools/run/picture.h"
 #include "tools/run/run_file.h"
+
+#include <weft/eval_interface.h>
 
 #include <filesystem>
 #include <memory>

@@ -25,13 +25,13 @@ public:
   }
 
 private:
-  eval::Pointer part(eval::Pointer at, Type whole, uint64_t index) const {
+  eval::BufferPosition part(eval::BufferPosition at, Type whole, uint64_t index) const {
     eval::step_into(shader_, at, whole, index);
     return at;
   }
 
   // What is left out is zero.
-  void reserve(const Node &node, Type type, const eval::Pointer &at) {
+  void reserve(const Node &node, Type type, const eval::BufferPosition &at) {
     const uint32_t count = shader_.child_count(type);
     node.expect(at.offset < most_bytes && ++visits_ < most_bytes, "a smaller buffer");
     if (type.is_scalar())
@@ -40,7 +40,7 @@ private:
       reserve(node, shader_.child_type(type, i), part(at, type, i));
   }
 
-  void write_members(const Node &node, Type type, const eval::Pointer &at) {
+  void write_members(const Node &node, Type type, const eval::BufferPosition &at) {
     std::vector<std::string> names;
     for (uint32_t i = 0; i < shader_.child_count(type); ++i)
       names.push_back(member_name(shader_, type, i));
@@ -51,7 +51,7 @@ private:
     }
   }
 
-  void write(const Node &node, Type type, const eval::Pointer &at) {
+  void write(const Node &node, Type type, const eval::BufferPosition &at) {
     if (type.is_scalar())
       return put(node, type, at.offset, bytes_);
     if (type.is(Kind::struct_) && node.json.is_object())

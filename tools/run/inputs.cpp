@@ -49,10 +49,10 @@ private:
   using Corners = std::array<double, 4>;
 
   struct Gradient {
-    std::map<eval::Port, Corners> corners;
+    std::map<eval::IoSlot, Corners> corners;
     std::array<uint32_t, 3> size;
 
-    std::optional<Scalar> operator()(const eval::Port &port, double x, double y) const {
+    std::optional<Scalar> operator()(const eval::IoSlot &port, double x, double y) const {
       const auto found = corners.find(port);
       if (found == corners.end())
         return std::nullopt;
@@ -82,7 +82,7 @@ private:
 
   // The vertices of an arrayed input may stop short.
   static std::vector<Node> numbers_for(const Node &node, const InterfaceItem &item) {
-    const size_t each = item.slots.size() / (item.slots.back().port.vertex + 1);
+    const size_t each = item.slots.size() / (item.slots.back().slot.vertex + 1);
     std::vector<Node> numbers = flatten(node);
     node.expect(numbers.size() % each == 0 && numbers.size() <= item.slots.size() &&
                     !numbers.empty(),
@@ -99,11 +99,11 @@ private:
     for (size_t corner = 0; corner < 4; ++corner) {
       const std::vector<Node> numbers = numbers_for(corners[corner], item);
       for (size_t i = 0; i < numbers.size(); ++i)
-        corners_[item.slots[i].port][corner] = number_of(numbers[i]);
+        corners_[item.slots[i].slot][corner] = number_of(numbers[i]);
     }
   }
 
-  void read_ports(const Node &node, eval::Ports &ports) {
+  void read_ports(const Node &node, eval::IoValues &ports) {
     node.expect(node.json.is_object(), "an object");
     for (const auto &entry : node.json.items()) {
       const InterfaceItem &item = input_named(node, entry.key());
@@ -114,7 +114,7 @@ private:
       }
       const std::vector<Node> numbers = numbers_for(value, item);
       for (size_t i = 0; i < numbers.size(); ++i)
-        ports[item.slots[i].port] = scalar_of(numbers[i], item.slots[i].type);
+        ports[item.slots[i].slot] = scalar_of(numbers[i], item.slots[i].type);
     }
   }
 
@@ -166,7 +166,7 @@ private:
   const Shader &shader_;
   const std::string &folder_;
   const std::vector<InterfaceItem> items_ = list_inputs(shader_);
-  std::map<eval::Port, Corners> corners_;
+  std::map<eval::IoSlot, Corners> corners_;
   eval::Inputs inputs_;
 };
 

@@ -8,7 +8,7 @@ constexpr Set<Storage> payloads(Storage::task_payload, Storage::incoming_ray_pay
                                 Storage::incoming_callable_data, Storage::hit_attribute);
 
 // An input or output also goes by its built-in, its location or its kind of payload.
-std::string name_of_port(const eval::Port &port) {
+std::string name_of_port(const eval::IoSlot &port) {
   if (port.builtin)
     return std::string(weft::name_of(*port.builtin));
   if (port.payload != Storage::none)
@@ -24,10 +24,10 @@ std::vector<InterfaceItem> list_items(const Shader &shader, Set<Storage> wanted)
       continue;
     const std::string own(shader.text(variable.name));
     std::map<std::optional<BuiltIn>, InterfaceItem> parts;
-    for (const eval::PortSlot &slot : eval::list_ports(shader, variable))
-      parts[slot.port.builtin].slots.push_back(slot);
+    for (const eval::IoScalar &slot : *eval::io_scalars(shader, variable))
+      parts[slot.slot.builtin].slots.push_back(slot);
     for (auto &[builtin, item] : parts) {
-      item.names = {name_of_port(item.slots[0].port)};
+      item.names = {name_of_port(item.slots[0].slot)};
       if (!own.empty() && parts.size() == 1)
         item.names.insert(builtin ? item.names.end() : item.names.begin(), own);
       items.push_back(std::move(item));

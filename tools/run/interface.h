@@ -1,14 +1,14 @@
 // A shader's inputs, outputs and descriptors, under the names that `weft run` gives them.
 #pragma once
 
-#include "eval/interpreter/program.h"
+#include <weft/eval_interface.h>
 
 namespace weft::tools {
 
 // A variable, or one built-in of a block of them.
 struct InterfaceItem {
   std::vector<std::string> names; // the first is the one that is printed
-  std::vector<eval::PortSlot> slots;
+  std::vector<eval::IoScalar> slots;
 };
 
 // Payloads are both.

@@ -57,7 +57,7 @@ struct Contents {
 
 // An array stops where the buffer does. It recurses no deeper than Limits::type_depth.
 std::string value_text(const Shader &shader, const Contents &contents, Type type,
-                       const eval::Pointer &at) {
+                       const eval::BufferPosition &at) {
   if (type.is_scalar())
     return contents.at(at.offset, type);
   uint64_t count = shader.child_count(type);
@@ -71,7 +71,7 @@ std::string value_text(const Shader &shader, const Contents &contents, Type type
   }
   Texts parts;
   for (uint32_t i = 0; i < count; ++i) {
-    eval::Pointer part = at;
+    eval::BufferPosition part = at;
     eval::step_into(shader, part, type, i);
     const std::string text = value_text(shader, contents, shader.child_type(type, i), part);
     parts.push_back(type.is(Kind::struct_) ? field(member_name(shader, type, i), text) : text);
@@ -127,8 +127,8 @@ private:
   }
 
   // Empty where nothing of it was written.
-  std::string item_text(const InterfaceItem &item, const eval::Ports &ports) const {
-    const size_t each = item.slots.size() / (item.slots.back().port.vertex + 1);
+  std::string item_text(const InterfaceItem &item, const eval::IoValues &ports) const {
+    const size_t each = item.slots.size() / (item.slots.back().slot.vertex + 1);
     const bool by_vertex = each != item.slots.size() || shader_.stage() == Stage::geometry;
     uint32_t last = 0;
     for (const auto &entry : ports)
@@ -137,9 +137,9 @@ private:
     size_t written = 0; // vertices, up to the last that has any of the item
     for (uint32_t vertex = 0; vertex <= last; ++vertex) {
       Texts scalars;
-      for (eval::PortSlot slot : std::span(item.slots).first(each)) {
-        slot.port.vertex = vertex;
-        const auto found = ports.find(slot.port);
+      for (eval::IoScalar slot : std::span(item.slots).first(each)) {
+        slot.slot.vertex = vertex;
+        const auto found = ports.find(slot.slot);
         written = found == ports.end() ? written : vertex + 1;
         scalars.push_back(found == ports.end() ? "null" : scalar_text(found->second));
       }

@@ -39,7 +39,7 @@ Result<> run_chosen_passes(const Case &test, Shader &shader) {
 }
 
 void expect_numbers(const Shader &shader, const std::vector<std::string> &numbers) {
-  const eval::Ports outputs = must(eval::run(shader, {})).invocations[0].outputs;
+  const eval::IoValues outputs = must(eval::run(shader, {})).invocations[0].outputs;
   ASSERT_EQ(outputs.size(), numbers.size());
   auto expected = numbers.begin();
   for (const auto &[port, scalar] : outputs) {
