@@ -1,9 +1,11 @@
 subdir('common')
 
+subdir('support')
 subdir('ir')
 subdir('spirv/read')
-subdir('lower/driver')
-subdir('lower/texture')
+subdir('lower')
+subdir('pipeline')
+subdir('examples')
 subdir('fuzz')
 subdir('robustness')
 subdir('vulkan')

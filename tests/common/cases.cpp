@@ -1,13 +1,19 @@
 // Reads data files, and compares results with what their cases expect.
 #include "tests/common/cases.h"
 
+#include "support/fail.h"
+#include "support/suggest.h"
+#include "tests/common/case_names.h"
 #include "tests/common/lines.h"
 #include "tests/common/shorthand.h"
 
 #include <weft/spirv.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
+#include <set>
 #include <sstream>
 
 namespace weft::test {
@@ -16,34 +22,120 @@ namespace {
 
 const char *case_filter() { return std::getenv("WEFT_CASE"); }
 
-void read_case_file(const std::string &path, std::vector<Case> &cases) {
-  std::istringstream file(read_file(path));
-  Case defaults;
-  defaults.file = data_path(path);
-  Case *current = &defaults;
-  std::string *section = nullptr;
-  int number = 0;
-  for (std::string line; std::getline(file, line);) {
-    ++number;
-    if (line.starts_with('#'))
-      continue;
-    if (line.starts_with("=== ")) {
-      current = &cases.emplace_back(defaults);
-      current->line = number;
-      current->name = trimmed(std::string_view(line).substr(4));
-      section = nullptr;
-    } else if (line.starts_with("--- ")) {
-      section = &current->sections[std::string(trimmed(std::string_view(line).substr(4)))];
-      section->clear();
-    } else if (section != nullptr) {
-      *section += line + "\n";
-    } else if (const size_t colon = line.find(':'); colon != std::string::npos) {
-      current->options[line.substr(0, colon)] = trimmed(std::string_view(line).substr(colon + 1));
-    } else if (!trimmed(line).empty()) {
-      throw std::runtime_error(path + ":" + std::to_string(number) + ": expected 'option: value'");
+// A file's path from tests/.
+std::string short_path(const std::string &file) {
+  return std::filesystem::path(file).lexically_normal().lexically_relative(data_path("")).string();
+}
+
+// Reads the lines of one file, and refuses the names that its area does not know.
+class CaseParser {
+public:
+  explicit CaseParser(const std::string &path) {
+    defaults_.file = data_path(path);
+    const std::string file = short_path(defaults_.file);
+    names_ = std::ranges::find_if(case_names,
+                                  [&](const CaseNames &row) { return file.starts_with(row.path); });
+    if (names_ == std::end(case_names))
+      throw std::runtime_error(defaults_.file + ": tests/common/case_names.h has no row for it");
+  }
+
+  std::vector<Case> parse(const std::string &text) && {
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+      ++line_number_;
+      if (!line.starts_with('#'))
+        add_line(line);
+    }
+    return std::move(cases_);
+  }
+
+private:
+  Case &current() { return cases_.empty() ? defaults_ : cases_.back(); }
+
+  [[noreturn]] void refuse(const std::string &reason) const {
+    throw std::runtime_error(join({defaults_.file, ":", line_number_, ": ", reason}));
+  }
+
+  void add_line(std::string_view line) {
+    const size_t colon = line.find(':');
+    if (line.starts_with("=== "))
+      begin_case(trimmed(line.substr(4)));
+    else if (line.starts_with("--- "))
+      begin_section(std::string(trimmed(line.substr(4))));
+    else if (line.starts_with("==") || line.starts_with("--"))
+      refuse("expected '=== name' or '--- section'");
+    else if (section_ != nullptr)
+      section_->append(line).append("\n");
+    else if (colon != std::string_view::npos)
+      add_option(std::string(line.substr(0, colon)), trimmed(line.substr(colon + 1)));
+    else if (!trimmed(line).empty())
+      refuse("expected 'option: value'");
+  }
+
+  void begin_case(std::string_view name) {
+    cases_.push_back(defaults_);
+    current().line = line_number_;
+    current().name = name;
+    section_ = nullptr;
+    given_.clear();
+  }
+
+  void begin_section(const std::string &name) {
+    check_name("section", name, join({names_->sections, ", rows"}));
+    section_ = &current().sections[name];
+    section_->clear();
+  }
+
+  void add_option(const std::string &name, std::string_view value) {
+    const std::string choices = check_name("option", name, names_->options);
+    const std::vector<std::string_view> allowed = split(choices, "|");
+    const bool comes_from_rows = value.starts_with('{');
+    if (!allowed.empty() && !comes_from_rows && std::ranges::count(allowed, value) == 0)
+      refuse(unknown_name(name + " value", value, allowed));
+    current().options[name] = value;
+  }
+
+  // Returns what follows the name's "=" in `list`.
+  std::string check_name(std::string_view kind, const std::string &name, std::string_view list) {
+    if (!given_.emplace(kind, name).second)
+      refuse(join({"the ", kind, " \"", name, "\" is given twice"}));
+    std::vector<std::string_view> known;
+    for (const std::string_view entry : split(list, ",")) {
+      const std::vector<std::string_view> parts = split(trimmed(entry), "=");
+      if (parts.empty())
+        continue;
+      if (parts[0] == name)
+        return std::string(parts.size() > 1 ? parts[1] : "");
+      known.push_back(parts[0]);
+    }
+    refuse(known.empty() ? join({"unknown ", kind, " \"", name, "\"; this file takes none"})
+                         : unknown_name(kind, name, known));
+  }
+
+  const CaseNames *names_ = nullptr;
+  Case defaults_;
+  std::vector<Case> cases_;
+  std::string *section_ = nullptr;
+  std::set<std::pair<std::string, std::string>> given_; // the kinds and names in the current case
+  int line_number_ = 0;
+};
+
+bool matches(const Case &test, std::string_view filter) {
+  return join({"tests/", short_path(test.file), ":", test.name}).find(filter) != std::string::npos;
+}
+
+// One WEFT_CASE goes to every test program, and most of them have no case that it matches. So each
+// program holds it against the cases of all areas, before its first test.
+class FilterCheck : public testing::Environment {
+  void SetUp() override {
+    if (case_filter() != nullptr) {
+      ASSERT_TRUE(matches_some_case(case_filter()));
     }
   }
-}
+};
+
+[[maybe_unused]] const testing::Environment *const filter_check =
+    testing::AddGlobalTestEnvironment(new FilterCheck);
 
 std::string replaced(std::string text, const std::string &old, std::string_view with) {
   for (size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size()))
@@ -128,17 +220,13 @@ Result<Shader> Case::input(Context &context) const {
   return parse(context, with_header(section("prelude") + section("ir")));
 }
 
-std::vector<Case> read_cases(const std::string &path) {
-  std::vector<Case> written;
-  for (const std::string &file :
-       path.ends_with(".test") ? std::vector{path} : data_files(path, ".test"))
-    read_case_file(file, written);
+std::vector<Case> parse_cases(const std::string &path, const std::string &text) {
   std::vector<Case> cases;
-  for (Case &test : written) {
+  for (Case &test : CaseParser(path).parse(text)) {
     const std::string rows = test.section("rows");
     for (const std::string_view row : lines_of(rows))
       cases.push_back(for_row(test, row));
-    if (rows.empty())
+    if (lines_of(rows).empty())
       cases.push_back(std::move(test));
   }
   if (cases.empty())
@@ -146,11 +234,29 @@ std::vector<Case> read_cases(const std::string &path) {
   return cases;
 }
 
+std::vector<Case> read_cases(const std::string &path) {
+  std::vector<Case> cases;
+  for (const std::string &file :
+       path.ends_with(".test") ? std::vector{path} : data_files(path, ".test"))
+    std::ranges::move(parse_cases(file, read_file(file)), std::back_inserter(cases));
+  return cases;
+}
+
+std::vector<Case> selected_cases(const std::string &path) {
+  std::vector<Case> cases = read_cases(path);
+  if (const char *const filter = case_filter())
+    std::erase_if(cases, [&](const Case &test) { return !matches(test, filter); });
+  return cases;
+}
+
+testing::AssertionResult matches_some_case(std::string_view filter) {
+  if (std::ranges::any_of(read_cases("."), [&](const Case &test) { return matches(test, filter); }))
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "WEFT_CASE=" << filter << " matches no case in tests/";
+}
+
 void for_each_case(const std::string &path, const std::function<void(const Case &)> &body) {
-  const char *const filter = case_filter();
-  for (const Case &test : read_cases(path)) {
-    if (filter != nullptr && (test.file + ":" + test.name).find(filter) == std::string::npos)
-      continue;
+  for (const Case &test : selected_cases(path)) {
     const testing::ScopedTrace trace(test.file.c_str(), test.line, test.name);
     try {
       body(test);

@@ -25,8 +25,11 @@
 // With a `--- frame` section, the `expect` section stands in place of its "...".
 //
 // A `--- prelude` section is put before the `ir` and `expect` sections, or before shorthand. What
-// other options and sections mean is up to the area. WEFT_CASE=text runs only the cases whose
-// "file:name" has that text, and prints their results.
+// other options and sections mean is up to the area. tests/common/case_names.h lists those of each
+// area. Any other name fails the file, and so does a name that a case gives twice.
+//
+// WEFT_CASE=text runs only the cases whose "tests/file:name" has that text, and prints their
+// results. It fails if no case of any area has the text.
 #pragma once
 
 #include "tests/common/support.h"
@@ -59,8 +62,14 @@ struct Case {
 
 // `path` is a file, or a folder of them, relative to tests/.
 std::vector<Case> read_cases(const std::string &path);
+// Those of them that WEFT_CASE picks.
+std::vector<Case> selected_cases(const std::string &path);
+// The cases of a file at `path` that holds `text`. A mistake throws, with the file and the line.
+std::vector<Case> parse_cases(const std::string &path, const std::string &text);
+// Whether `filter`, as WEFT_CASE, picks a case in any area.
+testing::AssertionResult matches_some_case(std::string_view filter);
 
-// Calls `body` for each case, so that failures and exceptions name the case.
+// Calls `body` for each selected case, so that failures and exceptions name the case.
 void for_each_case(const std::string &path, const std::function<void(const Case &)> &body);
 
 // Compares a result with the case's expectations, of which there must be one. A shader must also

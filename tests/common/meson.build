@@ -3,6 +3,7 @@ test_support_library = static_library(
   'cases.cpp',
   'matrix.cpp',
   'matrix_assembly.cpp',
+  'passes.cpp',
   'shorthand.cpp',
   'support.cpp',
   cpp_args: '-DWEFT_TESTS_DIR="@0@"'.format(meson.project_source_root() / 'tests'),

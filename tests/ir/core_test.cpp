@@ -1,7 +1,6 @@
 // The verifier, the builder, and the tables that stored IR and the manual depend on.
 #include "ir/internals.h"
 #include "support/fail.h"
-#include "support/forest.h"
 #include "tests/common/cases.h"
 #include "tests/common/lines.h"
 
@@ -9,7 +8,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <random>
 #include <sstream>
 
 namespace weft::test {
@@ -255,29 +253,6 @@ TEST(Tables, TheReferenceIsCurrent) {
   for (const auto &[name, list] : enumerations)
     text += join({"| `", name, "` | ", joined(names_in(list), ", "), " |\n"});
   expect_file("../docs/ir-reference.md", text);
-}
-
-TEST(Forest, FindsWhatAWalkThroughTheParentsFinds) {
-  Context context;
-  Forest<uint32_t> forest(context);
-  std::vector<uint32_t> parents = {0};
-  std::mt19937 random(1);
-  for (uint32_t node = 1; node < 2000; ++node) {
-    parents.push_back(node % 700 == 0 ? 0 : node - 1 - random() % std::min(node, 4U));
-    ASSERT_EQ(forest.add(parents.back(), node), node);
-  }
-  for (int i = 0; i < 2000; ++i) {
-    const uint32_t a = random() % parents.size(), b = random() % parents.size();
-    uint32_t from_a = a, from_b = b;
-    while (from_a > b)
-      from_a = parents[from_a];
-    ASSERT_EQ(forest.nearest(a, [&](uint32_t node) { return forest[node] <= b; }), from_a);
-    while (from_a != from_b) {
-      uint32_t &later = from_a > from_b ? from_a : from_b;
-      later = parents[later];
-    }
-    ASSERT_EQ(forest.common_ancestor(a, b), from_a);
-  }
 }
 
 } // namespace

@@ -6,7 +6,7 @@ vulkan_tests = executable(
   'harness/resources.cpp',
   'harness/script.cpp',
   'harness/session.cpp',
-  'layer_test.cpp',
+  'layer/layer_test.cpp',
   'matrix_test.cpp',
   'values_test.cpp',
   # Vulkan's structures are meant to be zero wherever nothing is said.

@@ -104,9 +104,12 @@ std::string identifier(const testing::TestParamInfo<Case> &info) {
   return name;
 }
 
-INSTANTIATE_TEST_SUITE_P(Rules, Values, testing::ValuesIn(read_cases("vulkan/rules")), identifier);
-INSTANTIATE_TEST_SUITE_P(Alu, Values, testing::ValuesIn(read_cases("vulkan/alu.test")), identifier);
-INSTANTIATE_TEST_SUITE_P(Sampler, Values, testing::ValuesIn(read_cases("vulkan/sampler")),
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Values); // WEFT_CASE may pick none of these
+INSTANTIATE_TEST_SUITE_P(Rules, Values, testing::ValuesIn(selected_cases("vulkan/rules")),
+                         identifier);
+INSTANTIATE_TEST_SUITE_P(Alu, Values, testing::ValuesIn(selected_cases("vulkan/alu.test")),
+                         identifier);
+INSTANTIATE_TEST_SUITE_P(Sampler, Values, testing::ValuesIn(selected_cases("vulkan/sampler")),
                          identifier);
 
 } // namespace

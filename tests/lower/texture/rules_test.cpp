@@ -2,10 +2,10 @@
 //
 // A case's target is its `target` option or its `--- target` file, with the `rules` option turned
 // on and the `packing` option as the override. `passes` is a list of names, or `standard`.
-// Unless it says `run: no`, a case is also run before and after, and must give the same values.
+// Each case that succeeds is also run before and after, as tests/common/passes.h describes.
 #include "support/fail.h"
-#include "tests/common/cases.h"
 #include "tests/common/lines.h"
+#include "tests/common/passes.h"
 #include "tests/lower/texture/checks.h"
 
 #include <weft/passes.h>
@@ -35,13 +35,15 @@ Result<> lower_case(const Case &test, Shader &shader) {
   const Target target = target_of(test);
   const std::string passes = test.option("passes", "standard");
   const Shader before = shader.clone();
-  const Result<> outcome = passes == "standard" ? run_standard_pipeline(shader, {&target})
-                                                : run_passes(shader, passes, {&target});
+  const Result<> outcome = passes == "standard"
+                               ? run_checked_pipeline(shader, {&target})
+                               : run_checked_passes(shader, test.list("passes"), {&target});
   if (outcome && (passes == "standard" || passes.find("lower_textures") != std::string::npos)) {
     EXPECT_TRUE(is_settled(shader, target));
   }
-  if (outcome && test.option("run") != "no")
-    expect_same_values(before, shader, target);
+  if (outcome) {
+    EXPECT_TRUE(has_same_results(test, before, shader, verify_options({&target})));
+  }
   return outcome;
 }
 

@@ -1,5 +1,6 @@
-// Target files, state from tables and callbacks, and the pipeline's table of passes.
+// Target files, and texture state from tables and callbacks.
 #include "tests/common/cases.h"
+#include "tests/lower/targets/two_samples.h"
 
 #include <weft/pipeline.h>
 
@@ -50,7 +51,7 @@ TEST(TargetFiles, AStoredFileOfVersion1KeepsItsMeaning) {
                      {.format = Format::rgba8,
                       .ycbcr = YcbcrConversion{YcbcrModel::bt2020, false, 3, 10,
                                                ChromaSiting::cosited_even, ChromaSiting::full}});
-  EXPECT_EQ(from_json(read_file("lower/texture/version1.json")), expected);
+  EXPECT_EQ(from_json(read_file("lower/targets/version1.json")), expected);
   EXPECT_EQ(from_json(target_to_json(expected)), expected);
 }
 
@@ -84,7 +85,7 @@ TEST(TargetFiles, EachKeyChangesTheDigest) {
 }
 
 TEST(TargetFiles, Mistakes) {
-  for_each_case("lower/texture/target_mistakes.test", [](const Case &test) {
+  for_each_case("lower/targets/target_mistakes.test", [](const Case &test) {
     const Result<Target> target = target_from_json(test.section("target"));
     ASSERT_FALSE(target);
     expect_outcome(test, target.error());
@@ -107,29 +108,6 @@ TEST(TargetFiles, ThousandsOfElementsEachKeepTheirState) {
     ASSERT_EQ(target.state_of({0, 7, i}), expected) << i;
   }
   EXPECT_EQ(target.state_of({1, 7, 0}), TextureState{});
-}
-
-constexpr std::string_view two_samples = R"(
-  var %t: descriptor array<sampled_image<2d, f32>, 100> set=3 binding=4
-  var %index: input u32 location=0 flat
-  var %out: output f32x4 location=0
-  function @main {
-    %i: u32 = load %index
-    %p: ptr<descriptor, sampled_image<2d, f32>> = deref_element %t, 99
-    %q: ptr<descriptor, sampled_image<2d, f32>> = deref_element %t, %i
-    %a: f32x4 = txd texture_deref=%p, sampler_deref=%p, coord=f32x2(0.3), ddx=f32x2(0.1), ddy=f32x2(0.1) dim=2d
-    %b: f32x4 = txd texture_deref=%q, sampler_deref=%q, coord=f32x2(0.3), offset=i32x2(1), ddx=f32x2(0.1), ddy=f32x2(0.1) dim=2d
-    %r: f32x4 = fadd %a, %b
-    store %out, %r
-    return
-  })";
-
-std::string lowered(const PipelineOptions &options) {
-  Context context;
-  Shader shader = parse_or_fail(context, two_samples);
-  must(run_standard_pipeline(shader, options));
-  EXPECT_TRUE(is_sound(shader));
-  return print(shader);
 }
 
 TEST(Callbacks, StateComesAfterTheTablesAndByElement) {
@@ -185,35 +163,6 @@ TEST(Exactness, OnlyRulesWithWorkOnABindingAskAnythingOfIt) {
   EXPECT_EQ(target.exactness({0, 2}).conditions,
             Set<Condition>(Condition::one_level, Condition::texels_fit));
   EXPECT_EQ(target.exactness({0, 2}).precision, Precision::byte);
-}
-
-TEST(Pipeline, AnObserverSeesEachPassAndCanStopThem) {
-  const Target target = from_json(R"({"packing_override": 16})");
-  std::string names;
-  const Observer observer = {&names, [](void *user, const Pass &pass, const Shader &shader) {
-                               *static_cast<std::string *>(user) += std::string(pass.name) + "\n";
-                               return verify(shader);
-                             }};
-  EXPECT_EQ(lowered({&target, {}, observer}), lowered({&target}));
-  EXPECT_TRUE(passes_checks(
-      names, "inline_calls\ncheck_limits\nlower_textures\ntrim_textures\nremove_dead_code"));
-
-  Context context;
-  Shader shader = parse_or_fail(context, two_samples);
-  const Observer stop = {nullptr, [](void *, const Pass &pass, const Shader &) {
-                           return Result<>(Error{ErrorKind::limit, std::string(pass.name)});
-                         }};
-  EXPECT_EQ(run_standard_pipeline(shader, {&target, {}, stop}).error().cause, "inline_calls");
-}
-
-TEST(Pipeline, NothingRunsUnlessAllNamesAreKnown) {
-  const Target target = must(builtin_target("v3d"));
-  Context context;
-  Shader shader = parse_or_fail(context, two_samples);
-  const Result<> outcome = run_passes(shader, "lower_textures,simplfy", {&target});
-  EXPECT_EQ(outcome.error().cause, "unknown pass \"simplfy\"; did you mean \"simplify\"?");
-  must(run_passes(shader, "none", {&target}));
-  EXPECT_TRUE(is_same(shader, parse_or_fail(context, two_samples)));
 }
 
 } // namespace

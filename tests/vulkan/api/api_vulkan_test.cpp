@@ -1,6 +1,6 @@
 // The C API against Vulkan's rules for texture state, YCbCr conversion, robustness and layouts.
 #include "support/fail.h"
-#include "tests/lower/driver/api_session.h"
+#include "tests/vulkan/api/api_session.h"
 
 #include <weft/spirv_writer.h>
 

@@ -1,0 +1,11 @@
+test(
+  'examples',
+  python,
+  args: [
+    files('examples_test.py'),
+    weft_command,
+    front_end_example,
+    custom_pass_example,
+    files('../../examples/shadow.frag.spvasm'),
+  ],
+)
