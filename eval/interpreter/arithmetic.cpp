@@ -111,14 +111,59 @@ private:
 
 // These never round: the result is an operand, or a whole number.
 bool is_exact_op(Op op) {
-  return op == Op::fneg || is_between(op, Op::fabs, Op::fround_even) ||
-         is_between(op, Op::fmin, Op::step) || op == Op::fclamp || op == Op::nclamp;
+  switch (op) {
+  case Op::fneg:
+  case Op::fabs:
+  case Op::fsign:
+  case Op::floor:
+  case Op::ceil:
+  case Op::ftrunc:
+  case Op::fround:
+  case Op::fround_even:
+  case Op::fmin:
+  case Op::fmax:
+  case Op::nmin:
+  case Op::nmax:
+  case Op::step:
+  case Op::fclamp:
+  case Op::nclamp:
+    return true;
+  default:
+    return false;
+  }
+}
+
+bool is_transcendental(Op op) {
+  switch (op) {
+  case Op::sin:
+  case Op::cos:
+  case Op::tan:
+  case Op::asin:
+  case Op::acos:
+  case Op::atan:
+  case Op::atan2:
+  case Op::sinh:
+  case Op::cosh:
+  case Op::tanh:
+  case Op::asinh:
+  case Op::acosh:
+  case Op::atanh:
+  case Op::exp:
+  case Op::log:
+  case Op::exp2:
+  case Op::log2:
+  case Op::pow:
+    return true;
+  default:
+    return false;
+  }
 }
 
 // How far another way to work out the op may be off: "Precision and Operation of SPIR-V
 // Instructions" allows a few units in the last place, of the operands where terms may cancel.
 double imprecision(Op op, Type type, std::span<const Argument> arguments, double result) {
-  const bool is_basic = op <= Op::fsub || op == Op::fscale || op == Op::f2f;
+  const bool is_basic =
+      op == Op::fadd || op == Op::fsub || op == Op::fmul || op == Op::fscale || op == Op::f2f;
   double scale = std::fabs(result);
   if (!is_basic && op != Op::fdiv) {
     double product = 1;
@@ -130,12 +175,10 @@ double imprecision(Op op, Type type, std::span<const Argument> arguments, double
     }
     scale = std::max(scale, 1.0) * product;
   }
-  const bool is_transcendental =
-      is_between(op, Op::sin, Op::log2) || op == Op::atan2 || op == Op::pow;
   return scale * epsilon(type) *
-         (is_basic                                  ? 1
-          : is_transcendental && type.width() >= 32 ? 4096
-                                                    : 16);
+         (is_basic                                      ? 1
+          : is_transcendental(op) && type.width() >= 32 ? 4096
+                                                        : 16);
 }
 
 // One operand decides these alone, whatever the other is.

@@ -2,6 +2,10 @@
 // there.
 #include "eval/interpreter/machine.h"
 
+#include "eval/op_list.h"
+
+#include <weft/op_properties.h>
+
 namespace weft::eval {
 
 namespace {
@@ -19,32 +23,66 @@ void run_drivers_op(Machine &m, Lane &lane) {
   std::ranges::transform(result, m.result(lane).begin(), cell_of);
 }
 
-Handler handler_of(const Shader &shader, Op op) {
-  struct Range {
-    Op first;
-    Op last;
-    Handler handler;
-  };
-  static constexpr Range ranges[] = {
-      {Op::deref_member, Op::array_length, run_deref},
-      {Op::load, Op::atomic, run_memory},
-      {Op::tex, Op::txf_fragment, run_texture},
-      {Op::residency, Op::is_resident, run_residency},
-      {Op::image_deref_load, Op::bindless_image_samples, run_image},
-      {Op::ddx, Op::fwidth_coarse, run_derivative},
-      {Op::elect, Op::count_lanes_below, run_subgroup_op},
-      {Op::cmat_load, Op::cmat_apply, run_matrix_op},
-      {Op::load_descriptor, Op::store_builtin_output, run_lowered},
-      {Op::compare_mask, Op::bool_to_mask, run_mask_op},
-      {Op::first_driver_op, static_cast<Op>(op_number_limit), run_drivers_op},
-  };
-  if (shader.info(op).traits.has(Trait::alu))
+Handler handler_of(Op op) {
+  if (is_driver_op(op))
+    return run_drivers_op;
+  if (op_info(op).traits.has(Trait::alu))
     return run_alu;
-  for (const Range &range : ranges) {
-    if (op >= range.first && op <= range.last)
-      return range.handler;
+  if (op_info(op).traits.has(Trait::deref))
+    return run_deref;
+  if (is_addressed(op))
+    return run_addressed;
+  if (is_texture_op(op))
+    return run_texture;
+  if (is_image_op(op))
+    return run_image;
+  if (is_derivative(op))
+    return run_derivative;
+  if (is_subgroup_op(op))
+    return run_subgroup_op;
+  if (is_mask_op(op))
+    return run_mask_op;
+  switch (op) {
+  case Op::address_of:
+  case Op::pointer_equal:
+  case Op::pointer_difference:
+  case Op::array_length:
+    return run_deref;
+  case Op::load:
+  case Op::store:
+  case Op::atomic:
+    return run_memory;
+  case Op::residency:
+  case Op::residency_and:
+  case Op::is_resident:
+    return run_residency;
+  case Op::cmat_load:
+  case Op::cmat_store:
+  case Op::cmat_multiply_add:
+  case Op::cmat_length:
+  case Op::cmat_splat:
+  case Op::cmat_extract:
+  case Op::cmat_insert:
+  case Op::cmat_scale:
+  case Op::cmat_apply:
+    return run_matrix_op;
+  case Op::load_descriptor:
+  case Op::descriptor_address:
+    return run_load_descriptor;
+  case Op::buffer_at:
+    return run_buffer_at;
+  case Op::load_input:
+  case Op::interpolate_input:
+  case Op::load_output:
+  case Op::store_output:
+  case Op::load_system_value:
+  case Op::interpolate_system_value:
+  case Op::load_builtin_output:
+  case Op::store_builtin_output:
+    return run_lowered_port;
+  default:
+    return run_stage_op;
   }
-  return run_stage_op;
 }
 
 class Walker {
@@ -75,7 +113,7 @@ private:
   Mask &waiting(Value label) { return s.waiting[m.program.waiting_room[label.id]]; }
 
   void perform(Value v) {
-    const Handler handler = handler_of(shader, m.op());
+    const Handler handler = handler_of(m.op());
     for (const uint32_t index : s.active)
       handler(m, s.lanes[index]);
     note(v);

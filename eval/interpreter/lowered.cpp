@@ -134,28 +134,6 @@ Cell size_of(Machine &m, Lane &lane, const Binding &binding, float error) {
   return size ? Cell{std::min<uint64_t>(*size, UINT32_MAX), error} : Cell{};
 }
 
-void load_descriptor(Machine &m, Lane &lane) {
-  const Cell where = m.operand(lane, 0)[0];
-  const std::span<Cell> result = m.result(lane);
-  std::ranges::fill(result, Cell{0, where.error});
-  if (!where.defined() || (m.op() == Op::load_descriptor && result.size() == 2)) // an empty scene
-    return;
-  const bool is_handle = result.size() == 1;
-  const auto find = m.attrs().get(attr::table) == Table::set ? in_set : in_table;
-  for (const Resource kind : {Resource::texture, Resource::sampler, Resource::storage_buffer}) {
-    const bool is_wanted = is_handle == (kind != Resource::storage_buffer);
-    const std::optional<Binding> binding = is_wanted ? find(m, where.bits, kind) : std::nullopt;
-    if (!binding)
-      continue;
-    result[is_handle ? 0 : 1].bits = word_for(m, {*binding, kind});
-    if (result.size() > 2)
-      result[2] = size_of(m, lane, *binding, where.error);
-    return;
-  }
-  m.report(lane, Hazard::out_of_bounds, "no descriptor lies there");
-  std::ranges::fill(result, Cell{});
-}
-
 std::optional<Address> in_slot(Machine &m, Lane &lane, Storage storage, Cell slot) {
   const Resource resource =
       storage == Storage::uniform ? Resource::uniform_buffer : Resource::storage_buffer;
@@ -204,9 +182,10 @@ Pointer buffer_pointer(Machine &m, Lane &lane) {
 std::optional<Address> address_of_access(Machine &m, Lane &lane) {
   const Storage storage = m.attrs().get(attr::storage);
   const Cell first = m.operand(lane, 0)[0];
-  if (m.op() >= Op::load_global)
+  const Op op = m.op();
+  if (op == Op::load_global || op == Op::store_global || op == Op::atomic_global)
     return at_global(m, storage, first);
-  if (m.op() >= Op::load_at) {
+  if (op == Op::load_at || op == Op::store_at || op == Op::atomic_at) {
     Bytes *const own = storage == Storage::workgroup  ? &m.workgroup.bytes
                        : storage == Storage::function ? &lane.scratch
                                                       : nullptr;
@@ -219,21 +198,60 @@ std::optional<Address> address_of_access(Machine &m, Lane &lane) {
     return std::nullopt;
   }
   std::optional<Address> address = in_slot(m, lane, storage, first);
-  if (address && m.op() != Op::buffer_size) {
+  if (address && op != Op::buffer_size) {
     address->offset = m.operand(lane, 1)[0].bits;
     address->error = std::max(address->error, m.operand(lane, 1)[0].error);
   }
   return address;
 }
 
-void access_memory(Machine &m, Lane &lane) {
+} // namespace
+
+std::optional<Binding> locate(Machine &m, const DescriptorName &name) {
+  if (const auto binding = m.options.locate ? m.options.locate(name) : std::nullopt)
+    return binding;
+  if (const LoadedDescriptor *const loaded = name.is_handle ? loaded_as(m, name.number) : nullptr) {
+    const Resource kind = name.resource == Resource::image ? Resource::texture : name.resource;
+    return loaded->kind == kind ? std::optional(loaded->binding) : std::nullopt;
+  }
+  return find_nearest(m, [&](Type pointer, Type type, const Decorations &decorations) {
+    return past(decorations, slot_key(name.resource, pointer, type, decorations), name.number);
+  });
+}
+
+void run_load_descriptor(Machine &m, Lane &lane) {
+  const Cell where = m.operand(lane, 0)[0];
+  const std::span<Cell> result = m.result(lane);
+  std::ranges::fill(result, Cell{0, where.error});
+  if (!where.defined() || (m.op() == Op::load_descriptor && result.size() == 2)) // an empty scene
+    return;
+  const bool is_handle = result.size() == 1;
+  const auto find = m.attrs().get(attr::table) == Table::set ? in_set : in_table;
+  for (const Resource kind : {Resource::texture, Resource::sampler, Resource::storage_buffer}) {
+    const bool is_wanted = is_handle == (kind != Resource::storage_buffer);
+    const std::optional<Binding> binding = is_wanted ? find(m, where.bits, kind) : std::nullopt;
+    if (!binding)
+      continue;
+    result[is_handle ? 0 : 1].bits = word_for(m, {*binding, kind});
+    if (result.size() > 2)
+      result[2] = size_of(m, lane, *binding, where.error);
+    return;
+  }
+  m.report(lane, Hazard::out_of_bounds, "no descriptor lies there");
+  std::ranges::fill(result, Cell{});
+}
+
+void run_buffer_at(Machine &m, Lane &lane) { buffer_pointer(m, lane).to(m.result(lane)); }
+
+void run_addressed(Machine &m, Lane &lane) {
   const std::span<Cell> result = m.result(lane);
   std::optional<Address> address = address_of_access(m, lane);
   std::ranges::fill(result, Cell{});
   if (!address)
     return;
   const Op op = m.op();
-  const uint32_t data = op < Op::load_at ? 2 : 1;
+  const bool has_slot = op == Op::load_buffer || op == Op::store_buffer || op == Op::atomic_buffer;
+  const uint32_t data = has_slot ? 2 : 1; // the first operand after the address
   const Type type = m.operand_count() > data ? m.operand_type(data) : m.type();
   const Type scalar = type.component();
   if (op == Op::buffer_size) {
@@ -252,31 +270,6 @@ void access_memory(Machine &m, Lane &lane) {
         store_scalar(m, lane, *address, scalar, m.operand(lane, data)[i]);
     }
   }
-}
-
-} // namespace
-
-std::optional<Binding> locate(Machine &m, const DescriptorName &name) {
-  if (const auto binding = m.options.locate ? m.options.locate(name) : std::nullopt)
-    return binding;
-  if (const LoadedDescriptor *const loaded = name.is_handle ? loaded_as(m, name.number) : nullptr) {
-    const Resource kind = name.resource == Resource::image ? Resource::texture : name.resource;
-    return loaded->kind == kind ? std::optional(loaded->binding) : std::nullopt;
-  }
-  return find_nearest(m, [&](Type pointer, Type type, const Decorations &decorations) {
-    return past(decorations, slot_key(name.resource, pointer, type, decorations), name.number);
-  });
-}
-
-void run_lowered(Machine &m, Lane &lane) {
-  if (m.op() < Op::buffer_at)
-    load_descriptor(m, lane);
-  else if (m.op() == Op::buffer_at)
-    buffer_pointer(m, lane).to(m.result(lane));
-  else if (m.op() <= Op::atomic_global)
-    access_memory(m, lane);
-  else
-    run_lowered_port(m, lane);
 }
 
 } // namespace weft::eval

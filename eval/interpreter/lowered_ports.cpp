@@ -40,7 +40,9 @@ Shape shape_of(Machine &m, BuiltIn builtin, Storage storage) {
 std::optional<IoSlot> first_port(Machine &m, Storage storage, uint32_t offset) {
   const Attrs attrs = m.attrs();
   IoSlot port{.component = attrs.get(attr::first_component)};
-  if (m.op() < Op::load_system_value) {
+  const Op op = m.op();
+  if (op == Op::load_input || op == Op::interpolate_input || op == Op::load_output ||
+      op == Op::store_output) {
     port.location = attrs.get(attr::location) + offset;
     port.second_source = attrs.get(attr::second_source);
     return offset < attrs.get(attr::locations) ? std::optional(port) : std::nullopt;

@@ -170,9 +170,13 @@ void run_subgroup_op(Machine &m, Lane &lane);
 // matrices.cpp
 void run_matrix_op(Machine &m, Lane &lane);
 
-// lowered.cpp: the ops from `load_descriptor` to `store_builtin_output`.
-void run_lowered(Machine &m, Lane &lane);
-void run_lowered_port(Machine &m, Lane &lane); // lowered_ports.cpp
+// lowered_io.cpp
+void run_lowered_port(Machine &m, Lane &lane);
+
+// lowered.cpp
+void run_load_descriptor(Machine &m, Lane &lane); // also `descriptor_address`
+void run_buffer_at(Machine &m, Lane &lane);
+void run_addressed(Machine &m, Lane &lane); // memory with explicit addresses
 // The descriptor that a slot or a handle names.
 std::optional<Binding> locate(Machine &m, const DescriptorName &name);
 

@@ -55,7 +55,8 @@ void run_interpolation(Machine &m, Lane &lane) {
   const Pointer pointer = m.pointer(lane, 0);
   const std::span<Cell> result = m.result(lane);
   load(m, lane, pointer, m.type(), result);
-  if (worst_error(result) != 0 || m.op() < Op::interpolate_at_offset)
+  if (worst_error(result) != 0 || m.op() == Op::interpolate_at_centroid ||
+      m.op() == Op::interpolate_at_sample)
     return;
   const std::span<const Cell> where = m.operand(lane, 1);
   const auto offset = [&](size_t axis) {

@@ -2,7 +2,6 @@
 #include "eval/interpreter/machine.h"
 
 #include <weft/numbers.h>
-#include <weft/op_properties.h>
 
 #include <cmath>
 
@@ -12,10 +11,17 @@ namespace {
 
 Value first_operand(const Machine &m) { return m.shader.operand(m.current, 0); }
 
-// A quad's lanes are top left, top right, bottom left and bottom right. `axis` is 1 for x and 2
-// for y. A coarse derivative starts at the top left; the plain ones are fine.
+// A quad's lanes are top left, top right, bottom left and bottom right. So each axis is one bit of
+// a lane's index.
+constexpr uint32_t x_axis = 1;
+constexpr uint32_t y_axis = 2;
+
+// A coarse derivative starts at the top left lane. OpDPdx runs as OpDPdxFine, and so do OpDPdy and
+// OpFwidth as their fine forms.
 Cell difference(Machine &m, const Lane &lane, uint32_t axis, uint32_t component) {
-  const uint32_t from = lane.index & ~(m.op() >= Op::ddx_coarse ? 3 : axis);
+  const bool is_coarse =
+      m.op() == Op::ddx_coarse || m.op() == Op::ddy_coarse || m.op() == Op::fwidth_coarse;
+  const uint32_t from = lane.index & ~(is_coarse ? 3 : axis);
   return compute(m, Op::fsub, m.type().component(),
                  neighbour(m, from | axis, first_operand(m), component),
                  neighbour(m, from, first_operand(m), component));
@@ -32,17 +38,37 @@ public:
       : m(machine), lane(own), active(machine.subgroup->active), result(machine.result(own)) {}
 
   void run() {
-    const Op op = m.op();
-    if (op == Op::elect)
+    switch (m.op()) {
+    case Op::elect:
       result[0] = exact(lane.index == active.first() ? 1 : 0);
-    else if (op <= Op::ballot || op == Op::partition)
+      break;
+    case Op::vote_all:
+    case Op::vote_any:
+    case Op::vote_equal:
+    case Op::quad_all:
+    case Op::quad_any:
+    case Op::ballot:
+    case Op::partition:
       vote();
-    else if (op <= Op::ballot_msb || op == Op::count_lanes_below)
+      break;
+    case Op::inverse_ballot:
+    case Op::ballot_bit:
+    case Op::ballot_count:
+    case Op::ballot_count_inclusive:
+    case Op::ballot_count_exclusive:
+    case Op::ballot_lsb:
+    case Op::ballot_msb:
+    case Op::count_lanes_below:
       result[0] = read_ballot();
-    else if (is_reduction(op))
+      break;
+    case Op::reduce:
+    case Op::inclusive_scan:
+    case Op::exclusive_scan:
       reduce();
-    else
+      break;
+    default:
       fetch();
+    }
     // With a doubtful lane, even which lanes take part is in doubt.
     if (std::ranges::any_of(m.subgroup->lanes, [](const Lane &l) { return l.record.doubtful; }))
       taint(uncertain);
@@ -182,7 +208,8 @@ private:
       return taint(chosen.error);
     }
     const uint64_t other = source_lane();
-    const bool gives_zero = !active.has(other) && m.op() >= Op::swizzle_quad_lanes;
+    const bool gives_zero = !active.has(other) && (m.op() == Op::swizzle_quad_lanes ||
+                                                   m.op() == Op::swizzle_masked_lanes);
     for (uint32_t c = 0; c < result.size(); ++c)
       result[c] = gives_zero ? exact(0) : of(other, c);
     if (m.operand_count() == 2)
@@ -209,15 +236,18 @@ Cell neighbour(const Machine &m, uint64_t other, Value v, uint32_t component) {
 
 void run_derivative(Machine &m, Lane &lane) {
   const Type scalar = m.type().component();
-  const uint32_t which = (static_cast<uint32_t>(m.op()) - static_cast<uint32_t>(Op::ddx)) % 3;
+  const Op op = m.op();
+  const bool is_width = op == Op::fwidth || op == Op::fwidth_fine || op == Op::fwidth_coarse;
+  const uint32_t axis =
+      op == Op::ddx || op == Op::ddx_fine || op == Op::ddx_coarse ? x_axis : y_axis;
   const auto magnitude = [&](Cell cell) {
     return Cell{cell.bits & width_mask(scalar.width() - 1), cell.error};
   };
   const std::span<Cell> result = m.result(lane);
   for (uint32_t c = 0; c < result.size(); ++c)
-    result[c] = which < 2 ? difference(m, lane, which + 1, c)
-                          : compute(m, Op::fadd, scalar, magnitude(difference(m, lane, 1, c)),
-                                    magnitude(difference(m, lane, 2, c)));
+    result[c] = is_width ? compute(m, Op::fadd, scalar, magnitude(difference(m, lane, x_axis, c)),
+                                   magnitude(difference(m, lane, y_axis, c)))
+                         : difference(m, lane, axis, c);
   if ((quad_of(lane) & m.subgroup->active) != quad_of(lane) && worst_error(result) == undefined)
     m.report(lane, Hazard::undefined_result, "not all of the quad is active");
 }

@@ -94,8 +94,8 @@ private:
       else if (error != 0)
         inexact_ |= kind;
     }
-    const bool is_implicit =
-        call_.op <= Op::txb || call_.op == Op::lod || (call_.op == Op::tg4 && texture_.has(bias));
+    const bool is_implicit = call_.op == Op::tex || call_.op == Op::txb || call_.op == Op::lod ||
+                             (call_.op == Op::tg4 && texture_.has(bias));
     if (is_implicit && m.shader.has_derivatives() && level_matters())
       read_neighbours();
   }

@@ -6,7 +6,6 @@
 #include "support/fail.h"
 
 #include <weft/ir.h>
-#include <weft/op_properties.h>
 
 namespace weft::eval {
 
@@ -36,9 +35,11 @@ bool has_result(const Shader &shader, Value v) {
   }
   if (op == Op::store_at || op == Op::atomic_at || op == Op::barrier || op == Op::read_clock)
     return false;
-  return is_between(op, Op::ignore_intersection, Op::abort) ||
-         (shader.is(v, Trait::intrinsic) && shader.is(v, Trait::writes) && op != Op::demote &&
-          op != Op::begin_interlock && op != Op::end_interlock && op != Op::assume);
+  if (op == Op::ignore_intersection || op == Op::terminate_ray || op == Op::emit_mesh_tasks ||
+      op == Op::abort)
+    return true;
+  return shader.is(v, Trait::intrinsic) && shader.is(v, Trait::writes) && op != Op::demote &&
+         op != Op::begin_interlock && op != Op::end_interlock && op != Op::assume;
 }
 
 struct Effects {

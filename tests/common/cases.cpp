@@ -128,8 +128,12 @@ bool matches(const Case &test, std::string_view filter) {
 // program holds it against the cases of all areas, before its first test.
 class FilterCheck : public testing::Environment {
   void SetUp() override {
-    if (case_filter() != nullptr) {
-      ASSERT_TRUE(matches_some_case(case_filter()));
+    if (case_filter() == nullptr)
+      return;
+    // A failed assertion here would be buried under a line for each test that it skips.
+    if (const testing::AssertionResult found = matches_some_case(case_filter()); !found) {
+      std::cerr << found.message() << "\n";
+      std::exit(EXIT_FAILURE);
     }
   }
 };

@@ -1,4 +1,5 @@
 // Tests the interpreter: the table of ALU ops, and cases in the JSON of `weft run`.
+#include "eval/op_list.h"
 #include "tests/common/cases.h"
 #include "tools/input/text.h"
 #include "tools/run/picture.h"
@@ -85,11 +86,8 @@ TEST(Alu, EveryOpAtEveryWidth) {
       EXPECT_NO_THROW(seen.insert(check_alu_line(context, line)));
     }
   }
-  for (uint16_t number = 1; number < static_cast<uint16_t>(Op::first_driver_op); ++number) {
-    const OpInfo &info = op_info(static_cast<Op>(number));
-    EXPECT_TRUE(!info.traits.has(Trait::alu) || seen.contains(static_cast<Op>(number)))
-        << info.name;
-  }
+  for (const Op op : all_ops())
+    EXPECT_TRUE(!op_info(op).traits.has(Trait::alu) || seen.contains(op)) << op_info(op).name;
 }
 
 // A case has `--- inputs` for `weft run`, and `--- check` or `--- error` on what it prints. Unless

@@ -1,4 +1,5 @@
 // The verifier, the builder, and the tables that stored IR and the manual depend on.
+#include "eval/op_list.h"
 #include "ir/internals.h"
 #include "support/fail.h"
 #include "tests/common/cases.h"
@@ -120,15 +121,6 @@ TEST(Builder, Cases) {
     EXPECT_TRUE(is_same(shader, parse_or_fail(context, in_main(test, test.section("inputs") +
                                                                          test.section("built")))));
   });
-}
-
-std::vector<Op> all_ops() {
-  std::vector<Op> ops;
-  for (uint32_t number = 0; number < static_cast<uint32_t>(Op::first_driver_op); ++number) {
-    if (!op_info(static_cast<Op>(number)).name.empty())
-      ops.push_back(static_cast<Op>(number));
-  }
-  return ops;
 }
 
 std::vector<std::string_view> names_in(NameList list) {

@@ -1,9 +1,12 @@
 // The text and binary forms, equality and hashing.
+#include "eval/op_list.h"
 #include "ir/binary/format.h"
 #include "ir/verify/unverified.h"
 #include "support/checksum.h"
 #include "tests/common/cases.h"
 #include "tests/common/lines.h"
+
+#include <weft/op_properties.h>
 
 #include <random>
 
@@ -386,10 +389,10 @@ void expect_distinct_and_kept(const Shader &shader, const Shader &original) {
 
 TEST(Forms, KeepEveryFieldOfEveryOp) {
   Context context;
-  for (auto op = Op::function; op < Op::first_driver_op; op = Op(static_cast<int>(op) + 1)) {
+  for (const Op op : all_ops()) {
     const OpInfo &info = op_info(op);
     const bool frames = info.traits.has_any({Trait::opens, Trait::label});
-    if (info.name.empty() || (frames && info.attributes().empty()))
+    if (is_global(op) || (frames && info.attributes().empty()))
       continue;
     const Shader original = with_one(context, op, {});
     expect_distinct_and_kept(original, with_one(context, op == Op::fadd ? Op::fmul : Op::fadd, {}));
