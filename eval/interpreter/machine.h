@@ -115,7 +115,7 @@ private:
 
 // launch.cpp
 // The built-in inputs that follow from the lane's place.
-std::optional<double> placed_input(const Machine &m, const Lane &lane, const Port &port);
+std::optional<double> placed_input(const Machine &m, const Lane &lane, const IoSlot &port);
 
 // control.cpp: runs until the subgroup ends or waits at a barrier.
 void run_subgroup(Machine &m, Subgroup &subgroup);
@@ -146,10 +146,10 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<C
 void store(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<const Cell> cells);
 
 // stages.cpp. `storage` is input, output or a payload's.
-Cell read_port(Machine &m, Lane &lane, Storage storage, const Port &port, Type scalar);
-void write_port(Machine &m, Lane &lane, const Port &port, Type scalar, Cell cell);
+Cell read_port(Machine &m, Lane &lane, Storage storage, const IoSlot &port, Type scalar);
+void write_port(Machine &m, Lane &lane, const IoSlot &port, Type scalar, Cell cell);
 // A fragment's input at an offset from its pixel's centre.
-Cell interpolate_port(Machine &m, const Lane &lane, const Port &port, Type scalar,
+Cell interpolate_port(Machine &m, const Lane &lane, const IoSlot &port, Type scalar,
                       Cell dx = exact(0), Cell dy = exact(0));
 // The current instruction with the scalars of its operands, or of what they point at.
 EventRecord event_of(Machine &m, Lane &lane);
@@ -170,9 +170,13 @@ void run_subgroup_op(Machine &m, Lane &lane);
 // matrices.cpp
 void run_matrix_op(Machine &m, Lane &lane);
 
-// lowered.cpp: the ops from `load_descriptor` to `store_builtin_output`.
-void run_lowered(Machine &m, Lane &lane);
-void run_lowered_port(Machine &m, Lane &lane); // lowered_ports.cpp
+// lowered_io.cpp
+void run_lowered_port(Machine &m, Lane &lane);
+
+// lowered.cpp
+void run_load_descriptor(Machine &m, Lane &lane); // also `descriptor_address`
+void run_buffer_at(Machine &m, Lane &lane);
+void run_addressed(Machine &m, Lane &lane); // memory with explicit addresses
 // The descriptor that a slot or a handle names.
 std::optional<Binding> locate(Machine &m, const DescriptorName &name);
 
