@@ -146,7 +146,8 @@ Bytes bytes_of(const Shader &shader, Value access) {
     bytes = split_sum(shader, first, shader.operand(access, 1));
   } else if (takes_global_address(op) && shader.op(first) == Op::iadd &&
              shader.op(shader.operand(first, 1)) == Op::u2u) { // a descriptor's address + an offset
-    bytes = split_sum(shader, shader.operand(first, 0), shader.operand(shader.operand(first, 1), 0));
+    bytes =
+        split_sum(shader, shader.operand(first, 0), shader.operand(shader.operand(first, 1), 0));
   } else {
     bytes = split_sum(shader, {}, first);
   }

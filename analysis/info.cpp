@@ -3,9 +3,9 @@
 
 #include <weft/effects.h>
 #include <weft/locations.h>
+#include <weft/op_properties.h>
 #include <weft/resources.h>
 #include <weft/type_layout.h>
-#include <weft/op_properties.h>
 
 #include <algorithm>
 #include <tuple>

@@ -1,6 +1,5 @@
 // Counts locations, and clip and cull distances.
 
-
 #include <weft/locations.h>
 
 #include <algorithm>

@@ -2,9 +2,9 @@
 
 #include "support/fail.h"
 
-#include <weft/resources.h>
 #include <weft/op_properties.h>
 #include <weft/pointers.h>
+#include <weft/resources.h>
 
 #include <algorithm>
 

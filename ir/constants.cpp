@@ -12,8 +12,8 @@ namespace {
 
 uint64_t hash_of(const Context &context, Op op, Type type, std::span<const Value> operands,
                  uint64_t bits) {
-  uint64_t state = hash_combine(hash_seed(context) ^ bits >> 32,
-                                pair_key(type.bits, static_cast<uint32_t>(op)));
+  uint64_t state =
+      hash_combine(hash_seed(context) ^ bits >> 32, pair_key(type.bits, static_cast<uint32_t>(op)));
   for (const Value operand : operands)
     state = hash_combine(state, operand.id);
   return hash_sequential(state, static_cast<uint32_t>(bits));

@@ -163,7 +163,8 @@ bool can_speculate(const Shader &shader, Value v) {
     return false;
   if (shader.is(v, Trait::alu) || shader.is(v, Trait::deref) || is_mask_op(op))
     return true;
-  // A descriptor that is never accessed may be unbound, so only these two memories are always there.
+  // A descriptor that is never accessed may be unbound, so only these two memories are always
+  // there.
   if (op == Op::load) {
     const Value pointer = shader.operand(v, 0);
     const Storage storage = shader.type(pointer).storage();

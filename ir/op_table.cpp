@@ -66,15 +66,23 @@ using detail::signature_for;
 template <Literal text> constexpr AttributeList attributes_for = parse_attributes(text.view());
 
 template <Literal signature, Literal attribute_names>
-constexpr OpInfo describe(std::string_view name, Set<Trait> traits, OpMemory memory, detail::Rule rule) {
+constexpr OpInfo describe(std::string_view name, Set<Trait> traits, OpMemory memory,
+                          detail::Rule rule) {
   const AttributeList &list = attributes_for<attribute_names>;
   static_assert(signature_for<signature>.valid, "this signature cannot be read");
   static_assert(attributes_for<attribute_names>.valid, "two attributes of this op overlap");
   if (name.ends_with('_'))
     name.remove_suffix(1);
-  return {traits, memory,          rule,      list.count,
-          list.has_choices, list.mask, &signature_for<signature>,
-          list.numbers,     name,      signature.view()};
+  return {traits,
+          memory,
+          rule,
+          list.count,
+          list.has_choices,
+          list.mask,
+          &signature_for<signature>,
+          list.numbers,
+          name,
+          signature.view()};
 }
 
 // The `traits` column.
@@ -130,9 +138,9 @@ constexpr detail::OpTable make_op_table() {
       __builtin_unreachable(); // two ops with one number fail the build
     table.ops[number] = info;
   };
-#define WEFT_OP(number, name, signature, trait_set, family, memory, rule, attribute_names)                     \
-  define(number,                                                                                   \
-         describe<signature, attribute_names>(#name, traits::trait_set, OpMemory::memory, detail::Rule::rule));
+#define WEFT_OP(number, name, signature, trait_set, family, memory, rule, attribute_names)         \
+  define(number, describe<signature, attribute_names>(#name, traits::trait_set, OpMemory::memory,  \
+                                                      detail::Rule::rule));
 #include <weft/ops.def>
 #undef WEFT_OP
   return table;

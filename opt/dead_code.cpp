@@ -5,16 +5,18 @@
 //   store %output, 1
 //
 // Everything is dead until it is shown to be live, so unused cycles through loops go too. The roots
-// are the instructions that can_remove() refuses, and terminators such as `return`. Liveness spreads
-// from an instruction to its operands and to the construct around it, and along these dependences:
+// are the instructions that can_remove() refuses, and terminators such as `return`. Liveness
+// spreads from an instruction to its operands and to the construct around it, and along these
+// dependences:
 //
 //   a construct   ->   its labels, and the jumps that name it
 //   a param       ->   its construct, and its argument on each incoming edge
 //   a local       ->   the stores to it
 //
-// Marking is one backward walk. Uses follow definitions, so the walk mostly knows on arrival whether
-// an instruction is live. If it is not live yet, it becomes a dead candidate. A dependence can still
-// revive it later, through a work list. The candidates that are left at the end are removed.
+// Marking is one backward walk. Uses follow definitions, so the walk mostly knows on arrival
+// whether an instruction is live. If it is not live yet, it becomes a dead candidate. A dependence
+// can still revive it later, through a work list. The candidates that are left at the end are
+// removed.
 //
 // A loop without effects is taken to end, and is removed. That does not hold for one that reads
 // what another invocation writes: it may be waiting for that write, so it stays.

@@ -19,8 +19,9 @@ namespace {
 class Inliner {
 public:
   explicit Inliner(Shader &shader)
-      : shader_(shader), functions_(shader.context()), calls_(shader.context()), numbers_(shader.context()), cloner_(shader),
-        operands_(shader.context()), blocks_(shader.context()) {}
+      : shader_(shader), functions_(shader.context()), calls_(shader.context()),
+        numbers_(shader.context()), cloner_(shader), operands_(shader.context()),
+        blocks_(shader.context()) {}
 
   void run() {
     measure_functions();

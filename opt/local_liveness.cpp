@@ -125,12 +125,12 @@ LocalLiveness::LocalLiveness(const Shader &shader, const LocalSlots &locals)
   list_stored_slots(locals);
 }
 
-// From the inside out. Of the slots that a construct stores, only those that are live after it count
-// as stored by the construct around it, which keeps deep nesting linear.
+// From the inside out. Of the slots that a construct stores, only those that are live after it
+// count as stored by the construct around it, which keeps deep nesting linear.
 void LocalLiveness::list_stored_slots(const LocalSlots &locals) {
   Context &context = shader_.context();
-  Vec<uint32_t> stored(context);        // by the open constructs, in order
-  Vec<uint32_t> first_stored(context);  // for each open construct, where its part of that starts
+  Vec<uint32_t> stored(context);       // by the open constructs, in order
+  Vec<uint32_t> first_stored(context); // for each open construct, where its part of that starts
   Vec<uint32_t> listed_for(context, intervals_.size()); // by slot: the last construct to list it
   for (const Event &event : locals.events()) {
     const Op op = shader_.op(event.instruction);

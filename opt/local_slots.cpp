@@ -1,7 +1,7 @@
 // Escape analysis for locals, in one forward walk that follows each pointer to its first slot.
 //
-// A dynamic index makes its array escape. Any use of a pointer other than a load, a store or a deref
-// makes its whole variable escape. The rest of a structure can still be promoted.
+// A dynamic index makes its array escape. Any use of a pointer other than a load, a store or a
+// deref makes its whole variable escape. The rest of a structure can still be promoted.
 #include "opt/local_slots.h"
 
 #include "opt/prefetch.h"

@@ -28,8 +28,8 @@ using opt::Slot;
 class Renamer {
 public:
   Renamer(Shader &shader, LocalSlots &locals)
-      : shader_(shader), locals_(locals), current_(shader.context()), undo_(shader.context()), marks_(shader.context()),
-        operands_(shader.context()) {
+      : shader_(shader), locals_(locals), current_(shader.context()), undo_(shader.context()),
+        marks_(shader.context()), operands_(shader.context()) {
     current_.resize_zeroed(locals.slots().size());
     if (locals.has_constructs())
       liveness_.emplace(shader, locals);
@@ -57,9 +57,7 @@ private:
     Value value;
   };
 
-  Value get(uint32_t slot) {
-    return current_[slot] ? current_[slot] : locals_.initial_value(slot);
-  }
+  Value get(uint32_t slot) { return current_[slot] ? current_[slot] : locals_.initial_value(slot); }
 
   void set(uint32_t slot, Value v) {
     if (!marks_.empty())
@@ -109,7 +107,8 @@ private:
     if (is_jump(op)) {
       const Value named = shader_.operand(v, 0);
       const Value construct = op == Op::fallthrough ? shader_.construct_of(named) : named;
-      add_arguments(v, op == Op::exit ? liveness_->live_out(construct) : liveness_->carried(construct));
+      add_arguments(v, op == Op::exit ? liveness_->live_out(construct)
+                                      : liveness_->carried(construct));
     } else if (is_construct(op)) {
       marks_.push_back(undo_.size());
       if (op == Op::loop) {
@@ -162,15 +161,18 @@ private:
   Shader &shader_;
   LocalSlots &locals_;
   std::optional<LocalLiveness> liveness_; // straight-line code needs none
-  Vec<Value> current_; // by slot; none until it is stored
+  Vec<Value> current_;                    // by slot; none until it is stored
   Vec<Undo> undo_;
   Vec<uint32_t> marks_; // for each open construct, the log's length at its start
   Vec<Value> operands_;
 };
 
 // A local that has just become a value may have held the index into another, or its address.
-bool may_free_more_slots(const Shader &shader, const LocalSlots &locals, const Vec<Value> &dynamic) {
-  const auto is_constant_now = [&](Value deref) { return shader.is_constant(shader.operand(deref, 1)); };
+bool may_free_more_slots(const Shader &shader, const LocalSlots &locals,
+                         const Vec<Value> &dynamic) {
+  const auto is_constant_now = [&](Value deref) {
+    return shader.is_constant(shader.operand(deref, 1));
+  };
   const auto held_address = [](const Slot &slot) { return !slot.escapes && is_local(slot.type); };
   return std::ranges::any_of(dynamic, is_constant_now) ||
          std::ranges::any_of(locals.slots(), held_address);

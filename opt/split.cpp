@@ -8,8 +8,8 @@
 #include "opt/insert_chains.h"
 #include "support/fail.h"
 
-#include <weft/effects.h>
 #include <weft/builder.h>
+#include <weft/effects.h>
 #include <weft/hash_table.h>
 #include <weft/op_properties.h>
 #include <weft/passes.h>
@@ -307,7 +307,7 @@ private:
   Vec<Value> tables_;   // stores of a whole constant to a local
   Vec<Value> params_;   // of aggregate type
   Vec<Value> arguments_;
-  bool changed_ = false; // an instruction was removed
+  bool changed_ = false;     // an instruction was removed
   bool keep_wholes_ = false; // a call or a driver's intrinsic may use them
 };
 

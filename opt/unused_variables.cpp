@@ -2,11 +2,11 @@
 //
 //   var %unused: input f32 location=1    ->    (nothing)
 //
-// One walk marks every operand. Inputs, outputs and push constants stay once instructions reach them
-// without naming a variable, and so does a variable whose mere declaration has an effect.
+// One walk marks every operand. Inputs, outputs and push constants stay once instructions reach
+// them without naming a variable, and so does a variable whose mere declaration has an effect.
 
-#include <weft/passes.h>
 #include <weft/locations.h>
+#include <weft/passes.h>
 
 namespace weft {
 

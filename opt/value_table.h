@@ -57,9 +57,9 @@ private:
   // op give one hash. The newer of them counts up as the walk goes on.
   uint64_t hash(Value v, std::span<const Value> operands) const {
     const Instruction &instruction = shader_[v];
-    uint64_t state =
-        hash_combine(hash_seed(shader_.context()) ^ instruction.attrs.bits,
-                     pair_key(instruction.type.bits, 0)) ^ static_cast<uint64_t>(instruction.op);
+    uint64_t state = hash_combine(hash_seed(shader_.context()) ^ instruction.attrs.bits,
+                                  pair_key(instruction.type.bits, 0)) ^
+                     static_cast<uint64_t>(instruction.op);
     if (operands.empty())
       return state;
     for (size_t i = 1; i + 1 < operands.size(); ++i)

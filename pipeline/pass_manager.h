@@ -7,7 +7,8 @@ namespace weft {
 
 class PassManager {
 public:
-  PassManager(Shader &shader, const PipelineOptions &options) : shader_(shader), options_(options) {}
+  PassManager(Shader &shader, const PipelineOptions &options)
+      : shader_(shader), options_(options) {}
 
   // Each returns whether the pass changed the shader.
   bool run(const Pass &pass);

@@ -52,7 +52,8 @@ PassSet enabled_passes(const PipelineOptions &options) {
 #define WEFT_OPTIONAL_PASS(name, when, ...) enabled[index_of(PassId::name)] = bool(when);
 #include <weft/passes.def>
   for_each_name(options.with, [&](auto name) { enabled.set(index_of(optional_pass_named(name))); });
-  for_each_name(options.skip, [&](auto name) { enabled.reset(index_of(optional_pass_named(name))); });
+  for_each_name(options.skip,
+                [&](auto name) { enabled.reset(index_of(optional_pass_named(name))); });
   return enabled;
 }
 

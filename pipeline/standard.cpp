@@ -92,7 +92,8 @@ Result<> optimize(Shader &shader) {
 }
 
 Result<> run_standard_pipeline(Shader &shader, const PipelineOptions &options) {
-  return attempt([&] { StandardPipeline(shader, options).run(StandardPipeline::Extent::all_phases); });
+  return attempt(
+      [&] { StandardPipeline(shader, options).run(StandardPipeline::Extent::all_phases); });
 }
 
 } // namespace weft

@@ -147,7 +147,8 @@ Result<eval::Verdict> verify_pipeline(const Shader &shader, const PipelineOption
     Shader lowered = shader.clone();
     run_standard_pipeline(lowered, pipeline).value();
     eval::check_after("the pipeline", lowered);
-    return eval::compare_with_history(shader, lowered, [&] { return snapshots_of(shader, pipeline); }, options);
+    return eval::compare_with_history(
+        shader, lowered, [&] { return snapshots_of(shader, pipeline); }, options);
   });
 }
 

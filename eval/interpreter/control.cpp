@@ -2,8 +2,6 @@
 // there.
 #include "eval/interpreter/machine.h"
 
-#include "eval/op_list.h"
-
 #include <weft/op_properties.h>
 
 namespace weft::eval {

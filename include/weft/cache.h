@@ -17,8 +17,8 @@ using CacheKey = std::array<uint8_t, 16>;
 
 // A hash of code_digest() and of all that decides what read_spirv() and run_standard_pipeline()
 // give. It cannot see into callbacks, and knows an inserted pass only by its name: put what
-// those depend on into `extra`. It is not cryptographic, so do not share a cache between parties who distrust each
-// other.
+// those depend on into `extra`. It is not cryptographic, so do not share a cache between parties
+// who distrust each other.
 WEFT_API Result<CacheKey> cache_key(Context &context, std::span<const uint32_t> words,
                                     const ReadOptions &reading, const PipelineOptions &pipeline,
                                     std::span<const uint8_t> extra = {});

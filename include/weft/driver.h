@@ -1,7 +1,8 @@
 // The passes between a target's texture rules and a back end's instruction selection.
 //
 // Each takes verified IR that optimize() has been over, leaves verified IR, and says whether it
-// changed the shader. After an error the shader is only fit to destroy. docs/driver-passes.md shows what each one does.
+// changed the shader. After an error the shader is only fit to destroy. docs/driver-passes.md shows
+// what each one does.
 #pragma once
 
 #include <weft/builder.h>

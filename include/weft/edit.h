@@ -126,7 +126,8 @@ WEFT_API bool store_initializer(Builder &b, Value variable);
 // ---- Storage ----
 
 // Frees the room of removed instructions and unused constants, which counts against the limits, and
-// puts the rest into program order. Every Value, ValueMap and analysis of the shader becomes invalid.
+// puts the rest into program order. Every Value, ValueMap and analysis of the shader becomes
+// invalid.
 WEFT_API void compact(Shader &shader);
 
 } // namespace weft

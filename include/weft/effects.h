@@ -30,8 +30,8 @@ WEFT_API Memory memory_of(Storage storage);
 WEFT_API Set<Memory> memory_read(const Shader &shader, Value v);
 WEFT_API Set<Memory> memory_written(const Shader &shader, Value v);
 
-// The flags of a load, a store, an atomic or an image intrinsic, with those that its memory is declared to have. None
-// for any other instruction.
+// The flags of a load, a store, an atomic or an image intrinsic, with those that its memory is
+// declared to have. None for any other instruction.
 WEFT_API Set<Access> access_flags(const Shader &shader, Value v);
 
 inline bool is_volatile(const Shader &shader, Value v) {

@@ -6,8 +6,8 @@
 
 namespace weft {
 
-// Each takes verified IR, leaves verified IR, and says whether it changed the shader. After an error
-// the shader is only fit to destroy.
+// Each takes verified IR, leaves verified IR, and says whether it changed the shader. After an
+// error the shader is only fit to destroy.
 
 // Leaves the entry point as the only function.
 WEFT_API Result<bool> inline_calls(Shader &shader);

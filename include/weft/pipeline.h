@@ -18,7 +18,8 @@ struct Pass {
   // Returns whether it changed the shader. It may throw Error or std::bad_alloc.
   Result<bool> (*run)(Shader &shader, const PipelineOptions &options);
   Set<Need> needs = {};
-  // Weft's passes that run after it whenever it changes the shader, as "a,b,c". No pass calls another.
+  // Weft's passes that run after it whenever it changes the shader, as "a,b,c". No pass calls
+  // another.
   std::string_view clean_up = {};
   bool is_optional = false; // one of Weft's that PipelineOptions::with and skip may name
 };
@@ -30,7 +31,8 @@ struct Observer {
 };
 
 // Puts a caller's pass into the standard pipeline. It runs once, beside the first turn of the pass
-// `anchor`, whether or not that one runs. Passes at one place run in the order in which they are given.
+// `anchor`, whether or not that one runs. Passes at one place run in the order in which they are
+// given.
 struct Insertion {
   enum Place : uint8_t { before, after };
 

@@ -426,7 +426,8 @@ void check_by_table(const Shader &shader, Value v) {
 // Only the families that most shaders are made of are worth that code.
 template <Op op, detail::Literal signature, Rule rule> constexpr TypeCheck check_for() {
   using enum Family;
-  if constexpr (is_in(op, constant, construct, label, jump, flow, pointer, memory, move, arithmetic, division, logic, geometry))
+  if constexpr (is_in(op, constant, construct, label, jump, flow, pointer, memory, move, arithmetic,
+                      division, logic, geometry))
     return check_as<signature, rule>;
   else
     return check_by_table;
@@ -435,7 +436,7 @@ template <Op op, detail::Literal signature, Rule rule> constexpr TypeCheck check
 constexpr std::array<TypeCheck, op_number_limit> make_checks() {
   std::array<TypeCheck, op_number_limit> table = {};
   table.fill(check_by_table);
-#define WEFT_OP(number, name, signature, traits, family, memory, rule, attributes)                             \
+#define WEFT_OP(number, name, signature, traits, family, memory, rule, attributes)                 \
   table[number] = check_for<Op::name, signature, Rule::rule>();
 #include <weft/ops.def>
 #undef WEFT_OP

@@ -67,7 +67,7 @@ private:
       label = next;
     }
     shader_.remove(label);
-    make_block(shader_, switch_);
+    make_block(shader_, switch_, shader_.end_of(switch_));
   }
 
   struct Conditions {

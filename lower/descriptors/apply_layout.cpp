@@ -6,18 +6,18 @@
 //
 // name_images.h rewrites the texture and image instructions, with the places found here. A second
 // walk follows the pointers to buffers and acceleration structures.
-#include "lower/targets/limits.h"
 #include "lower/descriptors/name_images.h"
 #include "lower/index_sum.h"
-#include "support/fail.h"
+#include "lower/targets/limits.h"
 #include "lower/texture/binding.h"
+#include "support/fail.h"
 
 #include <weft/driver.h>
 #include <weft/edit.h>
-#include <weft/resources.h>
-#include <weft/type_layout.h>
 #include <weft/passes.h>
 #include <weft/pointers.h>
+#include <weft/resources.h>
+#include <weft/type_layout.h>
 
 #include <algorithm>
 

@@ -8,9 +8,9 @@
 #include "lower/index_sum.h"
 #include "support/fail.h"
 
+#include <weft/driver.h>
 #include <weft/edit.h>
 #include <weft/locations.h>
-#include <weft/driver.h>
 #include <weft/op_properties.h>
 #include <weft/passes.h>
 #include <weft/pointers.h>
@@ -115,7 +115,8 @@ private:
         initialized |= store_initializer(b_, variable.value);
     }
     changed_ = initialized;
-    // These stages share their outputs, so no invocation may start before all have initialized them.
+    // These stages share their outputs, so no invocation may start before all have initialized
+    // them.
     if (initialized && (shader_.stage() == Stage::tess_control || shader_.stage() == Stage::mesh))
       b_.emit(Op::barrier, {}, {},
               attr::execution(Scope::workgroup) | attr::scope(Scope::workgroup) |
@@ -132,7 +133,8 @@ private:
       if (!pointee.is_plain() || pointee.components() > 4)
         unsupported("an input or an output must be reached as scalars and short vectors");
       changed_ = true;
-      return shader_.replace(v, place.dynamic_component ? access_component(v, place) : access(v, place, pointee));
+      return shader_.replace(v, place.dynamic_component ? access_component(v, place)
+                                                        : access(v, place, pointee));
     }
     if (op == Op::deref_member)
       enter_member(place, pointee, shader_.get(v, attr::index));
@@ -200,7 +202,8 @@ private:
                      {access(v, place, vector), place.dynamic_component});
     for (uint32_t i = 0; i < vector.components(); ++i) {
       const Value chosen =
-          b_.alu(Op::ieq, {place.dynamic_component, shader_.constant(shader_.type(place.dynamic_component), i)});
+          b_.alu(Op::ieq, {place.dynamic_component,
+                           shader_.constant(shader_.type(place.dynamic_component), i)});
       emit_if(b_, chosen, {}, [&] { return access(v, place, vector.component()); });
       place.component += place.components_of(vector);
     }
@@ -249,7 +252,9 @@ private:
       operands[count++] = stored;
     operands[count++] = place.offset.value(b_, types::u32);
     const InterfaceOps &ops = place.builtin ? builtin_ops : location_ops;
-    Op op = stored ? ops.store : place.storage == Storage::output ? ops.load_output : ops.load_input;
+    Op op = stored                             ? ops.store
+            : place.storage == Storage::output ? ops.load_output
+                                               : ops.load_input;
     if (const std::optional<Interpolation> where = interpolation_of(shader_.op(v))) {
       if (place.vertex)
         malformed("an input that is given for each vertex cannot be interpolated");

@@ -5,8 +5,8 @@
 //
 // Every index is then a constant, so the clean-up makes SSA values of the elements.
 
-#include <weft/edit.h>
 #include <weft/driver.h>
+#include <weft/edit.h>
 #include <weft/passes.h>
 #include <weft/pointers.h>
 

@@ -3,12 +3,13 @@
 //   load(&buffer_at(slot)->items[i])    ->    load_buffer(slot, i * stride + offset)
 //
 // Shared variables and locals are laid out first. One forward walk then gives each pointer an
-// address, and replaces the accesses through it. A pointer that is selected or passed to a param travels as the numbers of its address.
-#include "support/fail.h"
+// address, and replaces the accesses through it. A pointer that is selected or passed to a param
+// travels as the numbers of its address.
 #include "lower/memory/address.h"
+#include "support/fail.h"
 
-#include <weft/edit.h>
 #include <weft/driver.h>
+#include <weft/edit.h>
 #include <weft/passes.h>
 #include <weft/pointers.h>
 
@@ -97,12 +98,11 @@ private:
   }
 
   template <class Wanted> uint32_t place_all(Mode size, Storage storage, Wanted wanted) {
-    const uint32_t end =
-        sizes_.lay_out(shader_.mode(size).value_or(0), wanted,
-                       [&](Value variable, uint32_t offset) {
-                         place(variable, storage, offset);
-                         placed_any_ = true;
-                       });
+    const uint32_t end = sizes_.lay_out(shader_.mode(size).value_or(0), wanted,
+                                        [&](Value variable, uint32_t offset) {
+                                          place(variable, storage, offset);
+                                          placed_any_ = true;
+                                        });
     if (end != 0)
       shader_.set_mode(size, end);
     return end;

@@ -1,14 +1,14 @@
 // Refuses what a target's hardware cannot do.
 #include "lower/targets/limits.h"
 
-#include "lower/texture/rule.h"
 #include "lower/descriptors/slots.h"
+#include "lower/texture/rule.h"
 #include "support/fail.h"
 
-#include <weft/pipeline.h>
-#include <weft/passes.h>
 #include <weft/numbers.h>
 #include <weft/op_properties.h>
+#include <weft/passes.h>
+#include <weft/pipeline.h>
 #include <weft/pointers.h>
 
 #include <algorithm>

@@ -2,8 +2,8 @@
 //
 //   tex(coord=p, projector=q)    ->    r = 1 / q;  tex(coord=p * r)
 //
-// Each instruction goes to the first rule that applies, in the order of weft/lowerings.def, and that
-// rule hands its result on to the later ones. rule.h says what a rule is.
+// Each instruction goes to the first rule that applies, in the order of weft/lowerings.def, and
+// that rule hands its result on to the later ones. rule.h says what a rule is.
 #include "lower/targets/limits.h"
 #include "lower/texture/packing.h"
 #include "support/fail.h"
@@ -35,9 +35,9 @@ template <class Instruction>
 constexpr Order<Instruction> order = [] {
   Order<Instruction> sorted;
 #define WEFT_LOWERING(name, kind, step, ...) sorted.add(&name##_rule, step);
-#include <weft/pipeline.h>
-#include <weft/passes.h>
 #include <weft/lowerings.def>
+#include <weft/passes.h>
+#include <weft/pipeline.h>
 #undef WEFT_LOWERING
   sorted.add(&null_texture_rule, 3);
   sorted.add(&robust_fetch_rule, 6);

@@ -42,8 +42,8 @@ PackingChooser::PackingChooser(const Shader &shader, const Target &target)
     return;
   for (const Variable &variable : shader.variables()) {
     if (shader.type(variable.value).storage() == Storage::descriptor)
-      precisions_.push_back(
-          {descriptor_address_of(shader, variable.value), variable.decorations.has(Qualifier::relaxed)});
+      precisions_.push_back({descriptor_address_of(shader, variable.value),
+                             variable.decorations.has(Qualifier::relaxed)});
   }
   std::ranges::sort(precisions_);
 }

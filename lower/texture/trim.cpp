@@ -7,9 +7,9 @@
 // read becomes zero, so that whatever made it is dead code.
 #include "lower/texture/rule.h"
 
-#include <weft/pipeline.h>
-#include <weft/passes.h>
 #include <weft/op_properties.h>
+#include <weft/passes.h>
+#include <weft/pipeline.h>
 
 #include <algorithm>
 
@@ -60,7 +60,8 @@ private:
     const Value first = shader_.operand(shuffle, 0);
     const uint32_t choice = shader_.get(shuffle, attr::lanes)[index];
     const uint32_t count = shader_.type(first).components();
-    return choice < count ? Channel{first, choice} : Channel{shader_.operand(shuffle, 1), choice - count};
+    return choice < count ? Channel{first, choice}
+                          : Channel{shader_.operand(shuffle, 1), choice - count};
   }
 
   // Looks through a few moves; the bound keeps a long chain of them from costing its square.

@@ -1,5 +1,4 @@
 // Tests the interpreter: the table of ALU ops, and cases in the JSON of `weft run`.
-#include "eval/op_list.h"
 #include "tests/common/cases.h"
 #include "tools/input/text.h"
 #include "tools/run/picture.h"

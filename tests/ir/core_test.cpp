@@ -1,5 +1,4 @@
 // The verifier, the builder, and the tables that stored IR and the manual depend on.
-#include "eval/op_list.h"
 #include "ir/internals.h"
 #include "support/fail.h"
 #include "tests/common/cases.h"

@@ -1,5 +1,4 @@
 // The text and binary forms, equality and hashing.
-#include "eval/op_list.h"
 #include "ir/binary/format.h"
 #include "ir/verify/unverified.h"
 #include "support/checksum.h"

@@ -155,7 +155,9 @@ private:
       observer.after_pass = [](void *, const Pass &pass, const Shader &shader) {
         return pass.name == "apply_layout" ? verify(shader) : Result<>();
       };
-    return {.target = &target_, .observer = observer, .driver = &driver_,
+    return {.target = &target_,
+            .observer = observer,
+            .driver = &driver_,
             .with = given_.with_passes != nullptr ? given_.with_passes : "",
             .skip = given_.skip_passes != nullptr ? given_.skip_passes : ""};
   }
@@ -227,7 +229,8 @@ private:
   void choose_checks(const VkPipelineShaderStageCreateInfo &stage) {
     if ((has(WEFT_PASS_ROBUST_BUFFERS) || has(WEFT_PASS_NULL_DESCRIPTORS)) &&
         !(runs("lower_memory") && runs("apply_layout")))
-      malformed(has(WEFT_PASS_ROBUST_BUFFERS) ? "WEFT_PASS_ROBUST_BUFFERS" : "WEFT_PASS_NULL_DESCRIPTORS",
+      malformed(has(WEFT_PASS_ROBUST_BUFFERS) ? "WEFT_PASS_ROBUST_BUFFERS"
+                                              : "WEFT_PASS_NULL_DESCRIPTORS",
                 " needs WEFT_PASS_LOWER_MEMORY and lowered descriptors");
     Lowerings &rules = target_.rules;
     const Robustness robust = robustness_of(
