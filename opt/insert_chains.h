@@ -4,6 +4,7 @@
 #include "support/forest.h"
 
 #include <weft/hash_table.h>
+#include <weft/shader.h>
 
 namespace weft::opt {
 

@@ -13,8 +13,10 @@ class StandardPipeline {
 public:
   StandardPipeline(Shader &shader, const PipelineOptions &options)
       : options_(options), manager_(shader, options), enabled_(enabled_passes(options)) {
-    for (const Insertion &insertion : options.insertions)
-      pass_named(insertion.anchor); // nothing runs unless all are known
+    for (const Insertion &insertion : options.insertions) { // nothing runs unless all are known
+      pass_named(insertion.anchor);
+      passes_named(shader.context(), insertion.pass->clean_up);
+    }
   }
 
   enum class Extent : uint8_t { first_phase, all_phases };

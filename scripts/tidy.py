@@ -41,6 +41,8 @@ def flags_of(command: str) -> tuple[str, ...]:
 def tidy(build: Path, setting: Setting, sources: list[Path]) -> str:
     """What clang-tidy finds wrong."""
     with tempfile.NamedTemporaryFile("w", dir=build, suffix=setting.suffix) as group:
+        if setting.suffix == ".cpp":
+            group.write(f'#include "{Path(__file__).resolve().parent / "no_op_order.h"}"\n')
         for source in sources:
             group.write(f'#include "{source}" // NOLINT(bugprone-suspicious-include)\n')
         group.flush()

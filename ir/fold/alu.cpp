@@ -33,7 +33,7 @@ uint64_t moved_component(Call &call, uint32_t i) {
   case Op::insert:
     return i == call.attrs.get(attr::index) ? call.bits(1, 0) : first[i];
   case Op::shuffle: {
-    const uint32_t source = call.attrs.get(attr::sources)[i];
+    const uint32_t source = call.attrs.get(attr::lanes)[i];
     return source < count ? first[source] : call.bits(1, source - count);
   }
   case Op::extract_dynamic:

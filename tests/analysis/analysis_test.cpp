@@ -1,10 +1,11 @@
-// Tests divergence, use lists, the drawing and the shader's information.
+// Tests divergence, use lists, effects, aliasing, the drawing and the shader's information.
 //
 // A case's `passes` run first. `divergent` and `uniform` then list values by name, and the sections
-// `uses`, `dot` and `info` hold checks on those texts.
+// `uses`, `dot`, `info` and `effects` hold checks on those texts. alias.test explains its options.
 #include "tests/common/passes.h"
 #include "tools/driver/info_json.h"
 
+#include <weft/alias.h>
 #include <weft/analysis.h>
 #include <weft/driver.h>
 
@@ -34,6 +35,43 @@ std::string list_uses(const Shader &shader) {
   return text + std::to_string(numbers.size()) + " values\n";
 }
 
+std::string list_memory(std::string_view verb, Set<Memory> memory) {
+  std::string text;
+  for (uint32_t i = 0; i < count_of<Memory>; ++i) {
+    if (memory.has(static_cast<Memory>(i)))
+      text += std::string(text.empty() ? verb : "|") + std::string(names_of<Memory>[i]);
+  }
+  return text;
+}
+
+std::string list_effects(const Shader &shader) {
+  std::string text;
+  for (const Value v : shader.walk()) {
+    if (shader.is(v, Trait::structure) || shader.is(v, Trait::deref))
+      continue;
+    const bool allowed[] = {true, can_remove(shader, v), can_merge(shader, v),
+                            can_reorder(shader, v), can_speculate(shader, v)};
+    EXPECT_TRUE(std::ranges::is_sorted(allowed, std::greater())) << "each implies the one before";
+    constexpr const char *words[] = {"keep", "remove", "merge", "reorder", "speculate"};
+    text += std::string(shader.info(shader.op(v)).name) +
+            list_memory(" reads=", memory_read(shader, v)) +
+            list_memory(" writes=", memory_written(shader, v)) + ": " +
+            words[std::ranges::count(allowed, true) - 1] + "\n";
+  }
+  return text;
+}
+
+std::string alias_of_stores(const Shader &shader) {
+  std::vector<Value> stores;
+  for (const Value v : shader.walk()) {
+    if (shader.is(v, Trait::store))
+      stores.push_back(v);
+  }
+  const Alias answer = alias(shader, stores.at(0), stores.at(1));
+  EXPECT_EQ(answer, alias(shader, stores[1], stores[0]));
+  return answer == Alias::no ? "no" : answer == Alias::may ? "may" : "must";
+}
+
 TEST(Analysis, Cases) {
   for_each_case("analysis", [](const Case &test) {
     Context context;
@@ -50,10 +88,15 @@ TEST(Analysis, Cases) {
     }
     for (const auto &[section, describe] :
          {std::pair("uses", &list_uses), std::pair("dot", &print_dot),
-          std::pair("info", &tools::info_to_json)}) {
+          std::pair("info", &tools::info_to_json), std::pair("effects", &list_effects)}) {
       if (test.has(section)) {
         EXPECT_TRUE(passes_checks(describe(shader), test.section(section)));
       }
+    }
+    if (test.has("alias")) {
+      EXPECT_EQ(alias_of_stores(shader), test.option("alias"));
+      must(run_passes(shader, "apply_layout,lower_memory,lower_interface,simplify"));
+      EXPECT_EQ(alias_of_stores(shader), test.option("lowered_alias")) << print(shader);
     }
   });
 }

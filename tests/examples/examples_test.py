@@ -1,6 +1,6 @@
-"""Runs the two examples, and the command's options for drivers, on the example shader.
+"""Runs the examples, and the command's options for drivers, on the example shader.
 
-Usage: examples_test.py WEFT FRONT_END CUSTOM_PASS SHADER
+Usage: examples_test.py WEFT FRONT_END CUSTOM_PASS PEEL_LOOPS SHADER
 """
 
 import json
@@ -10,7 +10,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-WEFT, FRONT_END, CUSTOM_PASS, SHADER = (str(Path(path).resolve()) for path in sys.argv[1:])
+WEFT, FRONT_END, CUSTOM_PASS, PEEL_LOOPS, SHADER = (
+    str(Path(path).resolve()) for path in sys.argv[1:]
+)
 
 
 class Examples(unittest.TestCase):
@@ -47,6 +49,17 @@ class Examples(unittest.TestCase):
         self.assertIn("use_lerp is right", text)
         self.assertRegex(text, "use_lerp_wrongly fails: .*use_lerp_wrongly")
         self.assertRegex(text, r"= lerp %\w+, 0.25, 1.0")
+
+    def test_peel_loops(self) -> None:
+        source = str(Path(SHADER).with_name("average.frag"))
+        self.call(WEFT, "translate", source, "--passes", "none", "--emit", "spirv", "-o", "b.spv")
+        plain = self.call(WEFT, "translate", "b.spv").stdout
+        peeled = self.call(PEEL_LOOPS, "b.spv").stdout
+        self.assertRegex(peeled, r"// verify_passes: [1-9]\d* results agree")
+        self.assertRegex(plain, r"loop @\w+ \(.*%i\S*: i32 = 0\b")
+        self.assertRegex(peeled, r"loop @\w+ \(.*%i\S*: i32 = 1\b")
+        # The first trip takes the arm for i == 0, so only the loop has the other arm.
+        self.assertEqual((peeled.count("= mix "), peeled.count("= flt ")), (1, 4))
 
     def test_layout_file(self) -> None:
         binding = {"binding": 0, "type": "combined_image_sampler", "count": 2}

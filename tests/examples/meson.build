@@ -6,6 +6,7 @@ test(
     weft_command,
     front_end_example,
     custom_pass_example,
+    peel_loops_example,
     files('../../examples/shadow.frag.spvasm'),
   ],
 )

@@ -2,9 +2,11 @@
 pipeline_tests = executable(
   'pipeline-tests',
   '../analysis/analysis_test.cpp',
+  '../analysis/regions_test.cpp',
   '../vulkan/api/api_test.cpp',
   '../vulkan/api/api_vulkan_test.cpp',
   'cache_test.cpp',
+  'manager_test.cpp',
   'pipeline_test.cpp',
   dependencies: [test_support, generators, command_parts],
 )
