@@ -1,6 +1,5 @@
 library_sources += files(
   'alu/expand_functions.cpp',
-  'alu/formula.cpp',
   'alu/masks.cpp',
   'alu/scalarize.cpp',
   'common.cpp',

@@ -1,4 +1,5 @@
-// Copy propagation: the rules that see through composites, casts and constant conditions.
+// The simplifier's rewrites of one instruction: copy propagation, and the identities that need no
+// new instruction.
 #pragma once
 
 #include <weft/op_properties.h>
@@ -6,16 +7,18 @@
 
 namespace weft::opt {
 
-// Returns a value that `v` equals, or else none; `v` may then have been rewritten in place.
-// No rule makes an instruction, or changes a result by a single bit.
-Value apply_identities(Shader &shader, Value v);
-
-// False where no rule can apply, which is cheaper to see here.
+// False where apply_identities() would find nothing, which is cheaper to see here.
 inline bool may_have_identity(const Shader &shader, Value v) {
   const Op op = shader.op(v);
-  if (op == Op::extract)
-    return is_between(shader.op(shader.operand(v, 0)), Op::construct, Op::shuffle);
+  if (op == Op::extract) {
+    const Op source = shader.op(shader.operand(v, 0));
+    return source == Op::construct || source == Op::insert || source == Op::shuffle;
+  }
   return is_move(op) || is_logic(op) || op == Op::deref_cast || op == Op::address_of;
 }
+
+// Returns an existing value or a constant that equals `v`, or `v` itself if it was changed in
+// place, or none if nothing changed. It makes no instruction, and changes no bit of a result.
+Value apply_identities(Shader &shader, Value v);
 
 } // namespace weft::opt

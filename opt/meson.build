@@ -1,5 +1,6 @@
 library_sources += files(
   'algebra.cpp',
+  'copy_propagation.cpp',
   'dead_code.cpp',
   'identities.cpp',
   'inline.cpp',

@@ -84,7 +84,7 @@ private:
         return constant;
     }
     if (may_have_identity(shader_, v)) {
-      if (const Value same = apply_identities(shader_, v))
+      if (const Value same = apply_identities(shader_, v); same && same != v)
         return same;
     }
     return find_or_add(v, traits);

@@ -17,7 +17,9 @@ Result<bool> as_change(const Result<> &result) {
   return result ? Result<bool>(true) : result.error();
 }
 
-template <Result<> (*pass)(Shader &)> Result<bool> plain(Shader &shader, const PipelineOptions &) {
+Result<bool> as_change(const Result<bool> &result) { return result; }
+
+template <auto pass> Result<bool> plain(Shader &shader, const PipelineOptions &) {
   return as_change(pass(shader));
 }
 
@@ -77,7 +79,7 @@ Result<bool> run_interface(Shader &shader, const PipelineOptions &options) {
 }
 
 Result<bool> run_functions(Shader &shader, const PipelineOptions &options) {
-  return as_change(expand_functions(shader, driver_of(options).native_functions));
+  return expand_functions(shader, driver_of(options).native_functions);
 }
 
 constexpr Pass passes[] = {
@@ -168,6 +170,7 @@ Result<> run_driver_passes(Shader &shader, const PipelineOptions &options) {
       {adds_arithmetic || on.simplify_algebra, named("remove_dead_code")},
       {on.reduce_control_flow, named("reduce_control_flow")},
       {on.boolean_masks, named("lower_booleans_to_masks")},
+      {on.boolean_masks, named("remove_dead_code")},
       {on.leave_ssa, named("leave_ssa")}};
   return run_wanted(shader, steps, options);
 }

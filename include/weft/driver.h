@@ -65,15 +65,15 @@ WEFT_API Result<> lower_memory(Shader &shader, const MemoryOptions &options = {}
 WEFT_API Result<> lower_interface(Shader &shader, const InterfaceOptions &options = {});
 
 // Writes out GLSL's functions in simpler ops, apart from the `native` ones.
-WEFT_API Result<> expand_functions(Shader &shader, std::span<const Op> native = {});
+WEFT_API Result<bool> expand_functions(Shader &shader, std::span<const Op> native = {});
 // Arithmetic, derivatives, subgroup operations and params, one component at a time.
-WEFT_API Result<> scalarize(Shader &shader);
+WEFT_API Result<bool> scalarize(Shader &shader);
 // Identities that change no bit of any result.
-WEFT_API Result<> simplify_algebra(Shader &shader);
+WEFT_API Result<bool> simplify_algebra(Shader &shader);
 // Leaves only `if` and `loop`, no exit past the innermost loop, and one `return`, at the end.
 WEFT_API Result<> reduce_control_flow(Shader &shader);
 // Booleans become u32 values of 0 or all ones, and are converted at an `if` or an intrinsic.
-WEFT_API Result<> lower_booleans_to_masks(Shader &shader);
+WEFT_API Result<bool> lower_booleans_to_masks(Shader &shader);
 // Each param becomes a register: a local that jumps store to, and that its region loads.
 WEFT_API Result<> leave_ssa(Shader &shader);
 

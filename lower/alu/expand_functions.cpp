@@ -1,71 +1,78 @@
 // Writes out GLSL's functions in the ops that all hardware has.
 //
-//   mix(x, y, a)    ->    x * (1 - a) + y * a
+// Each function has a rule, which applies unless the op is native. A formula may use other
+// functions, which are then expanded in turn. Where Vulkan says that a function's precision is
+// inherited from a formula, this is that formula.
 //
-// Where Vulkan says that a function's precision is inherited from a formula, this is that formula.
-#include "lower/alu/formula.h"
-#include "lower/common.h"
-
+//   mix(x, y, a)    ->    x * (1 - a) + y * a
 #include <weft/driver.h>
+#include <weft/pattern.h>
+#include <weft/rules.h>
 
 #include <algorithm>
 #include <numbers>
 
-namespace weft::formula {
+namespace weft {
 
+namespace pattern {
 namespace {
 
 using namespace std::numbers;
 
-// An instruction's operands.
-struct In {
-  Term x, y, z, w;
-};
-
-Term abs(Term x) { return call(Op::fabs, x); }
-Term sqrt(Term x) { return call(Op::sqrt, x); }
-Term exp(Term x) { return call(Op::exp, x); }
-Term log(Term x) { return call(Op::log, x); }
-Term like(Term x, double number) { return x.formula->typed(number, x.type()); }
-Term bits_of(Term x) { return cast(Op::bitcast, x, x.type().with_kind(Kind::uint)); }
+constexpr Term abs(Term x) { return call(Op::fabs, x); }
+constexpr Term floor(Term x) { return call(Op::floor, x); }
+constexpr Term trunc(Term x) { return call(Op::ftrunc, x); }
+constexpr Term sqrt(Term x) { return call(Op::sqrt, x); }
+constexpr Term exp(Term x) { return call(Op::exp, x); }
+constexpr Term log(Term x) { return call(Op::log, x); }
+constexpr Term dot(Term x, Term y) { return call(Op::fdot, x, y); }
 
 // No later pass may reassociate it, or cancel it against another.
-Term exact_product(Term x, Term y) {
-  return x.formula->add(Op::fmul, x.type(), {x, y}, attr::exact(true));
+constexpr Term exact_product(Term x, Term y) {
+  return instruction(Op::fmul, {x, y}, attr::exact(true));
 }
 
-Term with_sign_of(Term x, Term magnitude) {
-  const auto sign = -static_cast<double>(uint64_t{1} << (x.type().width() - 1));
-  return cast(Op::bitcast, bits_of(abs(magnitude)) | (bits_of(x) & sign), x.type());
+uint64_t sign_bit(const Match &match) { return uint64_t{1} << (match.type().width() - 1); }
+
+constexpr Term with_sign_of(Term x, Term magnitude) {
+  const Term bits = bits_of(x);
+  return cast(Op::bitcast, bits_of(abs(magnitude)) | (bits & computed(sign_bit, bits)), x);
 }
 
-Term sign(In a) { return select(a.x > 0, 1, select(a.x < 0, -1, like(a.x, 0))); }
-
-template <Op min, Op max> Term clamp(In a) { return call(min, call(max, a.x, a.y), a.z); }
-
-template <Op min, Op max> Term middle(In a) {
-  return call(max, call(min, a.x, a.y), call(min, call(max, a.x, a.y), a.z));
+constexpr Term clamp(Op min, Op max, Term x, Term low, Term high) {
+  return call(min, call(max, x, low), high);
 }
 
-Term smoothstep(In a) {
-  const Term t = call(Op::nclamp, (a.z - a.x) / (a.y - a.x), 0, 1);
+constexpr Term middle(Op min, Op max, Term x, Term y, Term z) {
+  return call(max, call(min, x, y), call(min, call(max, x, y), z));
+}
+
+constexpr Term smoothstep(Term low, Term high, Term x) {
+  const Term t = call(Op::nclamp, (x - low) / (high - low), 0, 1);
   return t * t * (3 - 2 * t);
 }
 
-Term refract(In a) {
-  const Term eta = cast(Op::f2f, a.z, a.x.type());
-  const Term cosine = dot(a.y, a.x);
+constexpr Term length(Term x) { return sqrt(dot(x, x)); }
+
+constexpr Term cross(Term x, Term y) {
+  return swizzle(x, {1, 2, 0}) * swizzle(y, {2, 0, 1}) -
+         swizzle(y, {1, 2, 0}) * swizzle(x, {2, 0, 1});
+}
+
+constexpr Term refract(Term incident, Term normal, Term ratio) {
+  const Term eta = cast(Op::f2f, ratio, incident);
+  const Term cosine = dot(normal, incident);
   const Term k = 1 - eta * eta * (1 - cosine * cosine);
-  return select(k < 0, 0, eta * a.x - (eta * cosine + sqrt(k)) * a.y);
+  return select(k < 0, 0, eta * incident - (eta * cosine + sqrt(k)) * normal);
 }
 
 // The polynomial meets atan(t) / t at the Chebyshev nodes of t^2 in [0, 1]. Its relative error is
 // below 2^-22, where Vulkan allows 4096 ULP.
-Term atan2(In a) {
+constexpr Term atan2(Term y, Term x) {
   constexpr double coefficients[] = {0.0237805186, -0.0588297531, 0.0986886546, -0.140032902,
                                      0.199669618,  -0.333318127,  0.999999882};
-  const Term rise = abs(a.x);
-  const Term run = abs(a.y);
+  const Term rise = abs(y);
+  const Term run = abs(x);
   const Term steep = run < rise;
   // Vulkan defines a division only for divisors up to 2^126, whose reciprocal is a normal number.
   const Term larger = select(steep, rise, run);
@@ -79,46 +86,46 @@ Term atan2(In a) {
     sum = sum * square + coefficient;
   const Term octant = sum * t;
   const Term quadrant = select(steep, pi / 2 - octant, octant);
-  return with_sign_of(a.x, select(a.y < 0, pi - quadrant, quadrant));
+  return with_sign_of(y, select(x < 0, pi - quadrant, quadrant));
 }
 
-Term other_side(Term x) { return sqrt((1 - x) * (1 + x)); }
+// Of a right triangle whose hypotenuse is 1.
+constexpr Term other_side(Term x) { return sqrt((1 - x) * (1 + x)); }
 
 // With a negative exponent nothing overflows.
-Term tanh(In a) {
-  const Term e = exp(-2 * abs(a.x));
-  return with_sign_of(a.x, (1 - e) / (1 + e));
+constexpr Term tanh(Term x) {
+  const Term e = exp(-2 * abs(x));
+  return with_sign_of(x, (1 - e) / (1 + e));
 }
 
 // A float's exponents span more than one power of two can, so there are three factors.
-Term ldexp(In a) {
+constexpr Term ldexp(Term x, Term exponent) {
   const auto step = [](Term e) { return call(Op::sclamp, e, -126, 127); };
   const auto power = [](Term e) { return cast(Op::bitcast, (e + 127) << 23, types::f32); };
-  const Term first = step(a.y);
-  const Term second = step(a.y - first);
-  return a.x * power(step(a.y - first - second)) * power(second) * power(first);
+  const Term first = step(exponent);
+  const Term second = step(exponent - first);
+  return x * power(step(exponent - first - second)) * power(second) * power(first);
 }
 
-Term is_subnormal(Term x) { return abs(x) < 0x1p-126; }
-Term normal_bits(Term x) { return bits_of(select(is_subnormal(x), x * 0x1p24, x)); }
+constexpr Term is_subnormal(Term x) { return abs(x) < 0x1p-126; }
+constexpr Term normal_bits(Term x) { return bits_of(select(is_subnormal(x), x * 0x1p24, x)); }
 
-Term significand(In a) {
-  const Term bits = (normal_bits(a.x) & 0x807fffff) | 0x3f000000;
-  return select(a.x == 0, a.x, cast(Op::bitcast, bits, types::f32));
+constexpr Term significand(Term x) {
+  const Term bits = (normal_bits(x) & 0x807fffff) | 0x3f000000;
+  return select(x == 0, x, cast(Op::bitcast, bits, types::f32));
 }
 
-Term exponent(In a) {
-  const Term field = normal_bits(a.x) >> 23 & 0xff;
-  return select(a.x == 0, 0, field - select(is_subnormal(a.x), 126 + 24, like(field, 126)));
+constexpr Term exponent(Term x) {
+  const Term field = normal_bits(x) >> 23 & 0xff;
+  return select(x == 0, 0, field - select(is_subnormal(x), 126 + 24, like(field, 126)));
 }
 
-constexpr double largest_field(uint32_t width, bool is_signed) {
+constexpr uint32_t largest_field(uint32_t width, bool is_signed) {
   return (1U << (is_signed ? width - 1 : width)) - 1;
 }
 
-template <uint32_t width, bool is_signed> Term pack(In a) {
-  const Term scaled =
-      call(Op::fclamp, a.x, is_signed ? -1 : 0, 1) * largest_field(width, is_signed);
+constexpr Term pack(Term x, uint32_t width, bool is_signed) {
+  const Term scaled = call(Op::fclamp, x, is_signed ? -1 : 0, 1) * largest_field(width, is_signed);
   const Term fields =
       cast(Op::f2s, call(Op::fround_even, scaled), types::u32) & largest_field(width, false);
   Term word = fields[0];
@@ -127,159 +134,142 @@ template <uint32_t width, bool is_signed> Term pack(In a) {
   return word;
 }
 
-template <uint32_t width, bool is_signed> Term unpack(In a) {
-  constexpr uint32_t to_top[] = {32 - width, 32 - 2 * width, 8, 0};
-  const Term top = a.x << a.x.formula->words(std::span(to_top, 32 / width));
-  const Term fields = call(is_signed ? Op::sshr : Op::ushr, top, 32 - width);
+constexpr Term unpack(Term word, uint32_t width, bool is_signed) {
+  const Term to_top = width == 8 ? vector({like(word, 24), 16, 8, 0}) : vector({like(word, 16), 0});
+  const Term fields = call(is_signed ? Op::sshr : Op::ushr, word << to_top, 32 - width);
   const Term ratio = cast(Op::s2f, fields, types::f32) / largest_field(width, is_signed);
   return is_signed ? call(Op::fmax, ratio, -1) : ratio;
 }
 
 // A shift by all 32 bits is undefined, so an empty field is a case of its own.
-template <Op shift> Term extract_field(In a) {
-  return select(a.z == 0, 0, call(shift, a.x << (32 - a.y - a.z), 32 - a.z));
+constexpr Term extract_field(Op shift, Term base, Term offset, Term count) {
+  return select(count == 0, 0, call(shift, base << (32 - offset - count), 32 - count));
 }
 
-Term insert_field(In a) {
-  const Term mask = like(a.w, -1) >> (32 - a.w) << a.z;
-  return select(a.w == 0, a.x, (a.x & call(Op::inot, mask)) | (a.y << a.z & mask));
+constexpr Term insert_field(Term base, Term field, Term offset, Term count) {
+  const Term mask = like(count, -1) >> (32 - count) << offset;
+  return select(count == 0, base, (base & ~mask) | (field << offset & mask));
 }
 
-Term smod(In a) {
-  const Term rest = call(Op::srem, a.x, a.y);
-  return select(rest == 0, rest, select(call(Op::ixor, rest, a.y) < 0, rest + a.y, rest));
+constexpr Term smod(Term i, Term j) {
+  const Term rest = call(Op::srem, i, j);
+  return select(rest == 0, rest, select((rest ^ j) < 0, rest + j, rest));
 }
 
-enum class Widths : uint8_t {
-  any,
-  single, // halves are computed as singles; Vulkan has no such function of doubles
-  words,  // it works on the bits of 32-bit operands, in exact steps; other widths stay as they are
-};
-
-struct Expansion {
-  Op op;
-  Widths widths;
-  Term (*formula)(In a);
-};
-
-using enum Widths;
-
-// A formula may use other functions of the table, but not in a circle.
 // clang-format off
-constexpr Expansion expansions[] = {
-    {Op::fmod,          any, [](In a) { return a.x - a.y * call(Op::floor, a.x / a.y); }},
-    {Op::frem,          any, [](In a) { return a.x - a.y * call(Op::ftrunc, a.x / a.y); }},
-    {Op::fsign,         any, sign},
-    {Op::ceil,          any, [](In a) { return -call(Op::floor, -a.x); }},
-    {Op::fround,        any, [](In a) { return call(Op::fround_even, a.x); }},
-    {Op::fract,         any, [](In a) { return a.x - call(Op::floor, a.x); }},
-    {Op::modf_fraction, any, [](In a) { return with_sign_of(a.x, select(call(Op::is_inf, a.x), 0, a.x - call(Op::ftrunc, a.x))); }},
-    {Op::radians,       any, [](In a) { return a.x * (pi / 180); }},
-    {Op::degrees,       any, [](In a) { return a.x * (180 / pi); }},
-    {Op::step,          any, [](In a) { return select(a.y < a.x, 0, like(a.x, 1)); }},
-    {Op::mix,           any, [](In a) { return a.x * (1 - a.z) + a.y * a.z; }},
-    {Op::smoothstep,    any, smoothstep},
-    {Op::fclamp,        any, clamp<Op::fmin, Op::fmax>},
-    {Op::nclamp,        any, clamp<Op::nmin, Op::nmax>},
-    {Op::fmid3,         any, middle<Op::fmin, Op::fmax>},
+constexpr void write_float_expansions(RuleWriter &rules) {
+  const Term x = rules.real(), y = rules.real(), z = rules.real();
+  const Term scalar = rules.real({.components = 1});
+  const auto exact = [&](Term function, Term formula) { rules.add(function, formula).unless(root_is_native); };
+  const auto close = [&](Term function, Term formula) { exact(function, formula); rules.approximate(); };
 
-    {Op::length,        any, [](In a) { return sqrt(dot(a.x, a.x)); }},
-    {Op::distance,      any, [](In a) { const Term d = a.x - a.y; return sqrt(dot(d, d)); }},
-    {Op::normalize,     any, [](In a) { return a.x / sqrt(dot(a.x, a.x)); }},
-    {Op::cross,         any, [](In a) { return rotate(a.x, 1) * rotate(a.y, 2) - rotate(a.y, 1) * rotate(a.x, 2); }},
-    {Op::reflect,       any, [](In a) { return a.x - 2 * dot(a.y, a.x) * a.y; }},
-    {Op::refract,       any, refract},
-    {Op::face_forward,  any, [](In a) { return select(dot(a.z, a.y) < 0, a.x, -a.x); }},
+  close(call(Op::fmod, x, y),            x - y * floor(x / y));
+  close(call(Op::frem, x, y),            x - y * trunc(x / y));
+  close(call(Op::fsign, x),              select(x > 0, 1, select(x < 0, -1, like(x, 0))));
+  exact(call(Op::ceil, x),               -floor(-x));
+  exact(call(Op::fround, x),             call(Op::fround_even, x));
+  exact(call(Op::fract, x),              x - floor(x));
+  exact(call(Op::modf_fraction, x),      with_sign_of(x, select(call(Op::is_inf, x), 0, x - trunc(x))));
+  close(call(Op::radians, x),            x * (pi / 180));
+  close(call(Op::degrees, x),            x * (180 / pi));
+  exact(call(Op::step, x, y),            select(y < x, 0, like(x, 1)));
+  close(call(Op::mix, x, y, z),          x * (1 - z) + y * z);
+  close(call(Op::smoothstep, x, y, z),   smoothstep(x, y, z));
+  exact(call(Op::fclamp, x, y, z),       clamp(Op::fmin, Op::fmax, x, y, z));
+  exact(call(Op::nclamp, x, y, z),       clamp(Op::nmin, Op::nmax, x, y, z));
+  exact(call(Op::fmid3, x, y, z),        middle(Op::fmin, Op::fmax, x, y, z));
 
-    {Op::exp,           single, [](In a) { return call(Op::exp2, a.x * log2e); }},
-    {Op::log,           single, [](In a) { return call(Op::log2, a.x) * ln2; }},
-    {Op::pow,           single, [](In a) { return select(a.x == 0, 0, call(Op::exp2, a.y * call(Op::log2, a.x))); }},
-    {Op::tan,           single, [](In a) { return call(Op::sin, a.x) / call(Op::cos, a.x); }},
-    {Op::atan2,         single, atan2},
-    {Op::atan,          single, [](In a) { return call(Op::atan2, a.x, 1); }},
-    {Op::asin,          single, [](In a) { return call(Op::atan2, a.x, other_side(a.x)); }},
-    {Op::acos,          single, [](In a) { return call(Op::atan2, other_side(a.x), a.x); }},
-    {Op::sinh,          single, [](In a) { return (exp(a.x) - exp(-a.x)) * 0.5; }},
-    {Op::cosh,          single, [](In a) { return (exp(a.x) + exp(-a.x)) * 0.5; }},
-    {Op::tanh,          single, tanh},
-    {Op::asinh,         single, [](In a) { return with_sign_of(a.x, log(abs(a.x) + sqrt(a.x * a.x + 1))); }},
-    {Op::acosh,         single, [](In a) { return log(a.x + sqrt(a.x * a.x - 1)); }},
-    {Op::atanh,         single, [](In a) { return log((1 + a.x) / (1 - a.x)) * 0.5; }},
+  close(call(Op::length, x),             length(x));
+  close(call(Op::distance, x, y),        length(x - y));
+  close(call(Op::normalize, x),          x / length(x));
+  close(call(Op::cross, x, y),           cross(x, y));
+  close(call(Op::reflect, x, y),         x - 2 * dot(y, x) * y);
+  close(call(Op::refract, x, y, scalar), refract(x, y, scalar));
+  close(call(Op::face_forward, x, y, z), select(dot(z, y) < 0, x, -x));
+}
 
-    {Op::iabs,          any, [](In a) { return call(Op::smax, a.x, -a.x); }},
-    {Op::isign,         any, [](In a) { return call(Op::sclamp, a.x, -1, 1); }},
-    {Op::sclamp,        any, clamp<Op::smin, Op::smax>},
-    {Op::uclamp,        any, clamp<Op::umin, Op::umax>},
-    {Op::smid3,         any, middle<Op::smin, Op::smax>},
-    {Op::umid3,         any, middle<Op::umin, Op::umax>},
-    {Op::smod,          any, smod},
-    {Op::uadd_carry,    words, [](In a) { return select(call(Op::ult, a.x + a.y, a.x), 1, like(a.x, 0)); }},
-    {Op::usub_borrow,   words, [](In a) { return select(call(Op::ult, a.x, a.y), 1, like(a.x, 0)); }},
+// Halves are computed as singles. Vulkan has none of these functions for doubles.
+constexpr void write_transcendental_expansions(RuleWriter &rules) {
+  const Term a = rules.real({.widths = 16 | 32}), b = rules.real({.widths = 16 | 32});
+  const Term x = cast(Op::f2f, a, types::f32), y = cast(Op::f2f, b, types::f32);
+  const auto expand = [&](Term function, Term formula) { rules.add(function, formula).unless(root_is_native).approximate(); };
 
-    {Op::ldexp,             words, ldexp},
-    {Op::frexp_significand, words, significand},
-    {Op::frexp_exponent,    words, exponent},
-    {Op::bitfield_insert,   words, insert_field},
-    {Op::bitfield_sextract, words, extract_field<Op::sshr>},
-    {Op::bitfield_uextract, words, extract_field<Op::ushr>},
-    {Op::pack_snorm4x8,     words, pack<8, true>},
-    {Op::pack_unorm4x8,     words, pack<8, false>},
-    {Op::pack_snorm2x16,    words, pack<16, true>},
-    {Op::pack_unorm2x16,    words, pack<16, false>},
-    {Op::unpack_snorm4x8,   words, unpack<8, true>},
-    {Op::unpack_unorm4x8,   words, unpack<8, false>},
-    {Op::unpack_snorm2x16,  words, unpack<16, true>},
-    {Op::unpack_unorm2x16,  words, unpack<16, false>},
-};
+  expand(call(Op::exp, a),      call(Op::exp2, x * log2e));
+  expand(call(Op::log, a),      call(Op::log2, x) * ln2);
+  expand(call(Op::pow, a, b),   select(x == 0, 0, call(Op::exp2, y * call(Op::log2, x))));
+  expand(call(Op::tan, a),      call(Op::sin, x) / call(Op::cos, x));
+  expand(call(Op::atan2, a, b), atan2(x, y));
+  expand(call(Op::atan, a),     call(Op::atan2, x, 1));
+  expand(call(Op::asin, a),     call(Op::atan2, x, other_side(x)));
+  expand(call(Op::acos, a),     call(Op::atan2, other_side(x), x));
+  expand(call(Op::sinh, a),     (exp(x) - exp(-x)) * 0.5);
+  expand(call(Op::cosh, a),     (exp(x) + exp(-x)) * 0.5);
+  expand(call(Op::tanh, a),     tanh(x));
+  expand(call(Op::asinh, a),    with_sign_of(x, log(abs(x) + sqrt(x * x + 1))));
+  expand(call(Op::acosh, a),    log(x + sqrt(x * x - 1)));
+  expand(call(Op::atanh, a),    log((1 + x) / (1 - x)) * 0.5);
+}
+
+constexpr void write_integer_expansions(RuleWriter &rules) {
+  const Term i = rules.integer(), j = rules.integer(), k = rules.integer();
+  const auto expand = [&](Term function, Term formula) { rules.add(function, formula).unless(root_is_native); };
+
+  expand(call(Op::iabs, i),         call(Op::smax, i, -i));
+  expand(call(Op::isign, i),        call(Op::sclamp, i, -1, 1));
+  expand(call(Op::sclamp, i, j, k), clamp(Op::smin, Op::smax, i, j, k));
+  expand(call(Op::uclamp, i, j, k), clamp(Op::umin, Op::umax, i, j, k));
+  expand(call(Op::smid3, i, j, k),  middle(Op::smin, Op::smax, i, j, k));
+  expand(call(Op::umid3, i, j, k),  middle(Op::umin, Op::umax, i, j, k));
+  expand(call(Op::smod, i, j),      smod(i, j));
+}
+
+// These work on the bits of 32-bit operands. Other widths stay as they are.
+constexpr void write_word_expansions(RuleWriter &rules) {
+  const Term x = rules.real({.widths = 32});
+  const Term i = rules.integer({.widths = 32}), j = rules.integer({.widths = 32});
+  const Term offset = rules.integer({.widths = 32, .components = 1});
+  const Term count = rules.integer({.widths = 32, .components = 1});
+  const auto expand = [&](Term function, Term formula) { rules.add(function, formula).unless(root_is_native).exact_steps(); };
+
+  expand(call(Op::uadd_carry, i, j),                     select(call(Op::ult, i + j, i), 1, like(i, 0)));
+  expand(call(Op::usub_borrow, i, j),                    select(call(Op::ult, i, j), 1, like(i, 0)));
+  expand(call(Op::ldexp, x, i),                          ldexp(x, i));
+  expand(call(Op::frexp_significand, x),                 significand(x));
+  expand(cast(Op::frexp_exponent, x, types::i32),        exponent(x));
+  expand(call(Op::bitfield_insert, i, j, offset, count), insert_field(i, j, offset, count));
+  expand(call(Op::bitfield_sextract, i, offset, count),  extract_field(Op::sshr, i, offset, count));
+  expand(call(Op::bitfield_uextract, i, offset, count),  extract_field(Op::ushr, i, offset, count));
+  expand(call(Op::pack_snorm4x8, x),                     pack(x, 8, true));
+  expand(call(Op::pack_unorm4x8, x),                     pack(x, 8, false));
+  expand(call(Op::pack_snorm2x16, x),                    pack(x, 16, true));
+  expand(call(Op::pack_unorm2x16, x),                    pack(x, 16, false));
+  expand(call(Op::unpack_snorm4x8, i),                   unpack(i, 8, true));
+  expand(call(Op::unpack_unorm4x8, i),                   unpack(i, 8, false));
+  expand(call(Op::unpack_snorm2x16, i),                  unpack(i, 16, true));
+  expand(call(Op::unpack_unorm2x16, i),                  unpack(i, 16, false));
+}
 // clang-format on
 
-bool has_fitting_widths(const Shader &shader, Value v, Widths widths) {
-  const auto fits = [&](Value value) {
-    const uint32_t width = shader.type(value).width();
-    return widths == any || width == 32 || (widths == single && width == 16);
-  };
-  bool all_fit = fits(v);
-  for (const Value operand : shader.operands(v))
-    all_fit = all_fit && fits(operand);
-  return all_fit;
-}
-
-Value expand(Builder &b, Formula &formula, Value v, const Expansion &expansion) {
-  const Shader &shader = b.shader();
-  formula.start(expansion.widths == words ? attr::exact(true) : float_attrs(shader, v));
-  Term terms[4];
-  size_t count = 0;
-  for (const Value operand : shader.operands(v)) {
-    const Term leaf = formula.leaf(operand);
-    terms[count++] = expansion.widths == single ? cast(Op::f2f, leaf, types::f32) : leaf;
-  }
-  const Term result = expansion.formula({terms[0], terms[1], terms[2], terms[3]});
-  return b.convert(formula.emit(result), shader.type(v));
-}
-
-void expand_all(Shader &shader, std::span<const Op> native, Value &at) {
-  Builder b(shader);
-  Formula formula(b);
-  for (Value v = shader.first(); v; v = shader.next(v)) {
-    const Op op = shader.op(v);
-    if (!shader.is(v, Trait::alu))
-      continue;
-    const Expansion *const expansion = std::ranges::find(expansions, op, &Expansion::op);
-    if (expansion == std::end(expansions) || std::ranges::count(native, op) != 0 ||
-        !has_fitting_widths(shader, v, expansion->widths))
-      continue;
-    at = v;
-    const Value before = shader.previous(v);
-    b.before(v);
-    shader.replace(v, expand(b, formula, v, *expansion));
-    v = before; // what was emitted may need expanding too
-  }
+constexpr void write_expansions(RuleWriter &rules) {
+  write_float_expansions(rules);
+  write_transcendental_expansions(rules);
+  write_integer_expansions(rules);
+  write_word_expansions(rules);
 }
 
 } // namespace
+} // namespace pattern
 
-} // namespace weft::formula
+const pattern::RuleTable &expansion_rules() { return pattern::compiled<pattern::write_expansions>; }
 
-weft::Result<> weft::expand_functions(Shader &shader, std::span<const Op> native) {
-  return run_on_entry_point(shader, [&](Value &at) { formula::expand_all(shader, native, at); });
+Result<bool> expand_functions(Shader &shader, std::span<const Op> native) {
+  const auto is_listed = [](void *list, Op op, Type) {
+    return std::ranges::count(*static_cast<std::span<const Op> *>(list), op) != 0;
+  };
+  return attempt([&] {
+    return pattern::rewrite(shader, {&expansion_rules(), 1},
+                            {.user = &native, .is_native = is_listed});
+  });
 }
+
+} // namespace weft

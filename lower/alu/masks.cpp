@@ -1,12 +1,16 @@
-// Booleans as 32-bit masks.
+// Turns booleans into 32-bit masks of 0 or all ones.
 //
-//   c = flt a, b;  d = bnot c;  if d    ->    c = compare_mask a, b;  d = inot c;  if mask_to_bool
-//   d
+// One forward walk changes the type of each boolean that ALU instructions and params compute, and
+// their ops to the ones on masks. An `if`, an intrinsic or a call keeps its booleans, so a
+// conversion is inserted where one of those meets a mask.
+//
+//   c = flt a, b         c = compare_mask a, b operation=flt
+//   d = bnot c     ->    d = inot c
+//   if d                 e = mask_to_bool d;  if e
 #include "lower/common.h"
 
 #include <weft/driver.h>
 #include <weft/op_properties.h>
-#include <weft/passes.h>
 
 namespace weft {
 
@@ -18,18 +22,23 @@ class MaskLowerer {
 public:
   explicit MaskLowerer(Shader &shader) : shader_(shader), b_(shader), masks_(shader) {}
 
-  void run(Value &at) {
+  bool run() {
+    bool in_signature = false; // among a function's params
     for (const Value v : shader_.walk()) {
-      at = v;
-      b_.before(position_before(shader_, v));
       const Op op = shader_.op(v);
-      if (op == Op::param || receiver_of(shader_, v) || is_on_plain_values(v))
-        compute_on_masks(v);
-      else
-        adapt(v);
+      in_signature = op == Op::function || (in_signature && op == Op::param);
+      b_.before(position_before(shader_, v));
+      try {
+        if ((op == Op::param && !in_signature) || receiver_of(shader_, v) || is_on_plain_values(v))
+          compute_on_masks(v);
+        else
+          restore_boolean_operands(v);
+      } catch (Error &error) {
+        shader_.attach_location(error, v);
+        throw;
+      }
     }
-    at = {};
-    remove_dead_code(shader_).value();
+    return changed_;
   }
 
 private:
@@ -38,41 +47,69 @@ private:
            shader_.type(shader_.operand(v, 0)).is_plain();
   }
 
-  // Anything but a boolean stands for itself.
-  Value as_mask(Value v) {
-    const Type type = shader_.type(v);
-    if (!type.is_bool() || masks_[v])
-      return type.is_bool() ? masks_[v] : v;
+  // The mask of a boolean that stays one, made when it is first needed.
+  Value mask_of(Value v) {
+    if (masks_[v])
+      return masks_[v];
+    const Type type = mask_type(shader_.type(v));
     if (shader_.op(v) == Op::undef)
-      return shader_.undef(mask_type(type));
+      return shader_.undef(type);
+    if (!shader_.is_constant(v)) {
+      Builder after(shader_);
+      after.after(v);
+      return masks_[v] = after.emit(Op::bool_to_mask, type, {v});
+    }
     Vec<Value> parts(shader_.context());
     for (uint32_t i = 0; i < type.components(); ++i)
       parts.push_back(b_.u32(shader_.constant_bits(v, i) == 1 ? UINT32_MAX : 0));
-    return masks_[v] = type.is_scalar() ? parts[0] : shader_.composite(mask_type(type), parts);
+    return masks_[v] = type.is_scalar() ? parts[0] : shader_.composite(type, parts);
   }
 
   void compute_on_masks(Value v) {
-    for (uint32_t i = 0; i < shader_.operands(v).size(); ++i)
-      shader_.set_operand(v, i, as_mask(shader_.operand(v, i)));
+    for (uint32_t i = 0; i < shader_.operands(v).size(); ++i) {
+      if (const Value operand = shader_.operand(v, i); shader_.type(operand).is_bool()) {
+        shader_.set_operand(v, i, mask_of(operand));
+        changed_ = true;
+      }
+    }
     if (shader_.type(v).is_bool()) {
       shader_.set_type(v, mask_type(shader_.type(v)));
       masks_[v] = v;
+      changed_ = true;
     }
-    const Op op = shader_.op(v);
-    if (is_comparison(op) || op == Op::beq) {
-      const Attrs attrs = float_attrs(shader_, v);
-      shader_.set_op(v, Op::compare_mask);
-      shader_.set_attrs(v, attrs | attr::operation(op == Op::beq ? Op::ieq : op));
-    } else if (is_logic(op)) {
-      constexpr Op bitwise[] = {Op::iand, Op::ior, Op::none, Op::ixor, Op::inot};
-      shader_.set_op(v, bitwise[static_cast<size_t>(op) - static_cast<size_t>(Op::band)]);
-    } else if (op == Op::select) {
+    change_op(v);
+  }
+
+  void change_op(Value v) {
+    switch (const Op op = shader_.op(v); op) {
+    case Op::band:
+      return shader_.set_op(v, Op::iand);
+    case Op::bor:
+      return shader_.set_op(v, Op::ior);
+    case Op::bne:
+      return shader_.set_op(v, Op::ixor);
+    case Op::bnot:
+      return shader_.set_op(v, Op::inot);
+    case Op::beq:
+      return compare(v, Op::ieq);
+    case Op::any:
+      return reduce(v, Op::ior);
+    case Op::all:
+      return reduce(v, Op::iand);
+    case Op::select:
       shader_.set_op(v, Op::select_mask);
       if (const Value mask = shader_.operand(v, 0); shader_.type(mask).is_scalar())
         shader_.set_operand(v, 0, b_.splat(mask, shader_.type(v).components()));
-    } else if (op == Op::any || op == Op::all) {
-      reduce(v, op == Op::any ? Op::ior : Op::iand);
+      return;
+    default:
+      if (is_comparison(op))
+        compare(v, op);
     }
+  }
+
+  void compare(Value v, Op comparison) {
+    shader_.set_op(v, Op::compare_mask);
+    shader_.set(v, attr::operation, comparison);
   }
 
   void reduce(Value v, Op op) {
@@ -84,29 +121,24 @@ private:
     shader_.replace(v, total);
   }
 
-  // An `if` or an intrinsic keeps its booleans.
-  void adapt(Value v) {
+  void restore_boolean_operands(Value v) {
     for (uint32_t i = 0; i < shader_.operands(v).size(); ++i) {
       const Value operand = shader_.operand(v, i);
       if (masks_[operand] == operand)
         shader_.set_operand(v, i, b_.alu(Op::mask_to_bool, {operand}));
     }
-    if (shader_.type(v).is_bool()) {
-      b_.after(v);
-      const Value mask = b_.emit(Op::bool_to_mask, mask_type(shader_.type(v)), {v});
-      masks_[v] = mask;
-    }
   }
 
   Shader &shader_;
   Builder b_;
-  ValueMap<Value> masks_; // of each boolean; itself, once it has been made one
+  ValueMap<Value> masks_; // of each boolean; itself, once it has been made a mask
+  bool changed_ = false;  // whether any boolean became a mask; every other change follows from one
 };
 
 } // namespace
 
-Result<> lower_booleans_to_masks(Shader &shader) {
-  return run_on_entry_point(shader, [&](Value &at) { MaskLowerer(shader).run(at); });
+Result<bool> lower_booleans_to_masks(Shader &shader) {
+  return attempt([&] { return MaskLowerer(shader).run(); });
 }
 
 } // namespace weft

@@ -1,9 +1,11 @@
 // Takes vector instructions apart.
 //
-//   c: f32x2 = fadd a, b    ->    c0 = fadd a0, b0;  c1 = fadd a1, b1
+// One forward walk replaces each vector instruction by one for each component, and records those
+// scalars for its users. Vectors remain only where an instruction needs or gives a whole one, as a
+// load, a sample or a call does. A `construct` then stands just before it, and the `extract`s just
+// after. A shader that already has this form is left alone.
 //
-// Vectors remain only where an instruction needs or gives a whole one, as a load or a sample does.
-// A `construct` then stands just before it, and the `extract`s just after.
+//   c: f32x2 = fadd a, b    ->    c0 = fadd a0, b0;  c1 = fadd a1, b1
 #include "lower/common.h"
 
 #include <weft/alu.h>
@@ -14,14 +16,102 @@ namespace weft {
 
 namespace {
 
-// Of an intrinsic that treats each component alike: how many leading operands hold components.
-uint32_t lanewise_operands(Op op) {
-  if (op == Op::write_lane || op == Op::expect)
+// Of an op that treats each component alike: how many leading operands hold components.
+uint32_t componentwise_operands(const Shader &shader, Value v) {
+  switch (const Op op = shader.op(v); op) {
+  case Op::write_lane:
+  case Op::expect:
     return 2;
-  const bool lanewise = is_derivative(op) ||
-                        is_between(op, Op::broadcast_first, Op::exclusive_scan) ||
-                        op == Op::swizzle_quad_lanes || op == Op::swizzle_masked_lanes;
-  return lanewise ? 1 : 0;
+  case Op::broadcast_first:
+  case Op::broadcast:
+  case Op::quad_swap_horizontal:
+  case Op::quad_swap_vertical:
+  case Op::quad_swap_diagonal:
+  case Op::quad_broadcast:
+  case Op::subgroup_shuffle:
+  case Op::subgroup_shuffle_xor:
+  case Op::subgroup_shuffle_up:
+  case Op::subgroup_shuffle_down:
+  case Op::subgroup_rotate:
+  case Op::swizzle_quad_lanes:
+  case Op::swizzle_masked_lanes:
+    return 1;
+  default:
+    if (op == Op::select || (shader.is(v, Trait::alu) && is_componentwise(op)) || is_mask_op(op))
+      return shader.operands(v).size();
+    return is_derivative(op) || is_reduction(op) ? 1 : 0;
+  }
+}
+
+// Whether the pass replaces `v` by scalars. A function's params are not asked about: they stay.
+bool is_taken_apart(const Shader &shader, Value v) {
+  const Type type = shader.type(v);
+  switch (shader.op(v)) {
+  case Op::extract:
+  case Op::extract_dynamic:
+  case Op::any:
+  case Op::all:
+  case Op::vote_equal:
+  case Op::fdot:
+    return shader.type(shader.operand(v, 0)).is_vector();
+  case Op::param:
+  case Op::construct:
+  case Op::insert:
+  case Op::insert_dynamic:
+  case Op::shuffle:
+    return type.is_vector();
+  case Op::bitcast: // one that packs a vector into a scalar, or unpacks one, stays
+    return type.is_vector() && shader.type(shader.operand(v, 0)).is_vector();
+  default:
+    return type.is_vector() && componentwise_operands(shader, v) != 0;
+  }
+}
+
+bool is_vector_construct(const Shader &shader, Value v) {
+  return shader.op(v) == Op::construct && shader.type(v).is_vector();
+}
+
+// Whether `extract` is among those that directly follow the instruction that gives its vector.
+bool follows_its_vector(const Shader &shader, Value extract) {
+  const Value vector = shader.operand(extract, 0);
+  Value before = shader.previous(extract);
+  if (before != vector && shader.op(before) == Op::extract)
+    before = shader.operand(before, 0);
+  return before == vector || before == shader.residency_of(vector) ||
+         (shader.op(vector) == Op::param && shader.op(before) == Op::param);
+}
+
+// Whether the constructs directly before `v` are exactly those that it uses, in their order.
+bool follows_its_constructs(const Shader &shader, Value v) {
+  const Operands operands = shader.operands(v);
+  Value before = shader.previous(v);
+  for (uint32_t i = operands.size(); i-- > 0;) {
+    if (!is_vector_construct(shader, operands[i]))
+      continue;
+    if (operands[i] != before)
+      return false;
+    before = shader.previous(before);
+  }
+  return !is_vector_construct(shader, before);
+}
+
+// Whether the shader has the form that the pass leaves.
+bool is_scalarized(const Shader &shader) {
+  bool in_signature = false; // among a function's params
+  for (const Value v : shader.walk()) {
+    const Op op = shader.op(v);
+    in_signature = op == Op::function || (in_signature && op == Op::param);
+    if (in_signature || is_vector_construct(shader, v))
+      continue;
+    if (!is_taken_apart(shader, v)) {
+      if (!follows_its_constructs(shader, v))
+        return false;
+    } else if (op != Op::extract || is_vector_construct(shader, shader.operand(v, 0)) ||
+               shader.is(shader.operand(v, 0), Trait::global) || !follows_its_vector(shader, v)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 class Scalarizer {
@@ -30,17 +120,25 @@ public:
       : shader_(shader), b_(shader), rows_(shader), parts_(shader.context(), 1),
         list_(shader.context()), dissolved_(shader.context()) {}
 
-  void run(Value &at) {
+  void run() {
+    bool in_signature = false; // among a function's params
     for (const Value v : shader_.walk()) {
-      at = v;
+      const Op op = shader_.op(v);
+      in_signature = op == Op::function || (in_signature && op == Op::param);
       b_.before(position_before(shader_, v));
       list_.clear();
-      if (receiver_of(shader_, v))
-        flatten_arguments(v);
-      else if (!split(v))
-        rebuild_operands(v);
+      try {
+        if (receiver_of(shader_, v))
+          flatten_arguments(v);
+        else if (!in_signature && is_taken_apart(shader_, v))
+          take_apart(v);
+        else
+          rebuild_operands(v);
+      } catch (Error &error) {
+        shader_.attach_location(error, v);
+        throw;
+      }
     }
-    at = {};
     for (const Value v : dissolved_)
       shader_.remove(v);
   }
@@ -100,27 +198,23 @@ private:
   }
 
   // `component(i)` gives each component of `v`.
-  template <class Component> bool define(Value v, Component component) {
+  template <class Component> void define(Value v, Component component) {
     for (uint32_t i = 0; i < components(v); ++i)
       list_.push_back(component(i));
-    if (list_.size() == 1) {
-      shader_.replace(v, list_[0]);
-      return true;
-    }
+    if (list_.size() == 1)
+      return shader_.replace(v, list_[0]);
     rows_[v] = {parts_.size(), true};
     parts_.append(list_);
     dissolved_.push_back(v);
-    return true;
   }
 
   // term(0) `op` term(1) `op` ..., from the left.
-  template <class Term> bool fold(Value v, Op op, Term term) {
+  template <class Term> void reduce(Value v, Op op, Term term) {
     const Attrs attrs = op == Op::fadd ? shader_.attrs(v) : Attrs{};
     Value total = term(0);
     for (uint32_t i = 1; i < components(shader_.operand(v, 0)); ++i)
       total = b_.alu(op, {total, term(i)}, attrs);
     shader_.replace(v, total);
-    return true;
   }
 
   // `op` on component i of the first `count` operands of `v`, and on the rest as they are.
@@ -140,29 +234,9 @@ private:
     return b_.alu(Op::ieq, {index, shader_.constant(type, i)});
   }
 
-  // False where `v` stays.
-  bool split(Value v) {
+  void take_apart(Value v) {
     const Op op = shader_.op(v);
-    const Operands operands = shader_.operands(v);
-    if (!shader_.type(v).is_plain())
-      return false;
-    if (!operands.empty() && shader_.type(operands[0]).is_vector() && split_reader(v, op))
-      return true;
-    if (!shader_.type(v).is_vector())
-      return false;
-    if (split_move(v, op))
-      return true;
-    const bool each =
-        op == Op::select || (shader_.is(v, Trait::alu) && is_componentwise(op)) || is_mask_op(op);
-    const uint32_t count = each ? operands.size() : lanewise_operands(op);
-    return count != 0 && define(v, [&](uint32_t i) {
-             return one_component(v, op == Op::fscale ? Op::fmul : op, count, i);
-           });
-  }
-
-  // The ops that may make a scalar of a vector.
-  bool split_reader(Value v, Op op) {
-    const Value vector = shader_.operand(v, 0);
+    const Value vector = op == Op::param ? Value{} : shader_.operand(v, 0);
     switch (op) {
     case Op::extract:
       return define(v, [&](uint32_t) { return part(vector, shader_.get(v, attr::index)); });
@@ -176,20 +250,12 @@ private:
       });
     case Op::any:
     case Op::all:
-      return fold(v, op == Op::any ? Op::bor : Op::band,
-                  [&](uint32_t i) { return part(vector, i); });
+      return reduce(v, op == Op::any ? Op::bor : Op::band,
+                    [&](uint32_t i) { return part(vector, i); });
     case Op::vote_equal:
-      return fold(v, Op::band, [&](uint32_t i) { return one_component(v, op, 1, i); });
+      return reduce(v, Op::band, [&](uint32_t i) { return one_component(v, op, 1, i); });
     case Op::fdot:
-      return fold(v, Op::fadd, [&](uint32_t i) { return one_component(v, Op::fmul, 2, i); });
-    default:
-      return false;
-    }
-  }
-
-  // The ops that make a vector without computing.
-  bool split_move(Value v, Op op) {
-    switch (op) {
+      return reduce(v, Op::fadd, [&](uint32_t i) { return one_component(v, Op::fmul, 2, i); });
     case Op::param:
       return define(
           v, [&](uint32_t) { return b_.param(shader_.type(v).component(), shader_.attrs(v)); });
@@ -204,19 +270,21 @@ private:
       });
     case Op::shuffle:
       return define(v, [&](uint32_t i) {
-        const uint32_t lane = shader_.get(v, attr::lanes)[i];
-        const uint32_t count = components(shader_.operand(v, 0));
-        return lane < count ? part(v, 0, lane) : part(v, 1, lane - count);
+        const uint32_t chosen = shader_.get(v, attr::lanes)[i];
+        const uint32_t count = components(vector);
+        return chosen < count ? part(v, 0, chosen) : part(v, 1, chosen - count);
       });
     case Op::bitcast:
       return split_bitcast(v);
     default:
-      return false;
+      return define(v, [&, count = componentwise_operands(shader_, v)](uint32_t i) {
+        return one_component(v, op == Op::fscale ? Op::fmul : op, count, i);
+      });
     }
   }
 
   // Between widths, what is left packs a vector into one scalar, or unpacks one.
-  bool split_bitcast(Value v) {
+  void split_bitcast(Value v) {
     const Value from = shader_.operand(v, 0);
     const Type scalar = shader_.type(v).component();
     if (components(from) >= components(v)) {
@@ -226,11 +294,11 @@ private:
     }
     const uint32_t group = components(v) / components(from);
     Value pieces;
-    return components(from) > 1 && define(v, [&](uint32_t i) {
-             if (i % group == 0)
-               pieces = b_.bitcast(part(from, i / group), scalar.vector(group));
-             return b_.extract(pieces, i % group);
-           });
+    define(v, [&](uint32_t i) {
+      if (i % group == 0)
+        pieces = b_.bitcast(part(from, i / group), scalar.vector(group));
+      return b_.extract(pieces, i % group);
+    });
   }
 
   Shader &shader_;
@@ -243,8 +311,13 @@ private:
 
 } // namespace
 
-Result<> scalarize(Shader &shader) {
-  return run_on_entry_point(shader, [&](Value &at) { Scalarizer(shader).run(at); });
+Result<bool> scalarize(Shader &shader) {
+  return attempt([&] {
+    if (is_scalarized(shader))
+      return false;
+    Scalarizer(shader).run();
+    return true;
+  });
 }
 
 } // namespace weft
