@@ -189,7 +189,7 @@ TEST(Pattern, PrecisionAndFloatControlsCarryOver) {
   const auto sum = [](const std::string &inner, const std::string &outer) {
     return "%0: f32 = fneg %y " + inner + "\n%r: f32 = fadd %x, %0 " + outer;
   };
-  for (const std::string attrs : {"relaxed", "exact", "fast_math=given+not_nan"})
+  for (const std::string attrs : {"relaxed", "exact", "fast_math=given|not_nan"})
     EXPECT_TRUE(trial.turns(sum(attrs, attrs), "%r: f32 = fsub %x, %y " + attrs));
   EXPECT_TRUE(trial.turns(sum("", "relaxed"), "%r: f32 = fsub %x, %y"));
   EXPECT_FALSE(trial.applies(sum("exact", "")));
@@ -291,8 +291,8 @@ TEST(Pattern, AnInexactRuleNeedsLeaveFromTheCallerAndTheShader) {
   EXPECT_TRUE(
       (Trial{table, {.allow_inexact = true}}.turns(sum(""), "%r: f32 = fma_fused %x, %y, %z")));
   EXPECT_FALSE(applies("", "exact"));
-  EXPECT_FALSE(applies("", "fast_math=given+reciprocal"));
-  EXPECT_TRUE(applies("", "fast_math=given+contract"));
+  EXPECT_FALSE(applies("", "fast_math=given|reciprocal"));
+  EXPECT_TRUE(applies("", "fast_math=given|contract"));
   for (const std::string mode : {"denorm_preserve", "denorm_flush_to_zero", "rounding_rte",
                                  "rounding_rtz", "signed_zero_inf_nan_preserve"}) {
     EXPECT_FALSE(applies("mode " + mode + "=32")) << mode;
@@ -304,7 +304,7 @@ TEST(Pattern, AnInexactRuleNeedsLeaveFromTheCallerAndTheShader) {
   EXPECT_TRUE(applies(defaults("32", FastMath::contract)));
   EXPECT_FALSE(applies(defaults("32", FastMath::not_nan)));
   EXPECT_FALSE(applies(defaults("16", FastMath::contract)));
-  EXPECT_TRUE(applies(defaults("32", FastMath::not_nan), "fast_math=given+contract"));
+  EXPECT_TRUE(applies(defaults("32", FastMath::not_nan), "fast_math=given|contract"));
 }
 
 constexpr void write_in_place(RuleWriter &rules) {

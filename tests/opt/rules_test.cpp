@@ -106,7 +106,7 @@ Samples draw_samples(Random &random, const std::vector<Input> &inputs, bool all_
   size_t combinations = all_edges ? 1 : 0;
   for (size_t i = 0; i < inputs.size() && i < 2; ++i)
     combinations *= edges.emplace_back(edge_values(inputs[i].type)).size();
-  Samples samples(combinations + (all_edges ? 128 : 16));
+  Samples samples(combinations + (all_edges ? 256 : 64));
   for (size_t sample = 0; sample < samples.size(); ++sample) {
     size_t digits = sample;
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -140,13 +140,22 @@ eval::Inputs as_run_inputs(const std::vector<Input> &inputs, const Samples &samp
   return run;
 }
 
-// Stands in for a range analysis: it knows that integer inputs were cut to the mask at `user`.
-pattern::Range range_of_input(void *user, const Shader &shader, Value v) {
-  const uint64_t mask = *static_cast<const uint64_t *>(user);
-  if (shader.op(v) != Op::load || !shader.type(v).is_integer() || mask == UINT64_MAX)
-    return {};
-  return {.min = 0, .max = static_cast<int64_t>(mask), .zero_bits = ~mask};
-}
+// Stands in for a target and a range analysis.
+struct Facts {
+  Op missing;            // the one op that is not native
+  uint64_t integer_mask; // that integer inputs are cut to
+
+  static bool is_native(void *user, Op op, Type) {
+    return op != static_cast<Facts *>(user)->missing;
+  }
+
+  static pattern::Range range_of(void *user, const Shader &shader, Value v) {
+    const uint64_t mask = static_cast<Facts *>(user)->integer_mask;
+    if (shader.op(v) != Op::load || !shader.type(v).is_integer() || mask == UINT64_MAX)
+      return {};
+    return {.min = 0, .max = static_cast<int64_t>(mask), .zero_bits = ~mask};
+  }
+};
 
 // Precision.
 
@@ -171,8 +180,9 @@ double allowed_error(Op op, Type type, double x, double y, double result) {
   case Op::frem: { // where the quotient rounds to a whole number, the result is off by `y`
     const double quotient = x / y;
     const bool at_step = std::fabs(quotient - std::round(quotient)) <= ulps(2.5, quotient);
-    return unless_overflows(std::max(std::fabs(quotient), std::fabs(x) + std::fabs(y)),
-                            ulps(4, std::fabs(x) + std::fabs(y)) + (at_step ? std::fabs(y) : 0));
+    const double size = std::fabs(x) + std::fabs(y);
+    return unless_overflows(std::max(std::fabs(quotient), size + ulps(4, size)),
+                            ulps(4, size) + (at_step ? std::fabs(y) : 0));
   }
   case Op::exp:
     return ulps(exp_ulps, result);
@@ -181,8 +191,9 @@ double allowed_error(Op op, Type type, double x, double y, double result) {
   case Op::pow: {
     const double logarithm = x == 0 ? 0 : std::log2(x);
     const double moved = std::fabs(y) * log_error(logarithm) + ulps(1, y * logarithm);
-    return ulps(3 + 2 * std::fabs(y * logarithm), result) +
-           (std::exp2(moved) - 1) * std::max(result, least_normal);
+    const double bound = ulps(3 + 2 * std::fabs(y * logarithm), result) +
+                         (std::exp2(moved) - 1) * std::max(result, least_normal);
+    return unless_overflows(result + bound, bound);
   }
   case Op::asin:
   case Op::acos:
@@ -247,6 +258,8 @@ public:
   const std::set<uint32_t> &widths() const { return widths_; }
 
 private:
+  bool is_expansion() const { return &table_ == &expansion_rules(); }
+
   bool has_constant_variable() const {
     return std::ranges::any_of(table_.nodes_of(rule_), [](const pattern::Node &node) {
       return node.accepts.only_constants;
@@ -278,8 +291,9 @@ private:
       Example example = *make_example(context_, table_, rule_, types, constants);
       fired |= check_example(example, all_edges, UINT64_MAX) ||
                check_example(example, all_edges, 0x7f) || check_example(example, all_edges, 0x70);
-      // The rule may step aside where denormals are flushed, but may not change a result.
-      if (types[0].is_float() && rule_.precision == Precision::exact && !rule_.has_exact_steps) {
+      // An identity may step aside where denormals are flushed, but may not change a result.
+      // Whether a function such as `fmid3` flushes them is left open by Vulkan.
+      if (types[0].is_float() && rule_.precision == Precision::exact && !is_expansion()) {
         example.shader.set_mode(Mode::denorm_flush_to_zero, 16 | 32 | 64);
         check_example(example, all_edges, UINT64_MAX);
       }
@@ -292,18 +306,8 @@ private:
 
   // Returns whether the rule fired. Every op counts as native, except that of the root.
   bool check_example(const Example &example, bool all_edges, uint64_t integer_mask) {
-    struct Facts {
-      uint64_t integer_mask;
-      Op root;
-    } facts{integer_mask, example.shader.op(example.root)};
-    const pattern::RewriteOptions options{
-        .allow_inexact = true,
-        .user = &facts,
-        .is_native = [](void *user, Op op, Type) { return op != static_cast<Facts *>(user)->root; },
-        .range_of =
-            [](void *user, const Shader &shader, Value v) {
-              return range_of_input(&static_cast<Facts *>(user)->integer_mask, shader, v);
-            }};
+    Facts facts{example.shader.op(example.root), integer_mask};
+    const pattern::RewriteOptions options{true, &facts, Facts::is_native, Facts::range_of};
     Shader after = example.shader.clone();
     if (!apply_rule(after, example.root, table_, rule_, options))
       return false;
@@ -311,7 +315,7 @@ private:
     if (!rewrite(by_table, {&table_, 1}, options))
       fail("the table does not lead to the rule", example.shader);
     // Functions that the right side uses are expanded too, as they are in the pass.
-    if (&table_ == &expansion_rules())
+    if (is_expansion())
       must(expand_functions(after));
     if (const Result<> verified = verify(after); !verified)
       fail(verified.error().message(), example.shader);
