@@ -29,8 +29,7 @@ class Simplifier {
 public:
   explicit Simplifier(Shader &shader)
       : shader_(shader), scopes_(shader), values_(shader, scopes_), branches_(shader, scopes_),
-        // Folding applies these controls to a result, but not to the steps of a function.
-        folds_floats_(!shader.has(Mode::rounding_rtz) && !shader.has(Mode::denorm_flush_to_zero)) {}
+        folder_(shader) {}
 
   bool run() {
     for (Value v = shader_.first(); v;) {
@@ -56,7 +55,7 @@ private:
   // A value that can stand for `v`, or else `v`.
   Value simplify(Value v, Set<Trait> traits) {
     if (traits.has(Trait::alu)) {
-      if (const Value constant = fold(v))
+      if (const Value constant = folder_.fold(v))
         return constant;
     } else {
       if (traits.has(Trait::texture))
@@ -73,19 +72,6 @@ private:
     return values_.find_or_add(v, traits);
   }
 
-  Value fold(Value v) {
-    for (const Value operand : shader_.operands(v)) {
-      if (!is_constant_or_undef(shader_.op(operand)))
-        return {};
-    }
-    const bool computes_floats =
-        !is_move(shader_.op(v)) &&
-        (shader_.type(v).is_float() || shader_.type(shader_.operand(v, 0)).is_float());
-    if (computes_floats && !folds_floats_)
-      return {};
-    return fold_constants(shader_, v, WhenUndefined::keep_instruction);
-  }
-
   // A texture instruction can name a combined image and sampler directly.
   void look_through_deref_image(Value texture) {
     const Value pointer = shader_.operand(texture, 0);
@@ -99,7 +85,7 @@ private:
   opt::ValueScopes scopes_;
   opt::ValueTable values_;
   opt::BranchFolder branches_;
-  bool folds_floats_;
+  Folder folder_;
   bool changed_ = false;
 };
 

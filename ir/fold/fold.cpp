@@ -1,7 +1,4 @@
 // Computes an instruction whose operands are all constants.
-
-#include "ir/internals.h"
-
 #include <weft/alu.h>
 #include <weft/builder.h>
 #include <weft/fold.h>
@@ -96,6 +93,17 @@ Value fold_constants(Shader &shader, Value v, WhenUndefined when_undefined) {
     return shader.composite(shader.type(v), parts);
   }
   return fold_plain(shader, v, when_undefined);
+}
+
+Value Folder::fold_constant_operands(Value v) const {
+  if (!shader_.is(v, Trait::alu))
+    return {};
+  const bool computes_floats =
+      !is_move(shader_.op(v)) &&
+      (shader_.type(v).is_float() || shader_.type(shader_.operand(v, 0)).is_float());
+  if (computes_floats && !folds_floats_)
+    return {};
+  return fold_constants(shader_, v, WhenUndefined::keep_instruction);
 }
 
 } // namespace weft

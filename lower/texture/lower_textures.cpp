@@ -8,6 +8,9 @@
 #include "lower/texture/packing.h"
 #include "support/fail.h"
 
+#include <weft/passes.h>
+#include <weft/pipeline.h>
+
 namespace weft {
 
 namespace lowering {
@@ -36,8 +39,6 @@ constexpr Order<Instruction> order = [] {
   Order<Instruction> sorted;
 #define WEFT_LOWERING(name, kind, step, ...) sorted.add(&name##_rule, step);
 #include <weft/lowerings.def>
-#include <weft/passes.h>
-#include <weft/pipeline.h>
 #undef WEFT_LOWERING
   sorted.add(&null_texture_rule, 3);
   sorted.add(&robust_fetch_rule, 6);
