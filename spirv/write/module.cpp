@@ -1,9 +1,7 @@
-// Encodes instructions, interns types and constants, and works out capabilities and extensions.
+// Encodes instructions into their sections, and interns types and constants.
 #include "spirv/write/module.h"
 
 #include "support/fail.h"
-
-#include <weft/hash_table.h>
 
 #include <algorithm>
 
@@ -18,17 +16,6 @@ constexpr std::string_view instruction_set_names[] = {
     "SPV_AMD_shader_explicit_vertex_parameter",
     "SPV_AMD_shader_trinary_minmax",
     "NonSemantic.DebugPrintf",
-};
-
-// The grammar does not say which version an extension itself needs.
-constexpr struct {
-  std::string_view name;
-  uint32_t minor;
-} extension_versions[] = {
-    {"SPV_EXT_mesh_shader", 4},
-    {"SPV_EXT_shader_invocation_reorder", 4},
-    {"SPV_KHR_workgroup_memory_explicit_layout", 4},
-    {"SPV_KHR_vulkan_memory_model", 3},
 };
 
 void encode(Vec<uint32_t> &out, spv::Op opcode, WordList head, std::optional<std::string_view> text,
@@ -56,29 +43,14 @@ uint64_t hash_of(const Context &context, WordList key) {
   return hash_combine(state, 0);
 }
 
-std::string_view take_name(std::string_view &names) {
-  const std::string_view name = names.substr(0, names.find(' '));
-  names.remove_prefix(std::min(names.size(), name.size() + 1));
-  return name;
-}
-
-bool implies(uint32_t declared, uint32_t wanted) {
-  const Enumerant *const row = find_enumerant(Group::capability, declared);
-  return declared == wanted ||
-         std::ranges::any_of(row->capabilities(), [&](uint32_t c) { return implies(c, wanted); });
-}
-
 } // namespace
 
-Module::Module(Context &context, uint32_t version)
-    : version_(version), least_version_(version),
+Module::Module(Context &context, Requirements &requirements)
+    : requirements_(requirements),
       sections_{Vec<uint32_t>(context), Vec<uint32_t>(context), Vec<uint32_t>(context),
                 Vec<uint32_t>(context), Vec<uint32_t>(context), Vec<uint32_t>(context),
-                Vec<uint32_t>(context)},
-      keys_(context), index_(context), capabilities_(context), extensions_(context),
-      choices_(context) {
-  need(spv::CapabilityShader);
-}
+                Vec<uint32_t>(context), Vec<uint32_t>(context)},
+      keys_(context), index_(context) {}
 
 Id Module::new_id() {
   if (bound_ + 1 >= context().limits.id_bound)
@@ -87,7 +59,7 @@ Id Module::new_id() {
 }
 
 void Module::add(Section section, spv::Op opcode, WordList head, WordList tail) {
-  need(Group::opcode, opcode);
+  requirements_.require(Group::opcode, opcode);
   encode(words(section), opcode, head, std::nullopt, tail);
   check_size();
 }
@@ -136,9 +108,9 @@ Id Module::import(InstructionSet set) {
   const std::string_view name = instruction_set_names[static_cast<size_t>(set)];
   add_text(Section::imports, spv::OpExtInstImport, {id}, name);
   if (name.starts_with("SPV_"))
-    need_extension(name);
-  if (name.starts_with("NonSemantic.") && version_ < version_1(6))
-    need_extension("SPV_KHR_non_semantic_info");
+    requirements_.require_extension(name);
+  if (name.starts_with("NonSemantic.") && requirements_.version() < version_1(6))
+    requirements_.require_extension("SPV_KHR_non_semantic_info");
   return id;
 }
 
@@ -148,124 +120,24 @@ void Module::name(Id id, std::string_view text) {
 }
 
 void Module::decorate(Id id, spv::Decoration decoration, WordList operands) {
-  need(Group::decoration, decoration);
+  requirements_.require(Group::decoration, decoration);
   add(Section::decorations, spv::OpDecorate, {id, word(decoration)}, operands);
 }
 
 void Module::decorate_member(Id id, uint32_t member, spv::Decoration decoration,
                              WordList operands) {
-  need(Group::decoration, decoration);
+  requirements_.require(Group::decoration, decoration);
   add(Section::decorations, spv::OpMemberDecorate, {id, member, word(decoration)}, operands);
 }
 
-void Module::need(Group group, uint32_t value) {
-  const Enumerant *const row = find_enumerant(group, value);
-  assert(row != nullptr);
-  if (row->capability_count == 0 && row->version <= version_)
-    return;
-  if (std::ranges::find(choices_, row) == choices_.end())
-    choices_.push_back(row);
-}
-
-void Module::need(spv::Capability capability) {
-  if (std::ranges::find(capabilities_, word(capability)) != capabilities_.end())
-    return;
-  capabilities_.push_back(capability);
-  // What it implies may come from another extension.
-  const Enumerant &row = *find_enumerant(Group::capability, capability);
-  choose_extension(row);
-  for (const uint32_t implied : row.capabilities())
-    choose_extension(*find_enumerant(Group::capability, implied));
-}
-
-bool Module::has(uint32_t capability) const {
-  return std::ranges::any_of(capabilities_, [&](uint32_t c) { return implies(c, capability); });
-}
-
-bool Module::has_extension(std::string_view name) const {
-  return std::ranges::find(extensions_, name) != extensions_.end();
-}
-
-void Module::need_extension(std::string_view name) {
-  if (has_extension(name))
-    return;
-  extensions_.push_back(name);
-  for (const auto &row : extension_versions) {
-    if (row.name == name)
-      need_version(version_1(row.minor));
-  }
-}
-
-void Module::need_version(uint32_t version) { least_version_ = std::max(least_version_, version); }
-
-// The first that is in this version's core, or else the first from an extension that is no
-// vendor's.
-void Module::choose_capability(const Enumerant &row) {
-  uint32_t best = 0;
-  int best_rank = 0;
-  for (const uint32_t capability : row.capabilities()) {
-    if (has(capability))
-      return;
-    if (capability == spv::CapabilityKernel || capability == spv::CapabilityAddresses)
-      continue;
-    const Enumerant &candidate = *find_enumerant(Group::capability, capability);
-    const bool extended = *candidate.extensions != '\0';
-    const int rank = candidate.version <= version_                                   ? 3
-                     : extended && !std::string_view(candidate.name).ends_with("NV") ? 2
-                                                                                     : 1;
-    if (rank > best_rank) {
-      best = capability;
-      best_rank = rank;
-    }
-  }
-  if (best_rank != 0)
-    need(static_cast<spv::Capability>(best));
-}
-
-void Module::choose_extension(const Enumerant &row) {
-  if (row.version <= version_)
-    return;
-  const auto rank = [](std::string_view name) {
-    return name.starts_with("SPV_KHR") ? 3 : name.starts_with("SPV_EXT") ? 2 : name.empty() ? 0 : 1;
-  };
-  std::string_view best;
-  for (std::string_view names = row.extensions; !names.empty();) {
-    const std::string_view name = take_name(names);
-    if (has_extension(name))
-      return;
-    if (rank(name) > rank(best))
-      best = name;
-  }
-  // An instruction that became core with its capability comes with that capability's extension.
-  const auto brings_it = [&](uint32_t capability) {
-    const Enumerant &own = *find_enumerant(Group::capability, capability);
-    return row.group != Group::capability && own.version == row.version && *own.extensions != '\0';
-  };
-  if (!best.empty())
-    need_extension(best);
-  else if (row.version != Enumerant::never_core &&
-           std::ranges::none_of(row.capabilities(), brings_it))
-    need_version(row.version);
-}
-
-void Module::settle_choices() {
-  for (const bool forced : {true, false}) {
-    for (const Enumerant *const row : choices_) {
-      if ((row->capability_count == 1) == forced)
-        choose_capability(*row);
-    }
-  }
-  for (const Enumerant *const row : choices_)
-    choose_extension(*row);
-}
-
-Vec<uint32_t> Module::finish() {
+Vec<uint32_t> Module::assemble() const {
   Vec<uint32_t> out(context());
   constexpr uint32_t unregistered_generator = 0;
-  out.append(WordList{spv::MagicNumber, version_, unregistered_generator, bound_, 0});
-  for (const uint32_t capability : capabilities_)
+  out.append(
+      WordList{spv::MagicNumber, requirements_.version(), unregistered_generator, bound_, 0});
+  for (const uint32_t capability : requirements_.capabilities())
     encode(out, spv::OpCapability, {capability}, std::nullopt, {});
-  for (const std::string_view name : extensions_)
+  for (const std::string_view name : requirements_.extensions())
     encode(out, spv::OpExtension, {}, name, {});
   for (const Vec<uint32_t> &section : sections_)
     out.append(section);

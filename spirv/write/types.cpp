@@ -1,7 +1,6 @@
-// Types with and without their layouts, constants, decorations, and the capabilities of each.
+// Types with and without their layouts, and the capabilities of each.
 #include "spirv/write/types.h"
 
-#include "ir/verify/typing.h"
 #include "support/fail.h"
 
 #include <weft/numbers.h>
@@ -47,17 +46,27 @@ Set<Holds> held_by_number(Type type) {
   return {Holds::any16, type.is_integer() ? Holds::int16 : Holds::float16};
 }
 
+// Where Vulkan has untyped pointers, apart from the descriptor heaps.
+constexpr Set<Storage> castable(Storage::uniform, Storage::storage, Storage::push_constant,
+                                Storage::workgroup, Storage::shader_record);
+
+// What the storage capabilities allow for an 8- or 16-bit type without its arithmetic.
+bool only_moves(Op op) {
+  return op == Op::load || op == Op::store || op == Op::f2f || op == Op::s2s || op == Op::u2u;
+}
+
 } // namespace
 
 uint64_t literal_bits(Type type, uint64_t bits) {
   return type.is(Kind::sint) ? static_cast<uint64_t>(sign_extend(bits, type.width())) : bits;
 }
 
-Types::Types(const Shader &shader, Module &module, bool buffer_blocks)
-    : shader_(shader), module_(module), rows_(shader.context()),
-      constants_{ValueMap<Id>(shader), ValueMap<Id>(shader)}, buffer_blocks_(buffer_blocks) {
+Types::Types(const Shader &shader, Requirements &requirements, Module &module, Decorator &decorator,
+             bool buffer_blocks)
+    : shader_(shader), requirements_(requirements), module_(module), decorator_(decorator),
+      rows_(shader.context()), buffer_blocks_(buffer_blocks) {
   for (const TypeInfo &info : shader.type_table())
-    rows_.push_back({survey(info, rows_.size()), {}});
+    rows_.push_back({held_by_row(info, rows_.size()), {}});
   for (const Variable &variable : shader.variables()) {
     const Type pointer = shader.type(variable.value);
     const Type pointee = shader.pointee(pointer);
@@ -65,11 +74,37 @@ Types::Types(const Shader &shader, Module &module, bool buffer_blocks)
                          shader.info(pointee).block;
   }
   if (workgroup_blocks_)
-    module.need(spv::CapabilityWorkgroupMemoryExplicitLayoutKHR);
+    requirements.require(spv::CapabilityWorkgroupMemoryExplicitLayoutKHR);
+  scan_uses();
 }
 
-// A row's parts stand before it in the table.
-Set<Holds> Types::survey(const TypeInfo &info, uint32_t row) const {
+// Finds the narrow types that need arithmetic, and the storages whose pointers are untyped. SPIR-V
+// cannot turn an untyped pointer into a typed one, so one cast makes its whole storage untyped.
+void Types::scan_uses() {
+  for (const Variable &variable : shader_.variables()) {
+    const Type type = shader_.type(variable.value);
+    if (!shader_.pointee(type))
+      untyped_ |= castable & type.storage();
+    if (variable.initializer) // the storage capabilities alone allow no narrow constant
+      require_arithmetic(shader_.pointee(type));
+  }
+  for (const Value v : shader_.walk()) {
+    const Op op = shader_.op(v);
+    const Type type = shader_.type(v);
+    if (op == Op::deref_cast || (type.is_pointer() && !shader_.pointee(type)))
+      untyped_ |= castable & type.storage();
+    const bool computes = !only_moves(op) && !shader_.is(v, Trait::structure);
+    if (computes)
+      require_arithmetic(type);
+    for (const Value operand : shader_.operands(v)) {
+      if (computes || (shader_.is(operand, Trait::global) && shader_.type(operand).is_aggregate()))
+        require_arithmetic(shader_.type(operand));
+    }
+  }
+}
+
+// The elements and members of a type come before it in the table, so their rows are filled in.
+Set<Holds> Types::held_by_row(const TypeInfo &info, uint32_t row) const {
   if (info.kind == Kind::array)
     return holds(info.element) | (info.stride != 0 ? Holds::layout : Holds::missing_layout);
   if (info.kind != Kind::struct_)
@@ -94,58 +129,76 @@ Set<Holds> Types::holds(Type type) const {
   return type.is_plain() || type.is(Kind::matrix) ? held_by_number(type) : Set<Holds>();
 }
 
-void Types::compute_with(Type type) {
+void Types::require_arithmetic(Type type) {
   const Set<Holds> held = holds(type);
   for (const auto &[capability, number] : arithmetic) {
     if (held.has(number))
-      module_.need(capability);
+      requirements_.require(capability);
   }
 }
 
-bool Types::can_compute_with(Type type) const {
+bool Types::has_arithmetic(Type type) const {
   for (const auto &[capability, number] : arithmetic) {
-    if (holds(type).has(number) && !module_.has(capability))
+    if (holds(type).has(number) && !requirements_.has(capability))
       return false;
   }
   return true;
 }
 
+void Types::require_selectable(Type type) {
+  require_arithmetic(type);
+  if (type.is(Kind::acceleration_structure))
+    unsupported("SPIR-V cannot choose between acceleration structures");
+  if (type.is_pointer() && type.storage() != Storage::physical)
+    require_variable_pointers(type);
+}
+
+void Types::require_variable_pointers(Type pointer) {
+  if (pointer.storage() == Storage::storage)
+    requirements_.require(spv::CapabilityVariablePointersStorageBuffer);
+  else if (pointer.storage() == Storage::workgroup)
+    requirements_.require(spv::CapabilityVariablePointers);
+  else
+    unsupported("SPIR-V cannot choose, store or pass on this pointer into ",
+                name_of(pointer.storage()), " memory");
+}
+
 void Types::finish() {
   for (const auto &[capability, number] : arithmetic) {
     if (declared_.has(number) && !stored_.has(number == Holds::int8 ? Holds::any8 : Holds::any16))
-      module_.need(capability);
+      requirements_.require(capability);
   }
 }
 
-void Types::need_storage(Type pointee, Storage storage) {
+void Types::require_storage(Type pointee, Storage storage) {
   const Set<Holds> held = holds(pointee);
   Set<Holds> left = held & Set<Holds>(Holds::any8, Holds::any16);
   for (const auto &row : narrow_storage) {
     if (left.has(row.width) && row.storages.has(storage) &&
         (storage != Storage::workgroup || workgroup_blocks_)) {
-      module_.need(row.capability);
+      requirements_.require(row.capability);
       stored_ |= row.width;
       left = left.without(row.width);
     }
   }
   if (!left.empty())
-    compute_with(pointee);
+    require_arithmetic(pointee);
 }
 
 spv::StorageClass Types::storage_class(Storage storage) const {
-  const spv::StorageClass theirs =
+  const spv::StorageClass result =
       storage == Storage::storage && buffer_blocks_
           ? spv::StorageClassUniform
           : to_spirv(storage_classes, storage).value_or(spv::StorageClassMax);
-  module_.need(Group::storage_class, theirs);
-  return theirs;
+  requirements_.require(Group::storage_class, result);
+  return result;
 }
 
 // Before 1.4 there is no OpCopyLogical, and so functions and private variables may keep a layout.
 Layout Types::layout_in(Storage storage) const {
   if (storage == Storage::storage && buffer_blocks_)
     return Layout::buffer_block;
-  const bool stripped = (is_local(storage) && module_.version() >= version_1(4)) ||
+  const bool stripped = (is_local(storage) && requirements_.version() >= version_1(4)) ||
                         storage == Storage::descriptor ||
                         (storage == Storage::workgroup && !workgroup_blocks_);
   return stripped ? Layout::stripped : Layout::kept;
@@ -154,7 +207,7 @@ Layout Types::layout_in(Storage storage) const {
 Id Types::pointer(Type pointer, bool untyped, uint32_t stride) {
   const Storage storage = pointer.storage();
   const Type pointee = shader_.pointee(pointer);
-  need_storage(pointee, storage);
+  require_storage(pointee, storage);
   const Type block = shader_.without_arrays(pointee);
   if (buffers.has(storage) && block.is(Kind::struct_) && holds(block).has(Holds::missing_layout))
     unsupported("a structure in ", name_of(storage), " memory needs offsets and strides");
@@ -174,6 +227,10 @@ Id Types::pointer_to(Id pointee, spv::StorageClass storage, uint32_t stride) {
   return id;
 }
 
+Id Types::array_of(Id element, uint32_t length) {
+  return module_.intern(spv::OpTypeArray, 0, {element, u32(length)}).id;
+}
+
 Id Types::pair(Type first, Type second) {
   return module_.intern(spv::OpTypeStruct, 0, {type(first), type(second)}).id;
 }
@@ -183,12 +240,13 @@ Id Types::scalar_type(Type type) {
     return module_.intern(spv::OpTypeBool, 0, {}).id;
   declared_ |= held_by_number(type);
   if (type.width() == 64)
-    module_.need(type.is_integer() ? spv::CapabilityInt64 : spv::CapabilityFloat64);
+    requirements_.require(type.is_integer() ? spv::CapabilityInt64 : spv::CapabilityFloat64);
   if (type.is_integer())
     return module_.intern(spv::OpTypeInt, 0, {type.width(), word(type.is(Kind::sint))}).id;
   if (type.is(Kind::float_))
     return module_.intern(spv::OpTypeFloat, 0, {type.width()}).id;
-  module_.need(type.is(Kind::bfloat) ? spv::CapabilityBFloat16TypeKHR : spv::CapabilityFloat8EXT);
+  requirements_.require(type.is(Kind::bfloat) ? spv::CapabilityBFloat16TypeKHR
+                                              : spv::CapabilityFloat8EXT);
   const spv::FPEncoding encoding = type.is(Kind::bfloat) ? spv::FPEncodingBFloat16KHR
                                    : type.is(Kind::e4m3) ? spv::FPEncodingFloat8E4M3EXT
                                                          : spv::FPEncodingFloat8E5M2EXT;
@@ -197,22 +255,22 @@ Id Types::scalar_type(Type type) {
 
 Id Types::image_type(const ImageType &image) {
   const spv::Dim dim = to_spirv(dims, image.dim).value_or(spv::Dim2D);
-  module_.need(Group::dim, dim);
-  module_.need(Group::image_format, word(image.format));
-  const auto need_if = [&](bool wanted, spv::Capability capability) {
+  requirements_.require(Group::dim, dim);
+  requirements_.require(Group::image_format, word(image.format));
+  const auto require_if = [&](bool wanted, spv::Capability capability) {
     if (wanted)
-      module_.need(capability);
+      requirements_.require(capability);
   };
   const bool stores = image.storage && image.dim != Dim::subpass && image.dim != Dim::tile_image;
-  need_if(stores && image.dim == Dim::_1d, spv::CapabilityImage1D);
-  need_if(stores && image.dim == Dim::buffer, spv::CapabilityImageBuffer);
-  need_if(stores && image.dim == Dim::rect, spv::CapabilityImageRect);
-  need_if(image.dim == Dim::cube && image.arrayed,
-          stores ? spv::CapabilityImageCubeArray : spv::CapabilitySampledCubeArray);
-  need_if(stores && image.multisampled, spv::CapabilityStorageImageMultisample);
-  need_if(stores && image.multisampled && image.arrayed, spv::CapabilityImageMSArray);
-  need_if(image.texel.width() == 64, spv::CapabilityInt64ImageEXT);
-  need_if(image.texel == types::f16, spv::CapabilityFloat16ImageAMD);
+  require_if(stores && image.dim == Dim::_1d, spv::CapabilityImage1D);
+  require_if(stores && image.dim == Dim::buffer, spv::CapabilityImageBuffer);
+  require_if(stores && image.dim == Dim::rect, spv::CapabilityImageRect);
+  require_if(image.dim == Dim::cube && image.arrayed,
+             stores ? spv::CapabilityImageCubeArray : spv::CapabilitySampledCubeArray);
+  require_if(stores && image.multisampled, spv::CapabilityStorageImageMultisample);
+  require_if(stores && image.multisampled && image.arrayed, spv::CapabilityImageMSArray);
+  require_if(image.texel.width() == 64, spv::CapabilityInt64ImageEXT);
+  require_if(image.texel == types::f16, spv::CapabilityFloat16ImageAMD);
   return module_
       .intern(spv::OpTypeImage, 0,
               {type(image.texel), word(dim), image.depth, word(image.arrayed),
@@ -263,7 +321,7 @@ Id Types::struct_type(Type structure, Layout layout) {
       module_.add(Section::decorations, spv::OpMemberDecorateIdEXT,
                   {id, i, spv::DecorationOffsetIdEXT, offsets[i]});
     }
-    decorate(id, i, decorations);
+    decorator_.decorate(id, i, decorations);
     if (decorations.has(Decoration::matrix_stride) && !decorations.has(Qualifier::row_major))
       module_.decorate_member(id, i, spv::DecorationColMajor);
   }
@@ -271,11 +329,11 @@ Id Types::struct_type(Type structure, Layout layout) {
 }
 
 Id Types::cooperative_matrix_type(const TypeInfo &info) {
-  compute_with(info.element);
+  require_arithmetic(info.element);
   if (info.element.is(Kind::bfloat))
-    module_.need(spv::CapabilityBFloat16CooperativeMatrixKHR);
+    requirements_.require(spv::CapabilityBFloat16CooperativeMatrixKHR);
   else if (info.element.is_float() && info.element.width() == 8)
-    module_.need(spv::CapabilityFloat8CooperativeMatrixEXT);
+    requirements_.require(spv::CapabilityFloat8CooperativeMatrixEXT);
   const spv::Scope scope = to_spirv(scopes, info.scope).value_or(spv::ScopeSubgroup);
   return module_
       .intern(
@@ -290,14 +348,14 @@ Id Types::opaque_type(Type type) {
     return image_type(type.image());
   case Kind::sampled_image:
     // SPIR-V 1.6 has no combined form of a buffer, and none is needed to fetch from one.
-    if (type.image().dim == Dim::buffer && module_.version() >= version_1(6))
+    if (type.image().dim == Dim::buffer && requirements_.version() >= version_1(6))
       return image_type(type.image());
     return module_.intern(spv::OpTypeSampledImage, 0, {image_type(type.image())}).id;
   case Kind::sampler:
     return module_.intern(spv::OpTypeSampler, 0, {}).id;
   case Kind::acceleration_structure:
     if (shader_.stage() < Stage::raygen)
-      module_.need(spv::CapabilityRayQueryKHR);
+      requirements_.require(spv::CapabilityRayQueryKHR);
     return module_.intern(spv::OpTypeAccelerationStructureKHR, 0, {}).id;
   case Kind::ray_query:
     return module_.intern(spv::OpTypeRayQueryKHR, 0, {}).id;
@@ -323,7 +381,7 @@ Id Types::type(Type type, Layout layout) {
     return scalar_type(type);
   if (type.is_vector()) {
     if (type.components() > 4)
-      module_.need(spv::CapabilityLongVectorEXT);
+      requirements_.require(spv::CapabilityLongVectorEXT);
     const Id component = scalar_type(type.component());
     return type.components() > 4
                ? module_.intern(spv::OpTypeVectorIdEXT, 0, {component, u32(type.components())}).id
@@ -333,14 +391,14 @@ Id Types::type(Type type, Layout layout) {
     return module_.intern(spv::OpTypeMatrix, 0, {this->type(type.column()), type.columns()}).id;
   if (!type.is_in_table())
     return opaque_type(type);
-  const Form form = form_of(type, layout);
-  if (id_of(form) == 0)
-    declare(form);
-  return id_of(form);
+  const Variant variant = variant_of(type, layout);
+  if (id_of(variant) == 0)
+    declare(variant);
+  return id_of(variant);
 }
 
-// A layout that would change nothing is not told apart from the first.
-Types::Form Types::form_of(Type type, Layout layout) const {
+// A layout that would change nothing about the type counts as Layout::kept.
+Types::Variant Types::variant_of(Type type, Layout layout) const {
   const Type inner = shader_.without_arrays(type);
   const bool is_block = inner.is(Kind::struct_) && shader_.info(inner).block;
   const bool differs =
@@ -348,22 +406,22 @@ Types::Form Types::form_of(Type type, Layout layout) const {
   return {type, differs ? layout : Layout::kept};
 }
 
-// The parts go first, from a stack, so that deep types need no deep calls.
-void Types::declare(Form wanted) {
-  Vec<Form> pending(shader_.context(), 1, wanted);
-  const auto ask_for = [&](Type part, Layout layout) {
-    if ((part.is(Kind::array) || part.is(Kind::struct_)) && id_of(form_of(part, layout)) == 0)
-      pending.push_back(form_of(part, layout));
+// Declares the elements and members first. An explicit stack avoids recursion on deep types.
+void Types::declare(Variant wanted) {
+  Vec<Variant> pending(shader_.context(), 1, wanted);
+  const auto push_if_undeclared = [&](Type part, Layout layout) {
+    if ((part.is(Kind::array) || part.is(Kind::struct_)) && id_of(variant_of(part, layout)) == 0)
+      pending.push_back(variant_of(part, layout));
   };
   while (!pending.empty()) {
     const uint32_t count = pending.size();
     const auto [type, layout] = pending.back();
     Id &id = id_of(pending.back());
     if (id == 0 && type.is(Kind::array))
-      ask_for(shader_.info(type).element, layout);
+      push_if_undeclared(shader_.info(type).element, layout);
     if (id == 0 && type.is(Kind::struct_)) {
       for (const Member &member : shader_.members(type))
-        ask_for(member.type, layout == Layout::stripped ? layout : Layout::kept);
+        push_if_undeclared(member.type, layout == Layout::stripped ? layout : Layout::kept);
     }
     if (pending.size() > count)
       continue;
@@ -385,59 +443,6 @@ Id Types::scalar(Type type, uint64_t bits) {
   if (type == types::address)
     return module_.intern(spv::OpConstantComposite, type_id, {u32(words[0]), u32(words[1])}).id;
   return module_.intern(spv::OpConstant, type_id, {words, words + (type.width() == 64 ? 2 : 1)}).id;
-}
-
-Id Types::constant(Value v, Layout layout) {
-  ValueMap<Id> &known = constants_[layout == Layout::stripped ? 1 : 0];
-  if (known[v] != 0)
-    return known[v];
-  const Op op = shader_.op(v);
-  const Type own = shader_.type(v);
-  compute_with(own);
-  if (op == Op::constant)
-    return known[v] = scalar(own, shader_.attrs(v).bits);
-  Vec<Id> parts(shader_.context());
-  for (const Value part : shader_.operands(v))
-    parts.push_back(constant(part, layout));
-  const spv::Op opcode = op == Op::composite ? spv::OpConstantComposite
-                         : op == Op::null    ? spv::OpConstantNull
-                                             : spv::OpUndef;
-  return known[v] = module_.intern(opcode, type(own, layout), parts).id;
-}
-
-void Types::need_builtin(BuiltIn builtin) {
-  // These are in every gl_PerVertex, and need their capabilities only if they are used.
-  if (builtin == BuiltIn::clip_distance || builtin == BuiltIn::cull_distance)
-    return;
-  const bool is_routing = builtin == BuiltIn::layer || builtin == BuiltIn::viewport_index;
-  if (is_routing && (shader_.stage() == Stage::vertex || shader_.stage() == Stage::tess_eval)) {
-    module_.need(module_.version() < version_1(5) ? spv::CapabilityShaderViewportIndexLayerEXT
-                 : builtin == BuiltIn::layer      ? spv::CapabilityShaderLayer
-                                                  : spv::CapabilityShaderViewportIndex);
-  }
-  module_.need(Group::builtin, to_spirv(builtins, builtin).value_or(spv::BuiltInPosition));
-}
-
-void Types::decorate(Id id, std::optional<uint32_t> member, const Decorations &given) {
-  const auto add = [&](spv::Decoration decoration, WordList operands) {
-    if (member)
-      module_.decorate_member(id, *member, decoration, operands);
-    else
-      module_.decorate(id, decoration, operands);
-  };
-  if (const std::optional<BuiltIn> builtin = given.builtin()) {
-    need_builtin(*builtin);
-    add(spv::DecorationBuiltIn,
-        {word(to_spirv(builtins, *builtin).value_or(spv::BuiltInPosition))});
-  }
-  for (const auto &[theirs, ours] : decorations) {
-    if (ours != Decoration::builtin && given.has(ours))
-      add(theirs, {given.get(ours)});
-  }
-  for (const auto &[theirs, ours] : qualifiers) {
-    if (given.has(ours))
-      add(theirs, {});
-  }
 }
 
 } // namespace weft::spirv::write

@@ -1,5 +1,12 @@
 // Declares memory Coherent or Volatile where an access is, and SPIR-V has no operand to say so.
-#include "spirv/write/writer.h"
+//
+// One walk traces each access to its variable, and collects the flags that neither the variable nor
+// a member on the way declares. If the variable is unknown, every variable of that storage gets
+// them.
+//
+//   var %b: storage $B                     var %b: storage $B coherent
+//   %x: u32 = load %p access=coherent  ->  %x: u32 = load %p access=coherent
+#include "spirv/write/prepare/prepare.h"
 
 #include <weft/pointers.h>
 
@@ -22,7 +29,7 @@ void declare_coherence(Shader &shader) {
   if (shader.has(Mode::vulkan_memory_model))
     return;
   struct Path {
-    Value variable; // none where it is out of sight
+    Value variable; // none if the pointer cannot be traced to one
     Set<Access> declared;
   };
   ValueMap<Path> paths(shader);
@@ -42,16 +49,19 @@ void declare_coherence(Shader &shader) {
     }
     Set<Access> missing = (shader.get(v, attr::access) & ordering_access).without(path.declared);
     if (!is_image && shader.op(v) != Op::atomic)
-      missing = missing.without(Access::volatile_); // a memory operand says that
-    // Physical memory has no variable to decorate, and a volatile access is the next stronger.
+      missing = missing.without(Access::volatile_); // a load or a store has a memory operand for it
+    // Physical memory has no variable to decorate, and a volatile access is the closest stronger
+    // one.
     if (storage == Storage::physical && missing.has(Access::coherent))
       shader.set(v, attr::access, shader.get(v, attr::access) | Access::volatile_);
-    (path.variable ? wanted[path.variable] : wanted_of_all[word(storage)]) |= missing;
+    (path.variable ? wanted[path.variable] : wanted_of_all[static_cast<size_t>(storage)]) |=
+        missing;
   }
   for (const Variable &variable : shader.variables()) {
     if (can_be_coherent(shader, variable))
-      shader.variable(variable.value).decorations.qualifiers |= qualifiers_of(
-          wanted[variable.value] | wanted_of_all[word(shader.type(variable.value).storage())]);
+      shader.variable(variable.value).decorations.qualifiers |=
+          qualifiers_of(wanted[variable.value] |
+                        wanted_of_all[static_cast<size_t>(shader.type(variable.value).storage())]);
   }
 }
 

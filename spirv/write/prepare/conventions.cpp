@@ -1,15 +1,19 @@
-// Models the hardware conventions of docs/conventions.md with ordinary instructions, so that what
-// is left is Vulkan's own operation on the application's own descriptor.
+// Models the hardware conventions of docs/conventions.md with ordinary instructions.
 //
-//   %words = tex packing=16          %texel = tex
-//                                    %words = (pack_half2x16 %texel.xy, pack_half2x16 %texel.zw)
-#include "ir/internals.h"
-#include "spirv/write/writer.h"
+// Each texture or image instruction is rebuilt as Vulkan's own operation on the application's own
+// descriptor. Code before it converts the operands from the hardware's form, and code after it
+// converts the result to that form.
+//
+//   %words: u32x2 = tex ... packing=16    ->    %texel: f32x4 = tex ...
+//                                               %low: u32 = pack_half2x16 %texel.xy
+//                                               %high: u32 = pack_half2x16 %texel.zw
+//                                               %words: u32x2 = construct %low, %high
+#include "spirv/write/prepare/prepare.h"
 
+#include "spirv/write/prepare/texels.h"
 #include "support/fail.h"
 
-#include <weft/formats.h>
-#include <weft/numbers.h>
+#include <weft/texture.h>
 
 namespace weft::spirv::write {
 
@@ -17,15 +21,6 @@ namespace {
 
 constexpr Source four_offsets[] = {Source::offset0, Source::offset1, Source::offset2,
                                    Source::offset3};
-
-// Up to four scalars.
-struct Channels {
-  Value items[4] = {};
-  uint32_t count = 0;
-
-  void add(Value v) { items[count++] = v; }
-  ValueList list() const { return std::span<const Value>(items, count); }
-};
 
 // A texture or image instruction's result, and its residency code if that is used.
 struct Sampled {
@@ -37,16 +32,9 @@ Type channel_type(Texel texel) {
   return texel == Texel::float_ ? types::f32 : texel == Texel::sint ? types::i32 : types::u32;
 }
 
-// The float formats of 10 and 11 bits are halves without the sign and the lowest bits.
-uint32_t bits_dropped_from_half(uint32_t width) { return width == 16 ? 0 : 15 - width; }
-
-double normalized_scale(Encoding encoding, uint32_t width) {
-  return static_cast<double>(width_mask(encoding == Encoding::snorm ? width - 1 : width));
-}
-
-class Modeller {
+class ConventionModel {
 public:
-  explicit Modeller(Shader &shader) : shader_(shader), b_(shader) {}
+  explicit ConventionModel(Shader &shader) : shader_(shader), b_(shader) {}
 
   void run() {
     Value next;
@@ -71,8 +59,8 @@ public:
   }
 
 private:
-  // The coordinate of a fetch from an input attachment has gone, and with it the need for the layer
-  // or the view. To declare either would take a feature that the application may not have enabled.
+  // A fetch from an input attachment no longer uses its coordinate, so the layer or the view index
+  // may be unused. Declaring either would need a feature that the application may not have enabled.
   void remove_unused_layer() {
     const auto is_layer = [&](Value v) {
       if (shader_.op(v) != Op::variable || shader_.type(v).storage() != Storage::input)
@@ -96,16 +84,16 @@ private:
   }
 
   void check_descriptors(Value v, bool is_texture) const {
-    const char *fault = nullptr;
+    const char *cause = nullptr;
     const Set<Source> sources = is_texture ? shader_.get(v, attr::sources) : Set<Source>();
     if (is_texture ? !sources.has(Source::texture_deref) ||
                          sources.has_any({Source::sampler_index, Source::sampler_handle})
                    : image_form(shader_.op(v)) != ImageForm::deref)
-      fault = "SPIR-V cannot name a descriptor by a driver's index or handle";
+      cause = "SPIR-V cannot name a descriptor by a driver's index or handle";
     else if (sources.has(Source::plane))
-      fault = "SPIR-V cannot sample one plane of an image";
-    if (fault != nullptr)
-      throw Error{ErrorKind::unsupported, fault, std::string(shader_.info(shader_.op(v)).name)};
+      cause = "SPIR-V cannot sample one plane of an image";
+    if (cause != nullptr)
+      throw Error{ErrorKind::unsupported, cause, std::string(shader_.info(shader_.op(v)).name)};
   }
 
   ImageType descriptor(Value pointer) const {
@@ -114,20 +102,6 @@ private:
 
   Sampled with_code(Value texel) {
     return {texel, code_type_ ? b_.emit(Op::residency, code_type_, {texel}) : Value{}};
-  }
-
-  Channels split(Value vector) {
-    Channels channels;
-    for (uint32_t i = 0; i < shader_.type(vector).components(); ++i)
-      channels.add(b_.extract(vector, i));
-    return channels;
-  }
-
-  Value with_number(Op op, Value v, int64_t number) {
-    return b_.alu(op, {v, b_.integer(shader_.type(v), number)});
-  }
-  Value with_real(Op op, Value v, double number) {
-    return b_.alu(op, {v, b_.real(shader_.type(v), number)});
   }
 
   Value without_y(Value vector) {
@@ -139,19 +113,19 @@ private:
   Value retyped_size(Value size, Retyped retyped) {
     if (retyped != Retyped::_1d && retyped != Retyped::cube)
       return size;
-    const Channels own = split(size);
+    const Scalars own = split(b_, size);
     const Type scalar = shader_.type(own.items[0]);
     if (retyped == Retyped::cube)
       return b_.vector(
           {own.items[0], own.items[1],
-           own.count == 3 ? with_number(Op::imul, own.items[2], 6) : b_.integer(scalar, 6)});
-    Channels result{{own.items[0], b_.integer(scalar, 1)}, 2};
+           own.count == 3 ? with_number(b_, Op::imul, own.items[2], 6) : b_.integer(scalar, 6)});
+    Scalars result{{own.items[0], b_.integer(scalar, 1)}, 2};
     if (own.count == 2)
       result.add(own.items[1]);
     return b_.vector(result.list());
   }
 
-  // A mark that does not fit the descriptor would leave operands of the wrong size.
+  // A `retyped` attribute that does not fit the descriptor would leave operands of the wrong size.
   static void check_retyped(Attrs attrs, const ImageType &image) {
     const Retyped retyped = attrs.get(attr::retyped);
     constexpr Dim dims[] = {Dim::_2d, Dim::_1d,     Dim::rect,   Dim::cube,
@@ -161,7 +135,8 @@ private:
                             : retyped >= Retyped::subpass ? true
                                                           : arrayed == image.arrayed;
     if (retyped != Retyped::none &&
-        (attrs.get(attr::dim) != Dim::_2d || image.dim != dims[word(retyped)] || !layers_fit))
+        (attrs.get(attr::dim) != Dim::_2d || image.dim != dims[static_cast<size_t>(retyped)] ||
+         !layers_fit))
       unsupported("the descriptor is not what retyped=", name_of(retyped), " says");
   }
 
@@ -179,18 +154,18 @@ private:
     }
   }
 
-  // Each texel of a multisampled image is two by two of the 2D one. Returns the sample.
+  // Each texel of the multisampled image is 2x2 texels of the 2D one. Returns the sample index.
   Value undo_multisampled(Value &coordinate) {
-    Channels at = split(coordinate);
-    const Value column = with_number(Op::iand, at.items[0], 1);
-    const Value row = with_number(Op::shl, with_number(Op::iand, at.items[1], 1), 1);
-    at.items[0] = with_number(Op::sshr, at.items[0], 1);
-    at.items[1] = with_number(Op::sshr, at.items[1], 1);
+    Scalars at = split(b_, coordinate);
+    const Value column = with_number(b_, Op::iand, at.items[0], 1);
+    const Value row = with_number(b_, Op::shl, with_number(b_, Op::iand, at.items[1], 1), 1);
+    at.items[0] = with_number(b_, Op::sshr, at.items[0], 1);
+    at.items[1] = with_number(b_, Op::sshr, at.items[1], 1);
     coordinate = b_.vector(at.list());
     return b_.alu(Op::ior, {column, row});
   }
 
-  // Gives the descriptor's own coordinate, and its sample if that was part of the old one.
+  // Converts `coordinate` to the descriptor's own. Returns the sample index if it encoded one.
   Value undo_coordinate(Value &coordinate, Retyped retyped) {
     Value sample;
     if (retyped == Retyped::_1d)
@@ -222,7 +197,7 @@ private:
     texture.set(Source::coord, coordinate);
   }
 
-  // SPIR-V projects neither a sparse sample, nor an array, nor a cube.
+  // SPIR-V has no projective form for a sparse sample, an array or a cube, so these divide.
   void project(Texture &texture) {
     const Value projector = texture.find(Source::projector);
     const ImageType image = descriptor(texture.find(Source::texture_deref));
@@ -234,7 +209,7 @@ private:
     const auto divided = [&](Value v) {
       return b_.alu(Op::fdiv, {v, b_.convert(projector, shader_.type(v))});
     };
-    Channels at = split(coordinate);
+    Scalars at = split(b_, coordinate);
     for (uint32_t i = 0; i < axis_count(image.dim) && i < at.count; ++i)
       at.items[i] = divided(at.items[i]);
     texture.set(Source::coord, b_.vector(at.list()));
@@ -243,7 +218,9 @@ private:
     texture.remove(Source::projector);
   }
 
-  // SPIR-V gives a rectangle no level and no bias, though either still picks its filter.
+  // SPIR-V allows no level or bias on a rectangle. Either still chooses between the minification
+  // and
+  // magnification filters, so it is written as gradients.
   void level_as_gradients(Texture &texture) {
     const bool is_biased = texture.op == Op::txb;
     Value at = texture.find(Source::coord);
@@ -262,7 +239,7 @@ private:
 
   // SPIR-V takes four offsets only as constants. Otherwise each gather gives its texel (i0, j0).
   Sampled gather(Texture texture) {
-    Channels offsets;
+    Scalars offsets;
     bool constant = true;
     for (const Source source : four_offsets)
       constant &= !texture.has(source) || shader_.is_constant(texture.find(source));
@@ -270,7 +247,7 @@ private:
       return with_code(texture.emit(b_));
     for (const Source source : four_offsets)
       offsets.add(texture.remove(source));
-    Channels texels;
+    Scalars texels;
     Value code;
     for (const Value offset : offsets.list()) {
       texture.set(Source::offset, offset);
@@ -297,8 +274,8 @@ private:
     }
     // OpImageRead has no offset.
     if (image.storage && texture.has(Source::offset)) {
-      const Channels offset = split(texture.remove(Source::offset));
-      Channels at = split(texture.find(Source::coord));
+      const Scalars offset = split(b_, texture.remove(Source::offset));
+      Scalars at = split(b_, texture.find(Source::coord));
       for (uint32_t i = 0; i < offset.count; ++i)
         at.items[i] =
             b_.alu(Op::iadd, {at.items[i], b_.convert(offset.items[i], shader_.type(at.items[i]))});
@@ -312,101 +289,14 @@ private:
     if (compares)
       texture.type = texture.type.component();
     Sampled result = texture.op == Op::tg4 ? gather(texture) : with_code(texture.emit(b_));
-    if (compares && !attrs.get(attr::dref)) { // as any depth becomes four components
+    if (compares && !attrs.get(attr::dref)) { // a depth expands to (d, 0, 0, 1)
       const Value zero = shader_.zero(texture.type);
       result.texel = b_.vector({result.texel, zero, zero, b_.real(texture.type, 1)});
     }
     if (attrs.get(attr::broadcom_order))
       result.texel = b_.swizzle(result.texel, {3, 2, 0, 1});
-    result.texel = pack(result.texel, packing);
+    result.texel = pack(b_, result.texel, packing);
     return result;
-  }
-
-  Value pack(Value texel, Packing packing) {
-    if (packing == Packing::none)
-      return texel;
-    if (packing == Packing::depth24)
-      return with_number(Op::shl, encode(b_.extract(texel, 0), Encoding::unorm, 24), 8);
-    if (packing == Packing::_8 && shader_.type(texel).components() == 4)
-      return b_.emit(Op::pack_unorm4x8, types::u32, {texel});
-    Channels channels = split(texel);
-    const Value zero = shader_.zero(shader_.type(channels.items[0]));
-    while (channels.count % (packing == Packing::_8 ? 4 : 2) != 0)
-      channels.add(zero);
-    if (packing == Packing::_8)
-      return b_.emit(Op::pack_unorm4x8, types::u32, {b_.vector(channels.list())});
-    Channels words;
-    for (uint32_t i = 0; i < channels.count; i += 2) {
-      const Value low = channels.items[i];
-      const Value high = channels.items[i + 1];
-      words.add(shader_.type(low).is_float()
-                    ? b_.emit(Op::pack_half2x16, types::u32, {b_.vector({low, high})})
-                    : insert_bits(b_.bitcast(low, types::u32), high, 16, 16));
-    }
-    return b_.vector(words.list());
-  }
-
-  Value insert_bits(Value word, Value bits, uint32_t offset, uint32_t width) {
-    return b_.emit(Op::bitfield_insert, types::u32, {word, bits, b_.u32(offset), b_.u32(width)});
-  }
-
-  // A channel of up to 32 bits as it lies in memory. The bits above `width` mean nothing.
-  Value encode(Value channel, Encoding encoding, uint32_t width) {
-    if (encoding >= Encoding::sint || width == 32)
-      return b_.bitcast(channel, types::u32);
-    if (encoding == Encoding::float_) {
-      const Value half = b_.emit(Op::pack_half2x16, types::u32, {b_.vector({channel, b_.f32(0)})});
-      return with_number(Op::ushr, half, bits_dropped_from_half(width));
-    }
-    const Value least = b_.f32(encoding == Encoding::snorm ? -1 : 0);
-    const Value scaled = with_real(Op::fmul, b_.alu(Op::fclamp, {channel, least, b_.f32(1)}),
-                                   normalized_scale(encoding, width));
-    return b_.emit(Op::f2s, types::u32, {b_.alu(Op::fround_even, {scaled})});
-  }
-
-  Value decode(Value word, uint32_t offset, Encoding encoding, uint32_t width) {
-    const bool is_signed = encoding == Encoding::sint || encoding == Encoding::snorm;
-    const Type integer = is_signed ? types::i32 : types::u32;
-    if (width == 32)
-      return b_.bitcast(word, encoding == Encoding::float_ ? types::f32 : integer);
-    const Value bits = b_.emit(is_signed ? Op::bitfield_sextract : Op::bitfield_uextract, integer,
-                               {word, b_.u32(offset), b_.u32(width)});
-    if (encoding >= Encoding::sint)
-      return bits;
-    if (encoding == Encoding::float_) {
-      const Value half = with_number(Op::shl, bits, bits_dropped_from_half(width));
-      return b_.extract(b_.emit(Op::unpack_half2x16, types::f32.vector(2), {half}), 0);
-    }
-    // The store clamps, so the most negative number needs no care.
-    return with_real(Op::fdiv, b_.convert(bits, types::f32), normalized_scale(encoding, width));
-  }
-
-  Value encode_texel(Value texel, const FormatInfo &format) {
-    if (format.bits[0] == 64)
-      return b_.bitcast(b_.extract(texel, 0), types::u32.vector(2));
-    Channels words;
-    uint32_t offset = 0;
-    for (uint32_t i = 0; i < format.channels(); offset += format.bits[i++]) {
-      if (offset % 32 == 0)
-        words.add(b_.u32(0));
-      const Value bits = encode(b_.extract(texel, i), format.encoding, format.bits[i]);
-      Value &word = words.items[offset / 32];
-      word = format.bits[i] == 32 ? bits : insert_bits(word, bits, offset % 32, format.bits[i]);
-    }
-    return b_.vector(words.list());
-  }
-
-  Value decode_texel(Value words, const FormatInfo &format, Type scalar) {
-    Channels channels;
-    uint32_t offset = 0;
-    for (uint32_t i = 0; i < format.channels(); offset += format.bits[i++]) {
-      channels.add(format.bits[i] == 64 ? b_.bitcast(words, scalar)
-                                        : decode(b_.extract(words, offset / 32), offset % 32,
-                                                 format.encoding, format.bits[i]));
-    }
-    while (channels.count < 4)
-      channels.add(shader_.zero(shader_.type(channels.items[0])));
-    return b_.vector(channels.list());
   }
 
   Sampled model_image(Value v) {
@@ -437,26 +327,26 @@ private:
     if (raw && format.is_integer() == scalar.is_float())
       unsupported("the format and the texel disagree on being floats");
     if (raw && action == ImageAction::store)
-      operands[4] = decode_texel(operands[4], format, scalar);
+      operands[4] = decode_texel(b_, operands[4], format, scalar);
     if (action == ImageAction::load && (raw || packing != Packing::none))
       type = scalar.vector(4);
     Sampled result = with_code(b_.emit(op, type, operands, attrs));
     if (action == ImageAction::load)
-      result.texel = raw ? encode_texel(result.texel, format) : pack(result.texel, packing);
+      result.texel = raw ? encode_texel(b_, result.texel, format) : pack(b_, result.texel, packing);
     return result;
   }
 
   Shader &shader_;
   Builder b_;
   bool dropped_coordinates_ = false;
-  Type code_type_; // of the instruction in hand; void if nothing uses its residency
+  Type code_type_; // of the current instruction's residency code; void if it is unused
 };
 
 } // namespace
 
 void model_conventions(Shader &shader) {
   if (shader.may_have(Trait::texture) || shader.may_have(Trait::image))
-    Modeller(shader).run();
+    ConventionModel(shader).run();
 }
 
 } // namespace weft::spirv::write

@@ -1,0 +1,16 @@
+// The passes that rewrite the writer's copy of the shader into IR that SPIR-V can express.
+#pragma once
+
+#include <weft/shader.h>
+
+namespace weft::spirv::write {
+
+// Replaces the hardware conventions of docs/conventions.md with code that models them, and expands
+// the few texture instructions that SPIR-V has no form for.
+void model_conventions(Shader &shader);
+
+// Without the Vulkan memory model, SPIR-V says that an access is coherent, or that an image access
+// or an atomic is volatile, only by a decoration on the memory. This adds those that are missing.
+void declare_coherence(Shader &shader);
+
+} // namespace weft::spirv::write
