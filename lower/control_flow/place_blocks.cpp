@@ -29,8 +29,8 @@ namespace {
 struct JumpUses {
   bool has_early_exit; // or an early fallthrough
   bool has_early_continue;
-  bool has_illegal_continuing; // its continuing region holds a loop, or is left other than at its
-                               // end
+  // Of a loop: its continuing region holds a loop, or is left other than at its end.
+  bool has_illegal_continuing;
 };
 
 // The walk that finds them.
