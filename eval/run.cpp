@@ -1,5 +1,5 @@
 // Runs a shader on inputs that the caller gives.
-#include "eval/interpreter/world.h"
+#include "eval/interpreter/recording.h"
 #include "eval/sampler/format.h"
 #include "support/fail.h"
 
@@ -15,9 +15,9 @@ const typename Map::mapped_type *find(const Map &map, const typename Map::key_ty
   return found == map.end() ? nullptr : &found->second;
 }
 
-class GivenWorld final : public World {
+class GivenEnvironment final : public Environment {
 public:
-  explicit GivenWorld(const Inputs &inputs) : inputs_(inputs) {
+  explicit GivenEnvironment(const Inputs &inputs) : inputs_(inputs) {
     size = inputs.size;
     subgroup_size = inputs.subgroup_size;
     for (const auto &[binding, descriptor] : inputs.descriptors) {
@@ -26,27 +26,30 @@ public:
     }
   }
 
-  std::optional<Scalar> given_input(const Place &place, const IoSlot &port, Type) override {
+  std::optional<Scalar> given_input(const LanePosition &position, const IoSlot &slot,
+                                    Type) override {
     const Scalar *scalar = nullptr;
-    if (place.invocation < inputs_.invocations.size())
-      scalar = find(inputs_.invocations[place.invocation], port);
+    if (position.invocation < inputs_.invocations.size())
+      scalar = find(inputs_.invocations[position.invocation], slot);
     if (scalar == nullptr)
-      scalar = find(inputs_.common, port);
+      scalar = find(inputs_.common, slot);
     if (scalar != nullptr)
       return *scalar;
-    return inputs_.varying ? inputs_.varying(port, place.x, place.y) : std::nullopt;
+    return inputs_.varying ? inputs_.varying(slot, position.x, position.y) : std::nullopt;
   }
 
-  // The first instance of a draw, in the first view, facing the front at depth 0 with a w of 1.
-  std::optional<Scalar> spare_input(const Place &, const IoSlot &port, Type scalar) override {
+  // The defaults are those of the first instance of a draw, in the first view. A fragment faces the
+  // front, at depth 0 with a w of 1.
+  std::optional<Scalar> default_input(const LanePosition &, const IoSlot &slot,
+                                      Type scalar) override {
     using enum BuiltIn;
     for (const BuiltIn zero : {instance_index, base_vertex, base_instance, draw_index, primitive_id,
                                layer, viewport_index, view_index, device_index}) {
-      if (port.builtin == zero)
+      if (slot.builtin == zero)
         return Scalar{scalar};
     }
-    if (port.builtin == front_facing || port.builtin == frag_coord)
-      return Scalar::of(scalar, port.component == 2 ? 0 : 1);
+    if (slot.builtin == front_facing || slot.builtin == frag_coord)
+      return Scalar::of(scalar, slot.component == 2 ? 0 : 1);
     return std::nullopt;
   }
 
@@ -105,21 +108,21 @@ private:
 
 Invocation invocation_of(const InvocationRecord &record) {
   Invocation invocation{.discarded = record.discarded_by != Value{}, .stopped = record.stopped};
-  for (const auto &[port, written] : record.outputs)
-    invocation.outputs.emplace_hint(invocation.outputs.end(), port,
-                                    written.cell.scalar(written.type));
+  for (const auto &[slot, written] : record.outputs)
+    invocation.outputs.emplace_hint(invocation.outputs.end(), slot,
+                                    written.value.scalar(written.type));
   for (const EventRecord &recorded : record.events) {
     Event &event = invocation.events.emplace_back(Event{recorded.op, recorded.text});
-    for (const Written &value : recorded.values)
-      event.values.push_back(value.cell.scalar(value.type));
+    for (const Written &written : recorded.values)
+      event.values.push_back(written.value.scalar(written.type));
   }
   return invocation;
 }
 
-void add_memory(const GivenWorld &world, const Region &region, const Bytes &written,
+void add_memory(const GivenEnvironment &environment, const Region &region, const Bytes &written,
                 Outputs &outputs) {
   for (const uint64_t offset : written.written_offsets()) {
-    const auto [before, start] = world.block_at(region, offset);
+    const auto [before, start] = environment.block_at(region, offset);
     std::vector<uint8_t> *after = nullptr;
     if (region.storage == Storage::physical) {
       after = &outputs.memory.try_emplace(start, *before).first->second;
@@ -154,13 +157,13 @@ void add_image(const Binding &binding, WrittenImage written, Outputs &outputs) {
 
 Result<Outputs> run(const Shader &shader, const Inputs &inputs, const RunOptions &options) {
   return attempt([&] {
-    GivenWorld world(inputs);
-    Recording recording = record(shader, world, options);
+    GivenEnvironment environment(inputs);
+    Recording recording = record(shader, environment, options);
     Outputs outputs{.reports = std::move(recording.reports)};
     for (InvocationRecord &record : recording.invocations)
       outputs.invocations.push_back(invocation_of(std::exchange(record, {})));
     for (const auto &[region, written] : recording.memory)
-      add_memory(world, region, written, outputs);
+      add_memory(environment, region, written, outputs);
     for (auto &[binding, written] : recording.images) {
       if (!written.texels.empty())
         add_image(binding, std::move(written), outputs);

@@ -1,8 +1,8 @@
-// ALU instructions. weft/alu.h gives their bits; this file moves aggregates and carries errors
-// along.
+// ALU instructions. weft/alu.h computes their bits. This file moves aggregates and propagates error
+// bounds.
 #include "eval/interpreter/machine.h"
 
-#include "eval/interpreter/errors.h"
+#include "eval/interpreter/error_bounds.h"
 
 #include <weft/alu.h>
 #include <weft/numbers.h>
@@ -16,58 +16,60 @@ namespace {
 
 constexpr size_t most_arguments = 4;
 
-// One ALU op on scalars and vectors, whose operands can be nudged to see how the result moves.
+// One ALU op on scalars and vectors, whose operands can be perturbed to see how the result moves.
 class Calculation {
 public:
   Calculation(Machine &m, Op op, Type type, Attrs attrs, std::span<const Argument> arguments)
       : op_(op), type_(type), attrs_(attrs), arguments_(arguments) {
     size_t total = type.components();
     for (const Argument &argument : arguments)
-      total += argument.cells.size();
-    if (m.spare_words.size() < total)
-      m.spare_words.resize(total);
-    result_ = m.spare_words.data();
+      total += argument.values.size();
+    if (m.temporary_words.size() < total)
+      m.temporary_words.resize(total);
+    result_ = m.temporary_words.data();
     uint64_t *next = result_ + type.components();
     for (size_t i = 0; i < arguments.size(); ++i) {
       words_[i] = next;
       operands_[i] = {arguments[i].type, next};
-      for (const Cell &cell : arguments[i].cells) {
-        *next++ = cell.bits;
-        worst_ = std::max(worst_, cell.error);
+      for (const BoundedValue &value : arguments[i].values) {
+        *next++ = value.bits;
+        worst_ = std::max(worst_, value.error);
       }
     }
   }
 
   float worst_operand() const { return worst_; }
 
-  // Gives every component the worst operand's error, unless that is a distance.
-  bool run(std::span<Cell> result) {
+  // Evaluates the op. An unbounded or undefined operand makes every component so. Finite bounds are
+  // left to add_distances().
+  bool run(std::span<BoundedValue> result) {
     const bool defined = evaluate();
-    const float error = worst_ >= uncertain ? worst_ : defined ? 0 : undefined;
+    const float error = worst_ >= unbounded ? worst_ : defined ? 0 : undefined;
     for (size_t i = 0; i < result.size(); ++i)
       result[i] = {result_[i], error};
     return defined;
   }
 
-  // To first order, the sum of what each operand's error does alone. All of them together catch
-  // the product of two errors, and a threshold that only their sum crosses.
-  void add_distances(std::span<Cell> result) {
+  // To first order, the result's error is the sum of the effects of each operand's error alone.
+  // Perturbing all operands at once also catches the product of two errors, and a threshold that
+  // only their sum crosses.
+  void add_distances(std::span<BoundedValue> result) {
     for (size_t i = 0; i < arguments_.size(); ++i) {
-      for (size_t c = 0; c < arguments_[i].cells.size(); ++c) {
-        if (arguments_[i].cells[c].error != 0)
-          add_swing(result, std::plus(), [&](double sign) { nudge(i, c, sign); });
+      for (size_t c = 0; c < arguments_[i].values.size(); ++c) {
+        if (arguments_[i].values[c].error != 0)
+          add_deviation(result, std::plus(), [&](double sign) { perturb(i, c, sign); });
       }
     }
-    add_swing(result, std::ranges::max, [&](double sign) {
+    add_deviation(result, std::ranges::max, [&](double sign) {
       for (size_t i = 0; i < arguments_.size(); ++i) {
-        for (size_t c = 0; c < arguments_[i].cells.size(); ++c)
-          nudge(i, c, i % 2 == 0 ? sign : -sign);
+        for (size_t c = 0; c < arguments_[i].values.size(); ++c)
+          perturb(i, c, i % 2 == 0 ? sign : -sign);
       }
     });
     if (is_float_equality() &&
         std::fabs(number(0) - number(1)) <=
-            double{arguments_[0].cells[0].error} + arguments_[1].cells[0].error)
-      result[0].error = uncertain;
+            double{arguments_[0].values[0].error} + arguments_[1].values[0].error)
+      result[0].error = unbounded;
   }
 
 private:
@@ -79,24 +81,25 @@ private:
            arguments_[0].type.is_float();
   }
   double number(size_t i) const {
-    return float_value(arguments_[i].type, arguments_[i].cells[0].bits);
+    return float_value(arguments_[i].type, arguments_[i].values[0].bits);
   }
-  void nudge(size_t i, size_t c, double sign) {
-    words_[i][c] = nudged(arguments_[i].type, arguments_[i].cells[c], sign);
+  void perturb(size_t i, size_t c, double sign) {
+    words_[i][c] = perturbed(arguments_[i].type, arguments_[i].values[c], sign);
   }
 
-  template <class Combine, class Nudge>
-  void add_swing(std::span<Cell> result, Combine combine, Nudge move) {
-    std::vector<float> swing(result.size());
+  template <class Combine, class Perturb>
+  void add_deviation(std::span<BoundedValue> result, Combine combine, Perturb move) {
+    std::vector<float> deviation(result.size());
     for (const double sign : {-1.0, 1.0}) {
       move(sign);
       const bool defined = evaluate();
       for (size_t i = 0; i < result.size(); ++i)
-        swing[i] = std::max(swing[i], defined ? gap(type_, result[i].bits, result_[i]) : uncertain);
+        deviation[i] = std::max(
+            deviation[i], defined ? error_between(type_, result[i].bits, result_[i]) : unbounded);
     }
     move(0);
     for (size_t i = 0; i < result.size(); ++i)
-      result[i].error = error_of(combine(double{result[i].error}, double{swing[i]}));
+      result[i].error = error_of(combine(double{result[i].error}, double{deviation[i]}));
   }
 
   Op op_;
@@ -159,7 +162,7 @@ bool is_transcendental(Op op) {
   }
 }
 
-// How far another way to work out the op may be off: "Precision and Operation of SPIR-V
+// The error that another implementation of the op may have: "Precision and Operation of SPIR-V
 // Instructions" allows a few units in the last place, of the operands where terms may cancel.
 double imprecision(Op op, Type type, std::span<const Argument> arguments, double result) {
   const bool is_basic =
@@ -169,8 +172,8 @@ double imprecision(Op op, Type type, std::span<const Argument> arguments, double
     double product = 1;
     for (const Argument &argument : arguments) {
       double largest = 1;
-      for (const Cell &cell : argument.cells)
-        largest = std::max(largest, std::fabs(Scalar{argument.type, cell.bits}.number()));
+      for (const BoundedValue &value : argument.values)
+        largest = std::max(largest, std::fabs(Scalar{argument.type, value.bits}.number()));
       product *= largest;
     }
     scale = std::max(scale, 1.0) * product;
@@ -181,70 +184,71 @@ double imprecision(Op op, Type type, std::span<const Argument> arguments, double
                                                         : 16);
 }
 
-// One operand decides these alone, whatever the other is.
+// Whether an operand is exactly the op's absorbing element, as in `x & 0`. The other operand's
+// error then has no effect.
 bool is_absorbed(Op op, Type type, std::span<const Argument> arguments) {
   const bool by_ones = op == Op::bor || op == Op::ior;
   if (!by_ones && op != Op::band && op != Op::iand && op != Op::imul)
     return false;
   return std::ranges::any_of(arguments, [&](const Argument &argument) {
-    return argument.cells[0].error == 0 &&
-           argument.cells[0].bits == (by_ones ? width_mask(type.width()) : 0);
+    return argument.values[0].error == 0 &&
+           argument.values[0].bits == (by_ones ? width_mask(type.width()) : 0);
   });
 }
 
 // `result` is a scalar unless the op mixes components.
 bool compute_with_errors(Machine &m, Op op, Type type, Attrs attrs,
-                         std::span<const Argument> arguments, std::span<Cell> result) {
+                         std::span<const Argument> arguments, std::span<BoundedValue> result) {
   Calculation calculation(m, op, type, attrs, arguments);
   const bool defined = calculation.run(result);
   const float worst = calculation.worst_operand();
   if (is_absorbed(op, type, arguments))
     result[0].error = 0;
-  if (worst >= uncertain || !defined) {
+  if (worst >= unbounded || !defined) {
     if (!defined && worst != undefined)
-      std::ranges::for_each(result, [](Cell &cell) { cell.error = undefined; });
+      std::ranges::for_each(result, [](BoundedValue &value) { value.error = undefined; });
     return defined || worst == undefined;
   }
   if (worst != 0)
     calculation.add_distances(result);
   if (!type.is_float() || is_exact_op(op) || op == Op::bitcast)
     return true;
-  for (Cell &cell : result) {
-    const double number = float_value(type, cell.bits);
-    if (m.leeway.tolerance.arithmetic && arguments[0].type.is_float())
-      widen(cell, imprecision(op, type, arguments, number));
-    if (cell.error != 0)
-      widen(cell, std::fabs(number) * epsilon(type));
+  for (BoundedValue &value : result) {
+    const double number = float_value(type, value.bits);
+    if (m.tolerance.arithmetic && arguments[0].type.is_float())
+      widen(value, imprecision(op, type, arguments, number));
+    if (value.error != 0)
+      widen(value, std::fabs(number) * epsilon(type));
   }
   return true;
 }
 
-void select(Type type, std::span<const Cell> conditions, std::span<const Cell> yes,
-            std::span<const Cell> no, std::span<Cell> result) {
+void select(Type type, std::span<const BoundedValue> conditions, std::span<const BoundedValue> yes,
+            std::span<const BoundedValue> no, std::span<BoundedValue> result) {
   for (size_t i = 0; i < result.size(); ++i) {
-    const Cell condition = conditions[conditions.size() == 1 ? 0 : i];
-    const Cell other = condition.bits != 0 ? no[i] : yes[i];
-    Cell chosen = condition.bits != 0 ? yes[i] : no[i];
+    const BoundedValue condition = conditions[conditions.size() == 1 ? 0 : i];
+    const BoundedValue other = condition.bits != 0 ? no[i] : yes[i];
+    BoundedValue chosen = condition.bits != 0 ? yes[i] : no[i];
     if (!condition.defined() || (condition.error != 0 && !type.is_plain())) {
       chosen.error = std::max(chosen.error, condition.error);
     } else if (condition.error != 0) {
-      widen(chosen, gap(type, chosen.bits, other.bits));
+      widen(chosen, error_between(type, chosen.bits, other.bits));
       widen(chosen, other.error);
     }
     result[i] = chosen;
   }
 }
 
-// Takes or replaces the component at an index that is known only now.
+// Takes or replaces the component at a dynamic index.
 void run_dynamic(Machine &m, Lane &lane) {
   const bool inserts = m.op() == Op::insert_dynamic;
-  const std::span<const Cell> vector = m.operand(lane, 0);
-  const std::span<Cell> result = m.result(lane);
-  const Cell index = m.operand(lane, inserts ? 2 : 1)[0];
+  const std::span<const BoundedValue> vector = m.operand(lane, 0);
+  const std::span<BoundedValue> result = m.result(lane);
+  const BoundedValue index = m.operand(lane, inserts ? 2 : 1)[0];
   if (!index.defined() || index.bits >= vector.size()) {
     if (index.defined())
       m.report(lane, Hazard::out_of_bounds, "the index is outside the vector");
-    return void(std::ranges::fill(result, Cell{}));
+    return void(std::ranges::fill(result, BoundedValue{}));
   }
   if (inserts) {
     std::ranges::copy(vector, result.begin());
@@ -252,17 +256,17 @@ void run_dynamic(Machine &m, Lane &lane) {
   } else {
     result[0] = vector[index.bits];
   }
-  for (Cell &cell : result)
-    cell.error = std::max(cell.error, index.error);
+  for (BoundedValue &value : result)
+    value.error = std::max(value.error, index.error);
 }
 
-// False for an op that does more than move cells.
-bool move_cells(Machine &m, Lane &lane) {
-  const std::span<Cell> result = m.result(lane);
+// Runs an op that only copies scalars. Returns false for any other op.
+bool move_values(Machine &m, Lane &lane) {
+  const std::span<BoundedValue> result = m.result(lane);
   const auto part = [&] {
-    return m.program.cell_offset(m.operand_type(0), m.attrs().get(attr::index));
+    return m.program.scalar_offset(m.operand_type(0), m.attrs().get(attr::index));
   };
-  Cell *next = result.data();
+  BoundedValue *next = result.data();
   switch (m.op()) {
   case Op::construct:
   case Op::copy_logical:
@@ -278,7 +282,7 @@ bool move_cells(Machine &m, Lane &lane) {
     return true;
   case Op::shuffle:
     for (uint32_t i = 0; i < result.size(); ++i) {
-      const std::span<const Cell> first = m.operand(lane, 0);
+      const std::span<const BoundedValue> first = m.operand(lane, 0);
       const uint32_t from = m.attrs().get(attr::lanes)[i];
       result[i] = from < first.size() ? first[from] : m.operand(lane, 1)[from - first.size()];
     }
@@ -295,23 +299,23 @@ bool move_cells(Machine &m, Lane &lane) {
   }
 }
 
-// Each component is as good as the bits that it is made of.
-void run_bitcast(Machine &m, const Argument &from, Type type, std::span<Cell> result) {
+// A component of the result is exact only if all the components that its bits come from are.
+void run_bitcast(Machine &m, const Argument &from, Type type, std::span<BoundedValue> result) {
   Calculation(m, Op::bitcast, type, {}, {&from, 1}).run(result);
-  const size_t parts = std::max<size_t>(from.cells.size() / result.size(), 1);
+  const size_t parts = std::max<size_t>(from.values.size() / result.size(), 1);
   for (size_t i = 0; i < result.size(); ++i)
-    result[i].error =
-        amplified(worst_error(from.cells.subspan(i * from.cells.size() / result.size(), parts)));
+    result[i].error = unbounded_unless_exact(
+        worst_error(from.values.subspan(i * from.values.size() / result.size(), parts)));
 }
 
-void flush_denormals(Type type, std::span<Cell> cells) {
+void flush_denormals(Type type, std::span<BoundedValue> values) {
   const double least_normal = type.width() == 16   ? 0x1p-14
                               : type.width() == 32 ? 0x1p-126
                                                    : 0x1p-1022;
-  for (Cell &cell : cells) {
-    cell.bits = flush_denormal(type, cell.bits);
-    if (cell.error != 0)
-      widen(cell, least_normal);
+  for (BoundedValue &value : values) {
+    value.bits = flush_denormal(type, value.bits);
+    if (value.error != 0)
+      widen(value, least_normal);
   }
 }
 
@@ -324,13 +328,13 @@ size_t gather_arguments(const Machine &m, const Lane &lane, Argument *arguments)
 } // namespace
 
 bool compute(Machine &m, Op op, Type type, Attrs attrs, std::span<const Argument> arguments,
-             std::span<Cell> result) {
+             std::span<BoundedValue> result) {
   if (op == Op::bitcast) {
     run_bitcast(m, arguments[0], type, result);
     return true;
   }
   Calculation whole(m, op, type, attrs, arguments);
-  if (whole.worst_operand() == 0 && !m.leeway.tolerance.arithmetic && whole.run(result))
+  if (whole.worst_operand() == 0 && !m.tolerance.arithmetic && whole.run(result))
     return true;
   if (!is_componentwise(op))
     return compute_with_errors(m, op, type, attrs, arguments, result);
@@ -339,22 +343,22 @@ bool compute(Machine &m, Op op, Type type, Attrs attrs, std::span<const Argument
     Argument scalars[most_arguments];
     for (size_t i = 0; i < arguments.size(); ++i)
       scalars[i] = {arguments[i].type.component(),
-                    arguments[i].cells.subspan(arguments[i].cells.size() == 1 ? 0 : c, 1)};
+                    arguments[i].values.subspan(arguments[i].values.size() == 1 ? 0 : c, 1)};
     defined &= compute_with_errors(m, op, type.component(), attrs, {scalars, arguments.size()},
                                    result.subspan(c, 1));
   }
   return defined;
 }
 
-Cell compute(Machine &m, Op op, Type scalar, Cell a, Cell b) {
+BoundedValue compute(Machine &m, Op op, Type scalar, BoundedValue a, BoundedValue b) {
   const Argument arguments[] = {{scalar, {&a, 1}}, {scalar, {&b, 1}}};
-  Cell result;
+  BoundedValue result;
   compute(m, op, is_comparison(op) ? types::boolean : scalar, {}, arguments, {&result, 1});
   return result;
 }
 
 void run_alu(Machine &m, Lane &lane) {
-  if (move_cells(m, lane))
+  if (move_values(m, lane))
     return;
   Argument arguments[most_arguments];
   const size_t count = gather_arguments(m, lane, arguments);
@@ -371,7 +375,7 @@ void run_alu(Machine &m, Lane &lane) {
 }
 
 void run_mask_op(Machine &m, Lane &lane) {
-  const std::span<Cell> result = m.result(lane);
+  const std::span<BoundedValue> result = m.result(lane);
   if (m.op() == Op::select_mask)
     return select(m.type(), m.operand(lane, 0), m.operand(lane, 1), m.operand(lane, 2), result);
   if (m.op() == Op::compare_mask) {
@@ -382,8 +386,8 @@ void run_mask_op(Machine &m, Lane &lane) {
   } else {
     std::ranges::copy(m.operand(lane, 0), result.begin());
   }
-  for (Cell &cell : result)
-    cell.bits = cell.bits != 0 ? width_mask(m.type().width()) : 0;
+  for (BoundedValue &value : result)
+    value.bits = value.bits != 0 ? width_mask(m.type().width()) : 0;
 }
 
 } // namespace weft::eval

@@ -3,13 +3,13 @@
 
 namespace weft::eval {
 
-void Bytes::write(uint64_t offset, Type scalar, Cell cell, Value writer) {
+void Bytes::write(uint64_t offset, Type scalar, BoundedValue value, Value writer) {
   Byte *page = nullptr;
   for (uint8_t i = 0; i < byte_size(scalar); ++i, ++offset) {
     if (page == nullptr || offset % page_size == 0)
       page = pages_[offset / page_size].data();
     page[offset % page_size] = {
-        static_cast<uint8_t>(cell.bits >> 8 * i), true, cell.error, scalar, i, writer};
+        static_cast<uint8_t>(value.bits >> 8 * i), true, value.error, scalar, i, writer};
   }
 }
 
@@ -20,25 +20,25 @@ const Bytes::Byte *Bytes::find(uint64_t offset) const {
   return &page->second[offset % page_size];
 }
 
-Cell Bytes::read(uint64_t offset, Type scalar, Cell beneath) const {
+BoundedValue Bytes::read(uint64_t offset, Type scalar, BoundedValue initial) const {
   if (empty())
-    return beneath;
-  Cell cell = exact(0);
+    return initial;
+  BoundedValue value = exact(0);
   for (uint32_t i = 0; i < byte_size(scalar); ++i) {
     const Byte *const byte = find(offset + i);
     if (byte == nullptr) {
-      cell.bits |= beneath.bits & uint64_t{0xff} << 8 * i;
-      cell.error = std::max(cell.error, beneath.error);
+      value.bits |= initial.bits & uint64_t{0xff} << 8 * i;
+      value.error = std::max(value.error, initial.error);
       continue;
     }
-    cell.bits |= uint64_t{byte->value} << 8 * i;
-    // A distance means something only for the float that it was written with.
-    const bool intact = byte->type == scalar && byte->place == i;
-    cell.error = std::max(cell.error, intact ? byte->error : amplified(byte->error));
+    value.bits |= uint64_t{byte->value} << 8 * i;
+    // An error bound holds only if the bytes are read back as the same float.
+    const bool intact = byte->type == scalar && byte->index == i;
+    value.error = std::max(value.error, intact ? byte->error : unbounded_unless_exact(byte->error));
   }
   if (scalar.is_bool())
-    cell.bits = cell.bits != 0 ? 1 : 0;
-  return cell;
+    value.bits = value.bits != 0 ? 1 : 0;
+  return value;
 }
 
 std::vector<uint64_t> Bytes::written_offsets() const {

@@ -1,7 +1,7 @@
 // Memory with an explicit layout. It is sparse: it holds only the bytes that were written.
 #pragma once
 
-#include "eval/interpreter/cell.h"
+#include "eval/interpreter/bounded_value.h"
 
 #include <weft/eval_interface.h>
 
@@ -16,13 +16,13 @@ public:
     bool written = false;
     float error = undefined;
     Type type = {};    // of the scalar that it was written as part of
-    uint8_t place = 0; // in that scalar
+    uint8_t index = 0; // in that scalar
     Value writer = {};
   };
 
-  void write(uint64_t offset, Type scalar, Cell cell, Value writer = {});
-  // Lays the bytes that were written over `beneath`.
-  Cell read(uint64_t offset, Type scalar, Cell beneath = {}) const;
+  void write(uint64_t offset, Type scalar, BoundedValue value, Value writer = {});
+  // Bytes that were never written come from `initial`.
+  BoundedValue read(uint64_t offset, Type scalar, BoundedValue initial = {}) const;
   const Byte *find(uint64_t offset) const;       // null unless written
   std::vector<uint64_t> written_offsets() const; // in order
   bool empty() const { return pages_.empty(); }

@@ -1,5 +1,5 @@
-// Walks the instructions with a mask. Lanes that jump wait at their target until the walk gets
-// there.
+// Runs a subgroup's control flow. It walks the instructions in order, with a mask of the active
+// lanes. A lane that jumps becomes inactive, and waits at its target until the walk gets there.
 #include "eval/interpreter/machine.h"
 
 #include "eval/op_list.h"
@@ -12,20 +12,20 @@ namespace {
 
 using Handler = void (*)(Machine &m, Lane &lane);
 
-void run_drivers_op(Machine &m, Lane &lane) {
+void run_driver_op(Machine &m, Lane &lane) {
   if (!m.options.intrinsic || (m.type() && !m.type().is_plain()))
     m.cannot_run();
   std::vector<Scalar> operands;
   for (const Written &operand : event_of(m, lane).values)
-    operands.push_back(operand.cell.scalar(operand.type));
+    operands.push_back(operand.value.scalar(operand.type));
   std::vector<Scalar> result(m.result(lane).size(), {m.type().component(), 0, false});
   m.options.intrinsic(m.op(), m.attrs(), operands, result);
-  std::ranges::transform(result, m.result(lane).begin(), cell_of);
+  std::ranges::transform(result, m.result(lane).begin(), bounded_value_of);
 }
 
 Handler handler_of(Op op) {
   if (is_driver_op(op))
-    return run_drivers_op;
+    return run_driver_op;
   if (op_info(op).traits.has(Trait::alu))
     return run_alu;
   if (op_info(op).traits.has(Trait::deref))
@@ -79,7 +79,7 @@ Handler handler_of(Op op) {
   case Op::interpolate_system_value:
   case Op::load_builtin_output:
   case Op::store_builtin_output:
-    return run_lowered_port;
+    return run_lowered_io;
   default:
     return run_stage_op;
   }
@@ -98,9 +98,9 @@ public:
       } else if (s.active.empty()) {
         s.next = m.program.region_end[v.id];
       } else {
-        m.burn(uint64_t{s.active.count()} * (1 + m.program.slots[v.id].count / 16));
+        m.charge_budget(uint64_t{s.active.count()} * (1 + m.program.ranges[v.id].count / 16));
         if (shader.is(v, Trait::structure) || m.op() == Op::call)
-          steer(v);
+          run_control_flow(v);
         else
           perform(v);
         if (m.op() == Op::barrier && shader.get(v, attr::execution) >= Scope::workgroup)
@@ -110,46 +110,48 @@ public:
   }
 
 private:
-  Mask &waiting(Value label) { return s.waiting[m.program.waiting_room[label.id]]; }
+  Mask &waiting(Value label) { return s.waiting[m.program.waiting_index[label.id]]; }
 
   void perform(Value v) {
     const Handler handler = handler_of(m.op());
     for (const uint32_t index : s.active)
       handler(m, s.lanes[index]);
-    note(v);
+    record_result(v);
   }
 
-  void note(Value v) {
+  void record_result(Value v) {
     for (const uint32_t index : s.active) {
       if (m.recording.reached[v.id] && m.recording.steps.size() >= m.traced_steps)
         return;
       const Lane &lane = s.lanes[index];
-      const std::span<const Cell> cells = m.value(lane, v);
-      const bool gives_nothing = cells.empty() && m.operand_count() != 0;
-      const std::span<const Cell> shown =
-          gives_nothing ? m.operand(lane, m.operand_count() - 1) : cells;
-      if (!lane.helper && (shown.empty() || std::ranges::any_of(shown, &Cell::defined)))
+      const std::span<const BoundedValue> values = m.value(lane, v);
+      const bool gives_nothing = values.empty() && m.operand_count() != 0;
+      const std::span<const BoundedValue> observed =
+          gives_nothing ? m.operand(lane, m.operand_count() - 1) : values;
+      if (!lane.helper &&
+          (observed.empty() || std::ranges::any_of(observed, &BoundedValue::defined)))
         m.recording.reached[v.id] = true;
       if (m.recording.steps.size() < m.traced_steps && shader.type(v).is_plain() && !lane.helper &&
-          !lane.record.doubtful)
-        m.recording.steps.push_back({v, lane.place.invocation, {cells.begin(), cells.end()}});
+          !lane.record.tainted)
+        m.recording.steps.push_back({v, lane.position.invocation, {values.begin(), values.end()}});
     }
   }
 
-  // Through spare cells, since an argument may be one of the params.
-  void pass(Mask lanes, Operands arguments, Value opener) {
+  // This is a parallel copy. It goes through a temporary, since an argument may be one of the
+  // params.
+  void bind_params(Mask lanes, Operands arguments, Value opener) {
     if (arguments.empty())
       return;
     for (const uint32_t index : lanes) {
       Lane &lane = s.lanes[index];
-      m.spare_cells.clear();
+      m.temporary_values.clear();
       for (const Value argument : arguments) {
-        const std::span<const Cell> cells = m.value(lane, argument);
-        m.spare_cells.insert(m.spare_cells.end(), cells.begin(), cells.end());
+        const std::span<const BoundedValue> values = m.value(lane, argument);
+        m.temporary_values.insert(m.temporary_values.end(), values.begin(), values.end());
       }
-      m.burn(m.spare_cells.size() / 16);
-      // An opener's params lie side by side.
-      std::ranges::copy(m.spare_cells, m.cells_of(lane, shader.next(opener)).data());
+      m.charge_budget(m.temporary_values.size() / 16);
+      // The params of one region are stored next to each other.
+      std::ranges::copy(m.temporary_values, m.writable_value(lane, shader.next(opener)).data());
     }
   }
 
@@ -183,8 +185,8 @@ private:
 
   void branch(Value v) {
     for (const uint32_t index : s.active) {
-      const Cell condition = m.operand(s.lanes[index], 0)[0];
-      if (m.rely_on(s.lanes[index], condition.error, "it branches on an undefined value") &&
+      const BoundedValue condition = m.operand(s.lanes[index], 0)[0];
+      if (m.check_use(s.lanes[index], condition.error, "it branches on an undefined value") &&
           condition.bits == 0)
         send(Mask::of(index), shader.next_label(v));
     }
@@ -192,10 +194,10 @@ private:
 
   void choose_cases(Value v) {
     for (const uint32_t index : s.active)
-      m.rely_on(s.lanes[index], m.operand(s.lanes[index], 0)[0].error,
-                "it branches on an undefined value");
+      m.check_use(s.lanes[index], m.operand(s.lanes[index], 0)[0].error,
+                  "it branches on an undefined value");
     const auto take = [&](Mask lanes, Value label) {
-      pass(lanes, shader.arguments(label), label);
+      bind_params(lanes, shader.arguments(label), label);
       send(lanes, label);
     };
     Value fallback;
@@ -203,7 +205,7 @@ private:
          label = shader.next_label(label)) {
       if (shader.get(label, attr::is_default))
         fallback = label;
-      m.burn(1 + shader.get(label, attr::labels));
+      m.charge_budget(1 + shader.get(label, attr::labels));
       for (const Value literal :
            shader.operands(label).from(1).first(shader.get(label, attr::labels))) {
         for (const uint32_t index : s.active) {
@@ -220,13 +222,14 @@ private:
 
   void call(Value v) {
     const Value function = shader.operand(v, 0);
-    pass(s.active, shader.arguments(v), function);
+    bind_params(s.active, shader.arguments(v), function);
     if (const auto locals = m.program.locals.find(function.id); locals != m.program.locals.end()) {
       for (const uint32_t number : locals->second) {
         const Root &root = m.program.roots[number];
-        m.burn(s.active.count() * root.cell_count / 16);
+        m.charge_budget(s.active.count() * root.scalar_count / 16);
         for (const uint32_t index : s.active)
-          std::fill_n(s.lanes[index].cells.data() + root.first_cell, root.cell_count, Cell{});
+          std::fill_n(s.lanes[index].values.data() + root.first_scalar, root.scalar_count,
+                      BoundedValue{});
       }
     }
     s.calls.push_back(v);
@@ -241,7 +244,8 @@ private:
     const Value site = s.calls.back();
     if (m.operand_count() != 0) {
       for (const uint32_t index : s.active)
-        std::ranges::copy(m.operand(s.lanes[index], 0), m.cells_of(s.lanes[index], site).begin());
+        std::ranges::copy(m.operand(s.lanes[index], 0),
+                          m.writable_value(s.lanes[index], site).begin());
     }
     send(s.active, shader.end_of(shader.operand(site, 0)));
   }
@@ -255,7 +259,7 @@ private:
       lane.record.discarded_by = m.current;
   }
 
-  void steer(Value v) {
+  void run_control_flow(Value v) {
     m.recording.reached[v.id] = true;
     switch (m.op()) {
     case Op::block:
@@ -266,7 +270,7 @@ private:
     case Op::switch_:
       return choose_cases(v);
     case Op::loop:
-      pass(s.active, shader.arguments(v), v);
+      bind_params(s.active, shader.arguments(v), v);
       s.next = shader.after_params(v);
       return;
     case Op::call:
@@ -277,7 +281,7 @@ private:
       break;
     }
     if (shader.is(v, Trait::jump)) {
-      pass(s.active, shader.arguments(v), shader.target_of(v));
+      bind_params(s.active, shader.arguments(v), shader.target_of(v));
       return send(s.active, shader.target_of(v));
     }
     for (const uint32_t index : s.active)

@@ -9,7 +9,7 @@ namespace weft::eval {
 
 namespace {
 
-// A residency code's meaning is the implementation's own.
+// Vulkan leaves the values of residency codes to the implementation.
 constexpr uint64_t resident_code = 0;
 constexpr uint64_t missing_code = 1;
 
@@ -20,26 +20,26 @@ double packed(Packing packing, double channel) {
   return std::nearbyint(std::clamp(channel, 0.0, 1.0) * scale) / scale;
 }
 
-// From the finest to the coarsest.
+// Ranks the packings, from the most precise to the least.
 int coarseness(Packing packing) {
   return packing == Packing::depth24 ? 1 : 2 * static_cast<int>(packing);
 }
 
 } // namespace
 
-Named find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle, Value name,
-                      Value offset) {
-  const std::span<const Cell> cells = m.value(lane, name);
-  Named named{.error = worst_error(cells)};
+NamedDescriptor find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle,
+                                Value name, Value offset) {
+  const std::span<const BoundedValue> values = m.value(lane, name);
+  NamedDescriptor named{.error = worst_error(values)};
   if (m.shader.type(name).is_pointer()) {
-    const Pointer pointer = Pointer::from(cells);
+    const Pointer pointer = Pointer::from(values);
     const Root &root = m.program.roots[pointer.root];
     if (!pointer.outside && pointer.offset <= UINT32_MAX &&
         (root.space == Space::descriptor || root.space == Space::heap))
       named.binding = {root.binding.set, root.binding.binding,
                        static_cast<uint32_t>(pointer.offset)};
   } else {
-    uint64_t number = cells[0].bits | (cells.size() > 1 ? cells[1].bits << 32 : 0);
+    uint64_t number = values[0].bits | (values.size() > 1 ? values[1].bits << 32 : 0);
     if (offset) {
       number += m.value(lane, offset)[0].bits;
       named.error = std::max(named.error, m.value(lane, offset)[0].error);
@@ -51,17 +51,17 @@ Named find_descriptor(Machine &m, Lane &lane, Resource resource, bool is_handle,
   else if (!named.binding)
     m.report(lane, Hazard::out_of_bounds, "the index is outside its array of descriptors");
   if (!named.binding && m.shader.is(m.current, Trait::writes))
-    m.doubt(lane); // hardware may well write another image
+    m.taint(lane); // hardware may well write another image
   return named;
 }
 
-const Image *find_image(Machine &m, Lane &lane, const Named &named, const ImageUse &use) {
+const Image *find_image(Machine &m, Lane &lane, const NamedDescriptor &named, const ImageUse &use) {
   if (!named.binding)
     return nullptr;
   if (const auto written = m.recording.images.find(*named.binding);
       written != m.recording.images.end())
     return &written->second.image;
-  const Image *const image = m.world.image(*named.binding, use);
+  const Image *const image = m.environment.image(*named.binding, use);
   if (image == nullptr)
     m.report(lane, Hazard::unbound, "no image is bound at " + named.binding->name());
   return image;
@@ -71,35 +71,35 @@ sampling::Operand operand_of(const Machine &m, const Lane &lane, Value v) {
   sampling::Operand operand;
   if (v) {
     operand.type = m.shader.type(v);
-    std::ranges::transform(m.value(lane, v), operand.bits.begin(), &Cell::bits);
+    std::ranges::transform(m.value(lane, v), operand.bits.begin(), &BoundedValue::bits);
   }
   return operand;
 }
 
-void deliver(Machine &m, Lane &lane, const sampling::Outcome &outcome, float error) {
+void set_result(Machine &m, Lane &lane, const sampling::Outcome &outcome, float error) {
   if (outcome.undefined != nullptr && error != undefined) {
     m.report(lane, outcome.out_of_bounds ? Hazard::out_of_bounds : Hazard::undefined_result,
              outcome.undefined);
     error = undefined;
   }
-  const std::span<Cell> result = m.result(lane);
+  const std::span<BoundedValue> result = m.result(lane);
   for (size_t i = 0; i < result.size(); ++i)
     result[i] = {outcome.bits[i], error};
   if (const Value code = m.shader.residency_of(m.current))
-    m.cells_of(lane, code)[0] = {outcome.resident ? resident_code : missing_code, error};
+    m.writable_value(lane, code)[0] = {outcome.resident ? resident_code : missing_code, error};
 }
 
 void run_residency(Machine &m, Lane &lane) {
-  if (m.op() == Op::residency) // deliver() has set it
+  if (m.op() == Op::residency) // set_result() has set it
     return;
-  const Cell code = m.operand(lane, 0)[0];
+  const BoundedValue code = m.operand(lane, 0)[0];
   m.result(lane)[0] = m.op() == Op::is_resident
                           ? compute(m, Op::ieq, types::u32, code, exact(resident_code))
                           : compute(m, Op::ior, types::u32, code, m.operand(lane, 1)[0]);
 }
 
-void note_returned(Machine &m, const Binding &binding, bool converted, bool compared) {
-  Returned &returned = m.recording.returned[binding];
+void record_texel_return(Machine &m, const Binding &binding, bool converted, bool compared) {
+  TexelReturn &returned = m.recording.returned[binding];
   const Packing packing = m.attrs().get(attr::packing);
   if (packing != Packing::none) {
     returned.converted |=
@@ -111,16 +111,16 @@ void note_returned(Machine &m, const Binding &binding, bool converted, bool comp
 }
 
 double packing_error(const Machine &m, const Binding &binding, double channel, double noise) {
-  const auto found = m.leeway.returned.find(binding);
-  if (found == m.leeway.returned.end() || found->second.packing == Packing::none ||
+  const auto found = m.tolerance.returned.find(binding);
+  if (found == m.tolerance.returned.end() || found->second.packing == Packing::none ||
       m.attrs().get(attr::packing) == found->second.packing)
     return 0;
   const Packing packing = found->second.packing;
-  // Decoding sRGB or Y'CbCr can make four times as much of a rounding.
+  // Decoding sRGB or Y'CbCr can multiply a rounding error by four.
   if (found->second.converted)
     return packing == Packing::_8 ? 2.0 / 255 : 0x1p-9 * std::max(std::fabs(channel), 1.0);
   noise += std::fabs(channel) * 0x1p-23;
-  // Twice the real distance, which leaves room for what errors do beyond the first order.
+  // The distance is doubled, to allow for the second-order effects of errors.
   return 2 * std::max(std::fabs(packed(packing, channel - noise) - channel),
                       std::fabs(packed(packing, channel + noise) - channel)) +
          std::fabs(channel) * 0x1p-22;

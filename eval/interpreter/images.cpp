@@ -1,6 +1,6 @@
 // Image intrinsics. A run writes to its own copy of an image, and keeps each written texel's error.
 #include "eval/interpreter/descriptors.h"
-#include "eval/interpreter/errors.h"
+#include "eval/interpreter/error_bounds.h"
 #include "eval/sampler/access.h"
 
 #include <weft/texture.h>
@@ -19,7 +19,7 @@ float stored_error(TexelFormat format, uint32_t channel, double value, double er
   };
   const float middle = stored(value);
   if (!std::isfinite(middle))
-    return uncertain;
+    return unbounded;
   return error_of(std::max(stored(value + error) - middle, middle - stored(value - error)));
 }
 
@@ -31,8 +31,8 @@ public:
     const ImageAction action = image_action(m.op());
     const bool writes = action == ImageAction::store || action == ImageAction::atomic;
     if (writes && lane.helper)
-      return deliver(m, lane, {}, undefined);
-    const Named named =
+      return set_result(m, lane, {}, undefined);
+    const NamedDescriptor named =
         find_descriptor(m, lane, Resource::image, image_form(m.op()) == ImageForm::bindless,
                         m.shader.operand(m.current, 0));
     error_ = named.error;
@@ -42,11 +42,11 @@ public:
     image_ = find_image(m, lane, named, {m.op(), call_.attrs, call_.type});
     if (action <= ImageAction::atomic)
       read_address(action);
-    if ((writes && !m.rely_on(lane, error_, "it stores to an undefined texel")) ||
+    if ((writes && !m.check_use(lane, error_, "it stores to an undefined texel")) ||
         image_ == nullptr)
-      return deliver(m, lane, {}, undefined);
+      return set_result(m, lane, {}, undefined);
     binding_ = *named.binding;
-    m.burn(4);
+    m.charge_budget(4);
     switch (action) {
     case ImageAction::load:
       return load();
@@ -55,9 +55,9 @@ public:
     case ImageAction::atomic:
       return atomic();
     case ImageAction::size:
-      return deliver(m, lane, sampling::image_size(call_, *image_), error_);
+      return set_result(m, lane, sampling::image_size(call_, *image_), error_);
     case ImageAction::samples:
-      return deliver(m, lane, sampling::image_samples(call_, *image_), error_);
+      return set_result(m, lane, sampling::image_samples(call_, *image_), error_);
     }
   }
 
@@ -74,10 +74,10 @@ private:
       call_.lod = read(3);
     if (call_.attrs.get(attr::dim) != Dim::subpass)
       return;
-    // The fragment's own pixel, wherever its inputs say that is.
+    // The coordinate is relative to the fragment's pixel, which FragCoord gives.
     for (uint32_t axis = 0; axis < 2; ++axis) {
-      const IoSlot port{.builtin = BuiltIn::frag_coord, .component = axis};
-      const Scalar at = read_port(m, lane, Storage::input, port, types::f32).scalar(types::f32);
+      const IoSlot slot{.builtin = BuiltIn::frag_coord, .component = axis};
+      const Scalar at = read_io(m, lane, Storage::input, slot, types::f32).scalar(types::f32);
       call_.coord.bits[axis] += Scalar::of(types::i32, at.number()).bits;
       call_.coord.bits[axis] &= width_mask(call_.coord.type.width());
     }
@@ -89,10 +89,10 @@ private:
     return sampling::locate(call_.attrs, *image_, call_.coord, {}, call_.sample, call_.lod);
   }
 
-  // Of the texel as it lies in memory.
+  // The error bounds of the channels that the texel has in memory.
   std::array<float, 4> texel_errors() const {
-    if (m.recording.doubtful && m.program.has_shared_writes)
-      return {uncertain, uncertain, uncertain, uncertain};
+    if (m.recording.tainted && m.program.has_shared_writes)
+      return {unbounded, unbounded, unbounded, unbounded};
     const auto written = m.recording.images.find(binding_);
     const std::optional<TexelAddress> at = address();
     if (written == m.recording.images.end() || !at)
@@ -108,7 +108,7 @@ private:
     return written->second.image;
   }
 
-  void note_write(const std::array<float, 4> &errors) {
+  void record_write(const std::array<float, 4> &errors) {
     if (const std::optional<TexelAddress> at = address())
       m.recording.images.at(binding_).texels[image_->texel_index(*at)] = {*at, errors, m.current};
   }
@@ -118,62 +118,62 @@ private:
   }
 
   void load() {
-    note_returned(m, binding_, false, false);
-    deliver(m, lane, sampling::image_load(call_, *image_), error_);
+    record_texel_return(m, binding_, false, false);
+    set_result(m, lane, sampling::image_load(call_, *image_), error_);
     const std::array<float, 4> errors = texel_errors();
-    const std::span<Cell> result = m.result(lane);
+    const std::span<BoundedValue> result = m.result(lane);
     for (size_t i = 0; i < result.size(); ++i) {
-      Cell &cell = result[i];
-      cell.error =
-          std::max(cell.error, is_encoded() ? amplified(std::ranges::max(errors)) : errors[i]);
+      BoundedValue &value = result[i];
+      value.error = std::max(
+          value.error, is_encoded() ? unbounded_unless_exact(std::ranges::max(errors)) : errors[i]);
       if (!m.type().is_float())
         continue;
-      const double channel = float_value(m.type(), cell.bits);
-      if (m.leeway.tolerance.sampling)
-        widen(cell, 2 * std::fabs(channel) * epsilon(m.type()));
-      widen(cell, packing_error(m, binding_, channel, cell.error));
+      const double channel = float_value(m.type(), value.bits);
+      if (m.tolerance.sampling)
+        widen(value, 2 * std::fabs(channel) * epsilon(m.type()));
+      widen(value, packing_error(m, binding_, channel, value.error));
     }
   }
 
   void store() {
     const Value texel = m.shader.operand(m.current, 4);
-    const std::span<const Cell> cells = m.value(lane, texel);
+    const std::span<const BoundedValue> values = m.value(lane, texel);
     call_.texel = operand_of(m, lane, texel);
     const sampling::Outcome outcome = sampling::image_store(call_, writable());
-    deliver(m, lane, outcome, 0);
+    set_result(m, lane, outcome, 0);
     if (outcome.out_of_bounds)
       return;
     std::array<float, 4> errors = {};
     for (uint32_t c = 0; c < channel_count(image_->format); ++c) {
       errors[c] = outcome.undefined != nullptr ? undefined
-                  : is_encoded()               ? amplified(worst_error(cells))
-                  : c < cells.size()           ? cells[c].error
+                  : is_encoded()               ? unbounded_unless_exact(worst_error(values))
+                  : c < values.size()          ? values[c].error
                                                : undefined;
-      if (errors[c] >= uncertain || !call_.texel.type.is_float())
+      if (errors[c] >= unbounded || !call_.texel.type.is_float())
         continue;
-      const double value = float_value(call_.texel.type, cells[c].bits);
-      const double rounding = m.leeway.tolerance.sampling ? std::fabs(value) * 0x1p-22 : 0;
+      const double value = float_value(call_.texel.type, values[c].bits);
+      const double rounding = m.tolerance.sampling ? std::fabs(value) * 0x1p-22 : 0;
       if (errors[c] + rounding != 0)
         errors[c] = stored_error(image_->format, c, value, errors[c] + rounding);
     }
-    note_write(errors);
+    record_write(errors);
   }
 
   void atomic() {
     const auto [bytes, outcome] = sampling::image_atomic(call_, writable());
-    deliver(m, lane, outcome, error_);
+    set_result(m, lane, outcome, error_);
     if (bytes == nullptr)
       return;
-    Cell old{0, std::max(error_, texel_errors()[0])};
+    BoundedValue old{0, std::max(error_, texel_errors()[0])};
     for (uint32_t i = 0; i < byte_size(call_.type); ++i)
       old.bits |= uint64_t{bytes[i]} << 8 * i;
     std::ranges::fill(m.result(lane), old);
     if (m.attrs().get(attr::atomic) == Atomic::load)
       return;
-    const Cell updated = atomic_update(m, lane, call_.type, old, 3);
+    const BoundedValue updated = atomic_update(m, lane, call_.type, old, 3);
     for (uint32_t i = 0; i < byte_size(call_.type); ++i)
       bytes[i] = static_cast<uint8_t>(updated.bits >> 8 * i);
-    note_write({updated.error});
+    record_write({updated.error});
   }
 
   Machine &m;

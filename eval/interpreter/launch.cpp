@@ -21,7 +21,7 @@ Size position_in(const Size &size, uint64_t index) {
           static_cast<uint32_t>(index / size[0] / size[1])};
 }
 
-// As position_in(), where each four lanes are a square.
+// As position_in(), but each four consecutive lanes form a 2 by 2 quad.
 Size position_in_quads(const Size &size, uint64_t index) {
   const Size quad = position_in({(size[0] + 1) / 2, (size[1] + 1) / 2, size[2]}, index / 4);
   const auto corner = static_cast<uint32_t>(index % 4);
@@ -34,11 +34,11 @@ uint32_t index_in(const Size &size, const Size &position) {
 
 class Launch {
 public:
-  explicit Launch(Machine &machine) : m(machine), size_(machine.world.size) {}
+  explicit Launch(Machine &machine) : m(machine), size_(machine.environment.size) {}
 
   void run() {
     const Stage stage = m.shader.stage();
-    const uint32_t width = m.world.subgroup_size;
+    const uint32_t width = m.environment.subgroup_size;
     if (!std::has_single_bit(width) || width < 4 || width > Mask::capacity)
       malformed("the subgroup size must be a power of two from 4 to 128");
     if (volume(local_size_) > largest_workgroup)
@@ -46,7 +46,7 @@ public:
     const uint64_t count = std::min(volume(size_), most_invocations + 1) * volume(local_size_);
     if (count > most_invocations)
       fail(ErrorKind::limit, {"more than ", most_invocations, " invocations"});
-    m.burn(count);
+    m.charge_budget(count);
     m.recording.invocations.resize(count);
     if (count == 0)
       return;
@@ -61,17 +61,17 @@ public:
     for (uint64_t first = 0; first < lanes; first += width) {
       m.workgroup = {};
       for (uint64_t index = first; index < std::min(first + width, lanes); ++index)
-        m.workgroup.lanes.push_back(lone_lane(index));
+        m.workgroup.lanes.push_back(lane_without_workgroup(index));
       run_lanes();
     }
   }
 
 private:
-  Lane lone_lane(uint64_t index) const {
+  Lane lane_without_workgroup(uint64_t index) const {
     const bool in_quads = m.shader.stage() == Stage::fragment;
     const Size at = in_quads ? position_in_quads(size_, index) : position_in(size_, index);
     const bool inside = at[0] < size_[0] && at[1] < size_[1];
-    return {.place = {inside ? index_in(size_, at) : no_invocation, at[0] + 0.5, at[1] + 0.5},
+    return {.position = {inside ? index_in(size_, at) : no_invocation, at[0] + 0.5, at[1] + 0.5},
             .global = at,
             .helper = !inside};
   }
@@ -86,7 +86,7 @@ private:
       lane.local = (in_quads ? position_in_quads : position_in)(local_size_, index);
       for (size_t axis = 0; axis < 3; ++axis)
         lane.global[axis] = m.workgroup.id[axis] * local_size_[axis] + lane.local[axis];
-      lane.place.invocation =
+      lane.position.invocation =
           static_cast<uint32_t>(group * count) + index_in(local_size_, lane.local);
     }
     run_lanes();
@@ -105,29 +105,29 @@ private:
 
   void start(Subgroup &subgroup) {
     const Program &program = m.program;
-    live_cells_ += subgroup.lanes.size() * program.lane_cells;
-    if (live_cells_ > 4 * Program::most_cells)
-      fail(ErrorKind::limit, {"its lanes hold more than ", 4 * Program::most_cells, " scalars"});
-    m.burn(subgroup.lanes.size() * program.lane_variables.size() / 16);
+    live_scalars_ += subgroup.lanes.size() * program.lane_scalars;
+    if (live_scalars_ > 4 * Program::most_scalars)
+      fail(ErrorKind::limit, {"its lanes hold more than ", 4 * Program::most_scalars, " scalars"});
+    m.charge_budget(subgroup.lanes.size() * program.lane_variables.size() / 16);
     m.subgroup = &subgroup;
     m.current = m.shader.entry_point();
     subgroup.active = Mask::below(static_cast<uint32_t>(subgroup.lanes.size()));
     subgroup.next = m.shader.after_params(m.current);
-    subgroup.waiting.resize(program.waiting_rooms);
+    subgroup.waiting.resize(program.waiting_count);
     for (const uint32_t index : subgroup.active) {
       Lane &lane = subgroup.lanes[index];
       lane.index = index;
-      if (!spare_.empty()) {
-        lane.cells = std::move(spare_.back());
-        spare_.pop_back();
+      if (!free_storage_.empty()) {
+        lane.values = std::move(free_storage_.back());
+        free_storage_.pop_back();
       }
-      m.burn((program.lane_cells - lane.cells.size()) / 64);
-      lane.cells.resize(program.lane_cells);
-      std::ranges::copy(program.lane_variables, lane.cells.begin());
-      const bool leads = &lane == m.workgroup.lanes.data();
-      if (leads)
+      m.charge_budget((program.lane_scalars - lane.values.size()) / 64);
+      lane.values.resize(program.lane_scalars);
+      std::ranges::copy(program.lane_variables, lane.values.begin());
+      const bool is_first = &lane == m.workgroup.lanes.data();
+      if (is_first)
         initialize(lane, Storage::workgroup);
-      if (leads || !has_workgroups(m.shader.stage()))
+      if (is_first || !has_workgroups(m.shader.stage()))
         initialize(lane, Storage::output);
     }
   }
@@ -136,16 +136,16 @@ private:
     run_subgroup(m, subgroup);
     if (subgroup.next)
       return;
-    live_cells_ -= subgroup.lanes.size() * m.program.lane_cells;
+    live_scalars_ -= subgroup.lanes.size() * m.program.lane_scalars;
     for (Lane &lane : subgroup.lanes)
-      spare_.push_back(std::move(lane.cells));
+      free_storage_.push_back(std::move(lane.values));
   }
 
   void run_lanes() {
-    m.burn(m.program.workgroup_variables.size() / 16);
-    m.workgroup.cells = m.program.workgroup_variables;
+    m.charge_budget(m.program.workgroup_variables.size() / 16);
+    m.workgroup.values = m.program.workgroup_variables;
     const std::span<Lane> lanes = m.workgroup.lanes;
-    const size_t width = m.world.subgroup_size;
+    const size_t width = m.environment.subgroup_size;
     std::vector<Subgroup> subgroups((lanes.size() + width - 1) / width);
     for (uint32_t i = 0; i < subgroups.size(); ++i) {
       subgroups[i] = {i, lanes.subspan(i * width, std::min(width, lanes.size() - i * width))};
@@ -166,26 +166,27 @@ private:
     InvocationRecord &record = lane.record;
     if (record.stopped || record.discarded_by)
       record.outputs.clear();
-    // What a geometry shader writes after its last vertex goes nowhere.
+    // Outputs that a geometry shader writes after its last vertex are dropped.
     if (m.shader.stage() == Stage::geometry)
       std::erase_if(record.outputs,
                     [&](auto &entry) { return entry.first.vertex >= lane.emitted; });
-    if (lane.place.invocation != no_invocation)
-      m.recording.invocations[lane.place.invocation] = std::move(record);
+    if (lane.position.invocation != no_invocation)
+      m.recording.invocations[lane.position.invocation] = std::move(record);
   }
 
   Machine &m;
   const Size size_;
   const Size local_size_ = workgroup_size(m.shader);
-  std::vector<std::vector<Cell>> spare_;
-  uint64_t live_cells_ = 0;
+  std::vector<std::vector<BoundedValue>> free_storage_;
+  uint64_t live_scalars_ = 0;
 };
 
 } // namespace
 
-std::optional<double> placed_input(const Machine &m, const Lane &lane, const IoSlot &port) {
-  const uint32_t i = port.component;
-  const uint32_t width = m.world.subgroup_size;
+std::optional<double> builtin_from_position(const Machine &m, const Lane &lane,
+                                            const IoSlot &slot) {
+  const uint32_t i = slot.component;
+  const uint32_t width = m.environment.subgroup_size;
   const Size local_size = workgroup_size(m.shader);
   const auto axis = [&](const Size &size) { return i < 3 ? size[i] : 0; };
   const auto word = [&](Mask mask) { return i < 4 ? (mask & Mask::below(width)).word(i) : 0; };
@@ -193,9 +194,9 @@ std::optional<double> placed_input(const Machine &m, const Lane &lane, const IoS
   const double centre = m.shader.has(Mode::pixel_center_integer) ? 0 : 0.5;
   using enum BuiltIn;
   // clang-format off
-  switch (*port.builtin) {
+  switch (*slot.builtin) {
   case num_workgroups:
-  case launch_size:            return axis(m.world.size);
+  case launch_size:            return axis(m.environment.size);
   case BuiltIn::workgroup_size: return axis(local_size);
   case workgroup_id:           return axis(m.workgroup.id);
   case local_invocation_id:    return axis(lane.local);
@@ -227,9 +228,9 @@ std::optional<double> placed_input(const Machine &m, const Lane &lane, const IoS
   // clang-format on
 }
 
-Recording record(const Shader &shader, World &world, const RunOptions &options,
-                 const Leeway &leeway, size_t traced_steps) {
-  Machine machine(shader, world, options, leeway);
+Recording record(const Shader &shader, Environment &environment, const RunOptions &options,
+                 const RunTolerance &tolerance, size_t traced_steps) {
+  Machine machine(shader, environment, options, tolerance);
   machine.traced_steps = traced_steps;
   Launch(machine).run();
   return std::move(machine.recording);

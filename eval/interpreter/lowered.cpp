@@ -1,7 +1,8 @@
-// Descriptors and memory once lowering has given them numbers and addresses.
+// Runs descriptor loads and memory accesses after lowering has given them slots and addresses.
 //
-// Descriptor memory is what the variables' decorations say lies in it. A handle, or the high word
-// of a buffer's address, is a mark and a place in Machine::loaded_descriptors.
+// Descriptor memory is not stored: the variables' decorations say which descriptor lies at each
+// offset. A handle, or the high word of a buffer's address, is a tag plus an index into
+// Machine::loaded_descriptors.
 #include "eval/interpreter/machine.h"
 
 #include <weft/pointers.h>
@@ -32,13 +33,14 @@ std::optional<Decoration> slot_key(Resource resource, Type pointer, Type type,
   }
 }
 
-constexpr uint32_t loaded_mark = 0xf0000000;
+constexpr uint32_t loaded_tag = 0xf0000000;
 
-// Of the variables for which `element_in` gives an element that they have, the nearest: a runtime
-// array reaches up to the next variable.
+// `element_in` says which element of a variable a slot or an offset would be. Of the variables that
+// have that element, this picks the one where it is lowest, since a runtime array ends where the
+// next variable starts.
 template <class ElementIn> std::optional<Binding> find_nearest(Machine &m, ElementIn element_in) {
   std::optional<Binding> nearest;
-  m.burn(m.shader.variables().size() / 16);
+  m.charge_budget(m.shader.variables().size() / 16);
   for (const Variable &variable : m.shader.variables()) {
     const Type pointer = m.shader.type(variable.value);
     const Elements elements = elements_of(m.shader, m.shader.pointee(pointer));
@@ -53,8 +55,8 @@ template <class ElementIn> std::optional<Binding> find_nearest(Machine &m, Eleme
   return nearest;
 }
 
-std::optional<uint64_t> past(const Decorations &decorations, std::optional<Decoration> key,
-                             uint64_t number) {
+std::optional<uint64_t> distance_from(const Decorations &decorations, std::optional<Decoration> key,
+                                      uint64_t number) {
   if (!key || !decorations.has(*key))
     return std::nullopt;
   return number - decorations.get(*key);
@@ -76,7 +78,7 @@ std::optional<Binding> in_table(Machine &m, uint64_t entry, Resource kind) {
     return find_nearest(m, [&](Type pointer, Type type, const Decorations &it) {
       const Decoration key = is_sampler ? Decoration::sampler_slot : Decoration::slot;
       return is_of_kind(kind, pointer, type) && (!set || it.get(Decoration::set) == set)
-                 ? past(it, key, entry)
+                 ? distance_from(it, key, entry)
                  : std::nullopt;
     });
   };
@@ -86,7 +88,7 @@ std::optional<Binding> in_table(Machine &m, uint64_t entry, Resource kind) {
   return found || set != 0 ? found : find_in(std::nullopt);
 }
 
-// Likewise at a byte of a set's memory, where a sampler follows the image that it is combined with.
+// The descriptor at a byte of a set's memory. A combined sampler follows its image.
 std::optional<Binding> in_set(Machine &m, uint64_t byte, Resource kind) {
   const auto is_before = [&](const Decorations &it) {
     return it.has(Decoration::offset) && it.get(Decoration::offset) <= byte &&
@@ -114,27 +116,26 @@ std::optional<Binding> in_set(Machine &m, uint64_t byte, Resource kind) {
 
 uint32_t word_for(Machine &m, const LoadedDescriptor &descriptor) {
   std::vector<LoadedDescriptor> &all = m.loaded_descriptors;
-  m.burn(all.size() / 16);
+  m.charge_budget(all.size() / 16);
   const auto index = static_cast<uint32_t>(std::ranges::find(all, descriptor) - all.begin());
   if (index == all.size())
     all.push_back(descriptor);
-  return loaded_mark + index;
+  return loaded_tag + index;
 }
 
 const LoadedDescriptor *loaded_as(const Machine &m, uint64_t word) {
-  return word - loaded_mark < m.loaded_descriptors.size()
-             ? &m.loaded_descriptors[word - loaded_mark]
-             : nullptr;
+  return word - loaded_tag < m.loaded_descriptors.size() ? &m.loaded_descriptors[word - loaded_tag]
+                                                         : nullptr;
 }
 
-Cell size_of(Machine &m, Lane &lane, const Binding &binding, float error) {
-  const std::optional<uint64_t> size = m.world.byte_count({Storage::storage, binding});
+BoundedValue size_of(Machine &m, Lane &lane, const Binding &binding, float error) {
+  const std::optional<uint64_t> size = m.environment.byte_count({Storage::storage, binding});
   if (!size)
     m.report(lane, Hazard::unbound, "no buffer is bound at " + binding.name());
-  return size ? Cell{std::min<uint64_t>(*size, UINT32_MAX), error} : Cell{};
+  return size ? BoundedValue{std::min<uint64_t>(*size, UINT32_MAX), error} : BoundedValue{};
 }
 
-std::optional<Address> in_slot(Machine &m, Lane &lane, Storage storage, Cell slot) {
+std::optional<Address> in_slot(Machine &m, Lane &lane, Storage storage, BoundedValue slot) {
   const Resource resource =
       storage == Storage::uniform ? Resource::uniform_buffer : Resource::storage_buffer;
   if (!slot.defined())
@@ -145,8 +146,8 @@ std::optional<Address> in_slot(Machine &m, Lane &lane, Storage storage, Cell slo
   return std::nullopt;
 }
 
-// An address that no descriptor gave is in physical memory.
-Address at_global(const Machine &m, Storage storage, Cell address) {
+// An address is in physical memory unless it came from a descriptor.
+Address at_global(const Machine &m, Storage storage, BoundedValue address) {
   const LoadedDescriptor *const buffer =
       storage == Storage::physical ? nullptr : loaded_as(m, address.bits >> 32);
   if (buffer == nullptr)
@@ -157,7 +158,7 @@ Address at_global(const Machine &m, Storage storage, Cell address) {
 }
 
 Pointer buffer_pointer(Machine &m, Lane &lane) {
-  const std::span<const Cell> words = m.operand(lane, 0);
+  const std::span<const BoundedValue> words = m.operand(lane, 0);
   const Storage storage = m.type().storage();
   const std::optional<Address> address =
       words.size() == 1
@@ -181,7 +182,7 @@ Pointer buffer_pointer(Machine &m, Lane &lane) {
 
 std::optional<Address> address_of_access(Machine &m, Lane &lane) {
   const Storage storage = m.attrs().get(attr::storage);
-  const Cell first = m.operand(lane, 0)[0];
+  const BoundedValue first = m.operand(lane, 0)[0];
   const Op op = m.op();
   if (op == Op::load_global || op == Op::store_global || op == Op::atomic_global)
     return at_global(m, storage, first);
@@ -215,14 +216,15 @@ std::optional<Binding> locate(Machine &m, const DescriptorName &name) {
     return loaded->kind == kind ? std::optional(loaded->binding) : std::nullopt;
   }
   return find_nearest(m, [&](Type pointer, Type type, const Decorations &decorations) {
-    return past(decorations, slot_key(name.resource, pointer, type, decorations), name.number);
+    return distance_from(decorations, slot_key(name.resource, pointer, type, decorations),
+                         name.number);
   });
 }
 
 void run_load_descriptor(Machine &m, Lane &lane) {
-  const Cell where = m.operand(lane, 0)[0];
-  const std::span<Cell> result = m.result(lane);
-  std::ranges::fill(result, Cell{0, where.error});
+  const BoundedValue where = m.operand(lane, 0)[0];
+  const std::span<BoundedValue> result = m.result(lane);
+  std::ranges::fill(result, BoundedValue{0, where.error});
   if (!where.defined() || (m.op() == Op::load_descriptor && result.size() == 2)) // an empty scene
     return;
   const bool is_handle = result.size() == 1;
@@ -238,15 +240,15 @@ void run_load_descriptor(Machine &m, Lane &lane) {
     return;
   }
   m.report(lane, Hazard::out_of_bounds, "no descriptor lies there");
-  std::ranges::fill(result, Cell{});
+  std::ranges::fill(result, BoundedValue{});
 }
 
 void run_buffer_at(Machine &m, Lane &lane) { buffer_pointer(m, lane).to(m.result(lane)); }
 
 void run_addressed(Machine &m, Lane &lane) {
-  const std::span<Cell> result = m.result(lane);
+  const std::span<BoundedValue> result = m.result(lane);
   std::optional<Address> address = address_of_access(m, lane);
-  std::ranges::fill(result, Cell{});
+  std::ranges::fill(result, BoundedValue{});
   if (!address)
     return;
   const Op op = m.op();
@@ -258,10 +260,10 @@ void run_addressed(Machine &m, Lane &lane) {
     if (address->error != undefined)
       result[0] = size_of(m, lane, address->region.binding, address->error);
   } else if (op == Op::atomic_buffer || op == Op::atomic_at || op == Op::atomic_global) {
-    const Cell old = m.type() ? load_scalar(m, lane, *address, scalar) : Cell{};
+    const BoundedValue old = m.type() ? load_scalar(m, lane, *address, scalar) : BoundedValue{};
     if (m.attrs().get(attr::atomic) != Atomic::load)
       store_scalar(m, lane, *address, scalar, atomic_update(m, lane, scalar, old, data));
-    std::ranges::fill(result, lane.helper ? Cell{} : old);
+    std::ranges::fill(result, lane.helper ? BoundedValue{} : old);
   } else {
     for (uint32_t i = 0; i < type.components(); ++i, address->offset += byte_size(scalar)) {
       if (m.type())

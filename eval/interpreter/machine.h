@@ -4,19 +4,20 @@
 // runs until it ends or meets a workgroup barrier.
 #pragma once
 
+#include "eval/interpreter/mask.h"
 #include "eval/interpreter/program.h"
 
 namespace weft::eval {
 
 struct Lane {
-  Place place;
-  uint32_t index = 0;                  // in the subgroup
-  std::array<uint32_t, 3> local = {};  // in the workgroup or patch
-  std::array<uint32_t, 3> global = {}; // in the launch; of a fragment, its pixel
-  bool helper = false;                 // it changes nothing outside itself
-  uint32_t emitted = 0;                // vertices
-  std::vector<Cell> cells = {};        // variables, then values
-  Bytes scratch = {};                  // function memory with explicit offsets
+  LanePosition position;
+  uint32_t index = 0;                    // in the subgroup
+  std::array<uint32_t, 3> local = {};    // in the workgroup or patch
+  std::array<uint32_t, 3> global = {};   // in the launch; of a fragment, its pixel
+  bool helper = false;                   // a helper lane's stores have no effect
+  uint32_t emitted = 0;                  // vertices
+  std::vector<BoundedValue> values = {}; // its variables, then its instructions' results
+  Bytes scratch = {};                    // function memory with explicit offsets
   InvocationRecord record = {};
 };
 
@@ -24,8 +25,8 @@ struct Subgroup {
   uint32_t number = 0;
   std::span<Lane> lanes = {};
   Mask active = {};
-  Value next = {}; // none once it has ended
-  std::vector<Mask> waiting = {};
+  Value next = {};                // the next instruction, or none once the subgroup has ended
+  std::vector<Mask> waiting = {}; // for each label and loop, the lanes that have jumped to it
   std::vector<Value> calls = {};
 };
 
@@ -33,12 +34,12 @@ struct Subgroup {
 struct Workgroup {
   std::array<uint32_t, 3> id = {};
   std::vector<Lane> lanes = {};
-  std::vector<Cell> cells = {};
+  std::vector<BoundedValue> values = {};
   Bytes bytes = {};
 };
 
-// Memory with an explicit layout, as one lane sees it. `own` is shared or scratch memory, and
-// without it `region` is meant.
+// An address in memory with an explicit layout. It is in `own` for shared or scratch memory, and
+// otherwise in `region`.
 struct Address {
   Region region = {};
   Bytes *own = nullptr;
@@ -56,16 +57,17 @@ struct LoadedDescriptor {
 
 class Machine {
 public:
-  Machine(const Shader &shader, World &world, const RunOptions &options, const Leeway &leeway);
+  Machine(const Shader &shader, Environment &environment, const RunOptions &options,
+          const RunTolerance &tolerance);
 
   const Shader &shader;
   Program program;
-  World &world;
+  Environment &environment;
   const RunOptions &options;
-  const Leeway &leeway;
+  const RunTolerance &tolerance;
   Recording recording;
   size_t traced_steps = 0;
-  uint64_t event_values = 0; // so far, with some more for each event itself
+  uint64_t event_values = 0; // the size of all events so far, which a limit bounds
 
   std::vector<LoadedDescriptor> loaded_descriptors;
   Workgroup workgroup;
@@ -78,44 +80,45 @@ public:
   uint32_t operand_count() const { return shader[current].operand_count; }
   Type operand_type(uint32_t index) const { return shader.type(shader.operand(current, index)); }
 
-  std::span<const Cell> value(const Lane &lane, Value v) const {
-    const Program::Slot slot = program.slots[v.id];
-    return {(slot.is_global ? program.globals : lane.cells).data() + slot.first, slot.count};
+  std::span<const BoundedValue> value(const Lane &lane, Value v) const {
+    const Program::Range range = program.ranges[v.id];
+    return {(range.is_global ? program.globals : lane.values).data() + range.first, range.count};
   }
-  std::span<const Cell> operand(const Lane &lane, uint32_t index) const {
+  std::span<const BoundedValue> operand(const Lane &lane, uint32_t index) const {
     return value(lane, shader.operand(current, index));
   }
-  std::span<Cell> cells_of(Lane &lane, Value v) const {
-    return {lane.cells.data() + program.slots[v.id].first, program.slots[v.id].count};
+  std::span<BoundedValue> writable_value(Lane &lane, Value v) const {
+    return {lane.values.data() + program.ranges[v.id].first, program.ranges[v.id].count};
   }
-  std::span<Cell> result(Lane &lane) const { return cells_of(lane, current); }
+  std::span<BoundedValue> result(Lane &lane) const { return writable_value(lane, current); }
   Pointer pointer(const Lane &lane, uint32_t index) const {
     return Pointer::from(operand(lane, index));
   }
 
-  // Notes a hazard of the current instruction. `message` is kept only the first time.
+  // Records a hazard of the current instruction. `message` is kept only the first time.
   void report(const Lane &lane, Hazard hazard, std::string_view message);
-  void doubt(Lane &lane);
-  // Reports, and takes the lane out for good.
+  void taint(Lane &lane);
+  // Reports the hazard and ends the lane.
   void stop(Lane &lane, Hazard hazard, std::string_view message);
-  // For a value that decides where the lane goes or what it changes. An undefined one stops the
-  // lane, with `use` as the message, and an inexact one makes it doubtful.
-  bool rely_on(Lane &lane, float error, std::string_view use);
-  void burn(uint64_t fuel);
+  // Checks the error of a branch condition or of a store's address. An undefined value stops the
+  // lane, with `use` as the message, and gives false. An inexact value taints the lane.
+  bool check_use(Lane &lane, float error, std::string_view use);
+  // Throws a limit error once RunOptions::fuel is used up.
+  void charge_budget(uint64_t fuel);
   [[noreturn]] void cannot_run() const;
 
-  // Kept between instructions for their storage alone.
-  std::vector<Cell> spare_cells;
-  std::vector<uint64_t> spare_words;
-  std::vector<Leaf> spare_leaves;
+  // Instructions reuse these, to save allocations. Their contents mean nothing afterwards.
+  std::vector<BoundedValue> temporary_values;
+  std::vector<uint64_t> temporary_words;
+  std::vector<Leaf> temporary_leaves;
 
 private:
   std::map<std::pair<uint32_t, Hazard>, size_t> report_index_;
 };
 
 // launch.cpp
-// The built-in inputs that follow from the lane's place.
-std::optional<double> placed_input(const Machine &m, const Lane &lane, const IoSlot &port);
+// The value of a built-in input that follows from the lane's position in the launch.
+std::optional<double> builtin_from_position(const Machine &m, const Lane &lane, const IoSlot &slot);
 
 // control.cpp: runs until the subgroup ends or waits at a barrier.
 void run_subgroup(Machine &m, Subgroup &subgroup);
@@ -125,32 +128,36 @@ void run_subgroup(Machine &m, Subgroup &subgroup);
 // arithmetic.cpp
 struct Argument {
   Type type;
-  std::span<const Cell> cells;
+  std::span<const BoundedValue> values;
 };
-// An ALU op on scalars and vectors, with its errors. False where it has no defined result for
-// operands that are defined.
+// Computes an ALU op on scalars and vectors, and the error bound of its result. Returns false if
+// the operands are defined and the result is not.
 bool compute(Machine &m, Op op, Type type, Attrs attrs, std::span<const Argument> arguments,
-             std::span<Cell> result);
-Cell compute(Machine &m, Op op, Type scalar, Cell a, Cell b);
+             std::span<BoundedValue> result);
+BoundedValue compute(Machine &m, Op op, Type scalar, BoundedValue a, BoundedValue b);
 void run_alu(Machine &m, Lane &lane);
 void run_mask_op(Machine &m, Lane &lane);
 
-// memory.cpp. The first three report what is unbound or out of bounds, and heed helper lanes.
-Cell load_scalar(Machine &m, Lane &lane, const Address &address, Type scalar);
-void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, Cell cell);
+// memory.cpp. Loads and stores report an access that is unbound or out of bounds. A helper lane's
+// stores to shared memory are dropped.
+BoundedValue load_scalar(Machine &m, Lane &lane, const Address &address, Type scalar);
+void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, BoundedValue value);
 // What the current atomic leaves in memory that held `old`. Its data start at operand `first_data`.
-Cell atomic_update(Machine &m, Lane &lane, Type scalar, Cell old, uint32_t first_data);
+BoundedValue atomic_update(Machine &m, Lane &lane, Type scalar, BoundedValue old,
+                           uint32_t first_data);
 void run_deref(Machine &m, Lane &lane);
 void run_memory(Machine &m, Lane &lane);
-void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<Cell> cells);
-void store(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<const Cell> cells);
+void load(Machine &m, Lane &lane, const Pointer &pointer, Type type,
+          std::span<BoundedValue> values);
+void store(Machine &m, Lane &lane, const Pointer &pointer, Type type,
+           std::span<const BoundedValue> values);
 
-// stages.cpp. `storage` is input, output or a payload's.
-Cell read_port(Machine &m, Lane &lane, Storage storage, const IoSlot &port, Type scalar);
-void write_port(Machine &m, Lane &lane, const IoSlot &port, Type scalar, Cell cell);
+// stages.cpp. `storage` is that of an input, an output or a payload.
+BoundedValue read_io(Machine &m, Lane &lane, Storage storage, const IoSlot &slot, Type scalar);
+void write_io(Machine &m, Lane &lane, const IoSlot &slot, Type scalar, BoundedValue value);
 // A fragment's input at an offset from its pixel's centre.
-Cell interpolate_port(Machine &m, const Lane &lane, const IoSlot &port, Type scalar,
-                      Cell dx = exact(0), Cell dy = exact(0));
+BoundedValue interpolate_input(Machine &m, const Lane &lane, const IoSlot &slot, Type scalar,
+                               BoundedValue dx = exact(0), BoundedValue dy = exact(0));
 // The current instruction with the scalars of its operands, or of what they point at.
 EventRecord event_of(Machine &m, Lane &lane);
 void add_event(Machine &m, Lane &lane);
@@ -163,7 +170,7 @@ void run_residency(Machine &m, Lane &lane);
 
 // subgroups.cpp
 // Lane `other`'s value as it reaches the current instruction: undefined unless that lane is active.
-Cell neighbour(const Machine &m, uint64_t other, Value v, uint32_t component);
+BoundedValue neighbour(const Machine &m, uint64_t other, Value v, uint32_t component);
 void run_derivative(Machine &m, Lane &lane);
 void run_subgroup_op(Machine &m, Lane &lane);
 
@@ -171,7 +178,7 @@ void run_subgroup_op(Machine &m, Lane &lane);
 void run_matrix_op(Machine &m, Lane &lane);
 
 // lowered_io.cpp
-void run_lowered_port(Machine &m, Lane &lane);
+void run_lowered_io(Machine &m, Lane &lane);
 
 // lowered.cpp
 void run_load_descriptor(Machine &m, Lane &lane); // also `descriptor_address`

@@ -1,4 +1,4 @@
-// Cooperative matrices. The elements, row after row, are dealt out to the lanes in equal runs.
+// Cooperative matrices. Each lane holds an equal run of the elements, in row-major order.
 #include "eval/interpreter/machine.h"
 
 #include "support/fail.h"
@@ -7,11 +7,11 @@ namespace weft::eval {
 
 namespace {
 
-// Calls `visit(cell's index, row, column)` for the lane's share of a matrix.
+// Calls `visit(index in the lane, row, column)` for the lane's share of a matrix.
 template <class Visit>
 void for_each_element(const Machine &m, const Lane &lane, Type type, Visit visit) {
   const TypeInfo &matrix = m.shader.info(type);
-  const uint64_t share = m.program.cell_count(type);
+  const uint64_t share = m.program.scalar_count(type);
   for (uint64_t i = 0; i < share; ++i) {
     const uint64_t number = lane.index * share + i;
     if (number < uint64_t{matrix.length} * matrix.stride)
@@ -19,9 +19,9 @@ void for_each_element(const Machine &m, const Lane &lane, Type type, Visit visit
   }
 }
 
-Cell element_at(const Machine &m, uint32_t operand, uint64_t row, uint64_t column) {
+BoundedValue element_at(const Machine &m, uint32_t operand, uint64_t row, uint64_t column) {
   const Type type = m.operand_type(operand);
-  const uint64_t share = m.program.cell_count(type);
+  const uint64_t share = m.program.scalar_count(type);
   const uint64_t number = row * m.shader.info(type).stride + column;
   return neighbour(m, number / share, m.shader.operand(m.current, operand),
                    static_cast<uint32_t>(number % share));
@@ -31,7 +31,7 @@ Cell element_at(const Machine &m, uint32_t operand, uint64_t row, uint64_t colum
 Pointer pointer_to(Machine &m, const Lane &lane, Type scalar, uint64_t row, uint64_t column) {
   Pointer pointer = m.pointer(lane, 0);
   const Type pointee = m.shader.pointee(m.operand_type(0));
-  const Cell stride = m.operand(lane, m.operand_count() - 1)[0];
+  const BoundedValue stride = m.operand(lane, m.operand_count() - 1)[0];
   const bool has_layout = m.program.roots[pointer.root].has_layout();
   if (!pointee.is_plain() || (!has_layout && pointee.width() != scalar.width()))
     unsupported("the interpreter cannot run ", m.shader.info(m.op()).name,
@@ -45,9 +45,9 @@ Pointer pointer_to(Machine &m, const Lane &lane, Type scalar, uint64_t row, uint
   return pointer;
 }
 
-Cell converted(Machine &m, Cell cell, Type from, bool is_signed, Type to) {
-  const Argument argument{from, {&cell, 1}};
-  Cell result;
+BoundedValue converted(Machine &m, BoundedValue value, Type from, bool is_signed, Type to) {
+  const Argument argument{from, {&value, 1}};
+  BoundedValue result;
   compute(m,
           from.is_float() ? Op::f2f
           : is_signed     ? Op::s2s
@@ -72,11 +72,11 @@ void multiply_add(Machine &m, Lane &lane) {
                                                                           : Op::uadd_sat;
   const uint32_t inner = m.shader.info(m.operand_type(0)).stride;
   for_each_element(m, lane, m.type(), [&](uint64_t i, uint64_t row, uint64_t column) {
-    m.burn(inner);
-    Cell sum = exact(0);
+    m.charge_budget(inner);
+    BoundedValue sum = exact(0);
     for (uint32_t k = 0; k < inner; ++k) {
-      const Cell a = term(0, row, k);
-      const Cell b = term(1, k, column);
+      const BoundedValue a = term(0, row, k);
+      const BoundedValue b = term(1, k, column);
       sum = compute(m, add, scalar, sum,
                     compute(m, scalar.is_float() ? Op::fmul : Op::imul, scalar, a, b));
     }
@@ -85,7 +85,7 @@ void multiply_add(Machine &m, Lane &lane) {
 }
 
 void apply(Machine &m, Lane &lane, Op op, Attrs attrs) {
-  const std::span<Cell> result = m.result(lane);
+  const std::span<BoundedValue> result = m.result(lane);
   for (size_t i = 0; i < result.size(); ++i) {
     Argument arguments[2];
     for (uint32_t k = 0; k < m.operand_count(); ++k) {
@@ -101,15 +101,15 @@ void apply(Machine &m, Lane &lane, Op op, Attrs attrs) {
 } // namespace
 
 void run_matrix_op(Machine &m, Lane &lane) {
-  const std::span<Cell> result = m.result(lane);
-  const std::span<const Cell> first = m.operand(lane, 0);
+  const std::span<BoundedValue> result = m.result(lane);
+  const std::span<const BoundedValue> first = m.operand(lane, 0);
   const uint32_t index = m.attrs().get(attr::index);
   switch (m.op()) {
   case Op::cmat_load:
   case Op::cmat_store: {
     const Type type = m.op() == Op::cmat_load ? m.type() : m.operand_type(1);
     const Type scalar = m.shader.info(type).element;
-    std::ranges::fill(result, Cell{});
+    std::ranges::fill(result, BoundedValue{});
     return for_each_element(m, lane, type, [&](uint64_t i, uint64_t row, uint64_t column) {
       const Pointer pointer = pointer_to(m, lane, scalar, row, column);
       if (m.op() == Op::cmat_load)
@@ -119,7 +119,7 @@ void run_matrix_op(Machine &m, Lane &lane) {
     });
   }
   case Op::cmat_multiply_add:
-    std::ranges::fill(result, Cell{});
+    std::ranges::fill(result, BoundedValue{});
     return multiply_add(m, lane);
   case Op::cmat_length:
     result[0] = exact(first.size());
@@ -127,7 +127,7 @@ void run_matrix_op(Machine &m, Lane &lane) {
   case Op::cmat_splat:
     return void(std::ranges::fill(result, first[0]));
   case Op::cmat_extract:
-    result[0] = index < first.size() ? first[index] : Cell{};
+    result[0] = index < first.size() ? first[index] : BoundedValue{};
     return;
   case Op::cmat_insert:
     std::ranges::copy(first, result.begin());

@@ -12,18 +12,18 @@ namespace {
 
 // An index is signed, so a negative one is also too large.
 uint64_t index_operand(const Machine &m, const Lane &lane, Pointer &pointer) {
-  const Cell index = m.operand(lane, 1)[0];
+  const BoundedValue index = m.operand(lane, 1)[0];
   pointer.error = std::max(pointer.error, index.error);
   return static_cast<uint64_t>(sign_extend(index.bits, m.operand_type(1).width()));
 }
 
-void pick_buffer(const Shader &shader, Pointer &pointer, Type type, uint64_t index) {
+void select_buffer(const Shader &shader, Pointer &pointer, Type type, uint64_t index) {
   const uint64_t element = pointer.element + index * elements_of(shader, type).count;
   pointer.element = static_cast<uint32_t>(element);
   pointer.outside |= element > UINT32_MAX;
 }
 
-// Of a runtime array, 0 where there is no bound.
+// The number of descriptors in an array. It is 0 for a runtime array without a known bound.
 uint64_t descriptors_in(const Machine &m, const Root &root, Type type) {
   const uint64_t count = elements_of(m.shader, type).count;
   return count == 0 && m.options.runtime_descriptors ? m.options.runtime_descriptors(root.binding)
@@ -32,15 +32,15 @@ uint64_t descriptors_in(const Machine &m, const Root &root, Type type) {
 
 // A step from a whole buffer goes to another descriptor of its variable.
 void step_to_buffer(const Machine &m, Pointer &pointer, Type type, uint64_t steps) {
-  pick_buffer(m.shader, pointer, type, steps);
+  select_buffer(m.shader, pointer, type, steps);
   const Root &root = m.program.roots[pointer.root];
   const uint64_t count = descriptors_in(m, root, m.shader.pointee(m.shader.type(root.variable)));
   pointer.outside |= count != 0 && pointer.element >= count;
 }
 
-void pick_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index) {
+void select_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index) {
   const Root &root = m.program.roots[pointer.root];
-  const uint64_t count = whole.is(Kind::cooperative_matrix) ? m.program.cell_count(whole)
+  const uint64_t count = whole.is(Kind::cooperative_matrix) ? m.program.scalar_count(whole)
                                                             : m.shader.child_count(whole);
   if (count == 0 &&
       (root.space == Space::descriptor || holds_buffers(m.shader, root.storage, whole))) {
@@ -50,23 +50,23 @@ void pick_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index) {
   pointer.outside |=
       count != 0 ? index >= count : index >> 63 != 0 && root.storage != Storage::physical;
   if (whole.is(Kind::array) && holds_buffers(m.shader, root.storage, whole))
-    pick_buffer(m.shader, pointer, m.shader.child_type(whole, 0), index);
+    select_buffer(m.shader, pointer, m.shader.child_type(whole, 0), index);
   else if (root.has_layout())
     pointer.step_into(m.shader, whole, index);
   else
-    pointer.offset += m.program.cell_offset(whole, index);
+    pointer.offset += m.program.scalar_offset(whole, index);
 }
 
 // What `deref_step` moves by, in the units of the pointer's offset.
 uint64_t step_size(const Machine &m, const Pointer &pointer) {
   return m.program.roots[pointer.root].has_layout()
              ? m.attrs().get(attr::stride)
-             : m.program.cell_count(m.shader.pointee(m.operand_type(0)));
+             : m.program.scalar_count(m.shader.pointee(m.operand_type(0)));
 }
 
 Pointer derived_pointer(Machine &m, Lane &lane) {
   if (m.operand_type(0) == types::address) {
-    const Cell address = m.operand(lane, 0)[0];
+    const BoundedValue address = m.operand(lane, 0)[0];
     return {.root = Program::physical_root, .offset = address.bits, .error = address.error};
   }
   Pointer pointer = m.pointer(lane, 0);
@@ -74,10 +74,10 @@ Pointer derived_pointer(Machine &m, Lane &lane) {
   const Storage storage = m.operand_type(0).storage();
   switch (m.op()) {
   case Op::deref_member:
-    pick_part(m, pointer, parent, m.attrs().get(attr::index));
+    select_part(m, pointer, parent, m.attrs().get(attr::index));
     break;
   case Op::deref_element:
-    pick_part(m, pointer, parent, index_operand(m, lane, pointer));
+    select_part(m, pointer, parent, index_operand(m, lane, pointer));
     break;
   case Op::deref_step:
     if (const uint64_t index = index_operand(m, lane, pointer);
@@ -114,10 +114,10 @@ Address address_of(Machine &m, const Pointer &pointer) {
   return address;
 }
 
-Cell array_length(Machine &m, Lane &lane) {
+BoundedValue array_length(Machine &m, Lane &lane) {
   const Pointer pointer = m.pointer(lane, 0);
   const uint32_t stride = m.shader.info(m.shader.pointee(m.operand_type(0))).stride;
-  const std::optional<uint64_t> size = m.world.byte_count(address_of(m, pointer).region);
+  const std::optional<uint64_t> size = m.environment.byte_count(address_of(m, pointer).region);
   if (pointer.error == undefined || pointer.outside || stride == 0)
     return {};
   if (!size) {
@@ -127,7 +127,7 @@ Cell array_length(Machine &m, Lane &lane) {
   return {(*size - std::min(*size, pointer.offset)) / stride, pointer.error};
 }
 
-Cell compare_pointers(Machine &m, Lane &lane) {
+BoundedValue compare_pointers(Machine &m, Lane &lane) {
   const Pointer a = m.pointer(lane, 0);
   const Pointer b = m.pointer(lane, 1);
   const bool together = a.root == b.root && a.element == b.element;
@@ -142,10 +142,10 @@ Cell compare_pointers(Machine &m, Lane &lane) {
   return {static_cast<uint64_t>(static_cast<int64_t>(a.offset - b.offset) / step), error};
 }
 
-// What the world holds there, or none after a report.
-std::optional<uint64_t> beneath(Machine &m, Lane &lane, const Address &address, Type scalar) {
-  const std::optional<uint64_t> bits = m.world.read(address.region, address.offset, scalar);
-  if (!bits && m.world.byte_count(address.region))
+// The bits that the environment has at the address. If it has none, that is reported.
+std::optional<uint64_t> initial_bits(Machine &m, Lane &lane, const Address &address, Type scalar) {
+  const std::optional<uint64_t> bits = m.environment.read(address.region, address.offset, scalar);
+  if (!bits && m.environment.byte_count(address.region))
     m.report(lane, Hazard::out_of_bounds, "the access is outside the memory that was given");
   else if (!bits)
     m.report(lane, Hazard::unbound,
@@ -155,19 +155,19 @@ std::optional<uint64_t> beneath(Machine &m, Lane &lane, const Address &address, 
   return bits;
 }
 
-// A doubtful lane may have written anything to memory that lanes share.
+// A tainted lane may have written anything to memory that lanes share.
 float shared_error(const Machine &m, Storage storage) {
   const bool writable =
       storage == Storage::storage || storage == Storage::physical || storage == Storage::workgroup;
-  return m.recording.doubtful && writable && m.program.has_shared_writes ? uncertain : 0;
+  return m.recording.tainted && writable && m.program.has_shared_writes ? unbounded : 0;
 }
 
-// Whether the pointer can be followed for `count` cells. If not, it has been reported.
+// Whether `count` scalars at the pointer are in bounds. If not, that is reported.
 bool is_inside(Machine &m, Lane &lane, const Pointer &pointer, uint64_t count) {
   const Root &root = m.program.roots[pointer.root];
   const bool fits =
       root.has_layout() || root.space == Space::descriptor ||
-      (pointer.offset <= root.cell_count && count <= root.cell_count - pointer.offset);
+      (pointer.offset <= root.scalar_count && count <= root.scalar_count - pointer.offset);
   if (root.space == Space::nowhere)
     m.report(lane, Hazard::out_of_bounds, "the pointer is null");
   else if (pointer.outside || !fits)
@@ -177,8 +177,9 @@ bool is_inside(Machine &m, Lane &lane, const Pointer &pointer, uint64_t count) {
   return false;
 }
 
-// Whether nothing says which buffer is read, or where. Not even robust access gives that a meaning.
-bool is_wild(const Machine &m, const Pointer &pointer) {
+// Whether the pointer's buffer or offset is unknown, or its descriptor index is out of bounds. Even
+// robust access does not define such a read.
+bool has_undefined_target(const Machine &m, const Pointer &pointer) {
   const Root &root = m.program.roots[pointer.root];
   if (root.storage != Storage::uniform && root.storage != Storage::storage)
     return pointer.error == undefined && root.space == Space::nowhere;
@@ -186,21 +187,21 @@ bool is_wild(const Machine &m, const Pointer &pointer) {
   return pointer.error == undefined || (pointer.outside && count != 0 && pointer.element >= count);
 }
 
-Cell *cells_at(Machine &m, Lane &lane, const Pointer &pointer) {
+BoundedValue *values_at(Machine &m, Lane &lane, const Pointer &pointer) {
   const Root &root = m.program.roots[pointer.root];
-  return (root.space == Space::lane ? lane.cells : m.workgroup.cells).data() + root.first_cell +
+  return (root.space == Space::lane ? lane.values : m.workgroup.values).data() + root.first_scalar +
          pointer.offset;
 }
 
 template <class Access>
 void for_each_leaf(Machine &m, const Pointer &pointer, Type type, Access access) {
   Address address = address_of(m, pointer);
-  m.spare_leaves.clear();
-  list_leaves(m.shader, type, pointer.position(), m.spare_leaves);
-  m.burn(m.spare_leaves.size() / 4);
-  for (size_t i = 0; i < m.spare_leaves.size(); ++i) {
-    address.offset = m.spare_leaves[i].offset;
-    access(i, address, m.spare_leaves[i].type);
+  m.temporary_leaves.clear();
+  list_leaves(m.shader, type, pointer.position(), m.temporary_leaves);
+  m.charge_budget(m.temporary_leaves.size() / 4);
+  for (size_t i = 0; i < m.temporary_leaves.size(); ++i) {
+    address.offset = m.temporary_leaves[i].offset;
+    access(i, address, m.temporary_leaves[i].type);
   }
 }
 
@@ -208,118 +209,121 @@ void run_atomic(Machine &m, Lane &lane) {
   const Pointer pointer = m.pointer(lane, 0);
   const Type scalar = m.shader.pointee(m.operand_type(0));
   const Atomic atomic = m.attrs().get(attr::atomic);
-  Cell old;
+  BoundedValue old;
   if (atomic != Atomic::store)
     load(m, lane, pointer, scalar, {&old, 1});
   if (atomic != Atomic::load) {
-    const Cell updated = atomic_update(m, lane, scalar, old, 1);
+    const BoundedValue updated = atomic_update(m, lane, scalar, old, 1);
     store(m, lane, pointer, scalar, {&updated, 1});
   }
-  std::ranges::fill(m.result(lane), lane.helper ? Cell{} : old);
+  std::ranges::fill(m.result(lane), lane.helper ? BoundedValue{} : old);
 }
 
 } // namespace
 
-Cell load_scalar(Machine &m, Lane &lane, const Address &address, Type scalar) {
+BoundedValue load_scalar(Machine &m, Lane &lane, const Address &address, Type scalar) {
   if (address.error == undefined)
     return {};
-  Cell cell;
+  BoundedValue value;
   if (address.own != nullptr) {
-    cell = address.own->read(address.offset, scalar);
-  } else if (const std::optional<uint64_t> bits = beneath(m, lane, address, scalar)) {
+    value = address.own->read(address.offset, scalar);
+  } else if (const std::optional<uint64_t> bits = initial_bits(m, lane, address, scalar)) {
     const auto written = m.recording.memory.find(address.region);
-    cell = exact(scalar.is_bool() && *bits != 0 ? 1 : *bits);
+    value = exact(scalar.is_bool() && *bits != 0 ? 1 : *bits);
     if (written != m.recording.memory.end())
-      cell = written->second.read(address.offset, scalar, exact(*bits));
+      value = written->second.read(address.offset, scalar, exact(*bits));
   }
-  cell.error = std::max(cell.error, amplified(address.error));
-  return cell;
+  value.error = std::max(value.error, unbounded_unless_exact(address.error));
+  return value;
 }
 
-void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, Cell cell) {
+void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, BoundedValue value) {
   if ((lane.helper && address.own != &lane.scratch) ||
-      !m.rely_on(lane, address.error, "it stores through an undefined pointer"))
+      !m.check_use(lane, address.error, "it stores through an undefined pointer"))
     return;
   if (address.own != nullptr)
-    address.own->write(address.offset, scalar, cell, m.current);
-  else if (beneath(m, lane, address, scalar))
-    m.recording.memory[address.region].write(address.offset, scalar, cell, m.current);
+    address.own->write(address.offset, scalar, value, m.current);
+  else if (initial_bits(m, lane, address, scalar))
+    m.recording.memory[address.region].write(address.offset, scalar, value, m.current);
   else if (address.region.storage == Storage::storage && address.offset > UINT32_MAX)
-    m.doubt(lane); // an offset of 32 bits wraps around
+    m.taint(lane); // an offset of 32 bits wraps around
 }
 
-void load(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<Cell> cells) {
-  if (is_wild(m, pointer))
-    m.doubt(lane);
-  if (pointer.error == undefined || !is_inside(m, lane, pointer, cells.size()))
-    return void(std::ranges::fill(cells, Cell{}));
+void load(Machine &m, Lane &lane, const Pointer &pointer, Type type,
+          std::span<BoundedValue> values) {
+  if (has_undefined_target(m, pointer))
+    m.taint(lane);
+  if (pointer.error == undefined || !is_inside(m, lane, pointer, values.size()))
+    return void(std::ranges::fill(values, BoundedValue{}));
   const Root &root = m.program.roots[pointer.root];
   if (type.is(Kind::acceleration_structure) && root.storage == Storage::descriptor) {
-    std::ranges::fill(cells, exact(0)); // every one is empty
+    std::ranges::fill(values, exact(0)); // every acceleration structure is empty
   } else if (root.has_layout()) {
     for_each_leaf(m, pointer, type, [&](size_t i, const Address &address, Type scalar) {
-      cells[i] = load_scalar(m, lane, address, scalar);
+      values[i] = load_scalar(m, lane, address, scalar);
     });
-  } else if (root.space == Space::ports) {
-    for (size_t i = 0; i < cells.size(); ++i) {
-      const IoScalar &slot = root.ports[pointer.offset + i];
-      cells[i] = read_port(m, lane, root.storage, slot.slot, slot.type);
+  } else if (root.space == Space::io) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      const IoScalar &io = root.io[pointer.offset + i];
+      values[i] = read_io(m, lane, root.storage, io.slot, io.type);
     }
   } else if (root.space == Space::descriptor) {
     m.cannot_run();
   } else {
-    std::copy_n(cells_at(m, lane, pointer), cells.size(), cells.begin());
+    std::copy_n(values_at(m, lane, pointer), values.size(), values.begin());
   }
   if (const float error = std::max(pointer.error, shared_error(m, root.storage)); error != 0) {
-    for (Cell &cell : cells)
-      cell.error = std::max(cell.error, error);
+    for (BoundedValue &value : values)
+      value.error = std::max(value.error, error);
   }
 }
 
-void store(Machine &m, Lane &lane, const Pointer &pointer, Type type, std::span<const Cell> cells) {
+void store(Machine &m, Lane &lane, const Pointer &pointer, Type type,
+           std::span<const BoundedValue> values) {
   const Root &root = m.program.roots[pointer.root];
   if ((lane.helper && root.has_layout()) ||
-      !m.rely_on(lane, pointer.error, "it stores through an undefined pointer"))
+      !m.check_use(lane, pointer.error, "it stores through an undefined pointer"))
     return;
-  m.burn(cells.size() / 16);
-  if (!is_inside(m, lane, pointer, cells.size())) {
-    m.doubt(lane); // hardware may well write something else
+  m.charge_budget(values.size() / 16);
+  if (!is_inside(m, lane, pointer, values.size())) {
+    m.taint(lane); // hardware may well write something else
   } else if (root.has_layout()) {
     for_each_leaf(m, pointer, type, [&](size_t i, const Address &address, Type scalar) {
-      store_scalar(m, lane, address, scalar, cells[i]);
+      store_scalar(m, lane, address, scalar, values[i]);
     });
-  } else if (root.space == Space::ports) {
-    for (size_t i = 0; i < cells.size(); ++i) {
-      const IoScalar &slot = root.ports[pointer.offset + i];
-      write_port(m, lane, slot.slot, slot.type, cells[i]);
+  } else if (root.space == Space::io) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      const IoScalar &io = root.io[pointer.offset + i];
+      write_io(m, lane, io.slot, io.type, values[i]);
     }
   } else if (root.space == Space::descriptor) {
     m.cannot_run();
   } else {
-    std::ranges::copy(cells, cells_at(m, lane, pointer));
+    std::ranges::copy(values, values_at(m, lane, pointer));
   }
 }
 
-Cell atomic_update(Machine &m, Lane &lane, Type scalar, Cell old, uint32_t first_data) {
+BoundedValue atomic_update(Machine &m, Lane &lane, Type scalar, BoundedValue old,
+                           uint32_t first_data) {
   // In the order of Atomic, from `add` on.
   static constexpr Op ops[] = {Op::iadd, Op::isub, Op::smin, Op::umin, Op::smax, Op::umax,
                                Op::iand, Op::ior,  Op::ixor, Op::fadd, Op::nmin, Op::nmax};
   const Atomic atomic = m.attrs().get(attr::atomic);
   if (atomic == Atomic::load)
     return old;
-  const Cell data = m.operand(lane, first_data)[0];
+  const BoundedValue data = m.operand(lane, first_data)[0];
   if (atomic >= Atomic::add)
     return compute(m, ops[static_cast<size_t>(atomic) - static_cast<size_t>(Atomic::add)], scalar,
                    old, data);
   if (atomic != Atomic::compare_exchange)
     return data;
-  const Cell equal = compute(m, Op::ieq, scalar, old, m.operand(lane, first_data + 1)[0]);
-  const Cell chosen = equal.bits != 0 ? data : old;
+  const BoundedValue equal = compute(m, Op::ieq, scalar, old, m.operand(lane, first_data + 1)[0]);
+  const BoundedValue chosen = equal.bits != 0 ? data : old;
   return {chosen.bits, std::max(chosen.error, equal.error)};
 }
 
 void run_deref(Machine &m, Lane &lane) {
-  const std::span<Cell> result = m.result(lane);
+  const std::span<BoundedValue> result = m.result(lane);
   if (m.type().is_pointer())
     return derived_pointer(m, lane).to(result);
   result[0] = m.op() == Op::address_of     ? m.operand(lane, 0)[0]

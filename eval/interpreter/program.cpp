@@ -1,4 +1,4 @@
-// Measures a shader's types, and gives its values and variables their cells.
+// Measures a shader's types, and assigns storage to its values and variables.
 #include "eval/interpreter/program.h"
 
 #include "ir/binary/inventory.h"
@@ -10,7 +10,7 @@ namespace weft::eval {
 
 namespace {
 
-// Sizes stop here, so that their products fit 64 bits.
+// Sizes saturate at this, so that their products fit 64 bits.
 constexpr uint64_t too_many = UINT32_MAX;
 
 Space space_of(const Shader &shader, const Variable &variable) {
@@ -32,7 +32,7 @@ Space space_of(const Shader &shader, const Variable &variable) {
   case Storage::incoming_ray_payload:
   case Storage::incoming_callable_data:
   case Storage::hit_attribute:
-    return Space::ports;
+    return Space::io;
   case Storage::descriptor:
   case Storage::tile_image:
     return variable.decorations.builtin() ? Space::heap : Space::descriptor;
@@ -43,20 +43,20 @@ Space space_of(const Shader &shader, const Variable &variable) {
 
 } // namespace
 
-Pointer Pointer::from(std::span<const Cell> cells) {
-  return {.root = static_cast<uint32_t>(cells[1].bits),
-          .element = static_cast<uint32_t>(cells[1].bits >> 32),
-          .offset = cells[0].bits,
-          .matrix_stride = static_cast<uint32_t>(cells[2].bits),
-          .row_major = (cells[2].bits >> 32 & 1) != 0,
-          .outside = (cells[2].bits >> 33 & 1) != 0,
-          .error = amplified(cells[0].error)};
+Pointer Pointer::from(std::span<const BoundedValue> values) {
+  return {.root = static_cast<uint32_t>(values[1].bits),
+          .element = static_cast<uint32_t>(values[1].bits >> 32),
+          .offset = values[0].bits,
+          .matrix_stride = static_cast<uint32_t>(values[2].bits),
+          .row_major = (values[2].bits >> 32 & 1) != 0,
+          .outside = (values[2].bits >> 33 & 1) != 0,
+          .error = unbounded_unless_exact(values[0].error)};
 }
 
-void Pointer::to(std::span<Cell> cells) const {
-  cells[0] = {offset, error};
-  cells[1] = exact(root | uint64_t{element} << 32);
-  cells[2] = exact(matrix_stride | uint64_t{row_major} << 32 | uint64_t{outside} << 33);
+void Pointer::to(std::span<BoundedValue> values) const {
+  values[0] = {offset, error};
+  values[1] = exact(root | uint64_t{element} << 32);
+  values[2] = exact(matrix_stride | uint64_t{row_major} << 32 | uint64_t{outside} << 33);
 }
 
 void Pointer::step_into(const Shader &shader, Type whole, uint64_t index) {
@@ -104,7 +104,7 @@ void list_leaves(const Shader &shader, Type type, const BufferPosition &start,
   };
   std::vector<Visit> visits = {{type, start}};
   for (uint64_t work = 0; !visits.empty(); ++work) {
-    if (work > 8 * Program::most_cells)
+    if (work > 8 * Program::most_scalars)
       fail(ErrorKind::limit, {"a value has too many parts to run"});
     Visit &visit = visits.back();
     if (visit.next < shader.child_count(visit.type)) {
@@ -160,7 +160,7 @@ Binding binding_of(const Variable &variable) {
 }
 
 Program::Program(const Shader &source, uint32_t subgroup_size)
-    : shader(source), slots(source.value_bound()), waiting_room(source.value_bound()),
+    : shader(source), ranges(source.value_bound()), waiting_index(source.value_bound()),
       region_end(source.value_bound()), subgroup_size_(std::max(subgroup_size, 1U)) {
   measure_types();
   add_constants();
@@ -172,67 +172,67 @@ Program::Program(const Shader &source, uint32_t subgroup_size)
   add_instructions();
 }
 
-uint64_t Program::cell_count(Type type) const {
+uint64_t Program::scalar_count(Type type) const {
   if (type.is_plain())
     return type.components();
   if (type.is_pointer())
-    return Pointer::cell_count;
+    return Pointer::scalar_count;
   if (type.is(Kind::matrix))
     return uint64_t{type.columns()} * type.column().components();
   if (type.is_in_table())
-    return row_cells_[type.payload()];
-  return type.is(Kind::ray_query) ? ray_query_cells : type ? 1 : 0;
+    return row_scalars_[type.payload()];
+  return type.is(Kind::ray_query) ? ray_query_scalars : type ? 1 : 0;
 }
 
-uint64_t Program::cell_offset(Type whole, uint64_t index) const {
-  return whole.is(Kind::struct_) ? member_cells_[shader.info(whole).first_member + index]
-                                 : index * cell_count(shader.child_type(whole, 0));
+uint64_t Program::scalar_offset(Type whole, uint64_t index) const {
+  return whole.is(Kind::struct_) ? member_offsets_[shader.info(whole).first_member + index]
+                                 : index * scalar_count(shader.child_type(whole, 0));
 }
 
-// A row follows the rows of its parts.
+// In the type table, the parts of a type come before the type itself.
 void Program::measure_types() {
   for (const TypeInfo &info : shader.type_table()) {
-    uint64_t cells = 0;
+    uint64_t scalars = 0;
     if (info.kind == Kind::array) {
-      cells = info.length * cell_count(info.element);
+      scalars = info.length * scalar_count(info.element);
     } else if (info.kind == Kind::cooperative_matrix) {
-      cells = (uint64_t{info.length} * info.stride + subgroup_size_ - 1) / subgroup_size_;
+      scalars = (uint64_t{info.length} * info.stride + subgroup_size_ - 1) / subgroup_size_;
     } else if (info.kind == Kind::struct_) {
       size_t row = info.first_member;
-      member_cells_.resize(std::max(member_cells_.size(), row + info.length));
-      const auto type = Type::make(Kind::struct_, static_cast<uint32_t>(row_cells_.size()));
+      member_offsets_.resize(std::max(member_offsets_.size(), row + info.length));
+      const auto type = Type::make(Kind::struct_, static_cast<uint32_t>(row_scalars_.size()));
       for (const Member &member : shader.members(type)) {
-        member_cells_[row++] = cells;
-        cells += cell_count(member.type);
+        member_offsets_[row++] = scalars;
+        scalars += scalar_count(member.type);
       }
     }
-    row_cells_.push_back(std::min(cells, too_many));
+    row_scalars_.push_back(std::min(scalars, too_many));
   }
 }
 
-uint32_t Program::checked(uint64_t cells) const {
-  if (cells > most_cells)
-    fail(ErrorKind::limit, {"running it takes more than ", most_cells, " scalars at once"});
-  return static_cast<uint32_t>(cells);
+uint32_t Program::checked(uint64_t scalars) const {
+  if (scalars > most_scalars)
+    fail(ErrorKind::limit, {"running it takes more than ", most_scalars, " scalars at once"});
+  return static_cast<uint32_t>(scalars);
 }
 
-std::span<Cell> Program::add_global(Value v) {
-  const Slot slot{checked(globals.size()), checked(cell_count(shader.type(v))), true};
-  slots[v.id] = slot;
-  globals.resize(size_t{slot.first} + slot.count);
-  return {globals.data() + slot.first, slot.count};
+std::span<BoundedValue> Program::add_global(Value v) {
+  const Range range{checked(globals.size()), checked(scalar_count(shader.type(v))), true};
+  ranges[v.id] = range;
+  globals.resize(size_t{range.first} + range.count);
+  return {globals.data() + range.first, range.count};
 }
 
 void Program::add_constants() {
   const Inventory inventory(shader);
   for (const Value v : inventory.constants()) {
-    const std::span<Cell> cells = add_global(v);
+    const std::span<BoundedValue> values = add_global(v);
     if (shader.op(v) == Op::composite) {
-      Cell *next = cells.data();
+      BoundedValue *next = values.data();
       for (const Value part : shader.operands(v))
         next = std::ranges::copy(global(part), next).out;
     } else if (shader.op(v) != Op::undef) {
-      std::ranges::fill(cells, exact(shader.op(v) == Op::constant ? shader.attrs(v).bits : 0));
+      std::ranges::fill(values, exact(shader.op(v) == Op::constant ? shader.attrs(v).bits : 0));
     }
   }
 }
@@ -245,22 +245,23 @@ void Program::add_variable(const Variable &variable) {
             .variable = variable.value,
             .binding = binding_of(variable)};
   if (root.space == Space::lane || root.space == Space::workgroup) {
-    std::vector<Cell> &cells = root.space == Space::lane ? lane_variables : workgroup_variables;
-    root.first_cell = cells.size();
-    root.cell_count = cell_count(shader.pointee(pointer));
-    cells.resize(checked(root.first_cell + root.cell_count));
+    std::vector<BoundedValue> &values =
+        root.space == Space::lane ? lane_variables : workgroup_variables;
+    root.first_scalar = values.size();
+    root.scalar_count = scalar_count(shader.pointee(pointer));
+    values.resize(checked(root.first_scalar + root.scalar_count));
     if (variable.initializer)
-      std::ranges::copy(global(variable.initializer), cells.data() + root.first_cell);
-  } else if (root.space == Space::ports) {
-    root.ports = *io_scalars(shader, variable);
-    root.cell_count = root.ports.size();
-    port_count_ = checked(port_count_ + root.cell_count);
+      std::ranges::copy(global(variable.initializer), values.data() + root.first_scalar);
+  } else if (root.space == Space::io) {
+    root.io = *io_scalars(shader, variable);
+    root.scalar_count = root.io.size();
+    io_scalar_count_ = checked(io_scalar_count_ + root.scalar_count);
   }
   roots.push_back(std::move(root));
 }
 
 void Program::add_instructions() {
-  lane_cells = checked(lane_variables.size());
+  lane_scalars = checked(lane_variables.size());
   std::vector<Value> openers; // of the regions around the instruction
   // For each root, the one function that names it.
   constexpr Value several{UINT32_MAX};
@@ -268,12 +269,12 @@ void Program::add_instructions() {
   for (const Value v : shader.walk()) {
     const Op op = shader.op(v);
     if (op != Op::function) {
-      slots[v.id] = {lane_cells, checked(cell_count(shader.type(v)))};
-      lane_cells = checked(uint64_t{lane_cells} + slots[v.id].count);
+      ranges[v.id] = {lane_scalars, checked(scalar_count(shader.type(v)))};
+      lane_scalars = checked(uint64_t{lane_scalars} + ranges[v.id].count);
     }
     has_shared_writes |= writes_shared_memory(shader, v);
     if (shader.is(v, Trait::label) || op == Op::loop)
-      waiting_room[v.id] = waiting_rooms++;
+      waiting_index[v.id] = waiting_count++;
     if (shader.is(v, Trait::label))
       openers.pop_back();
     if (!openers.empty())

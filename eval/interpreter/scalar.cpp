@@ -1,4 +1,4 @@
-// Scalars and ports, as numbers and as text.
+// Converts scalars to and from numbers, and prints scalars, bindings and I/O slots.
 #include "support/fail.h"
 
 #include <weft/eval.h>

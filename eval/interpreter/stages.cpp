@@ -1,5 +1,5 @@
-// Inputs, outputs, and the instructions by which a stage talks to the pipeline around it.
-// Rays meet an empty scene.
+// Runs inputs, outputs, and the instructions that belong to one stage, such as emitting a vertex or
+// tracing a ray. The scene is empty, so every ray misses.
 #include "eval/interpreter/machine.h"
 
 #include "support/fail.h"
@@ -17,65 +17,67 @@ std::map<IoSlot, Written> &outputs_of(Machine &m, Lane &lane) {
   return (shares_outputs(m.shader.stage()) ? m.workgroup.lanes.front() : lane).record.outputs;
 }
 
-IoSlot emitted_port(const Machine &m, const Lane &lane, IoSlot port) {
+IoSlot emitted_slot(const Machine &m, const Lane &lane, IoSlot slot) {
   if (m.shader.stage() == Stage::geometry)
-    port.vertex = lane.emitted;
-  return port;
+    slot.vertex = lane.emitted;
+  return slot;
 }
 
 // A number of another type is converted, but an integer keeps its bits.
-Cell as(Type scalar, const Scalar &given) {
+BoundedValue as(Type scalar, const Scalar &given) {
   if (!given.defined || given.type == scalar)
-    return cell_of(given);
+    return bounded_value_of(given);
   if (given.type.is_integer() && scalar.is_integer() && given.type.width() >= scalar.width())
     return exact(given.bits & width_mask(scalar.width()));
-  return cell_of(Scalar::of(scalar, given.number()));
+  return bounded_value_of(Scalar::of(scalar, given.number()));
 }
 
-std::optional<Cell> find_input(Machine &m, const Lane &lane, const Place &place, const IoSlot &port,
-                               Type scalar) {
-  if (const std::optional<Scalar> given = m.world.given_input(place, port, scalar))
+std::optional<BoundedValue> find_input(Machine &m, const Lane &lane, const LanePosition &position,
+                                       const IoSlot &slot, Type scalar) {
+  if (const std::optional<Scalar> given = m.environment.given_input(position, slot, scalar))
     return as(scalar, *given);
-  if (const auto number = port.builtin ? placed_input(m, lane, port) : std::nullopt)
-    return cell_of(Scalar::of(scalar, *number));
-  if (const std::optional<Scalar> spare = m.world.spare_input(place, port, scalar))
-    return as(scalar, *spare);
+  if (const auto number = slot.builtin ? builtin_from_position(m, lane, slot) : std::nullopt)
+    return bounded_value_of(Scalar::of(scalar, *number));
+  if (const std::optional<Scalar> fallback = m.environment.default_input(position, slot, scalar))
+    return as(scalar, *fallback);
   return std::nullopt;
 }
 
-Cell input_at(Machine &m, const Lane &lane, const Place &place, const IoSlot &port, Type scalar) {
-  const std::optional<Cell> cell = find_input(m, lane, place, port, scalar);
-  if (!cell)
-    m.report(lane, Hazard::unbound, "no input was given for " + port.name());
-  return cell.value_or(Cell{});
+BoundedValue input_at(Machine &m, const Lane &lane, const LanePosition &position,
+                      const IoSlot &slot, Type scalar) {
+  const std::optional<BoundedValue> value = find_input(m, lane, position, slot, scalar);
+  if (!value)
+    m.report(lane, Hazard::unbound, "no input was given for " + slot.name());
+  return value.value_or(BoundedValue{});
 }
 
 // There is one sample, at the pixel's centre.
 void run_interpolation(Machine &m, Lane &lane) {
   const Pointer pointer = m.pointer(lane, 0);
-  const std::span<Cell> result = m.result(lane);
+  const std::span<BoundedValue> result = m.result(lane);
   load(m, lane, pointer, m.type(), result);
   if (worst_error(result) != 0 || m.op() == Op::interpolate_at_centroid ||
       m.op() == Op::interpolate_at_sample)
     return;
-  const std::span<const Cell> where = m.operand(lane, 1);
+  const std::span<const BoundedValue> where = m.operand(lane, 1);
   const auto offset = [&](size_t axis) {
-    return Cell{float_bits(types::f32, float_value(m.operand_type(1), where[axis].bits)),
-                where[axis].error};
+    return BoundedValue{float_bits(types::f32, float_value(m.operand_type(1), where[axis].bits)),
+                        where[axis].error};
   };
   for (size_t i = 0; i < result.size(); ++i) {
-    IoScalar slot = m.program.roots[pointer.root].ports[pointer.offset + i];
+    IoScalar io = m.program.roots[pointer.root].io[pointer.offset + i];
     if (m.op() == Op::interpolate_at_offset) {
-      result[i] = interpolate_port(m, lane, slot.slot, slot.type, offset(0), offset(1));
+      result[i] = interpolate_input(m, lane, io.slot, io.type, offset(0), offset(1));
     } else {
-      slot.slot.vertex = static_cast<uint32_t>(where[0].bits);
-      result[i] = read_port(m, lane, Storage::input, slot.slot, slot.type);
+      io.slot.vertex = static_cast<uint32_t>(where[0].bits);
+      result[i] = read_io(m, lane, Storage::input, io.slot, io.type);
       result[i].error = std::max(result[i].error, where[0].error);
     }
   }
 }
 
-// What the called shader leaves in the payload is an input; without one, the payload stays.
+// The called shader is not run. The environment supplies the payload that it would return, and if
+// it supplies none, the payload is unchanged.
 void run_shader_call(Machine &m, Lane &lane) {
   add_event(m, lane);
   const uint32_t last = m.operand_count() - 1;
@@ -83,28 +85,28 @@ void run_shader_call(Machine &m, Lane &lane) {
   const Pointer payload = m.pointer(lane, last);
   std::vector<Leaf> leaves;
   list_leaves(m.shader, type, {}, leaves);
-  std::vector<Cell> cells(leaves.size());
-  load(m, lane, payload, type, cells);
-  IoSlot port{.payload = m.op() == Op::trace_ray ? Storage::ray_payload : Storage::callable_data};
-  for (; port.component < cells.size(); ++port.component) {
-    Cell &cell = cells[port.component];
-    cell = find_input(m, lane, lane.place, port, leaves[port.component].type).value_or(cell);
+  std::vector<BoundedValue> values(leaves.size());
+  load(m, lane, payload, type, values);
+  IoSlot slot{.payload = m.op() == Op::trace_ray ? Storage::ray_payload : Storage::callable_data};
+  for (; slot.component < values.size(); ++slot.component) {
+    BoundedValue &value = values[slot.component];
+    value = find_input(m, lane, lane.position, slot, leaves[slot.component].type).value_or(value);
   }
-  store(m, lane, payload, type, cells);
+  store(m, lane, payload, type, values);
 }
 
 void run_ray_query(Machine &m, Lane &lane) {
   const Type query = Type::make(Kind::ray_query);
-  std::array<Cell, ray_query_cells> state;
+  std::array<BoundedValue, ray_query_scalars> state;
   if (m.op() == Op::ray_query_initialize) {
     add_event(m, lane);
-    Cell *next = state.data();
+    BoundedValue *next = state.data();
     for (const uint32_t operand : {2, 4, 5, 6})
       next = std::ranges::copy(m.operand(lane, operand), next).out;
     return store(m, lane, m.pointer(lane, 0), query, state);
   }
   load(m, lane, m.pointer(lane, 0), query, state);
-  const std::span<Cell> result = m.result(lane);
+  const std::span<BoundedValue> result = m.result(lane);
   const auto give = [&](size_t first) {
     std::copy_n(&state[first], result.size(), result.begin());
   };
@@ -122,48 +124,49 @@ void run_ray_query(Machine &m, Lane &lane) {
   default:
     const bool is_nothing = m.op() == Op::ray_query_proceed ||
                             (m.op() == Op::ray_query_type && m.attrs().get(attr::committed));
-    std::ranges::fill(result, is_nothing ? exact(0) : Cell{});
+    std::ranges::fill(result, is_nothing ? exact(0) : BoundedValue{});
     if (!is_nothing)
       m.report(lane, Hazard::undefined_result, "the ray has met nothing");
   }
 }
 
-void give(Machine &m, Lane &lane, Cell cell) { std::ranges::fill(m.result(lane), cell); }
+void give(Machine &m, Lane &lane, BoundedValue value) { std::ranges::fill(m.result(lane), value); }
 
 } // namespace
 
-Cell read_port(Machine &m, Lane &lane, Storage storage, const IoSlot &port, Type scalar) {
+BoundedValue read_io(Machine &m, Lane &lane, Storage storage, const IoSlot &slot, Type scalar) {
   if (storage == Storage::input)
-    return input_at(m, lane, lane.place, port, scalar);
+    return input_at(m, lane, lane.position, slot, scalar);
   const std::map<IoSlot, Written> &outputs = outputs_of(m, lane);
-  if (const auto found = outputs.find(emitted_port(m, lane, port)); found != outputs.end()) {
-    Cell cell = found->second.cell;
-    if (m.recording.doubtful && shares_outputs(m.shader.stage()))
-      cell.error = std::max(cell.error, uncertain);
-    return cell;
+  if (const auto found = outputs.find(emitted_slot(m, lane, slot)); found != outputs.end()) {
+    BoundedValue value = found->second.value;
+    if (m.recording.tainted && shares_outputs(m.shader.stage()))
+      value.error = std::max(value.error, unbounded);
+    return value;
   }
   if (storage == Storage::output || m.shader.stage() == Stage::task)
     return {};
   // All the invocations of a mesh shader's workgroup get one payload.
   const bool is_common = storage == Storage::task_payload;
-  return input_at(m, lane, is_common ? m.workgroup.lanes.front().place : lane.place, port, scalar);
+  return input_at(m, lane, is_common ? m.workgroup.lanes.front().position : lane.position, slot,
+                  scalar);
 }
 
-void write_port(Machine &m, Lane &lane, const IoSlot &port, Type scalar, Cell cell) {
-  outputs_of(m, lane)[emitted_port(m, lane, port)] = {scalar, cell, m.current};
+void write_io(Machine &m, Lane &lane, const IoSlot &slot, Type scalar, BoundedValue value) {
+  outputs_of(m, lane)[emitted_slot(m, lane, slot)] = {scalar, value, m.current};
 }
 
-Cell interpolate_port(Machine &m, const Lane &lane, const IoSlot &port, Type scalar, Cell dx,
-                      Cell dy) {
-  Place place = lane.place;
-  place.x += float_value(types::f32, dx.bits);
-  place.y += float_value(types::f32, dy.bits);
-  const float error = amplified(std::max(dx.error, dy.error));
-  if (error == undefined || !std::isfinite(place.x + place.y))
+BoundedValue interpolate_input(Machine &m, const Lane &lane, const IoSlot &slot, Type scalar,
+                               BoundedValue dx, BoundedValue dy) {
+  LanePosition position = lane.position;
+  position.x += float_value(types::f32, dx.bits);
+  position.y += float_value(types::f32, dy.bits);
+  const float error = unbounded_unless_exact(std::max(dx.error, dy.error));
+  if (error == undefined || !std::isfinite(position.x + position.y))
     return {};
-  Cell cell = input_at(m, lane, place, port, scalar);
-  cell.error = std::max(cell.error, error);
-  return cell;
+  BoundedValue value = input_at(m, lane, position, slot, scalar);
+  value.error = std::max(value.error, error);
+  return value;
 }
 
 EventRecord event_of(Machine &m, Lane &lane) {
@@ -176,16 +179,16 @@ EventRecord event_of(Machine &m, Lane &lane) {
       event.text = m.shader.string_text(operand);
     if (!contents.is_plain() && !contents.is_aggregate())
       continue;
-    std::vector<Cell> cells(m.value(lane, operand).begin(), m.value(lane, operand).end());
+    std::vector<BoundedValue> values(m.value(lane, operand).begin(), m.value(lane, operand).end());
     leaves.clear();
     list_leaves(m.shader, contents, {}, leaves);
     if (type.is_pointer()) {
-      const Pointer pointer = Pointer::from(cells);
-      cells.resize(leaves.size());
-      load(m, lane, pointer, contents, cells);
+      const Pointer pointer = Pointer::from(values);
+      values.resize(leaves.size());
+      load(m, lane, pointer, contents, values);
     }
     for (size_t i = 0; i < leaves.size(); ++i)
-      event.values.push_back({leaves[i].type, cells[i], m.current});
+      event.values.push_back({leaves[i].type, values[i], m.current});
   }
   if (m.op() == Op::emit_vertex || m.op() == Op::end_primitive)
     event.values.push_back({types::u32, exact(m.attrs().get(attr::index)), m.current});
@@ -195,10 +198,10 @@ EventRecord event_of(Machine &m, Lane &lane) {
 void add_event(Machine &m, Lane &lane) {
   EventRecord event = event_of(m, lane);
   const uint64_t size = 16 + event.values.size() + event.text.size() / 16;
-  m.burn(size);
-  if ((m.event_values += size) > Program::most_cells)
+  m.charge_budget(size);
+  if ((m.event_values += size) > Program::most_scalars)
     fail(ErrorKind::limit,
-         {"it emits, traces or prints more than ", Program::most_cells, " values"});
+         {"it emits, traces or prints more than ", Program::most_scalars, " values"});
   lane.record.events.push_back(std::move(event));
 }
 
@@ -209,7 +212,7 @@ void run_stage_op(Machine &m, Lane &lane) {
   if (is_ray_query_op(op))
     return run_ray_query(m, lane);
   switch (op) {
-  case Op::barrier: // the walk itself waits at one
+  case Op::barrier: // control.cpp suspends the subgroup
   case Op::prefetch:
   case Op::begin_interlock:
   case Op::end_interlock:
@@ -224,7 +227,7 @@ void run_stage_op(Machine &m, Lane &lane) {
     return;
   case Op::is_helper:
     return give(m, lane, exact(lane.helper ? 1 : 0));
-  case Op::read_clock: // it stands still, so that a run can be repeated
+  case Op::read_clock: // it is always 0, so that a run can be repeated
   case Op::acceleration_structure_at:
     return give(m, lane, exact(0));
   case Op::trace_ray:
@@ -235,7 +238,7 @@ void run_stage_op(Machine &m, Lane &lane) {
     [[fallthrough]];
   case Op::end_primitive:
   case Op::set_mesh_outputs:
-  case Op::report_intersection: // which is accepted
+  case Op::report_intersection: // the hit is always accepted
   case Op::debug_printf:
     if (!lane.helper)
       add_event(m, lane);

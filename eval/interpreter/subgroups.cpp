@@ -18,7 +18,7 @@ constexpr uint32_t y_axis = 2;
 
 // A coarse derivative starts at the top left lane. OpDPdx runs as OpDPdxFine, and so do OpDPdy and
 // OpFwidth as their fine forms.
-Cell difference(Machine &m, const Lane &lane, uint32_t axis, uint32_t component) {
+BoundedValue difference(Machine &m, const Lane &lane, uint32_t axis, uint32_t component) {
   const bool is_coarse =
       m.op() == Op::ddx_coarse || m.op() == Op::ddy_coarse || m.op() == Op::fwidth_coarse;
   const uint32_t from = lane.index & ~(is_coarse ? 3 : axis);
@@ -31,10 +31,10 @@ Mask quad_of(const Lane &lane) {
   return Mask::below((lane.index | 3) + 1).without(Mask::below(lane.index & ~3U));
 }
 
-// Of the current op, with the lanes that take part for `lane`.
-class Across {
+// Computes one lane's result of the current subgroup operation.
+class SubgroupOperation {
 public:
-  Across(Machine &machine, Lane &own)
+  SubgroupOperation(Machine &machine, Lane &own)
       : m(machine), lane(own), active(machine.subgroup->active), result(machine.result(own)) {}
 
   void run() {
@@ -69,28 +69,29 @@ public:
     default:
       fetch();
     }
-    // With a doubtful lane, even which lanes take part is in doubt.
-    if (std::ranges::any_of(m.subgroup->lanes, [](const Lane &l) { return l.record.doubtful; }))
-      taint(uncertain);
+    // If any lane is tainted, an equivalent shader may have other active lanes here.
+    if (std::ranges::any_of(m.subgroup->lanes, [](const Lane &l) { return l.record.tainted; }))
+      raise_error(unbounded);
   }
 
 private:
-  Cell of(uint64_t other, uint32_t component = 0) const {
+  BoundedValue of(uint64_t other, uint32_t component = 0) const {
     return neighbour(m, other, first_operand(m), component);
   }
-  void taint(float error) {
-    for (Cell &cell : result)
-      cell.error = std::max(cell.error, error);
+  void raise_error(float error) {
+    for (BoundedValue &value : result)
+      value.error = std::max(value.error, error);
   }
   uint32_t cluster_size() const {
     const uint32_t log2 = m.attrs().get(attr::cluster);
-    return log2 == 0 ? m.world.subgroup_size : std::min(1U << (log2 - 1), m.world.subgroup_size);
+    return log2 == 0 ? m.environment.subgroup_size
+                     : std::min(1U << (log2 - 1), m.environment.subgroup_size);
   }
 
-  Cell agrees(uint32_t other) {
+  BoundedValue agrees(uint32_t other) {
     const Type scalar = m.operand_type(0).component();
     const Op equal = scalar.is_float() ? Op::feq : Op::ieq;
-    Cell all = exact(1);
+    BoundedValue all = exact(1);
     for (uint32_t c = 0; c < m.operand_type(0).components(); ++c)
       all = compute(m, Op::band, types::boolean, all,
                     compute(m, equal, scalar, of(other, c), of(lane.index, c)));
@@ -100,32 +101,36 @@ private:
   void vote() {
     const Op op = m.op();
     const Mask voters = op == Op::quad_all || op == Op::quad_any ? active & quad_of(lane) : active;
-    Mask ayes;
+    Mask true_lanes;
     float error = 0;
     for (const uint32_t other : voters) {
-      const Cell aye = op == Op::vote_equal || op == Op::partition ? agrees(other) : of(other);
-      error = std::max(error, aye.error);
-      if (aye.bits != 0 || (op == Op::partition && other == lane.index))
-        ayes |= Mask::of(other);
+      const BoundedValue predicate =
+          op == Op::vote_equal || op == Op::partition ? agrees(other) : of(other);
+      error = std::max(error, predicate.error);
+      if (predicate.bits != 0 || (op == Op::partition && other == lane.index))
+        true_lanes |= Mask::of(other);
     }
-    const bool carried = op == Op::vote_any || op == Op::quad_any ? !ayes.empty() : ayes == voters;
+    const bool holds =
+        op == Op::vote_any || op == Op::quad_any ? !true_lanes.empty() : true_lanes == voters;
     for (uint32_t i = 0; i < result.size(); ++i)
-      result[i] = {m.type().is_bool() ? uint32_t{carried} : ayes.word(i), error};
+      result[i] = {m.type().is_bool() ? uint32_t{holds} : true_lanes.word(i), error};
   }
 
-  Cell read_ballot() {
-    std::span<const Cell> words = m.operand(lane, 0);
-    words = words.first(std::min<size_t>(words.size(), (m.world.subgroup_size + 31) / 32));
-    const Mask bits = Mask::of(words) & Mask::below(m.world.subgroup_size);
+  BoundedValue read_ballot() {
+    std::span<const BoundedValue> words = m.operand(lane, 0);
+    words = words.first(std::min<size_t>(words.size(), (m.environment.subgroup_size + 31) / 32));
+    const Mask bits = Mask::of(words) & Mask::below(m.environment.subgroup_size);
     const auto number = [&](uint64_t value, bool defined = true) {
-      return Cell{value & width_mask(m.type().width()), defined ? worst_error(words) : undefined};
+      return BoundedValue{value & width_mask(m.type().width()),
+                          defined ? worst_error(words) : undefined};
     };
     switch (m.op()) {
     case Op::inverse_ballot:
       return number(bits.has(lane.index) ? 1 : 0);
     case Op::ballot_bit: {
-      const Cell index = m.operand(lane, 1)[0];
-      const Cell bit = number(bits.has(index.bits) ? 1 : 0, index.bits < m.world.subgroup_size);
+      const BoundedValue index = m.operand(lane, 1)[0];
+      const BoundedValue bit =
+          number(bits.has(index.bits) ? 1 : 0, index.bits < m.environment.subgroup_size);
       return {bit.bits, std::max(bit.error, index.error)};
     }
     case Op::ballot_count:
@@ -161,14 +166,14 @@ private:
                                                   {Op::ixor, 0}};
     const auto [op, identity] = reductions[static_cast<size_t>(m.attrs().get(attr::reduction))];
 
-    const uint32_t size = m.op() == Op::reduce ? cluster_size() : m.world.subgroup_size;
+    const uint32_t size = m.op() == Op::reduce ? cluster_size() : m.environment.subgroup_size;
     const uint32_t first = lane.index & ~(size - 1);
     const uint32_t end =
         m.op() == Op::reduce ? first + size : lane.index + (m.op() == Op::inclusive_scan ? 1 : 0);
     Mask terms = (active & Mask::below(end)).without(Mask::below(first));
     if (m.operand_count() == 2)
       terms = terms & Mask::of(m.operand(lane, 1));
-    m.burn(terms.count() * result.size() / 4);
+    m.charge_budget(terms.count() * result.size() / 4);
     for (uint32_t c = 0; c < result.size(); ++c) {
       result[c] = exact(identity);
       for (const uint32_t other : terms)
@@ -176,7 +181,7 @@ private:
             other == terms.first() ? of(other, c) : compute(m, op, scalar, result[c], of(other, c));
     }
     if (m.operand_count() == 2)
-      taint(worst_error(m.operand(lane, 1)));
+      raise_error(worst_error(m.operand(lane, 1)));
   }
 
   // The lane whose value this one gets.
@@ -203,9 +208,9 @@ private:
 
   void fetch() {
     if (m.op() == Op::write_lane) {
-      const Cell chosen = m.operand(lane, 2)[0];
+      const BoundedValue chosen = m.operand(lane, 2)[0];
       std::ranges::copy(m.operand(lane, chosen.bits == lane.index ? 1 : 0), result.begin());
-      return taint(chosen.error);
+      return raise_error(chosen.error);
     }
     const uint64_t other = source_lane();
     const bool gives_zero = !active.has(other) && (m.op() == Op::swizzle_quad_lanes ||
@@ -213,7 +218,7 @@ private:
     for (uint32_t c = 0; c < result.size(); ++c)
       result[c] = gives_zero ? exact(0) : of(other, c);
     if (m.operand_count() == 2)
-      taint(worst_error(m.operand(lane, 1)));
+      raise_error(worst_error(m.operand(lane, 1)));
     if (!active.has(other) && !gives_zero)
       m.report(lane, Hazard::undefined_result, "the lane that it reads is not active");
   }
@@ -221,17 +226,17 @@ private:
   Machine &m;
   Lane &lane;
   const Mask active;
-  const std::span<Cell> result;
+  const std::span<BoundedValue> result;
 };
 
 } // namespace
 
-Cell neighbour(const Machine &m, uint64_t other, Value v, uint32_t component) {
+BoundedValue neighbour(const Machine &m, uint64_t other, Value v, uint32_t component) {
   if (!m.subgroup->active.has(other))
     return {};
   const Lane &lane = m.subgroup->lanes[other];
-  const Cell cell = m.value(lane, v)[component];
-  return {cell.bits, std::max(cell.error, lane.record.doubtful ? uncertain : 0)};
+  const BoundedValue value = m.value(lane, v)[component];
+  return {value.bits, std::max(value.error, lane.record.tainted ? unbounded : 0)};
 }
 
 void run_derivative(Machine &m, Lane &lane) {
@@ -240,10 +245,10 @@ void run_derivative(Machine &m, Lane &lane) {
   const bool is_width = op == Op::fwidth || op == Op::fwidth_fine || op == Op::fwidth_coarse;
   const uint32_t axis =
       op == Op::ddx || op == Op::ddx_fine || op == Op::ddx_coarse ? x_axis : y_axis;
-  const auto magnitude = [&](Cell cell) {
-    return Cell{cell.bits & width_mask(scalar.width() - 1), cell.error};
+  const auto magnitude = [&](BoundedValue value) {
+    return BoundedValue{value.bits & width_mask(scalar.width() - 1), value.error};
   };
-  const std::span<Cell> result = m.result(lane);
+  const std::span<BoundedValue> result = m.result(lane);
   for (uint32_t c = 0; c < result.size(); ++c)
     result[c] = is_width ? compute(m, Op::fadd, scalar, magnitude(difference(m, lane, x_axis, c)),
                                    magnitude(difference(m, lane, y_axis, c)))
@@ -252,6 +257,6 @@ void run_derivative(Machine &m, Lane &lane) {
     m.report(lane, Hazard::undefined_result, "not all of the quad is active");
 }
 
-void run_subgroup_op(Machine &m, Lane &lane) { Across(m, lane).run(); }
+void run_subgroup_op(Machine &m, Lane &lane) { SubgroupOperation(m, lane).run(); }
 
 } // namespace weft::eval

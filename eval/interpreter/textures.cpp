@@ -1,6 +1,6 @@
 // Texture instructions: hands each lane's sources to the sampler, and works out the result's error.
 #include "eval/interpreter/descriptors.h"
-#include "eval/interpreter/errors.h"
+#include "eval/interpreter/error_bounds.h"
 #include "eval/sampler/access.h"
 
 #include <weft/op_properties.h>
@@ -22,36 +22,37 @@ public:
 
   void run() {
     if (!bind())
-      return deliver(m, lane, {}, undefined);
-    note_returned(m, binding_,
-                  call_.attrs.get(attr::applied).has(Applied::srgb) || texture_.has(plane),
-                  texture_.has(comparator));
+      return set_result(m, lane, {}, undefined);
+    record_texel_return(m, binding_,
+                        call_.attrs.get(attr::applied).has(Applied::srgb) || texture_.has(plane),
+                        texture_.has(comparator));
     read_sources();
-    m.burn(16);
+    m.charge_budget(16);
     // Without derivatives a LOD query has no meaning, and Weft defines it as two zeros.
     if (call_.op == Op::lod && !m.shader.has_derivatives())
-      return deliver(m, lane, {}, error_);
+      return set_result(m, lane, {}, error_);
     outcome_ = sampling::run_texture(call_, *image_, sampler_);
-    if (outcome_.unstable && m.leeway.tolerance.sampling)
-      error_ = std::max(error_, uncertain);
-    deliver(m, lane, outcome_, error_);
+    if (outcome_.unstable && m.tolerance.sampling)
+      error_ = std::max(error_, unbounded);
+    set_result(m, lane, outcome_, error_);
     if (error_ == 0 && outcome_.undefined == nullptr)
       add_distances();
   }
 
 private:
-  Named name(Resource resource, Source deref, Source index, Source handle, Source dynamic) {
+  NamedDescriptor name(Resource resource, Source deref, Source index, Source handle,
+                       Source dynamic) {
     const Value v = texture_.find(texture_.has(deref)   ? deref
                                   : texture_.has(index) ? index
                                                         : handle);
-    const Named named =
+    const NamedDescriptor named =
         find_descriptor(m, lane, resource, texture_.has(handle), v, texture_.find(dynamic));
     error_ = std::max(error_, named.error);
     return named;
   }
 
   bool bind() {
-    const Named image =
+    const NamedDescriptor image =
         name(Resource::texture, texture_deref, texture_index, texture_handle, texture_offset);
     image_ = find_image(m, lane, image, {call_.op, call_.attrs, call_.type});
     if (image_ == nullptr)
@@ -59,9 +60,9 @@ private:
     binding_ = *image.binding;
     if (!needs_sampler(call_.op))
       return true;
-    const Named sampler =
+    const NamedDescriptor sampler =
         name(Resource::sampler, sampler_deref, sampler_index, sampler_handle, sampler_offset);
-    sampler_ = sampler.binding ? m.world.sampler(*sampler.binding) : nullptr;
+    sampler_ = sampler.binding ? m.environment.sampler(*sampler.binding) : nullptr;
     if (sampler.binding && sampler_ == nullptr)
       m.report(lane, Hazard::unbound, "no sampler is bound at " + sampler.binding->name());
     return sampler_ != nullptr;
@@ -89,7 +90,7 @@ private:
       const float error = worst_error(m.value(lane, source));
       if (error != 0 && level_sources.has(kind) && !level_matters())
         call_[kind].bits = {};
-      else if (error >= uncertain)
+      else if (error >= unbounded)
         error_ = std::max(error_, error);
       else if (error != 0)
         inexact_ |= kind;
@@ -110,9 +111,10 @@ private:
                              : source      ? 1
                                            : 0;
       for (uint32_t c = 0; c < count; ++c) {
-        const Cell cell = neighbour(m, other, source, c);
-        operand.bits[c] = cell.bits;
-        spread_ = std::max(spread_, kind == coord ? cell.error : amplified(cell.error));
+        const BoundedValue value = neighbour(m, other, source, c);
+        operand.bits[c] = value.bits;
+        neighbour_error_ = std::max(
+            neighbour_error_, kind == coord ? value.error : unbounded_unless_exact(value.error));
       }
     }
     if (!m.subgroup->active.has(other))
@@ -123,31 +125,34 @@ private:
   void read_neighbours() {
     call_.neighbours = {position(lane.index & ~1U), position(lane.index | 1),
                         position(lane.index & ~2U), position(lane.index | 2)};
-    if (spread_ >= uncertain)
-      error_ = std::max(error_, spread_);
-    else if (spread_ != 0)
-      spread_ = error_of(spread_ / divisor());
+    if (neighbour_error_ >= unbounded)
+      error_ = std::max(error_, neighbour_error_);
+    else if (neighbour_error_ != 0)
+      neighbour_error_ = error_of(neighbour_error_ / divisor());
   }
 
-  // Adds what `move(call, sign)` does to the result, at whichever end it does more.
-  template <class Move> void add_swing(Move move) {
-    const std::span<Cell> result = m.result(lane);
-    std::array<float, 4> swing = {};
+  // `move(call, sign)` perturbs the call in one direction or the other. The larger change of the
+  // result is added to its error bound.
+  template <class Move> void add_deviation(Move move) {
+    const std::span<BoundedValue> result = m.result(lane);
+    std::array<float, 4> deviation = {};
     for (const double sign : {-1.0, 1.0}) {
       sampling::TextureCall moved = call_;
       move(moved, sign);
       const sampling::Outcome outcome = sampling::run_texture(moved, *image_, sampler_);
       const bool breaks = outcome.undefined != nullptr || outcome.resident != outcome_.resident;
       if (breaks)
-        deliver(m, lane, outcome_, uncertain);
+        set_result(m, lane, outcome_, unbounded);
       for (size_t i = 0; i < result.size(); ++i)
-        swing[i] = std::max(swing[i], gap(call_.type, outcome_.bits[i], outcome.bits[i]));
+        deviation[i] =
+            std::max(deviation[i], error_between(call_.type, outcome_.bits[i], outcome.bits[i]));
     }
     for (size_t i = 0; i < result.size(); ++i)
-      widen(result[i], swing[i]);
+      widen(result[i], deviation[i]);
   }
 
-  // Beyond half a texel or half a level, the ends of an error say nothing of what lies between.
+  // If an error spans more than half a texel or half a level, the samples at its two ends do not
+  // bound those in between.
   bool is_small(Source kind, uint32_t component, double error) const {
     const double texels = std::max({image_->width, image_->height, image_->depth});
     if (kind != coord || component >= axis_count(call_.attrs.get(attr::dim)))
@@ -160,59 +165,61 @@ private:
     return error * texels < 0.5 * scale;
   }
 
-  void add_source_distance(Source kind, uint32_t c, Cell cell) {
-    if (!is_small(kind, c, cell.error))
-      deliver(m, lane, outcome_, uncertain);
-    add_swing([&](sampling::TextureCall &call, double sign) {
-      call[kind].bits[c] = nudged(call[kind].type, cell, sign);
+  void add_source_distance(Source kind, uint32_t c, BoundedValue value) {
+    if (!is_small(kind, c, value.error))
+      set_result(m, lane, outcome_, unbounded);
+    add_deviation([&](sampling::TextureCall &call, double sign) {
+      call[kind].bits[c] = perturbed(call[kind].type, value, sign);
     });
   }
 
   void add_distances() {
     for (uint32_t left = inexact_.bits; left != 0; left &= left - 1) {
       const auto kind = static_cast<Source>(std::countr_zero(left));
-      const std::span<const Cell> cells = m.value(lane, texture_.find(kind));
-      for (uint32_t c = 0; c < cells.size(); ++c) {
-        if (cells[c].error != 0)
-          add_source_distance(kind, c, cells[c]);
+      const std::span<const BoundedValue> values = m.value(lane, texture_.find(kind));
+      for (uint32_t c = 0; c < values.size(); ++c) {
+        if (values[c].error != 0)
+          add_source_distance(kind, c, values[c]);
       }
     }
-    for (uint32_t axis = 0; spread_ != 0 && axis < axis_count(call_.attrs.get(attr::dim)); ++axis) {
+    for (uint32_t axis = 0; neighbour_error_ != 0 && axis < axis_count(call_.attrs.get(attr::dim));
+         ++axis) {
       for (const auto end : {&sampling::Neighbours::right, &sampling::Neighbours::bottom})
-        add_swing([&](sampling::TextureCall &call, double sign) {
-          (*call.neighbours.*end)[axis] += 2 * sign * spread_;
+        add_deviation([&](sampling::TextureCall &call, double sign) {
+          (*call.neighbours.*end)[axis] += 2 * sign * neighbour_error_;
         });
     }
     add_comparison_distance();
     add_query_distance();
     if (!call_.type.is_float())
       return;
-    for (Cell &cell : m.result(lane)) {
-      const double channel = float_value(call_.type, cell.bits);
+    for (BoundedValue &value : m.result(lane)) {
+      const double channel = float_value(call_.type, value.bits);
       const double unit = std::fabs(channel) * epsilon(call_.type);
-      if (m.leeway.tolerance.sampling)
-        widen(cell, outcome_.slack + 4 * unit);
-      if (const double error = packing_error(m, binding_, channel, cell.error); error != 0)
-        widen(cell, error + unit);
+      if (m.tolerance.sampling)
+        widen(value, outcome_.error_bound + 4 * unit);
+      if (const double error = packing_error(m, binding_, channel, value.error); error != 0)
+        widen(value, error + unit);
     }
   }
 
-  // A shader that applies a bias for itself asks for the LOD, and gets that after its packing.
+  // If the other shader applies the bias itself, it queries the LOD, and the packing rounds that
+  // too.
   void add_query_distance() {
-    const auto returned = m.leeway.returned.find(binding_);
+    const auto returned = m.tolerance.returned.find(binding_);
     if (!call_.neighbours || (!texture_.has(min_lod) && call_.op != Op::tg4) ||
-        returned == m.leeway.returned.end() || returned->second.packing != Packing::_16)
+        returned == m.tolerance.returned.end() || returned->second.packing != Packing::_16)
       return;
     const double amount = sampling::real_of(call_[bias]);
-    add_swing([&](sampling::TextureCall &call, double sign) {
+    add_deviation([&](sampling::TextureCall &call, double sign) {
       call[bias] = {types::f32, {Scalar::of(types::f32, amount + sign * 0x1p-8).bits}};
     });
   }
 
-  // A shader that compares for itself sees the depth after its packing.
+  // If the other shader does the depth comparison itself, it compares the packed depth.
   void add_comparison_distance() {
-    const auto returned = m.leeway.returned.find(binding_);
-    if (!texture_.has(comparator) || returned == m.leeway.returned.end() ||
+    const auto returned = m.tolerance.returned.find(binding_);
+    if (!texture_.has(comparator) || returned == m.tolerance.returned.end() ||
         returned->second.compared || returned->second.packing == Packing::none)
       return;
     const Packing packing = returned->second.packing;
@@ -230,8 +237,8 @@ private:
   Binding binding_;
   const Image *image_ = nullptr;
   const Sampler *sampler_ = nullptr;
-  float error_ = 0;  // uncertain or undefined, where the whole result is
-  float spread_ = 0; // the error of the neighbours' positions
+  float error_ = 0;           // 0, or else unbounded or undefined for the whole result
+  float neighbour_error_ = 0; // the error of the neighbours' positions
   Set<Source> inexact_;
 };
 

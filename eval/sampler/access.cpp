@@ -1,4 +1,4 @@
-// Operands, integer addressing and results, with the hardware conventions that marks stand for.
+// Operands, integer addressing and results, with the hardware conventions that attributes select.
 #include "eval/sampler/access.h"
 
 #include <weft/numbers.h>
@@ -63,7 +63,7 @@ std::optional<TexelAddress> locate(Attrs attrs, const Image &image, const Operan
   std::array<uint64_t, 3> at = {};
   for (uint32_t axis = 0; axis < axes; ++axis)
     at[axis] = index(coord, axis) + index(offset, axis);
-  // An attachment of one layer stands for whichever layer the fragment is in.
+  // An attachment with one layer is used for every layer that a fragment may be in.
   const bool any_layer = attrs.get(attr::retyped) >= Retyped::subpass && image.layers == 1;
   const uint64_t layer = any_layer ? 0 : index(coord, axes);
   const uint64_t level = index(lod);

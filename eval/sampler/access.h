@@ -16,7 +16,8 @@ inline Outcome outside_image() {
   return {.undefined = "the texel is outside the image", .out_of_bounds = true};
 }
 
-// Why the instruction cannot be used on the image, or null. A query needs only the first.
+// These return why the instruction cannot be used on the image, or null. A query is checked with
+// only the first.
 const char *dimension_mismatch(Attrs attrs, const Image &image);
 const char *texel_mismatch(Attrs attrs, const Image &image);
 

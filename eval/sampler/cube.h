@@ -15,7 +15,7 @@ struct CubeTexel {
   int64_t i;
   int64_t j;
 };
-// The texel of the next face that stands for one just beyond one edge of its own.
+// For a texel just beyond one edge of its face, the texel of the adjacent face that is read.
 CubeTexel across_edge(const CubeTexel &texel, uint32_t size);
 
 } // namespace weft::sampling

@@ -145,7 +145,7 @@ Channels Surface::linear(const Point &point) const {
       magnitude = std::fmax(magnitude, std::fabs(real(channel)));
   }
   if (error > 0)
-    outcome.slack = std::max(outcome.slack, 2 * magnitude * error);
+    outcome.error_bound = std::max(outcome.error_bound, 2 * magnitude * error);
   return weighted_sum(terms);
 }
 

@@ -20,7 +20,7 @@ struct Weighted {
 // Texels of weight zero take no part, and a single texel keeps its bits.
 Channels weighted_sum(std::span<const Weighted> terms);
 
-// One level and layer of one plane, seen through a sampler. Reading it notes in `outcome` what is
+// One level and layer of one plane, seen through a sampler. Reading it records in `outcome` what is
 // not resident, undefined or sensitive to rounding.
 struct Surface {
   const Image &image;

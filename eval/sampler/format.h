@@ -26,10 +26,11 @@ struct FormatInfo {
 };
 
 const FormatInfo &info_of(TexelFormat format);
-// The format as which one plane is stored. Of two planes, the second has Cb in red and Cr in green.
+// The format in which one plane is stored. In a format with two planes, the second has Cb in red
+// and Cr in green.
 TexelFormat plane_format(TexelFormat format, uint32_t plane);
 
-// Missing channels are those of (0, 0, 0, 1). Neither call knows sRGB from unorm.
+// Missing channels are those of (0, 0, 0, 1). Both calls treat sRGB as unorm.
 Channels decode(TexelFormat format, const uint8_t *bytes);
 void encode(TexelFormat format, const Channels &channels, uint8_t *bytes);
 

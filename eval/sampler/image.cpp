@@ -12,7 +12,7 @@ using namespace sampling;
 
 namespace {
 
-// With these no count of texels or bytes overflows 64 bits.
+// Within these limits, no count of texels or bytes overflows 64 bits.
 constexpr uint32_t most_levels = 32;
 constexpr double most_texels = 0x1p40;
 

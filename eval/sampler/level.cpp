@@ -89,7 +89,7 @@ Interval implicit_lod(const TextureCall &call, const Image &image, const Sampler
   const Interval given = estimate([](const Position &lane) { return lane; });
   if (call.attrs.get(attr::dim) != Dim::cube)
     return given;
-  // Hardware may just as well bring the lanes' directions to one length before it differences them.
+  // Hardware may normalize the lanes' directions before it takes their differences.
   const Interval leveled =
       estimate([&](const Position &lane) { return scaled(lane, longest(here) / longest(lane)); });
   return {std::fmin(given.low, leveled.low), given.value, std::fmax(given.high, leveled.high)};
@@ -152,7 +152,8 @@ LevelChoice choose_level(const TextureCall &call, const Image &image, const Samp
   const LevelChoice high = select(std::fmax(base.high + bias + error, lod), 1);
   const bool reads_other_levels = std::floor(low.level) != std::floor(high.level) ||
                                   std::ceil(low.level) != std::ceil(high.level);
-  // To blend in a little of another level is no small change if it is missing, or holds integers.
+  // Blending in even a little of another level may change the result by any amount, if that level
+  // is not resident or holds integers.
   const bool blends_smoothly =
       image.non_resident.empty() && texel_kind(image.format) == Texel::float_;
   choice.unstable = (!gather && low.filter != high.filter) ||

@@ -36,7 +36,8 @@ struct TextureCall {
   // For `tex`, `txb`, `lod` and a gather with a bias. Without them the derivatives are zero and the
   // base level of detail is 0, as in a stage that has no quads.
   std::optional<Neighbours> neighbours = {};
-  // The relative error that float sources may carry. It decides Outcome::unstable and ::slack.
+  // The relative error that float sources may carry. It decides Outcome::unstable and
+  // ::error_bound.
   double rounding = 0x1p-20;
 
   Operand &operator[](Source kind) { return sources[static_cast<size_t>(kind)]; }
@@ -52,7 +53,7 @@ struct Outcome {
   // cube's face, a comparison), so that an equivalent instruction may give quite another result.
   bool unstable = false;
   // Otherwise, how far that rounding can move a float channel, before any packing.
-  double slack = 0;
+  double error_bound = 0;
 };
 
 // `sampler` is null where the instruction has none.

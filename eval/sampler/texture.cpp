@@ -14,7 +14,7 @@ namespace weft::sampling {
 namespace {
 
 constexpr uint32_t identity_fragment_mask = 0x76543210; // sample i is fragment i
-// No colour model stretches a change in its input more than this.
+// No colour model amplifies an error in its input by more than this factor.
 constexpr double conversion_gain = 4;
 
 class TextureRun {
@@ -88,7 +88,7 @@ private:
     outcome_.unstable |= choice.unstable;
     if (call_.op == Op::lod) {
       attrs_.set(attr::texel, Texel::float_);
-      outcome_.slack = choice.unclamped_error;
+      outcome_.error_bound = choice.unclamped_error;
       outcome_.bits =
           deliver(attrs_, call_.type, {channel_of(choice.level), channel_of(choice.unclamped)}, 2);
       return outcome_;
@@ -109,7 +109,7 @@ private:
       result = view(result);
     if (conversion() != nullptr && !has(Source::plane)) {
       result = convert_ycbcr(*conversion(), image_.format, result);
-      outcome_.slack = conversion_gain * (outcome_.slack + call_.rounding);
+      outcome_.error_bound = conversion_gain * (outcome_.error_bound + call_.rounding);
     }
     return finish(result);
   }
@@ -122,7 +122,7 @@ private:
       for (const uint64_t channel : level.texel)
         magnitude = std::fmax(magnitude, std::fabs(real(channel)));
     }
-    outcome_.slack += 2 * magnitude * choice.level_error;
+    outcome_.error_bound += 2 * magnitude * choice.level_error;
   }
 
   // "Instruction/Format/Sampler/Image View Validation".

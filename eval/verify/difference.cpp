@@ -1,7 +1,7 @@
 // Compares outputs, events, memory and texels, within the errors of the first run.
 #include "eval/verify/difference.h"
 
-#include "eval/interpreter/errors.h"
+#include "eval/interpreter/error_bounds.h"
 #include "eval/sampler/format.h"
 #include "support/fail.h"
 
@@ -9,23 +9,24 @@ namespace weft::eval {
 
 namespace {
 
-// Of a result's size. Results this close count as seen to agree; those further apart may be allowed
-// by a wide error, but show nothing.
+// Two results count as agreeing if their relative difference is at most this. A wide error bound
+// may allow a larger difference, but that is no evidence that the shaders are equivalent.
 constexpr double close = 1.0 / 64;
 
 Written flag(bool holds, Value writer) { return {types::boolean, exact(holds ? 1 : 0), writer}; }
 
 class Comparer {
 public:
-  Comparer(Stage stage, World &world, const Recording &expected, const Recording &actual)
-      : stage_(stage), world_(world), expected_(expected), actual_(actual) {}
+  Comparer(Stage stage, Environment &environment, const Recording &expected,
+           const Recording &actual)
+      : stage_(stage), environment_(environment), expected_(expected), actual_(actual) {}
 
   Comparison run() {
-    check_fact({types::u64, exact(expected_.invocations.size())}, exact(actual_.invocations.size()),
-               [] { return "the number of invocations"; });
+    check_property({types::u64, exact(expected_.invocations.size())},
+                   exact(actual_.invocations.size()), [] { return "the number of invocations"; });
     for (size_t i = 0; i < expected_.invocations.size() && !result_.difference; ++i)
       compare_invocation(i);
-    doubtful_ = expected_.doubtful;
+    tainted_ = expected_.tainted;
     for_each_key(&Recording::memory, [&](const Region &region) { compare_memory(region); });
     for_each_key(&Recording::images, [&](const Binding &binding) { compare_image(binding); });
     return result_;
@@ -41,54 +42,57 @@ private:
     }
   }
 
-  // Something that has to agree, but that is no result: agreeing on it shows nothing.
-  template <class Place> bool check_fact(const Written &expected, Cell actual, Place place) {
-    const bool allowed = is_allowed(expected.type, expected.cell, actual);
-    if (!allowed && !doubtful_ && !result_.difference)
-      result_.difference = {place(), expected.cell.scalar(expected.type),
+  // Checks something that must agree but does not count as a compared result, such as the number of
+  // events.
+  template <class Place>
+  bool check_property(const Written &expected, BoundedValue actual, Place place) {
+    const bool allowed = is_allowed(expected.type, expected.value, actual);
+    if (!allowed && !tainted_ && !result_.difference)
+      result_.difference = {place(), expected.value.scalar(expected.type),
                             actual.scalar(expected.type), expected.writer};
     return allowed;
   }
 
-  template <class Place> void check(const Written &expected, Cell actual, Place place) {
-    const bool allowed = check_fact(expected, actual, place);
-    const double number = expected.cell.scalar(expected.type).number();
-    if (!expected.cell.defined() || std::isnan(number))
+  template <class Place> void check(const Written &expected, BoundedValue actual, Place place) {
+    const bool allowed = check_property(expected, actual, place);
+    const double number = expected.value.scalar(expected.type).number();
+    if (!expected.value.defined() || std::isnan(number))
       ++result_.undefined;
-    else if ((allowed || doubtful_) && actual.defined() &&
-             gap(expected.type, expected.cell.bits, actual.bits) <=
+    else if ((allowed || tainted_) && actual.defined() &&
+             error_between(expected.type, expected.value.bits, actual.bits) <=
                  (expected.type.is_float() ? close * std::max(std::fabs(number), 1.0) : 0))
       ++result_.agreed;
     else
-      ++result_.excused;
+      ++result_.tainted;
   }
 
   void compare_invocation(size_t index) {
     const InvocationRecord &expected = expected_.invocations[index];
     const InvocationRecord &actual = actual_.invocations[index];
-    doubtful_ = expected.doubtful || (expected_.doubtful && shares_outputs(stage_));
-    const auto of_it = [&](std::string_view what) {
+    tainted_ = expected.tainted || (expected_.tainted && shares_outputs(stage_));
+    const auto of_invocation = [&](std::string_view what) {
       return join({what, " of invocation ", index});
     };
     if (expected.stopped)
       return;
-    check_fact(flag(false, {}), exact(actual.stopped ? 1 : 0), [&] {
+    check_property(flag(false, {}), exact(actual.stopped ? 1 : 0), [&] {
       return join({"whether invocation ", index, " stops at something undefined"});
     });
-    check_fact(flag(expected.discarded_by != Value{}, expected.discarded_by),
-               exact(actual.discarded_by ? 1 : 0),
-               [&] { return join({"whether invocation ", index, " is discarded"}); });
+    check_property(flag(expected.discarded_by != Value{}, expected.discarded_by),
+                   exact(actual.discarded_by ? 1 : 0),
+                   [&] { return join({"whether invocation ", index, " is discarded"}); });
     for (const auto &output : expected.outputs) {
       const auto found = actual.outputs.find(output.first);
-      check(output.second, found == actual.outputs.end() ? Cell{} : found->second.cell,
-            [&] { return of_it(output.first.name()); });
+      check(output.second, found == actual.outputs.end() ? BoundedValue{} : found->second.value,
+            [&] { return of_invocation(output.first.name()); });
     }
     const Value first_event = expected.events.empty() ? Value{} : expected.events[0].instruction;
-    check_fact({types::u64, exact(expected.events.size()), first_event},
-               exact(actual.events.size()), [&] { return of_it("the number of events"); });
+    check_property({types::u64, exact(expected.events.size()), first_event},
+                   exact(actual.events.size()),
+                   [&] { return of_invocation("the number of events"); });
     for (size_t i = 0; i < std::min(expected.events.size(), actual.events.size()); ++i)
       compare_event(expected.events[i], actual.events[i],
-                    [&] { return of_it(join({"event ", i})); });
+                    [&] { return of_invocation(join({"event ", i})); });
   }
 
   template <class Place>
@@ -100,9 +104,9 @@ private:
     };
     if (expected.values.empty())
       check(flag(true, expected.instruction), exact(alike ? 1 : 0), what);
-    else if (check_fact(flag(true, expected.instruction), exact(alike ? 1 : 0), what)) {
+    else if (check_property(flag(true, expected.instruction), exact(alike ? 1 : 0), what)) {
       for (size_t i = 0; i < expected.values.size(); ++i)
-        check(expected.values[i], actual.values[i].cell,
+        check(expected.values[i], actual.values[i].value,
               [&] { return join({"value ", i, " of ", place()}); });
     }
   }
@@ -116,7 +120,7 @@ private:
     const Bytes &expected = bytes_of(expected_);
     const Bytes &actual = bytes_of(actual_);
     const auto compare_at = [&](uint64_t offset, Type scalar, Value writer) {
-      const Cell before = exact(world_.read(region, offset, scalar).value_or(0));
+      const BoundedValue before = exact(environment_.read(region, offset, scalar).value_or(0));
       const Written wanted{scalar, expected.read(offset, scalar, before), writer};
       const auto place = [&] {
         return region.storage == Storage::physical
@@ -126,12 +130,12 @@ private:
       if (writer)
         check(wanted, actual.read(offset, scalar, before), place);
       else
-        check_fact(wanted, actual.read(offset, scalar, before), place);
+        check_property(wanted, actual.read(offset, scalar, before), place);
     };
     uint64_t next = 0; // the end of the last scalar
     for (const uint64_t offset : expected.written_offsets()) {
       const Bytes::Byte &byte = *expected.find(offset);
-      const Type scalar = byte.place == 0 ? byte.type : types::u8;
+      const Type scalar = byte.index == 0 ? byte.type : types::u8;
       if (offset >= next) {
         compare_at(offset, scalar, byte.writer);
         next = offset + byte_size(scalar);
@@ -140,7 +144,7 @@ private:
     for (const uint64_t offset : actual.written_offsets()) {
       const Bytes::Byte &byte = *actual.find(offset);
       if (expected.find(offset) == nullptr)
-        compare_at(offset, byte.place == 0 ? byte.type : types::u8, {});
+        compare_at(offset, byte.index == 0 ? byte.type : types::u8, {});
     }
   }
 
@@ -161,7 +165,7 @@ private:
   }
 
   void compare_image(const Binding &binding) {
-    const WrittenImage untouched{*world_.image(binding, {})};
+    const WrittenImage untouched{*environment_.image(binding, {})};
     const auto image_of = [&](const Recording &recording) -> const WrittenImage & {
       const auto found = recording.images.find(binding);
       return found == recording.images.end() ? untouched : found->second;
@@ -178,36 +182,36 @@ private:
           return join({"channel ", c, " of texel (", at.x, ", ", at.y, ", ", at.z + at.layer,
                        ") of the image at ", binding.name()});
         };
-        Cell got = channel_of(actual, at, c).cell;
+        BoundedValue got = channel_of(actual, at, c).value;
         // A shader that packs an undefined channel leaves the whole word undefined, but not wrong.
         if (is_expected && std::ranges::max(texel.errors) == undefined)
           got.error = 0;
         if (is_expected)
           check(channel_of(expected, at, c), got, place);
         else
-          check_fact(channel_of(expected, at, c), got, place);
+          check_property(channel_of(expected, at, c), got, place);
       }
     }
   }
 
   Stage stage_;
-  World &world_;
+  Environment &environment_;
   const Recording &expected_;
   const Recording &actual_;
-  bool doubtful_ = false; // what is being compared may be anything
+  bool tainted_ = false; // what is being compared may be anything
   Comparison result_;
 };
 
 } // namespace
 
-bool is_allowed(Type scalar, Cell expected, Cell actual) {
-  return expected.error >= uncertain ||
-         (actual.defined() && gap(scalar, expected.bits, actual.bits) <= expected.error);
+bool is_allowed(Type scalar, BoundedValue expected, BoundedValue actual) {
+  return expected.error >= unbounded ||
+         (actual.defined() && error_between(scalar, expected.bits, actual.bits) <= expected.error);
 }
 
-Comparison compare_recordings(Stage stage, World &world, const Recording &expected,
+Comparison compare_recordings(Stage stage, Environment &environment, const Recording &expected,
                               const Recording &actual) {
-  return Comparer(stage, world, expected, actual).run();
+  return Comparer(stage, environment, expected, actual).run();
 }
 
 } // namespace weft::eval

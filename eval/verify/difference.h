@@ -1,7 +1,7 @@
-// Compares the recordings of two runs in one world.
+// Compares the recordings of two runs in one environment.
 #pragma once
 
-#include "eval/interpreter/world.h"
+#include "eval/interpreter/recording.h"
 
 namespace weft::eval {
 
@@ -12,18 +12,18 @@ struct Difference {
   Value writer; // in the first shader, unless only the second wrote there
 };
 
-// What came of the first run's results, each scalar counted once.
+// Each scalar result of the first run is counted in one of these.
 struct Comparison {
   uint64_t agreed = 0;
   uint64_t undefined = 0;                    // or not a number
-  uint64_t excused = 0;                      // they differ, but the tolerance lets them be anything
+  uint64_t tainted = 0;                      // they differ, but the tolerance allows it
   std::optional<Difference> difference = {}; // the first
 };
 
 // Whether an equivalent shader may give `actual`.
-bool is_allowed(Type scalar, Cell expected, Cell actual);
+bool is_allowed(Type scalar, BoundedValue expected, BoundedValue actual);
 
-Comparison compare_recordings(Stage stage, World &world, const Recording &expected,
+Comparison compare_recordings(Stage stage, Environment &environment, const Recording &expected,
                               const Recording &actual);
 
 } // namespace weft::eval

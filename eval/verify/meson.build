@@ -1,7 +1,7 @@
 library_sources += files(
   'difference.cpp',
-  'seeded_images.cpp',
-  'seeded_world.cpp',
-  'trial.cpp',
+  'differential_test.cpp',
+  'random_environment.cpp',
+  'random_images.cpp',
   'verify.cpp',
 )

@@ -1,7 +1,8 @@
-// Draws trials until the shader has been seen at work, and traces a mismatch to its pass.
+// Runs differential tests until enough results have been compared, and traces a mismatch to its
+// pass.
 #include "eval/verify/verify.h"
 
-#include "eval/verify/trial.h"
+#include "eval/verify/differential_test.h"
 #include "ir/text/lines.h"
 #include "support/fail.h"
 
@@ -11,13 +12,14 @@ namespace weft::eval {
 
 namespace {
 
-constexpr uint32_t fewest_trials = 8; // of a shader that is cheap to run
-constexpr uint32_t usual_trials = 24; // while some instruction has not run, or few results are seen
-constexpr uint32_t most_trials = 48;  // while nothing has been observed
-constexpr uint32_t most_long_trials = 2;
+constexpr uint32_t fewest_tests = 8; // of a shader that is cheap to run
+constexpr uint32_t usual_tests = 24; // while some instruction has not run, or few results are seen
+constexpr uint32_t most_tests = 48;  // while nothing has been observed
+constexpr uint32_t most_long_tests = 2;
 constexpr uint64_t enough_results = 1000;
-// A trial first gets this part of the fuel, since one that needs more is best left for another.
-constexpr uint64_t short_trial = 32;
+// A test first gets the fuel divided by this. If it needs more, other inputs are tried before it
+// gets all the fuel.
+constexpr uint64_t short_test_divisor = 32;
 
 bool discards(Op op) { return op == Op::kill || op == Op::terminate || op == Op::demote; }
 
@@ -65,7 +67,7 @@ class Check {
 public:
   Check(const Shader &before, const Shader &after, const History &history,
         const VerifyOptions &options)
-      : before_(before), after_(after), history_(history), options_(options), survey_(before),
+      : before_(before), after_(after), history_(history), options_(options), hints_(before),
         reached_(after.value_bound()) {
     verdict_.seed = options.seed;
   }
@@ -73,14 +75,14 @@ public:
   Verdict run() {
     const uint64_t fuel = options_.run.fuel;
     std::vector<uint32_t> too_long;
-    for (uint32_t number = 0; wants_trial(number); ++number) {
-      if (!run_trial(number, fuel / short_trial))
+    for (uint32_t number = 0; wants_test(number); ++number) {
+      if (!run_test(number, fuel / short_test_divisor))
         too_long.push_back(number);
     }
-    too_long.resize(std::min<size_t>(too_long.size(), most_long_trials));
+    too_long.resize(std::min<size_t>(too_long.size(), most_long_tests));
     for (const uint32_t number : too_long) {
       if (is_open() && verdict_.compared == 0)
-        run_trial(number, fuel);
+        run_test(number, fuel);
     }
     if (verdict_.status == Status::ok && verdict_.compared == 0)
       skip();
@@ -90,46 +92,46 @@ public:
 private:
   bool is_open() const { return verdict_.status == Status::ok && failure_.empty(); }
 
-  bool wants_trial(uint32_t number) const {
+  bool wants_test(uint32_t number) const {
     const uint64_t fuel = options_.run.fuel;
     if (!is_open() || (number != 0 && !effects_.any()))
       return false;
     if (verdict_.compared == 0)
-      return number < most_trials && fuel_used_ < fuel / 4;
+      return number < most_tests && fuel_used_ < fuel / 4;
     const bool is_thorough =
-        verdict_.coverage == 1 && excused_ == 0 && verdict_.compared >= enough_results;
-    return number < (is_thorough ? fewest_trials : usual_trials) && fuel_used_ < fuel / short_trial;
+        verdict_.coverage == 1 && tainted_ == 0 && verdict_.compared >= enough_results;
+    return number < (is_thorough ? fewest_tests : usual_tests) &&
+           fuel_used_ < fuel / short_test_divisor;
   }
 
   // False if it ran out of fuel.
-  bool run_trial(uint32_t number, uint64_t fuel) {
-    Trial trial(survey_, options_, number, fuel);
-    const Result<Comparison> comparison = attempt([&] { return trial.compare(before_, after_); });
+  bool run_test(uint32_t number, uint64_t fuel) {
+    DifferentialTest test(hints_, options_, number, fuel);
+    const Result<Comparison> comparison = attempt([&] { return test.compare(before_, after_); });
     if (!comparison && is_out_of_fuel(comparison.error())) {
-      fuel_used_ += std::max(fuel, trial.fuel_used_after());
+      fuel_used_ += std::max(fuel, test.fuel_used_after());
       ran_out_ = true;
       return false;
     }
     if (!comparison)
       failure_ = comparison.error().message();
     else if (comparison->difference)
-      explain(trial, *comparison->difference);
+      explain(test, *comparison->difference);
     else
-      count(*comparison, trial);
+      count(*comparison, test);
     return true;
   }
 
-  void count(const Comparison &comparison, const Trial &trial) {
-    const Recording &recording = trial.reference();
-    fuel_used_ += std::max(recording.fuel_used, trial.fuel_used_after());
+  void count(const Comparison &comparison, const DifferentialTest &test) {
+    const Recording &recording = test.reference();
+    fuel_used_ += std::max(recording.fuel_used, test.fuel_used_after());
     verdict_.compared += comparison.agreed;
     undefined_ += comparison.undefined;
-    excused_ += comparison.excused;
+    tainted_ += comparison.tainted;
     for (const InvocationRecord &invocation : recording.invocations) {
       survivors_ += invocation.discarded_by ? 0 : 1;
-      // Where discarding is all that a shader does, a fragment that lives is its result.
-      if (effects_.discards && !effects_.results && !invocation.discarded_by &&
-          !invocation.doubtful)
+      // If a shader does nothing but discard, each fragment that survives counts as a result.
+      if (effects_.discards && !effects_.results && !invocation.discarded_by && !invocation.tainted)
         ++verdict_.compared;
     }
     finished_ = true;
@@ -138,8 +140,8 @@ private:
       hazard_ =
           join({": at ", before_.info(before_.op(report.instruction)).name, ", ", report.message});
     }
-    if (!trial.reached().empty())
-      cover(trial.reached());
+    if (!test.reached().empty())
+      cover(test.reached());
   }
 
   void cover(const std::vector<bool> &now) {
@@ -158,12 +160,12 @@ private:
   void skip() {
     verdict_.status = Status::skipped;
     verdict_.writes_nothing =
-        undefined_ + excused_ == 0 && (!effects_.any() || !effects_of(after_).any());
+        undefined_ + tainted_ == 0 && (!effects_.any() || !effects_of(after_).any());
     verdict_.reason = verdict_.writes_nothing ? "the shader writes nothing"
                       : !failure_.empty()     ? failure_
                       : !finished_            ? "out of fuel"
                       : survivors_ == 0       ? "every invocation was discarded"
-                      : excused_ != 0         ? "every result is too sensitive to the tolerance"
+                      : tainted_ != 0         ? "every result is too sensitive to the tolerance"
                       : undefined_ != 0       ? "every result is undefined" + hazard_
                       : ran_out_              ? "out of fuel before any result"
                                               : "no invocation got as far as a result" + hazard_;
@@ -177,7 +179,7 @@ private:
     verdict_.actual = difference.actual;
   }
 
-  void explain(Trial &trial, const Difference &difference) {
+  void explain(DifferentialTest &test, const Difference &difference) {
     verdict_.status = Status::mismatch;
     describe(before_, difference);
     if (!history_)
@@ -186,12 +188,12 @@ private:
     const Shader *previous = &before_;
     for (const Snapshot &snapshot : snapshots) {
       const Result<Comparison> step =
-          attempt([&] { return trial.compare(before_, snapshot.shader); });
+          attempt([&] { return test.compare(before_, snapshot.shader); });
       if (step && step->difference) {
         verdict_.pass = snapshot.pass;
         describe(before_, *step->difference);
         const auto wrong =
-            attempt([&] { return trial.first_wrong_value(*previous, snapshot.shader); });
+            attempt([&] { return test.first_wrong_value(*previous, snapshot.shader); });
         if (wrong && *wrong) {
           describe(*previous, **wrong);
           verdict_.place += join({", which reaches ", step->difference->place});
@@ -207,16 +209,16 @@ private:
   const History &history_;
   const VerifyOptions &options_;
   const Effects effects_ = effects_of(before_);
-  Survey survey_;
+  InputHints hints_;
   Verdict verdict_;
 
   std::vector<bool> reached_;
   uint64_t fuel_used_ = 0;
   uint64_t undefined_ = 0;
-  uint64_t excused_ = 0;
+  uint64_t tainted_ = 0;
   uint64_t survivors_ = 0;
-  bool finished_ = false; // some trial did
-  bool ran_out_ = false;  // of fuel, in some trial
+  bool finished_ = false; // whether some test ran to its end
+  bool ran_out_ = false;  // whether some test ran out of fuel
   std::string hazard_;    // the first that was reported
   std::string failure_;   // why a shader cannot be run at all
 };

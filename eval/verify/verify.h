@@ -11,8 +11,9 @@ struct Snapshot {
   Shader shader;
 };
 
-// Gives the way from `before` to `after`, pass by pass. Each snapshot is a clone of the shader that
-// the next pass changed, so that their values correspond. It is called only after a mismatch.
+// Returns the shader after each of the passes that lead from `before` to `after`. Each snapshot is
+// a clone of the shader that the next pass changed, so that their values correspond. It is called
+// only after a mismatch.
 using History = std::function<std::vector<Snapshot>()>;
 
 Verdict compare_with_history(const Shader &before, const Shader &after, const History &history,

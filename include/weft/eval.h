@@ -33,11 +33,11 @@ struct Descriptor {
   std::optional<Sampler> sampler = {};
 };
 
-// One scalar of a stage's inputs or outputs.
+// Names one scalar of a stage's inputs or outputs.
 struct WEFT_API IoSlot {
   std::optional<BuiltIn> builtin = {};
   uint32_t location = 0;
-  // 0 to 3, where a 64-bit scalar takes two. Of a built-in, which scalar of its value.
+  // 0 to 3, where a 64-bit scalar takes two. For a built-in, it counts the scalars of its value.
   uint32_t component = 0;
   // The vertex or primitive of an arrayed interface, or of a geometry shader's output.
   uint32_t vertex = 0;
@@ -58,7 +58,7 @@ struct WEFT_API Scalar {
 
   static Scalar of(Type type, double number);
   double number() const;
-  std::string text() const; // the shortest that tells it from its neighbours, or "undefined"
+  std::string text() const; // the shortest that reads back the same, or "undefined"
   bool operator==(const Scalar &) const = default;
 };
 
@@ -71,15 +71,15 @@ struct Inputs {
   std::array<uint32_t, 3> size = {1, 1, 1};
   uint32_t subgroup_size = 32; // a power of two from 4 to 128
 
-  // An input comes from the invocation's own ports, else from `common`, else from `varying`, else
-  // (a built-in) from the invocation's place. Invocations count along x first, and a workgroup's
-  // come together. Any other input is undefined. A number of another type than the shader's is
-  // converted.
+  // An input is looked up in the invocation's own values, then in `common`, then in `varying`. A
+  // built-in that is in none of them follows from the invocation's position. Invocations count
+  // along x first, and a workgroup's come together. Any other input is undefined. A number of
+  // another type than the shader's is converted.
   std::vector<IoValues> invocations = {};
   IoValues common = {};
   // Fragment shaders: an input at a point of the rectangle, where pixel centres are at halves.
   // Helper lanes and the interpolation functions use it too.
-  std::function<std::optional<Scalar>(const IoSlot &port, double x, double y)> varying = {};
+  std::function<std::optional<Scalar>(const IoSlot &slot, double x, double y)> varying = {};
 
   std::map<Binding, Descriptor> descriptors = {};
   std::vector<uint8_t> push_constants = {};
@@ -95,7 +95,7 @@ struct Event {
 };
 
 struct Invocation {
-  IoValues outputs = {}; // those written; what a workgroup or a patch shares is with its first
+  IoValues outputs = {}; // those written; shared outputs are with a workgroup's first invocation
   std::vector<Event> events = {};
   bool discarded = false;
   bool stopped = false; // by a report, so that it has no outputs
@@ -111,7 +111,7 @@ enum class Hazard : uint8_t {
   unreachable
 };
 
-// All that happened at one instruction for one reason.
+// All occurrences of one hazard at one instruction.
 struct Report {
   Hazard hazard = Hazard::undefined_result;
   Value instruction = {};
@@ -125,7 +125,7 @@ struct Outputs {
   // The descriptors and blocks of memory that were written, whole. An undefined byte reads as 0xcd.
   std::map<Binding, Descriptor> descriptors = {};
   std::map<uint64_t, std::vector<uint8_t>> memory = {};
-  // Which those are, in order.
+  // The offsets and addresses of the undefined bytes, in order.
   std::map<Binding, std::vector<uint64_t>> undefined_bytes = {};
   std::vector<uint64_t> undefined_addresses = {};
   std::vector<Report> reports = {};
@@ -168,14 +168,14 @@ struct Tolerance {
 struct VerifyOptions {
   uint64_t seed = 1;
   Tolerance tolerance = {};
-  // Edits the image or the sampler that was drawn for a binding, to keep it within what the
-  // transformation assumes; the other pointer is null. The texels are drawn afterwards, and fit any
-  // packing that the format fits. A storage image keeps its format.
+  // Edits the image or the sampler that was generated for a binding, to keep it within what the
+  // transformation assumes; the other pointer is null. The texels are generated afterwards, and fit
+  // any packing that the format fits. A storage image keeps its format.
   std::function<void(const Binding &binding, Image *image, Sampler *sampler)> constrain = {};
   RunOptions run = {.fuel = 10'000'000};
 };
 
-// `skipped`: nothing was observed, so nothing is known.
+// `skipped` means that no result could be compared.
 enum class Status : uint8_t { ok, mismatch, skipped };
 
 struct WEFT_API Verdict {
@@ -186,9 +186,9 @@ struct WEFT_API Verdict {
   std::string reason = {};     // why it was skipped
   bool writes_nothing = false; // skipped because the shader has no effect at all
 
-  // Of a mismatch.
+  // These describe a mismatch.
   std::string pass = {};        // the first that changes the result
-  std::string instruction = {}; // where the values part, as it was before that pass
+  std::string instruction = {}; // the first whose value differs, as it was before that pass
   std::string place = {};       // the output, memory or texel
   Scalar expected = {};
   Scalar actual = {};

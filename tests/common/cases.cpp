@@ -151,13 +151,13 @@ Case for_row(Case test, std::string_view row) {
   test.sections.erase("rows");
   test.name += ": " + std::string(row);
   const std::string text = replaced(" " + std::string(row), " |", " \t");
-  std::vector<std::string_view> cells = split(text, "\t");
-  cells.resize(9);
-  for (size_t i = 0; i < cells.size(); ++i) {
-    const std::string cell = replaced(std::string(trimmed(cells[i])), " / ", "\n");
+  std::vector<std::string_view> fields = split(text, "\t");
+  fields.resize(9);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const std::string field = replaced(std::string(trimmed(fields[i])), " / ", "\n");
     for (auto *const parts : {&test.options, &test.sections}) {
       for (auto &[key, part] : *parts)
-        part = replaced(part, "{" + std::to_string(i + 1) + "}", cell);
+        part = replaced(part, "{" + std::to_string(i + 1) + "}", field);
     }
   }
   return test;

@@ -18,8 +18,8 @@
 //   --- error
 //   unsupported: checks as above, on the error's kind and message
 //
-// A `--- rows` section makes a case of each of its lines. " | " separates a line's cells, which
-// replace {1}, {2} and so on in the other sections and the options; " / " in a cell breaks the
+// A `--- rows` section makes a case of each of its lines. " | " separates a line's fields, which
+// replace {1}, {2} and so on in the other sections and the options; " / " in a field breaks the
 // line.
 //
 // With a `--- frame` section, the `expect` section stands in place of its "...".

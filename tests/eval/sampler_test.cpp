@@ -133,10 +133,10 @@ TEST(Sampler, IsUnstableWhereAnotherLevelCannotBeBlendedIn) {
 }
 
 TEST(Sampler, GivesSlackOnlyWhereItBlends) {
-  EXPECT_EQ(sample({}, {0.3F, 0.3F}).slack, 0);
-  const double slack = sample(linear, {0.3F, 0.3F}).slack;
-  EXPECT_GT(slack, 0);
-  EXPECT_LT(slack, 1e-4);
+  EXPECT_EQ(sample({}, {0.3F, 0.3F}).error_bound, 0);
+  const double error_bound = sample(linear, {0.3F, 0.3F}).error_bound;
+  EXPECT_GT(error_bound, 0);
+  EXPECT_LT(error_bound, 1e-4);
 }
 
 } // namespace

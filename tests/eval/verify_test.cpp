@@ -117,8 +117,8 @@ TEST(Verify, Verdicts) {
   });
 }
 
-// The first shader stops at once, so that it spends no fuel and no trial settles anything.
-TEST(Verify, ASecondShaderThatNeverEndsSpendsTheFuelToo) {
+// The first shader stops at once, so it uses no fuel and no test compares a result.
+TEST(Verify, ASecondShaderThatNeverEndsIsChargedToTheBudgetToo) {
   Context context;
   must(context.define_intrinsic({.number = 0, .name = "tick", .signature = "i32 (i32)"}));
   const Shader stops = parse_or_fail(context, R"(
@@ -147,7 +147,7 @@ TEST(Verify, ASecondShaderThatNeverEndsSpendsTheFuelToo) {
   options.run = {.fuel = 3000, .intrinsic = [&](Op, Attrs, auto, auto) { ++ticks; }};
   EXPECT_EQ(eval::compare(stops, endless, options).status, eval::Status::skipped);
   EXPECT_GT(ticks, 0U);
-  EXPECT_LT(ticks, 1U << 20); // the least that one trial allows a second shader
+  EXPECT_LT(ticks, 1U << 20); // the least that one test allows a second shader
 }
 
 TEST(Verify, NamesAPassThatLeavesInvalidIr) {
@@ -161,7 +161,7 @@ TEST(Verify, NamesAPassThatLeavesInvalidIr) {
       eval::verify_passes(shader, passes).error().cause.starts_with("careless leaves invalid IR"));
 }
 
-TEST(Verify, BlamesThePipelinesPassForADriversWrongSlots) {
+TEST(Verify, NamesThePipelinesPassForADriversWrongSlots) {
   Context context;
   const Shader shader = parse_or_fail(context, R"(
     var %a: descriptor image<2d, f32> set=0 binding=0

@@ -117,7 +117,8 @@ private:
       operands.push_back(write(operand));
     if (e.op == spv::OpAccessChain)
       return load(element(operands[0]));
-    const bool compares = e.op >= spv::OpIEqual && e.op <= spv::OpULessThan;
+    const bool compares =
+        e.op == spv::OpIEqual || e.op == spv::OpINotEqual || e.op == spv::OpULessThan;
     return m_.value(e.op, compares ? m_.bool_type : m_.uint_type, operands);
   }
 

@@ -166,8 +166,8 @@ std::string stored_numbers() {
 
 TEST(Tables, StoredNumbersOnlyGrow) {
   const std::string now = "\n" + stored_numbers();
-  const std::string pinned = read_file("ir/samples/numbers.txt");
-  for (const std::string_view line : lines_of(pinned))
+  const std::string stored = read_file("ir/samples/numbers.txt");
+  for (const std::string_view line : lines_of(stored))
     ASSERT_TRUE(now.find(join({"\n", line, "\n"})) != std::string::npos ||
                 now.find(join({"\n", line, " "})) != std::string::npos)
         << "stored IR or the C API depends on: " << line;

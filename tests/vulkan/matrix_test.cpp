@@ -150,13 +150,13 @@ std::vector<Scalar> observed(const MatrixShader &shader, const Results &results)
   return scalars;
 }
 
-struct Leeway {
+struct DriverTolerance {
   double tolerance;
   double outliers; // the share of the numbers that may differ by more
 };
 
 // What Vulkan leaves to the driver.
-Leeway leeway_of(const MatrixShader &shader) {
+DriverTolerance tolerance_of(const MatrixShader &shader) {
   const bool floats = shader.image.texel.is_float();
   // An estimated level moves a blend of two a little, and the nearest one may be its neighbour.
   // On a cube the estimate also depends on where the differences are taken.
@@ -170,7 +170,7 @@ Leeway leeway_of(const MatrixShader &shader) {
 }
 
 void expect_alike(const MatrixShader &shader, const Results &first, const Results &second) {
-  const auto [tolerance, outliers] = leeway_of(shader);
+  const auto [tolerance, outliers] = tolerance_of(shader);
   const std::vector<Scalar> expected = observed(shader, first);
   const std::vector<Scalar> actual = observed(shader, second);
   size_t compared = 0;

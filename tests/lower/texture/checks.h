@@ -8,7 +8,7 @@
 namespace weft::test {
 
 // The lowering passes find nothing more to do in a shader that has been through them.
-inline testing::AssertionResult is_settled(const Shader &lowered, const Target &target) {
+inline testing::AssertionResult is_fixed_point(const Shader &lowered, const Target &target) {
   Shader again = lowered.clone();
   const bool changed = must(lower_textures(again, target));
   return changed ? testing::AssertionFailure() << "a second pass changes\n"

@@ -181,11 +181,11 @@ protected:
                                   const MatrixShader &source) {
     testing::AssertionResult result = is_sound(lowered);
     if (result)
-      result = is_settled(lowered, target);
+      result = is_fixed_point(lowered, target);
     if (!result)
       return result;
     eval::VerifyOptions options = verify_options({&target});
-    options.run.fuel /= 32; // a few trials each, since so many shaders are alike
+    options.run.fuel /= 32; // a few inputs each, since so many shaders are alike
     options.seed = uint64_t{seed_} << 32 | source.salt;
     const eval::Verdict verdict = eval::compare(shader, lowered, options);
     ++counts_["lowerings compared"];

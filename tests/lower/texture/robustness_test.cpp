@@ -25,8 +25,8 @@ Texel4 lowered_result(const std::string &target, const std::string &type,
   const eval::Outputs outputs = must(eval::run(shader, inputs));
   EXPECT_TRUE(outputs.reports.empty()) << instruction << ": " << outputs.reports[0].message;
   Texel4 texel = {};
-  for (const auto &[port, scalar] : outputs.invocations[0].outputs)
-    texel.at(port.component) = scalar.number();
+  for (const auto &[slot, scalar] : outputs.invocations[0].outputs)
+    texel.at(slot.component) = scalar.number();
   return texel;
 }
 

@@ -39,7 +39,7 @@ Result<> lower_case(const Case &test, Shader &shader) {
                                ? run_checked_pipeline(shader, {&target})
                                : run_checked_passes(shader, test.list("passes"), {&target});
   if (outcome && (passes == "standard" || passes.find("lower_textures") != std::string::npos)) {
-    EXPECT_TRUE(is_settled(shader, target));
+    EXPECT_TRUE(is_fixed_point(shader, target));
   }
   if (outcome) {
     EXPECT_TRUE(has_same_results(test, before, shader, verify_options({&target})));

@@ -32,7 +32,7 @@ Outcome run(const std::string &target_file, const std::string &type, const std::
   for (const eval::Report &report : outputs.reports)
     ADD_FAILURE() << report.message << "\n" << print(shader);
   Outcome outcome;
-  for (const auto &[port, scalar] : outputs.invocations.at(0).outputs)
+  for (const auto &[slot, scalar] : outputs.invocations.at(0).outputs)
     outcome.numbers.push_back(scalar.number());
   for (const auto &[binding, descriptor] : outputs.descriptors)
     outcome.bytes = descriptor.image.value().bytes;

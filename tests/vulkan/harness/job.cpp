@@ -18,11 +18,11 @@ Results interpret(const Shader &shader, const Job &job) {
   results.descriptors.insert(job.descriptors.begin(), job.descriptors.end());
   const size_t pixels = outputs.invocations.size();
   for (size_t pixel = 0; pixel < pixels; ++pixel) {
-    for (const auto &[port, scalar] : outputs.invocations[pixel].outputs) {
-      std::vector<uint32_t> &color = results.colors[port.location];
+    for (const auto &[slot, scalar] : outputs.invocations[pixel].outputs) {
+      std::vector<uint32_t> &color = results.colors[slot.location];
       color.resize(4 * pixels, 0x01010101U * undefined_byte);
       if (scalar.defined)
-        color[4 * pixel + port.component] = static_cast<uint32_t>(scalar.bits);
+        color[4 * pixel + slot.component] = static_cast<uint32_t>(scalar.bits);
     }
   }
   return results;

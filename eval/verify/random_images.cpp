@@ -1,5 +1,5 @@
-// Draws a trial's images and samplers.
-#include "eval/verify/seeded_world.h"
+// Generates the random images and samplers of one test.
+#include "eval/verify/random_environment.h"
 
 #include "eval/sampler/format.h"
 
@@ -26,28 +26,28 @@ TexelFormat storage_format(const ImageUse &use) {
   return formats[static_cast<size_t>(kind)][writes ? use.texel.components() - 1 : 3];
 }
 
-TexelFormat sampled_format(Dice &dice, const Style &style, Texel kind, bool compared) {
+TexelFormat sampled_format(Rng &rng, const Distribution &distribution, Texel kind, bool compared) {
   if (kind == Texel::sint)
-    return dice.among({rgba8i, rgba16i, rgba32i});
+    return rng.among({rgba8i, rgba16i, rgba32i});
   if (kind == Texel::uint)
-    return dice.among({rgba8ui, rgba16ui, rgba32ui});
+    return rng.among({rgba8ui, rgba16ui, rgba32ui});
   if (compared)
-    return dice.among({d16, d24, d32f});
-  return style.filters ? dice.among({rgba8, rgba8, rgba16f, rgba32f}) : rgba16f;
+    return rng.among({d16, d24, d32f});
+  return distribution.filters ? rng.among({rgba8, rgba8, rgba16f, rgba32f}) : rgba16f;
 }
 
-// No two sides are alike, so that a size cannot stand in for another. An image that is read by
-// integer coordinates is larger, to hold those of a workgroup.
-Image draw_shape(Dice &dice, const ImageUse &use, bool is_storage) {
+// The sides all differ, so that a pass which confuses two of them is caught. An image that is read
+// by integer coordinates is larger, to hold those of a workgroup.
+Image generate_shape(Rng &rng, const ImageUse &use, bool is_storage) {
   const Retyped retyped = use.attrs.get(attr::retyped);
   Image image{.dim = retyped == Retyped::_1d    ? Dim::_1d
                      : retyped == Retyped::cube ? Dim::cube
                                                 : use.attrs.get(attr::dim)};
   const uint32_t axes = size_components(image.dim, false);
   const bool is_large = (is_storage || use.op == Op::txf) && axes < 3;
-  image.width = is_large ? dice.among({16U, 20U}) : dice.among({8U, 12U, 16U});
+  image.width = is_large ? rng.among({16U, 20U}) : rng.among({8U, 12U, 16U});
   if (axes > 1)
-    image.height = image.dim == Dim::cube ? image.width : is_large ? 18 : dice.among({4U, 6U, 10U});
+    image.height = image.dim == Dim::cube ? image.width : is_large ? 18 : rng.among({4U, 6U, 10U});
   if (axes > 2)
     image.depth = 5;
   if (use.attrs.get(attr::arrayed) && retyped != Retyped::cube)
@@ -56,31 +56,31 @@ Image draw_shape(Dice &dice, const ImageUse &use, bool is_storage) {
     image.layers *= 6;
   if (use.attrs.get(attr::multisampled) || retyped == Retyped::multisampled ||
       retyped == Retyped::subpass_multisampled)
-    image.samples = dice.among({4U, 4U, 8U});
-  else if (image.dim <= Dim::cube && !is_storage && !dice.one_in(3))
+    image.samples = rng.among({4U, 4U, 8U});
+  else if (image.dim <= Dim::cube && !is_storage && !rng.one_in(3))
     image.levels = std::bit_width(image.width);
   return image;
 }
 
 // Any bytes are a texel of a normalized format. Integers fit 16 bits, and floats a half's range.
-void draw_texels(Dice &dice, const Style &style, Image &image) {
+void generate_texels(Rng &rng, const Distribution &distribution, Image &image) {
   const sampling::FormatInfo &info = sampling::info_of(image.format);
   image.bytes.resize(image.byte_count());
   if (info.numeric <= sampling::Numeric::srgb) {
-    std::ranges::generate(image.bytes, [&] { return static_cast<uint8_t>(dice.bits()); });
+    std::ranges::generate(image.bytes, [&] { return static_cast<uint8_t>(rng.bits()); });
     return;
   }
   const Texel kind = texel_kind(image.format);
-  const bool is_wide = style.least_real < 0;
+  const bool is_wide = distribution.least_float < 0;
   const uint32_t shift = 64 - std::min<uint32_t>(info.widths[0], 16);
   const auto channel = [&]() -> uint64_t {
     if (kind == Texel::float_)
-      return sampling::channel_of(is_wide && image.format != d32f ? dice.between(-2, 2)
-                                                                  : dice.between(0, 1));
+      return sampling::channel_of(is_wide && image.format != d32f ? rng.between(-2, 2)
+                                                                  : rng.between(0, 1));
     if (!is_wide)
-      return dice.below(4);
-    return kind == Texel::uint ? dice.bits() >> shift
-                               : static_cast<uint64_t>(static_cast<int64_t>(dice.bits()) >> shift);
+      return rng.below(4);
+    return kind == Texel::uint ? rng.bits() >> shift
+                               : static_cast<uint64_t>(static_cast<int64_t>(rng.bits()) >> shift);
   };
   for (size_t at = 0; at < image.bytes.size(); at += info.bytes)
     sampling::encode(image.format, {channel(), channel(), channel(), channel()}, &image.bytes[at]);
@@ -88,15 +88,14 @@ void draw_texels(Dice &dice, const Style &style, Image &image) {
 
 } // namespace
 
-Image SeededWorld::draw_image(const Binding &binding, const ImageUse &use) const {
-  Dice dice = dice_.with({binding.set, binding.binding, binding.element});
+Image RandomEnvironment::generate_image(const Binding &binding, const ImageUse &use) const {
+  Rng rng = rng_.with({binding.set, binding.binding, binding.element});
   const Binding first{binding.set, binding.binding};
   const bool is_storage = op_info(use.op).traits.has(Trait::image);
-  Image image = draw_shape(dice, use, is_storage);
-  const auto learnt = survey_.texel_kinds.find(first);
-  const Texel kind =
-      learnt != survey_.texel_kinds.end() ? learnt->second : use.attrs.get(attr::texel);
-  image.format = sampled_format(dice, style_, kind, survey_.compared_images.contains(first));
+  Image image = generate_shape(rng, use, is_storage);
+  const auto known = hints_.texel_kinds.find(first);
+  const Texel kind = known != hints_.texel_kinds.end() ? known->second : use.attrs.get(attr::texel);
+  image.format = sampled_format(rng, distribution_, kind, hints_.compared_images.contains(first));
   if (options_.constrain)
     options_.constrain(binding, &image, nullptr);
   if (is_storage && image.dim != Dim::subpass)
@@ -105,51 +104,51 @@ Image SeededWorld::draw_image(const Binding &binding, const ImageUse &use) const
   if (const char *const fault = image.fault())
     throw Error{ErrorKind::unsupported,
                 "the image drawn for " + binding.name() + " cannot be: " + fault};
-  draw_texels(dice, style_, image);
-  if (survey_.sparse_images.contains(first)) {
+  generate_texels(rng, distribution_, image);
+  if (hints_.sparse_images.contains(first)) {
     for (size_t i = 0; i < image.texel_count(); ++i)
-      image.non_resident.push_back(dice.one_in(8));
+      image.non_resident.push_back(rng.one_in(8));
   }
   return image;
 }
 
-const Image *SeededWorld::image(const Binding &binding, const ImageUse &use) {
+const Image *RandomEnvironment::image(const Binding &binding, const ImageUse &use) {
   const Binding first{binding.set, binding.binding};
   if (op_info(use.op).traits.has(Trait::texture) &&
       use.attrs.get(attr::sources).has(Source::comparator))
-    survey_.compared_images.insert(first);
+    hints_.compared_images.insert(first);
   if (op_info(use.op).traits.has(Trait::texture) && use.attrs.get(attr::sources).has(Source::coord))
-    survey_.texel_kinds[first] = use.attrs.get(attr::texel);
+    hints_.texel_kinds[first] = use.attrs.get(attr::texel);
   if (use.attrs.get(attr::sparse))
-    survey_.sparse_images.insert(first);
+    hints_.sparse_images.insert(first);
   auto found = images_.find(binding);
   if (found == images_.end()) {
     if (images_.size() >= most_images)
       return nullptr;
-    found = images_.emplace(binding, draw_image(binding, use)).first;
+    found = images_.emplace(binding, generate_image(binding, use)).first;
   }
   return &found->second;
 }
 
-const Sampler *SeededWorld::sampler(const Binding &binding) {
+const Sampler *RandomEnvironment::sampler(const Binding &binding) {
   const auto [entry, is_new] = samplers_.try_emplace(binding);
   Sampler &sampler = entry->second;
   if (!is_new)
     return &sampler;
-  Dice dice = dice_.with({binding.set, binding.binding, binding.element, 1});
-  if (style_.filters) {
-    sampler.mag_filter = dice.one_in(4) ? SamplerFilter::nearest : SamplerFilter::linear;
-    sampler.min_filter = dice.one_in(4) ? dice.any<SamplerFilter>() : sampler.mag_filter;
-    sampler.mip_filter = dice.any<SamplerFilter>();
+  Rng rng = rng_.with({binding.set, binding.binding, binding.element, 1});
+  if (distribution_.filters) {
+    sampler.mag_filter = rng.one_in(4) ? SamplerFilter::nearest : SamplerFilter::linear;
+    sampler.min_filter = rng.one_in(4) ? rng.any<SamplerFilter>() : sampler.mag_filter;
+    sampler.mip_filter = rng.any<SamplerFilter>();
   }
   for (SamplerWrap &wrap : sampler.wrap)
-    wrap = dice.one_in(2) ? SamplerWrap::repeat : dice.any<SamplerWrap>();
-  sampler.border = dice.any<SamplerBorder>();
-  sampler.compare = dice.among(
+    wrap = rng.one_in(2) ? SamplerWrap::repeat : rng.any<SamplerWrap>();
+  sampler.border = rng.any<SamplerBorder>();
+  sampler.compare = rng.among(
       {CompareOp::less, CompareOp::less_or_equal, CompareOp::greater, CompareOp::greater_or_equal});
-  sampler.lod_bias = dice.among({0.F, 0.F, -0.7F, 0.8F});
-  sampler.min_lod = dice.one_in(6) ? 0.7F : 0;
-  sampler.max_lod = dice.one_in(6) ? 1.8F : sampler.max_lod;
+  sampler.lod_bias = rng.among({0.F, 0.F, -0.7F, 0.8F});
+  sampler.min_lod = rng.one_in(6) ? 0.7F : 0;
+  sampler.max_lod = rng.one_in(6) ? 1.8F : sampler.max_lod;
   if (options_.constrain)
     options_.constrain(binding, nullptr, &sampler);
   return &sampler;

@@ -22,7 +22,7 @@ Shape shape_of(Machine &m, BuiltIn builtin, Storage storage) {
       shape.elements = m.shader.child_count(type);
     shape.components = type.is_plain() ? type.components() : 1;
   };
-  m.burn(m.shader.variables().size() / 16);
+  m.charge_budget(m.shader.variables().size() / 16);
   for (const Variable &variable : m.shader.variables()) {
     if (m.shader.type(variable.value).storage() != storage)
       continue;
@@ -36,38 +36,38 @@ Shape shape_of(Machine &m, BuiltIn builtin, Storage storage) {
   return shape;
 }
 
-// None where the offset is out of bounds.
-std::optional<IoSlot> first_port(Machine &m, Storage storage, uint32_t offset) {
+// Returns nothing if the offset is out of bounds.
+std::optional<IoSlot> first_slot(Machine &m, Storage storage, uint32_t offset) {
   const Attrs attrs = m.attrs();
-  IoSlot port{.component = attrs.get(attr::first_component)};
+  IoSlot slot{.component = attrs.get(attr::first_component)};
   const Op op = m.op();
   if (op == Op::load_input || op == Op::interpolate_input || op == Op::load_output ||
       op == Op::store_output) {
-    port.location = attrs.get(attr::location) + offset;
-    port.second_source = attrs.get(attr::second_source);
-    return offset < attrs.get(attr::locations) ? std::optional(port) : std::nullopt;
+    slot.location = attrs.get(attr::location) + offset;
+    slot.second_source = attrs.get(attr::second_source);
+    return offset < attrs.get(attr::locations) ? std::optional(slot) : std::nullopt;
   }
-  port.builtin = attrs.get(attr::builtin);
+  slot.builtin = attrs.get(attr::builtin);
   if (offset == 0 && !attrs.get(attr::with_cull))
-    return port;
-  Shape shape = shape_of(m, *port.builtin, storage);
+    return slot;
+  Shape shape = shape_of(m, *slot.builtin, storage);
   if (attrs.get(attr::with_cull) && offset >= shape.elements) {
     offset -= shape.elements;
-    port.builtin = BuiltIn::cull_distance;
+    slot.builtin = BuiltIn::cull_distance;
     shape = shape_of(m, BuiltIn::cull_distance, storage);
   }
-  port.component += offset * shape.components;
-  return offset < shape.elements ? std::optional(port) : std::nullopt;
+  slot.component += offset * shape.components;
+  return offset < shape.elements ? std::optional(slot) : std::nullopt;
 }
 
-Cell as_f32(Type type, Cell cell) {
-  return {float_bits(types::f32, float_value(type, cell.bits)), cell.error};
+BoundedValue as_f32(Type type, BoundedValue value) {
+  return {float_bits(types::f32, float_value(type, value.bits)), value.error};
 }
 
 } // namespace
 
 // There is one sample, at the pixel's centre.
-void run_lowered_port(Machine &m, Lane &lane) {
+void run_lowered_io(Machine &m, Lane &lane) {
   const Op op = m.op();
   const bool stores = op == Op::store_output || op == Op::store_builtin_output;
   const bool interpolates = op == Op::interpolate_input || op == Op::interpolate_system_value;
@@ -76,34 +76,34 @@ void run_lowered_port(Machine &m, Lane &lane) {
                               : Storage::input;
   const Interpolation at = interpolates ? m.attrs().get(attr::at) : Interpolation::vertex;
   const uint32_t first = stores ? 1 : 0;
-  const Cell offset = m.operand(lane, first)[0];
-  const std::span<const Cell> where =
-      m.operand_count() > first + 1 ? m.operand(lane, first + 1) : std::span<const Cell>();
-  const Cell vertex = at == Interpolation::vertex && !where.empty() ? where[0] : exact(0);
+  const BoundedValue offset = m.operand(lane, first)[0];
+  const std::span<const BoundedValue> where =
+      m.operand_count() > first + 1 ? m.operand(lane, first + 1) : std::span<const BoundedValue>();
+  const BoundedValue vertex = at == Interpolation::vertex && !where.empty() ? where[0] : exact(0);
   const float error = std::max(offset.error, vertex.error);
 
-  const std::span<Cell> result = m.result(lane);
-  std::ranges::fill(result, Cell{});
-  if (stores ? !m.rely_on(lane, error, "it stores to an undefined place") : error == undefined)
+  const std::span<BoundedValue> result = m.result(lane);
+  std::ranges::fill(result, BoundedValue{});
+  if (stores ? !m.check_use(lane, error, "it stores to an undefined place") : error == undefined)
     return;
-  std::optional<IoSlot> port = first_port(m, storage, static_cast<uint32_t>(offset.bits));
-  if (!port)
+  std::optional<IoSlot> slot = first_slot(m, storage, static_cast<uint32_t>(offset.bits));
+  if (!slot)
     return m.report(lane, Hazard::out_of_bounds, "an index is outside its array");
-  port->vertex = static_cast<uint32_t>(vertex.bits);
+  slot->vertex = static_cast<uint32_t>(vertex.bits);
 
   const Type type = stores ? m.operand_type(0) : m.type();
   const Type scalar = type.component();
-  for (uint32_t i = 0; i < type.components(); ++i, port = port->after(type)) {
+  for (uint32_t i = 0; i < type.components(); ++i, slot = slot->after(type)) {
     if (stores) {
-      write_port(m, lane, *port, scalar, m.operand(lane, 0)[i]);
+      write_io(m, lane, *slot, scalar, m.operand(lane, 0)[i]);
       continue;
     }
     const bool is_moved =
         at == Interpolation::offset && where.size() == 2 && m.operand_type(1).is_float();
     result[i] = is_moved
-                    ? interpolate_port(m, lane, *port, scalar, as_f32(m.operand_type(1), where[0]),
-                                       as_f32(m.operand_type(1), where[1]))
-                    : read_port(m, lane, storage, *port, scalar);
+                    ? interpolate_input(m, lane, *slot, scalar, as_f32(m.operand_type(1), where[0]),
+                                        as_f32(m.operand_type(1), where[1]))
+                    : read_io(m, lane, storage, *slot, scalar);
     result[i].error = std::max(result[i].error, error);
   }
 }

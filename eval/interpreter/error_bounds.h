@@ -1,7 +1,7 @@
-// Arithmetic on the errors of cells.
+// Arithmetic on error bounds.
 #pragma once
 
-#include "eval/interpreter/cell.h"
+#include "eval/interpreter/bounded_value.h"
 
 #include <weft/numbers.h>
 
@@ -12,28 +12,28 @@ namespace weft::eval {
 // The relative distance between neighbouring floats.
 inline double epsilon(Type type) { return float_value(type, float_bits(type, 1) + 1) - 1; }
 
-// The error that it takes to cover the way from `a` to `b`.
-inline float gap(Type type, uint64_t a, uint64_t b) {
+// The smallest error bound on `a` that also covers `b`.
+inline float error_between(Type type, uint64_t a, uint64_t b) {
   if (a == b)
     return 0;
   if (!type.is_float())
-    return uncertain;
+    return unbounded;
   const double x = float_value(type, a);
   const double y = float_value(type, b);
   return x == y || (std::isnan(x) && std::isnan(y)) ? 0 : error_of(std::fabs(x - y));
 }
 
-// Leaves an undefined cell undefined, and makes no other so.
-inline void widen(Cell &cell, double distance) {
-  if (cell.defined())
-    cell.error = error_of(cell.error + distance);
+// Adds to the error bound. It does not change whether the value is defined.
+inline void widen(BoundedValue &value, double distance) {
+  if (value.defined())
+    value.error = error_of(value.error + distance);
 }
 
 // A float at the upper end of its error for a `sign` of 1, and at the lower end for -1.
-inline uint64_t nudged(Type type, Cell cell, double sign) {
-  if (cell.error == 0 || sign == 0)
-    return cell.bits;
-  return float_bits(type, float_value(type, cell.bits) + sign * cell.error,
+inline uint64_t perturbed(Type type, BoundedValue value, double sign) {
+  if (value.error == 0 || sign == 0)
+    return value.bits;
+  return float_bits(type, float_value(type, value.bits) + sign * value.error,
                     sign < 0 ? Rounding::rtn : Rounding::rtp);
 }
 

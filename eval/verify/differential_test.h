@@ -1,37 +1,38 @@
-// One comparison of two shaders in one seeded world, and the search for where they part.
+// One differential test: it runs two shaders in the same random environment and compares them.
+// After a mismatch it finds the first value that differs.
 #pragma once
 
 #include "eval/verify/difference.h"
-#include "eval/verify/seeded_world.h"
+#include "eval/verify/random_environment.h"
 
 namespace weft::eval {
 
 // Its calls throw the Error of a shader that cannot be run, or of a first one that runs out of
 // fuel.
-class Trial {
+class DifferentialTest {
 public:
-  Trial(Survey &survey, const VerifyOptions &options, uint32_t number, uint64_t fuel);
+  DifferentialTest(InputHints &hints, const VerifyOptions &options, uint32_t number, uint64_t fuel);
 
   Comparison compare(const Shader &before, const Shader &after);
-  // Of the last compare().
+  // These two describe the last compare().
   const Recording &reference() const { return reference_; }
   const std::vector<bool> &reached() const { return reached_; } // in the second shader
-  // What the second shader's runs have cost, in the first's fuel.
+  // The fuel that the second shader has used, scaled down by the growth that lowering is allowed.
   uint64_t fuel_used_after() const;
 
   // The first instruction of `before` whose value `after`, a changed clone of it, gets wrong.
   std::optional<Difference> first_wrong_value(const Shader &before, const Shader &after);
 
 private:
-  // None if it does not end.
+  // Returns nothing if the shader runs out of fuel.
   std::optional<Recording> record_after(const Shader &after, size_t traced_steps = 0);
 
   const VerifyOptions &options_;
   RunOptions run_;
-  SeededWorld world_;
+  RandomEnvironment environment_;
   Recording reference_;
   std::vector<bool> reached_;
-  uint64_t burnt_after_ = 0;
+  uint64_t fuel_after_ = 0;
 };
 
 bool is_out_of_fuel(const Error &error);

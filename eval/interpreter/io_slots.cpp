@@ -1,4 +1,5 @@
-// Gives each scalar of an interface variable its port, by "Location and Component Assignment".
+// Assigns an I/O slot to each scalar of an interface variable, by "Location and Component
+// Assignment".
 #include "eval/interpreter/program.h"
 
 #include "support/fail.h"
@@ -31,35 +32,35 @@ bool is_arrayed(const Shader &shader, const Variable &variable) {
           Set<Stage>(Stage::tess_control, Stage::tess_eval, Stage::geometry).has(stage));
 }
 
-void apply(const Decorations &decorations, IoSlot &port) {
-  if (port.payload != Storage::none)
+void apply(const Decorations &decorations, IoSlot &slot) {
+  if (slot.payload != Storage::none)
     return;
   if (decorations.builtin())
-    port = {.builtin = decorations.builtin(), .vertex = port.vertex};
+    slot = {.builtin = decorations.builtin(), .vertex = slot.vertex};
   else if (decorations.has(Decoration::location))
-    port = {.location = decorations.get(Decoration::location), .vertex = port.vertex};
-  port.second_source |= decorations.get(Decoration::index) != 0;
-  port.component = decorations.get(Decoration::component);
+    slot = {.location = decorations.get(Decoration::location), .vertex = slot.vertex};
+  slot.second_source |= decorations.get(Decoration::index) != 0;
+  slot.component = decorations.get(Decoration::component);
 }
 
-// `next` is the first free place. In an array, every element starts at the same component.
-void add_vector(Type type, IoSlot &next, std::vector<IoScalar> &slots) {
-  IoSlot port = next;
-  for (uint32_t i = 0; i < type.components(); ++i, port = port.after(type))
-    slots.push_back({port, type.component()});
+// `next` is the first free slot. In an array, every element starts at the same component.
+void add_vector(Type type, IoSlot &next, std::vector<IoScalar> &scalars) {
+  IoSlot slot = next;
+  for (uint32_t i = 0; i < type.components(); ++i, slot = slot.after(type))
+    scalars.push_back({slot, type.component()});
   if (next.builtin || next.payload != Storage::none)
-    next = port;
+    next = slot;
   else
-    next.location = slots.back().slot.location + 1;
+    next.location = scalars.back().slot.location + 1;
 }
 
-void add_ports(const Shader &shader, Type type, IoSlot next, std::vector<IoScalar> &slots) {
+void add_scalars(const Shader &shader, Type type, IoSlot next, std::vector<IoScalar> &scalars) {
   std::vector<std::pair<Type, uint32_t>> visits = {{type, 0}};
   while (!visits.empty()) {
     const Type whole = visits.back().first;
     const uint32_t index = visits.back().second++;
     if (whole.is_plain())
-      add_vector(whole, next, slots);
+      add_vector(whole, next, scalars);
     else if (!whole.is_aggregate())
       unsupported("the interpreter cannot pass a ", name_of(whole.kind()), " between stages");
     if (whole.is_plain() || index >= shader.child_count(whole) || shader.leaf_count(whole) == 0) {
@@ -81,15 +82,15 @@ std::vector<IoScalar> list_scalars(const Shader &shader, const Variable &variabl
   if (storage != Storage::input && storage != Storage::output)
     first.payload = storage;
   apply(variable.decorations, first);
-  std::vector<IoScalar> slots;
+  std::vector<IoScalar> scalars;
   if (!type)
-    return slots;
+    return scalars;
   if (!is_arrayed(shader, variable))
-    add_ports(shader, type, first, slots);
+    add_scalars(shader, type, first, scalars);
   else if (shader.leaf_count(type) != 0)
     for (; first.vertex < shader.child_count(type); ++first.vertex)
-      add_ports(shader, shader.child_type(type, 0), first, slots);
-  return slots;
+      add_scalars(shader, shader.child_type(type, 0), first, scalars);
+  return scalars;
 }
 
 } // namespace

@@ -1,0 +1,51 @@
+// A scalar as the interpreter holds it: its bits, and a bound on their error.
+#pragma once
+
+#include <weft/eval.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace weft::eval {
+
+// The error is 0 for an exact value. For a float it may be a distance: how far the value of an
+// equivalent shader can lie from this one. These two special errors are larger than every distance,
+// so std::max combines any two errors.
+inline constexpr float unbounded = std::numeric_limits<float>::max(); // it may be any value
+inline constexpr float undefined = std::numeric_limits<float>::infinity();
+
+struct BoundedValue {
+  uint64_t bits = 0; // zero above the scalar's width
+  float error = undefined;
+
+  bool defined() const { return error != undefined; }
+  Scalar scalar(Type type) const { return {type, defined() ? bits : 0, defined()}; }
+};
+
+inline BoundedValue exact(uint64_t bits) { return {bits, 0}; }
+inline BoundedValue bounded_value_of(const Scalar &scalar) {
+  return scalar.defined ? exact(scalar.bits) : BoundedValue{};
+}
+
+// The error of a result that may change by any amount when its operand, which has `error`, changes
+// at all.
+inline float unbounded_unless_exact(float error) {
+  return error == 0 ? 0 : std::max(error, unbounded);
+}
+// Turns a distance into an error bound. It never rounds to zero, and a NaN is unbounded.
+inline float error_of(double distance) {
+  if (distance == 0)
+    return 0;
+  return distance < unbounded
+             ? std::max(static_cast<float>(distance), std::numeric_limits<float>::min())
+             : unbounded;
+}
+
+inline float worst_error(std::span<const BoundedValue> values) {
+  float worst = 0;
+  for (const BoundedValue &value : values)
+    worst = std::max(worst, value.error);
+  return worst;
+}
+
+} // namespace weft::eval

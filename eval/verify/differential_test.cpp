@@ -1,0 +1,106 @@
+// Runs both shaders without error bounds. Only if their results differ is the first shader run
+// again, with error bounds from the tolerance.
+#include "eval/verify/differential_test.h"
+
+#include "support/fail.h"
+
+namespace weft::eval {
+
+namespace {
+
+// Lowering may make this many instructions of one.
+constexpr uint64_t most_growth = 64;
+constexpr size_t most_traced_steps = 1U << 20;
+
+// Each time that an invocation ran an instruction.
+using Visits = std::map<std::pair<uint32_t, uint32_t>, std::vector<const Step *>>;
+
+Visits visits_of(const Recording &recording) {
+  Visits visits;
+  for (const Step &step : recording.steps)
+    visits[{step.invocation, step.instruction.id}].push_back(&step);
+  return visits;
+}
+
+} // namespace
+
+bool is_out_of_fuel(const Error &error) {
+  return error.kind == ErrorKind::limit && error.cause.starts_with("out of fuel");
+}
+
+DifferentialTest::DifferentialTest(InputHints &hints, const VerifyOptions &options, uint32_t number,
+                                   uint64_t fuel)
+    : options_(options), run_(options.run), environment_(hints, options, number) {
+  run_.fuel = fuel;
+}
+
+std::optional<Recording> DifferentialTest::record_after(const Shader &after, size_t traced_steps) {
+  RunOptions run = run_;
+  run.fuel = std::max(run_.fuel, (reference_.fuel_used + (1U << 14)) * most_growth);
+  Result<Recording> recording =
+      attempt([&] { return record(after, environment_, run, {}, traced_steps); });
+  fuel_after_ += recording ? recording->fuel_used : run.fuel;
+  if (!recording && is_out_of_fuel(recording.error()))
+    return std::nullopt;
+  return *std::move(recording);
+}
+
+uint64_t DifferentialTest::fuel_used_after() const { return fuel_after_ / most_growth; }
+
+Comparison DifferentialTest::compare(const Shader &before, const Shader &after) {
+  reference_ = record(before, environment_, run_);
+  const std::optional<Recording> actual = record_after(after);
+  if (actual) {
+    reached_ = actual->reached;
+    Comparison comparison = compare_recordings(before.stage(), environment_, reference_, *actual);
+    if (!comparison.difference)
+      return comparison;
+  }
+  reference_ =
+      record(before, environment_, run_,
+             {options_.tolerance, actual ? actual->returned : std::map<Binding, TexelReturn>()});
+  if (actual)
+    return compare_recordings(before.stage(), environment_, reference_, *actual);
+  if (reference_.tainted)
+    return {.tainted = 1};
+  return {.difference =
+              Difference{"whether the shader ends", {types::boolean, 1}, {types::boolean, 0}, {}}};
+}
+
+std::optional<Difference> DifferentialTest::first_wrong_value(const Shader &before,
+                                                              const Shader &after) {
+  const std::optional<Recording> actual = record_after(after, most_traced_steps);
+  if (!actual || after.value_bound() < before.value_bound())
+    return std::nullopt;
+  RunOptions run = run_;
+  run.fuel = std::max(run.fuel, actual->fuel_used * most_growth);
+  const Recording expected =
+      record(before, environment_, run, {options_.tolerance, actual->returned}, most_traced_steps);
+  const Visits expected_visits = visits_of(expected);
+  const Visits actual_visits = visits_of(*actual);
+  std::map<std::pair<uint32_t, uint32_t>, size_t> seen;
+  for (const Step &step : expected.steps) {
+    const std::pair key{step.invocation, step.instruction.id};
+    const size_t visit = seen[key]++;
+    const Value counterpart = after.resolve(step.instruction);
+    const Type type = before.type(step.instruction);
+    const auto found = actual_visits.find({step.invocation, counterpart.id});
+    // If an existing value replaced this one, it may be computed a different number of times.
+    const bool is_older = counterpart != step.instruction && counterpart.id < before.value_bound();
+    const bool is_paired = found != actual_visits.end() && visit < found->second.size() &&
+                           (!is_older || found->second.size() == expected_visits.at(key).size());
+    if (after.type(counterpart) != type || (!is_paired && !after.is_constant(counterpart)))
+      continue;
+    for (uint32_t c = 0; c < step.values.size(); ++c) {
+      const BoundedValue value = is_paired ? found->second[visit]->values[c]
+                                           : exact(after.constant_bits(counterpart, c).value_or(0));
+      if (!is_allowed(type.component(), step.values[c], value))
+        return Difference{join({"component ", c, " in invocation ", step.invocation}),
+                          step.values[c].scalar(type.component()), value.scalar(type.component()),
+                          step.instruction};
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace weft::eval

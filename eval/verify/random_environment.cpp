@@ -1,0 +1,174 @@
+// Generates the random launch size, inputs and memory of one test. Integers are small, so that
+// loops end and indices stay in bounds.
+#include "eval/verify/random_environment.h"
+
+#include "eval/interpreter/program.h"
+
+#include <weft/hash_table.h>
+#include <weft/numbers.h>
+#include <weft/op_properties.h>
+
+#include <cmath>
+
+namespace weft::eval {
+
+namespace {
+
+constexpr Distribution distributions[] = {
+    {1, 3, 0.05, 1, false}, {0, 3, -1, 1},
+    {0, 1, 0.05, 1},        {0, 7, -0.5, 2, true, true},
+    {1, 1, 0.5, 1, false},  {-2, 15, -4, 4, true, false, true},
+    {0, 0, 0, 0.25, false}, {2, 8, 0.5, 16, false, true},
+};
+
+// The lengths of runtime arrays. A shader that asks for the length may loop over the array, so it
+// gets the short one.
+constexpr uint64_t long_array = 1U << 20;
+constexpr uint64_t short_array = 24;
+
+bool tests_a_value(Op op) { return op == Op::case_ || is_comparison(op); }
+
+// The size of the block if its runtime array has `count` elements, or 0 if it has no such array.
+uint64_t unsized_bytes(const Shader &shader, Type block, uint64_t count) {
+  if (!block.is(Kind::struct_) || shader.members(block).empty())
+    return 0;
+  const Member &last = shader.members(block).back();
+  if (!last.type.is(Kind::array) || shader.info(last.type).length != 0)
+    return 0;
+  return last.decorations.get(Decoration::offset) + count * shader.info(last.type).stride;
+}
+
+} // namespace
+
+InputHints::InputHints(const Shader &shader)
+    : stage(shader.stage()), workgroup_lanes(eval::workgroup_lanes(shader)) {
+  for (const Value v : shader.walk()) {
+    asks_lengths |= shader.op(v) == Op::array_length || shader.op(v) == Op::buffer_size;
+    for (const Value operand : shader.operands(v)) {
+      if (!tests_a_value(shader.op(v)) || shader.op(operand) != Op::constant)
+        continue;
+      const Scalar constant{shader.type(operand), shader.attrs(operand).bits};
+      if (constant.type.is_integer())
+        integer_constants.push_back(sign_extend(constant.bits, constant.type.width()));
+      else if (std::isfinite(constant.number()))
+        float_constants.push_back(constant.number());
+    }
+  }
+  for (const Variable &variable : shader.variables()) {
+    const Type block = elements_of(shader, shader.pointee(shader.type(variable.value))).type;
+    uint64_t &bytes = buffer_bytes[binding_of(variable)];
+    bytes = std::max(bytes, unsized_bytes(shader, block, asks_lengths ? short_array : long_array));
+  }
+}
+
+Rng Rng::with(std::initializer_list<uint64_t> keys) const {
+  Rng rng = *this;
+  for (const uint64_t key : keys)
+    rng.state_ = hash_combine(rng.bits(), key);
+  return rng;
+}
+
+uint64_t Rng::bits() {
+  state_ += 0x9e3779b97f4a7c15;
+  return hash_combine(hash_combine(state_, state_ >> 29), 1);
+}
+
+double Rng::between(double least, double most) {
+  return least + (most - least) * static_cast<double>(bits() >> 11) * 0x1p-53;
+}
+
+RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &options, uint32_t test)
+    : hints_(hints), options_(options),
+      distribution_(distributions[test % std::size(distributions)]),
+      rng_(Rng(options.seed).with({test})) {
+  subgroup_size = Rng(rng_).among({8U, 16U, 32U, 64U});
+  switch (hints.stage) {
+  case Stage::fragment:
+    size = {4, 4, 1};
+    break;
+  case Stage::compute:
+  case Stage::task:
+  case Stage::mesh:
+  case Stage::tess_control:
+    size = {hints.workgroup_lanes <= 32 ? 2U : 1U, hints.workgroup_lanes <= 8 ? 2U : 1U, 1};
+    break;
+  default:
+    size = {hints.stage >= Stage::raygen ? 4U : 8U, hints.stage >= Stage::raygen ? 2U : 1U, 1};
+  }
+}
+
+uint64_t RandomEnvironment::generate(Rng rng, Type scalar) const {
+  if (scalar.is_bool())
+    return rng.below(2);
+  if (scalar == types::address) // far apart, and aligned for anything
+    return uint64_t{1 + rng.below(1U << 12)} << 32;
+  const bool uses_constants = distribution_.uses_constants && rng.one_in(2);
+  if (scalar.is_float()) {
+    if (uses_constants && !hints_.float_constants.empty())
+      return float_bits(scalar, hints_.float_constants[rng.below(hints_.float_constants.size())] *
+                                    rng.among({1.0, 0.9, 1.1}));
+    return float_bits(scalar, rng.between(distribution_.least_float, distribution_.most_float));
+  }
+  auto integer =
+      static_cast<uint64_t>(distribution_.least_integer) +
+      rng.below(static_cast<uint64_t>(distribution_.most_integer - distribution_.least_integer) +
+                1);
+  if (uses_constants && !hints_.integer_constants.empty())
+    integer = static_cast<uint64_t>(
+                  hints_.integer_constants[rng.below(hints_.integer_constants.size())]) +
+              static_cast<uint64_t>(rng.among({0, 0, 1, -1}));
+  else if (distribution_.any_bits && rng.one_in(2))
+    integer = rng.bits();
+  return integer & width_mask(scalar.width());
+}
+
+// Each quad is a primitive of its own, and a float input changes linearly and slowly across it.
+std::optional<Scalar> RandomEnvironment::default_input(const LanePosition &position,
+                                                       const IoSlot &slot, Type scalar) {
+  const Rng slot_rng =
+      rng_.with({slot.builtin ? 1 + static_cast<uint64_t>(*slot.builtin) : 0,
+                 static_cast<uint64_t>(slot.payload), slot.location, slot.component, slot.vertex});
+  if (hints_.stage != Stage::fragment)
+    return Scalar{scalar,
+                  generate(slot_rng.with({position.invocation / hints_.workgroup_lanes}), scalar)};
+  const double left = std::clamp(2 * std::floor(position.x / 2), 0.0, 64.0);
+  const double top = std::clamp(2 * std::floor(position.y / 2), 0.0, 64.0);
+  const auto quad = static_cast<uint64_t>(top * 64 + left);
+  const Scalar corner{scalar, generate(slot_rng.with({quad}), scalar)};
+  if (!scalar.is_float())
+    return corner;
+  const double steepest = rng_.with({quad}).among({0.004, 0.03, 0.1, 0.25});
+  Rng slopes = slot_rng.with({quad, 1});
+  const double along_x = slopes.between(-steepest / 4, steepest) * (position.x - left - 0.5);
+  const double along_y = slopes.between(-steepest / 4, steepest) * (position.y - top - 0.5);
+  return Scalar::of(scalar, corner.number() + along_x + along_y);
+}
+
+std::optional<uint64_t> RandomEnvironment::byte_count(const Region &region) {
+  if (region.storage == Storage::physical)
+    return UINT64_MAX;
+  const auto found = hints_.buffer_bytes.find({region.binding.set, region.binding.binding});
+  if (region.storage == Storage::storage && found != hints_.buffer_bytes.end() &&
+      found->second != 0)
+    return std::min<uint64_t>(found->second, INT32_MAX);
+  return hints_.asks_lengths ? 1U << 16 : 1U << 30;
+}
+
+// A scalar's bytes are kept, so that another type's view of them agrees.
+std::optional<uint64_t> RandomEnvironment::read(const Region &region, uint64_t offset,
+                                                Type scalar) {
+  if (offset > *byte_count(region) - byte_size(scalar) || byte_size(scalar) > *byte_count(region))
+    return std::nullopt;
+  Bytes &bytes = memory_[region];
+  const Type stored = scalar.is_bool() ? types::u32 : scalar;
+  if (const BoundedValue known = bytes.read(offset, stored); known.defined())
+    return known.bits;
+  const Binding &binding = region.binding;
+  const Rng rng = rng_.with({static_cast<uint64_t>(region.storage), binding.set, binding.binding,
+                             binding.element, offset});
+  const BoundedValue value = bytes.read(offset, stored, exact(generate(rng, scalar)));
+  bytes.write(offset, stored, value);
+  return value.bits;
+}
+
+} // namespace weft::eval
