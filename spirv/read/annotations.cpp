@@ -3,15 +3,13 @@
 //   function @peek(%p) {  // %p is Coherent        function @peek(%p) {
 //     %x = load %p                            ->     %x = load %p access=coherent
 //
-// Inlining, promotion and folding remove the parameters, locals and selects that such decorations
-// stand on, so the reader moves them first. It builds a graph of where each pointer may flow.
+// Inlining, promotion and folding remove the parameters, locals and selects that carry such
+// decorations, so the reader moves them first. It builds a graph of where each pointer may flow.
 // NonUniform goes backward along it to the indices that choose the descriptor, and then all three
-// go forward to the accesses. Each only restricts a compiler, so it is safe that a function gets
-// the union of what its callers pass. NonWritable, NonReadable and Restrict would permit something
-// instead. On a parameter they say nothing of the caller's accesses, and so they are dropped.
+// go forward to the accesses. These decorations only forbid optimizations, so it is safe to give a
+// function the union of what its callers pass. NonWritable, NonReadable and Restrict permit
+// optimizations, and on a parameter they say nothing of the caller's accesses, so they are dropped.
 #include "spirv/read/annotations.h"
-
-#include "ir/verify/typing.h"
 
 #include <weft/op_properties.h>
 #include <weft/pointers.h>
@@ -22,6 +20,21 @@ namespace weft::spirv {
 
 namespace {
 
+// Whether `deref` chooses a descriptor by an index that is not a constant.
+bool picks_descriptor_dynamically(const Shader &shader, Value deref) {
+  const Op op = shader.op(deref);
+  if (op == Op::deref_buffer) { // its operand points at the descriptor, in a heap
+    const Value place = shader.operand(deref, 0);
+    return !shader.is(place, Trait::deref) || shader.operands(place).size() != 2 ||
+           !shader.is_constant(shader.operand(place, 1));
+  }
+  if ((op != Op::deref_element && op != Op::deref_step) ||
+      shader.is_constant(shader.operand(deref, 1)))
+    return false;
+  const Type pointer = shader.type(deref);
+  return pointer.storage() == Storage::descriptor || points_at_buffers(shader, pointer);
+}
+
 class AnnotationPropagator {
 public:
   explicit AnnotationPropagator(Shader &shader)
@@ -29,7 +42,7 @@ public:
         facts_(shader), work_list_(shader.context()) {}
 
   void run(std::span<const PointerAnnotation> annotations) {
-    survey_types();
+    summarize_types();
     build_graph();
     mark_indices(annotations);
     add_declared_facts();
@@ -46,7 +59,7 @@ private:
     Set<Access> access;
   };
 
-  // What a type has in it, at any depth.
+  // What a type contains, at any depth.
   struct Contents {
     bool pointer;
     Set<Access> member_access; // coherent and volatile
@@ -60,7 +73,7 @@ private:
   }
 
   // A type's parts come before it in the table.
-  void survey_types() {
+  void summarize_types() {
     for (const TypeInfo &info : shader_.type_table()) {
       Contents all = contents(info.element);
       if (info.kind == Kind::struct_) {
@@ -190,22 +203,20 @@ private:
 
 } // namespace
 
-bool picks_descriptor_dynamically(const Shader &shader, Value deref) {
-  const Op op = shader.op(deref);
-  if (op == Op::deref_buffer) { // the descriptor lies in a heap, where its operand has found it
-    const Value place = shader.operand(deref, 0);
-    return !shader.is(place, Trait::deref) || shader.operands(place).size() != 2 ||
-           !shader.is_constant(shader.operand(place, 1));
+// Any index on the way to a descriptor may be the one that differs between invocations. This marks
+// those in the chain of derefs. propagate() finds those behind a parameter, a select or a local.
+void PointerAnnotations::mark_non_uniform(Value deref) {
+  for (; shader_.is(deref, Trait::deref); deref = shader_.operand(deref, 0)) {
+    // The depth of types bounds a run of members and elements, but not one of steps and casts.
+    if (!selects_part(shader_.op(deref)) && std::exchange(marked_[deref.id], true))
+      return;
+    if (picks_descriptor_dynamically(shader_, deref))
+      shader_.set(deref, attr::non_uniform, true);
   }
-  if ((op != Op::deref_element && op != Op::deref_step) ||
-      shader.is_constant(shader.operand(deref, 1)))
-    return false;
-  const Type pointer = shader.type(deref);
-  return pointer.storage() == Storage::descriptor || points_at_buffers(shader, pointer);
+  if (!shader_.is(deref, Trait::global))
+    annotations_.push_back({.pointer = deref, .non_uniform = true});
 }
 
-void propagate_annotations(Shader &shader, std::span<const PointerAnnotation> annotations) {
-  AnnotationPropagator(shader).run(annotations);
-}
+void PointerAnnotations::propagate() { AnnotationPropagator(shader_).run(annotations_); }
 
 } // namespace weft::spirv

@@ -1,6 +1,7 @@
 // Carries NonUniform, Coherent and Volatile from where a module puts them to the accesses.
 #pragma once
 
+#include <weft/hash_table.h>
 #include <weft/shader.h>
 
 namespace weft::spirv {
@@ -12,10 +13,24 @@ struct PointerAnnotation {
   Set<Access> access = {};
 };
 
-// Whether `deref` chooses a descriptor by an index that is not a constant.
-bool picks_descriptor_dynamically(const Shader &shader, Value deref);
+class PointerAnnotations {
+public:
+  explicit PointerAnnotations(Shader &shader)
+      : shader_(shader), annotations_(shader.context()), marked_(shader.context()) {}
 
-// Also takes those that the IR holds itself, on variables, members and derefs.
-void propagate_annotations(Shader &shader, std::span<const PointerAnnotation> annotations);
+  void mark_non_uniform(Value deref);
+  void add_access(Value pointer, Access access) {
+    annotations_.push_back({.pointer = pointer, .access = access});
+  }
+
+  // Runs once the whole shader is read. It also propagates the annotations that the IR holds
+  // itself, on variables, members and derefs.
+  void propagate();
+
+private:
+  Shader &shader_;
+  Vec<PointerAnnotation> annotations_;
+  HashMap<uint64_t, bool> marked_; // the derefs that mark_non_uniform() has passed
+};
 
 } // namespace weft::spirv

@@ -90,7 +90,7 @@ void check_device_capabilities(Context &context, std::span<const uint32_t> words
       at += length;
     }
   } catch (Error &error) {
-    locate(error, words, at);
+    attach_location(error, words, at);
     throw;
   }
 }

@@ -1,11 +1,14 @@
-// Notes names and decorations against their ids, and applies them to what those ids become.
-#include "spirv/read/reader.h"
+// Records decorations and names, and converts them for the IR.
+#include "spirv/read/decorations.h"
+
+#include "spirv/grammar.h"
+#include "spirv/mappings.h"
 
 namespace weft::spirv {
 
 namespace {
 
-// What each decoration is to the reader, by its number.
+// How the reader treats each decoration, by its number.
 struct Meaning {
   enum : uint8_t { unsupported, ignored, number, qualifier, special } role;
   uint8_t key;
@@ -22,7 +25,7 @@ constexpr auto meanings = [] {
     table.rows[row.theirs] = {Meaning::number, static_cast<uint8_t>(row.ours)};
   for (const auto &row : qualifiers)
     table.rows[row.theirs] = {Meaning::qualifier, static_cast<uint8_t>(row.ours)};
-  // Each of these is asked for by the part of the reader that it concerns.
+  // The part of the reader that needs one of these looks it up.
   for (const spv::Decoration special :
        {DecorationSpecId, DecorationBlock, DecorationBufferBlock, DecorationArrayStride,
         DecorationArrayStrideIdEXT, DecorationOffsetIdEXT, DecorationNoContraction,
@@ -42,8 +45,8 @@ constexpr auto meanings = [] {
   return table;
 }();
 
-// `words` are the decoration and its operands. Nothing where it changes nothing.
-std::optional<Note> note_for(std::span<const uint32_t> words, uint32_t member) {
+// `words` are the decoration and its operands. An ignored decoration gets no entry.
+std::optional<DecorationEntry> entry_for(std::span<const uint32_t> words, uint32_t member) {
   const uint32_t decoration = words[0];
   const auto role =
       decoration < meaning_count ? meanings.rows[decoration].role : Meaning::unsupported;
@@ -53,7 +56,7 @@ std::optional<Note> note_for(std::span<const uint32_t> words, uint32_t member) {
     return std::nullopt;
   if (role == Meaning::number && words.size() < 2)
     malformed("the decoration has no operand");
-  return Note{decoration, member, words.size() > 1 ? words[1] : 0, 0};
+  return DecorationEntry{decoration, member, words.size() > 1 ? words[1] : 0, 0};
 }
 
 bool has_attribute(const OpInfo &op, std::string_view name) {
@@ -76,141 +79,142 @@ Set<FastMath> fast_math_flags(uint32_t mask) {
   return flags;
 }
 
-void Reader::add_note(uint32_t target, Note note) {
+DecorationTable::DecorationTable(Shader &shader, const InstructionStream &stream, IdTable &ids)
+    : shader_(shader), inst_(stream.current()), words_(stream.words()), ids_(ids),
+      entries_(shader.context()) {
+  entries_.reserve(128);
+  entries_.push_back({});
+}
+
+void DecorationTable::add(uint32_t target, DecorationEntry entry) {
   Id &id = ids_[target];
-  if (id.kind != IdKind::undefined && note.decoration != Note::name) [[unlikely]] {
+  if (id.kind != IdKind::undefined && entry.decoration != DecorationEntry::debug_name)
+      [[unlikely]] {
     if (id.kind == IdKind::type || id.kind == IdKind::value)
       malformed("id ", target, " is decorated after its definition");
   }
-  id.non_uniform |= note.decoration == spv::DecorationNonUniform;
-  has_annotations_ |= note.decoration == spv::DecorationNonUniform ||
-                      note.decoration == spv::DecorationCoherent ||
-                      note.decoration == spv::DecorationVolatile;
-  note.next = std::exchange(id.notes, notes_.size());
-  notes_.push_back(note);
+  id.non_uniform |= entry.decoration == spv::DecorationNonUniform;
+  has_pointer_annotations_ |= entry.decoration == spv::DecorationNonUniform ||
+                              entry.decoration == spv::DecorationCoherent ||
+                              entry.decoration == spv::DecorationVolatile;
+  entry.next = std::exchange(id.decorations, entries_.size());
+  entries_.push_back(entry);
 }
 
-void Reader::note_name() { add_note(operands_[0], {Note::name, Note::whole, at_, 0}); }
-
-void Reader::note_member_name() { add_note(operands_[0], {Note::name, operands_[1], at_, 0}); }
-
-void Reader::note_decoration() {
-  if (const std::optional<Note> note = note_for(words_from(1), Note::whole))
-    add_note(operands_[0], *note);
+void DecorationTable::read_name() {
+  add(inst_.operands[0], {DecorationEntry::debug_name, DecorationEntry::no_member, inst_.at, 0});
 }
 
-void Reader::note_member() {
-  if (const std::optional<Note> note = note_for(words_from(2), operands_[1]))
-    add_note(operands_[0], *note);
+void DecorationTable::read_member_name() {
+  add(inst_.operands[0], {DecorationEntry::debug_name, inst_.operands[1], inst_.at, 0});
 }
 
-void Reader::read_group() { define(IdKind::ignored); }
+void DecorationTable::read_decoration() {
+  if (const std::optional<DecorationEntry> entry =
+          entry_for(inst_.words_from(1), DecorationEntry::no_member))
+    add(inst_.operands[0], *entry);
+}
 
-void Reader::note_group() {
-  const Id group = expect(word(0), IdKind::ignored, "a decoration group");
-  const bool of_members = opcode_ == spv::OpGroupMemberDecorate;
-  for (uint32_t i = 1; i < operand_count_; i += of_members ? 2 : 1) {
-    if (notes_.size() > context_.limits.steps)
-      over_limit(context_.limits.steps, "decorations", "steps");
-    for_notes(group, [&](const Note &note) {
-      if (note.decoration != Note::name)
-        add_note(word(i),
-                 {note.decoration, of_members ? word(i + 1) : Note::whole, note.argument, 0});
+void DecorationTable::read_member_decoration() {
+  if (const std::optional<DecorationEntry> entry =
+          entry_for(inst_.words_from(2), inst_.operands[1]))
+    add(inst_.operands[0], *entry);
+}
+
+void DecorationTable::read_group() { inst_.define(IdKind::ignored); }
+
+void DecorationTable::read_group_decoration() {
+  const Id group = ids_.expect(inst_.word(0), IdKind::ignored, "a decoration group");
+  const bool of_members = inst_.opcode == spv::OpGroupMemberDecorate;
+  for (uint32_t i = 1; i < inst_.operand_count; i += of_members ? 2 : 1) {
+    if (entries_.size() > shader_.context().limits.steps)
+      over_limit(shader_.context().limits.steps, "decorations", "steps");
+    for_each(group, [&](const DecorationEntry &entry) {
+      if (entry.decoration != DecorationEntry::debug_name)
+        add(inst_.word(i),
+            {entry.decoration, of_members ? inst_.word(i + 1) : DecorationEntry::no_member,
+             entry.argument, 0});
     });
   }
 }
 
-std::optional<uint32_t> Reader::find_decoration(const Id &id, uint32_t decoration) {
+std::optional<uint32_t> DecorationTable::find(const Id &id, uint32_t decoration) const {
   std::optional<uint32_t> found;
-  for_notes(id, [&](const Note &note) {
-    if (note.decoration == decoration && note.member == Note::whole)
-      found = note.argument;
+  for_each(id, [&](const DecorationEntry &entry) {
+    if (entry.decoration == decoration && entry.member == DecorationEntry::no_member)
+      found = entry.argument;
   });
   return found;
 }
 
-uint32_t Reader::array_stride(const Id &type) {
+uint32_t DecorationTable::array_stride(const Id &type) const {
   uint32_t stride = 0;
-  for_notes(type, [&](const Note &note) {
-    if (note.decoration == spv::DecorationArrayStride)
-      stride = note.argument;
-    else if (note.decoration == spv::DecorationArrayStrideIdEXT)
-      stride = constant32(note.argument);
+  for_each(type, [&](const DecorationEntry &entry) {
+    if (entry.decoration == spv::DecorationArrayStride)
+      stride = entry.argument;
+    else if (entry.decoration == spv::DecorationArrayStrideIdEXT)
+      stride = ids_.constant32(entry.argument);
   });
   return stride;
 }
 
-// A name without a terminator is cut at its instruction's end, since it changes no meaning.
-Name Reader::name_in(const Note &note) {
-  const uint32_t *const instruction = words_.data() + note.argument;
+// A name without a terminator is cut at the end of its instruction, since names affect no result.
+Name DecorationTable::name(const DecorationEntry &entry) const {
+  const uint32_t *const instruction = words_.data() + entry.argument;
   const uint32_t skipped = opcode_of(*instruction) == spv::OpName ? 2 : 3;
   return shader_.add_text({reinterpret_cast<const char *>(instruction + skipped),
                            ((*instruction >> 16) - skipped) * sizeof(uint32_t)});
 }
 
-void Reader::apply(const Note &note, Name &name, Decorations &decorations) {
-  if (note.decoration == Note::name) {
-    name = name_in(note);
+void DecorationTable::apply(const DecorationEntry &entry, Name &debug_name,
+                            Decorations &target) const {
+  if (entry.decoration == DecorationEntry::debug_name) {
+    debug_name = name(entry);
     return;
   }
-  const Meaning meaning = meanings.rows[note.decoration];
-  if (note.decoration == spv::DecorationBuiltIn) {
-    const std::optional<BuiltIn> builtin = to_ir(builtins, note.argument);
+  const Meaning meaning = meanings.rows[entry.decoration];
+  if (entry.decoration == spv::DecorationBuiltIn) {
+    const std::optional<BuiltIn> builtin = to_ir(builtins, entry.argument);
     if (!builtin)
-      unsupported("built-in ", enumerant_name(Group::builtin, note.argument), " is not supported");
-    decorations.set(Decoration::builtin, static_cast<uint32_t>(*builtin));
+      unsupported("built-in ", enumerant_name(Group::builtin, entry.argument), " is not supported");
+    target.set(Decoration::builtin, static_cast<uint32_t>(*builtin));
   } else if (meaning.role == Meaning::number) {
-    decorations.set(static_cast<Decoration>(meaning.key), note.argument);
+    target.set(static_cast<Decoration>(meaning.key), entry.argument);
   } else if (meaning.role == Meaning::qualifier) {
-    decorations.qualifiers |= static_cast<Qualifier>(meaning.key);
-  } else if (note.decoration == spv::DecorationOffsetIdEXT) {
-    decorations.set(Decoration::offset, constant32(note.argument));
+    target.qualifiers |= static_cast<Qualifier>(meaning.key);
+  } else if (entry.decoration == spv::DecorationOffsetIdEXT) {
+    target.set(Decoration::offset, ids_.constant32(entry.argument));
   }
 }
 
-void Reader::name_value(Value v) {
+void DecorationTable::name_value(const Id &id, Value v) const {
   if (shader_.is(v, Trait::global))
     return;
-  for_notes(*result_, [&](const Note &note) {
-    if (note.decoration == Note::name && !shader_.name(v))
-      shader_.set_name(v, name_in(note));
+  for_each(id, [&](const DecorationEntry &entry) {
+    if (entry.decoration == DecorationEntry::debug_name && !shader_.name(v))
+      shader_.set_name(v, name(entry));
   });
 }
 
-// Gives `v` the current result's name, and if it is a pointer, what is said of accesses through it.
-void Reader::decorate_value(Value v) {
-  name_value(v);
-  const Type type = shader_.type(v);
-  if (!has_annotations_ || (type.is_plain() && type != types::address))
-    return;
-  if (result_->non_uniform)
-    mark_non_uniform(v);
-  if (find_decoration(*result_, spv::DecorationCoherent))
-    annotations_.push_back({.pointer = v, .access = Access::coherent});
-  if (find_decoration(*result_, spv::DecorationVolatile))
-    annotations_.push_back({.pointer = v, .access = Access::volatile_});
-}
-
-// What the current result's decorations mean for an instruction that helps to compute it.
-Attrs Reader::decorated_attrs(Op op) {
+Attrs DecorationTable::attributes(const Id &result, Op op) const {
   const OpInfo &info = op_info(op);
   Attrs attrs;
-  const auto offer = [&](std::string_view name, Attrs field) {
-    if (has_attribute(info, name))
+  const auto offer = [&](std::string_view attribute, Attrs field) {
+    if (has_attribute(info, attribute))
       attrs |= field;
   };
-  for_notes(*result_, [&](const Note &note) {
-    switch (note.decoration) {
+  for_each(result, [&](const DecorationEntry &entry) {
+    switch (entry.decoration) {
     case spv::DecorationRelaxedPrecision:
       return offer("relaxed", attr::relaxed(true));
     case spv::DecorationNoContraction:
       return offer("exact", attr::exact(true));
     case spv::DecorationFPFastMathMode:
-      return offer("fast_math", attr::fast_math(fast_math_flags(note.argument)));
+      return offer("fast_math", attr::fast_math(fast_math_flags(entry.argument)));
     case spv::DecorationFPRoundingMode:
-      if (note.argument > spv::FPRoundingModeRTN)
+      if (entry.argument > spv::FPRoundingModeRTN)
         malformed("the rounding mode is unknown");
-      return offer("rounding", attr::rounding(static_cast<Rounding>(note.argument + 1)));
+      return offer("rounding", attr::rounding(static_cast<Rounding>(entry.argument + 1)));
     case spv::DecorationSaturatedToLargestFloat8NormalConversionEXT:
       return offer("saturate", attr::saturate(true));
     case spv::DecorationNoSignedWrap:

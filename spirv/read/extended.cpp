@@ -1,14 +1,25 @@
-// Reads the extended instruction sets, strings and source lines.
-#include "spirv/read/reader.h"
+// The handlers for GLSL.std.450, AMD's sets and DebugPrintf.
+#include "spirv/read/extended.h"
+
+#include "spirv/grammar.h"
+#include "spirv/mappings.h"
 
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
-#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
 namespace weft::spirv {
 
 namespace {
 
-constexpr uint32_t first_operand = 2; // after the set and the instruction's number
+enum class InstructionSet : uint8_t {
+  glsl,
+  amd_gcn,
+  amd_ballot,
+  amd_trinary,
+  amd_vertex,
+  debug_printf,
+  shader_debug_info,
+  skipped,
+};
 
 constexpr auto glsl_op_by_number = [] {
   struct {
@@ -37,7 +48,7 @@ InstructionSet instruction_set(std::string_view name) {
       return set;
   }
   if (name.starts_with("NonSemantic.Shader.DebugInfo."))
-    return InstructionSet::debug_lines;
+    return InstructionSet::shader_debug_info;
   if (!name.starts_with("NonSemantic."))
     unsupported("the instruction set ", name, " is not supported");
   return InstructionSet::skipped;
@@ -52,69 +63,39 @@ std::optional<Op> amd_op(InstructionSet set, uint32_t number) {
 
 } // namespace
 
-void Reader::read_import() {
-  define(IdKind::instruction_set, static_cast<uint32_t>(instruction_set(string_in(words_from(0)))));
+void ExtendedReader::read_import() {
+  inst_.define(IdKind::instruction_set,
+               static_cast<uint32_t>(instruction_set(string_in(inst_.words_from(0)))));
 }
 
-// Its `data` is its Name, once a line has needed one.
-void Reader::read_string() { define(IdKind::string); }
-
-std::string_view Reader::string_of(uint32_t id) {
-  const Id &string = expect(id, IdKind::string, "a string");
-  return string_in(words_.subspan(string.at + 2, (word_of(string, 0) >> 16) - 2));
-}
-
-void Reader::set_line(uint32_t file_id, uint32_t line) {
-  Id &file = expect(file_id, IdKind::string, "a string");
-  if (file.data == 0)
-    file.data = shader_.add_text(string_of(file_id)).offset;
-  builder_.line = {{file.data}, line};
-}
-
-void Reader::read_line() {
-  if (opcode_ == spv::OpLine)
-    set_line(word(0), word(1));
-  else
-    builder_.line = {};
-}
-
-void Reader::read_debug_line(uint32_t number) {
-  if (number == NonSemanticShaderDebugInfo100DebugSource) {
-    define(IdKind::debug_source, word(first_operand));
-    return;
-  }
-  define(IdKind::ignored);
-  if (number == NonSemanticShaderDebugInfo100DebugLine)
-    set_line(expect(word(first_operand), IdKind::debug_source, "a DebugSource").data,
-             constant32(word(first_operand + 1)));
-  else if (number == NonSemanticShaderDebugInfo100DebugNoLine)
-    builder_.line = {};
-}
-
-// Modf and Frexp give two results: in a structure, or the second through a pointer.
-void Reader::read_glsl_split(uint32_t number) {
-  const Value x = operand(first_operand);
+// Modf and Frexp give two results: both in a structure, or the second through a pointer.
+void ExtendedReader::read_glsl_split(uint32_t number) {
+  const Value x = values_.operand(first_extended_operand);
   const Type type = shader_.type(x);
   const bool is_modf = number == GLSLstd450Modf || number == GLSLstd450ModfStruct;
-  const Value first = emit(is_modf ? Op::modf_fraction : Op::frexp_significand, type, {x});
+  const Value first = emitter_.emit(is_modf ? Op::modf_fraction : Op::frexp_significand, type, {x});
   const Op second = is_modf ? Op::ftrunc : Op::frexp_exponent;
   if (number == GLSLstd450ModfStruct || number == GLSLstd450FrexpStruct) {
-    const Type pair = result_type();
+    const Type pair = values_.result_type();
     if (!pair.is(Kind::struct_) || shader_.child_count(pair) != 2)
       malformed("the result must be a structure of two members");
-    return define_pair(first, emit(second, shader_.child_type(pair, 1), {x}));
+    return values_.define_pair(first, emitter_.emit(second, shader_.child_type(pair, 1), {x}));
   }
-  const Value target =
-      pointer(word(first_operand + 1), is_modf ? type : types::i32.vector(type.components()));
-  emit(Op::store, types::none, {target, emit(second, shader_.pointee(shader_.type(target)), {x})});
-  define_declared(first);
+  const Value target = values_.pointer(inst_.word(first_extended_operand + 1),
+                                       is_modf ? type : types::i32.vector(type.components()));
+  emitter_.emit(Op::store, types::none,
+                {target, emitter_.emit(second, shader_.pointee(shader_.type(target)), {x})});
+  values_.define_declared(first);
 }
 
-void Reader::read_glsl(uint32_t number) {
+void ExtendedReader::read_glsl(uint32_t number) {
   if (number < GLSLstd450Count && glsl_op_by_number.ops[number] != Op::none)
-    return emit_result(glsl_op_by_number.ops[number], first_operand);
-  if (number == GLSLstd450Determinant || number == GLSLstd450MatrixInverse)
-    return read_glsl_matrix(number);
+    return values_.emit_result(glsl_op_by_number.ops[number],
+                               inst_.words_from(first_extended_operand));
+  if (number == GLSLstd450Determinant)
+    return matrices_.define_determinant(values_.operand(first_extended_operand));
+  if (number == GLSLstd450MatrixInverse)
+    return matrices_.define_inverse(values_.operand(first_extended_operand));
   if (number == GLSLstd450Modf || number == GLSLstd450ModfStruct || number == GLSLstd450Frexp ||
       number == GLSLstd450FrexpStruct)
     return read_glsl_split(number);
@@ -122,42 +103,47 @@ void Reader::read_glsl(uint32_t number) {
               " is not supported");
 }
 
-void Reader::read_extended() {
+void ExtendedReader::read_printf() {
+  Value &format = printf_formats_[inst_.word(first_extended_operand)];
+  if (!format)
+    format = shader_.string(debug_.string_of(inst_.word(first_extended_operand)));
+  Vec<Value> operands(shader_.context(), 1, format);
+  operands.append(values_.gather(inst_.words_from(first_extended_operand + 1)));
+  emitter_.emit(Op::debug_printf, types::none, operands);
+  inst_.define(IdKind::ignored);
+}
+
+void ExtendedReader::read_extended() {
   const auto set = static_cast<InstructionSet>(
-      expect(operands_[0], IdKind::instruction_set, "an instruction set").data);
-  const uint32_t number = operands_[1];
-  if (set == InstructionSet::debug_lines)
-    return read_debug_line(number);
+      ids_.expect(inst_.operands[0], IdKind::instruction_set, "an instruction set").data);
+  const uint32_t number = inst_.operands[1];
+  if (set == InstructionSet::shader_debug_info)
+    return debug_.read_shader_debug_info(number);
   if (set == InstructionSet::skipped ||
       (set == InstructionSet::debug_printf &&
-       (function_ == nullptr || number != NonSemanticDebugPrintfDebugPrintf))) {
-    define(IdKind::ignored);
+       (!values_.regions().in_function() || number != NonSemanticDebugPrintfDebugPrintf))) {
+    inst_.define(IdKind::ignored);
     return;
   }
-  if (function_ == nullptr)
+  if (!values_.regions().in_function())
     malformed("it cannot stand outside a function");
   if (set == InstructionSet::glsl)
     return read_glsl(number);
-  if (set == InstructionSet::debug_printf) {
-    Value &format = formats_[word(first_operand)];
-    if (!format)
-      format = shader_.string(string_of(word(first_operand)));
-    Vec<Value> operands(context_, 1, format);
-    operands.append(gather(first_operand + 1));
-    emit(Op::debug_printf, types::none, operands);
-    define(IdKind::ignored);
-    return;
-  }
+  if (set == InstructionSet::debug_printf)
+    return read_printf();
 
   const std::optional<Op> op = amd_op(set, number);
   if (!op)
     unsupported("instruction ", number, " of this AMD instruction set is unknown");
   if (set == InstructionSet::amd_trinary && number < AMD_shader_trinary_minmaxFMid3AMD) {
-    const Value two =
-        emit(*op, result_type(), {operand(first_operand), operand(first_operand + 1)});
-    return define_value(emit(*op, result_type(), {two, operand(first_operand + 2)}));
+    const Value two = emitter_.emit(
+        *op, values_.result_type(),
+        {values_.operand(first_extended_operand), values_.operand(first_extended_operand + 1)});
+    return values_.define_value(emitter_.emit(*op, values_.result_type(),
+                                              {two, values_.operand(first_extended_operand + 2)}));
   }
-  emit_result(*op, first_operand, *op == Op::read_clock ? attr::scope(Scope::subgroup) : Attrs{});
+  values_.emit_result(*op, inst_.words_from(first_extended_operand),
+                      *op == Op::read_clock ? attr::scope(Scope::subgroup) : Attrs{});
 }
 
 } // namespace weft::spirv

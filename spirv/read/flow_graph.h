@@ -1,56 +1,83 @@
-// A module's functions and blocks, and what the reader works out about their edges.
+// The control-flow graph of one function: which blocks can be reached, and where the arms of a
+// branch join without a merge instruction. Blocks are numbered from 0 within the function.
 #pragma once
 
-#include <weft/shader.h>
+#include "spirv/read/ids.h"
+#include "spirv/read/instruction_stream.h"
+#include "spirv/read/outline.h"
+#include "spirv/read/types.h"
 
 namespace weft::spirv {
 
 inline constexpr uint32_t no_block = UINT32_MAX;
 
-struct Block {
-  // Word offsets; `merge_at` is 0 where the block heads no construct.
-  uint32_t label_at;
-  uint32_t merge_at;
-  uint32_t terminator_at;
-  uint32_t phi_inputs; // the head of its list in Reader::phi_inputs_, or 0
+class FlowGraph {
+public:
+  FlowGraph(Context &context, InstructionStream &stream, IdTable &ids, const TypeReader &types,
+            const ModuleOutline &outline)
+      : stream_(stream), inst_(stream.current()), ids_(ids), types_(types), outline_(outline),
+        nodes_(context), edges_(context) {}
 
-  uint32_t first_edge;
-  uint32_t edge_count;
-  uint32_t predecessors; // distinct, reachable, and not by a back edge
-  uint32_t counted_from; // the last block that listed it as a successor, plus 1
-  uint32_t finished;     // its place in postorder, from 1; 0 if it cannot be reached
-  uint32_t dominator;    // its node in the tree that find_joins() builds
-  // Blocks where arms join before their merge, listed at their dominator; each plus 1.
-  uint32_t first_join;
-  uint32_t next_join;
-  bool entered;  // by the search
-  bool declared; // a merge block, a continue target or a case
-  bool emitted;
+  // Replaces the graph with that of `function`.
+  void analyze(const Function &function);
 
-  // While a construct that leads here is open, a branch here is this jump naming that construct.
-  Op jump;
-  Value construct;
-  uint32_t frame;      // of a case: its switch's frame
-  uint32_t case_index; // scratch, while a switch's targets are grouped
-};
+  uint32_t block_count() const { return nodes_.size(); }
+  const Block &block(uint32_t index) const { return blocks_[index]; }
+  // Refuses an id that is not a label of this function.
+  uint32_t block_of(uint32_t label) const {
+    const uint32_t index =
+        ids_.expect(label, IdKind::label, "a label").data - function_->first_block;
+    if (index >= blocks_.size())
+      ids_.refuse(label, "a label of this function");
+    return index;
+  }
 
-struct Function {
-  uint32_t at;
-  uint32_t first_block;
-  uint32_t end_block;
-  uint32_t first_call; // into Reader::calls_
-  uint32_t end_call;
-  uint32_t first_phi; // into Reader::phis_
-  uint32_t end_phi;
-  bool entered;
-  Value value; // once it has been read
-};
+  bool is_reachable(uint32_t index) const { return nodes_[index].postorder != 0; }
+  uint32_t postorder(uint32_t index) const { return nodes_[index].postorder; }
+  // Counts the distinct, reachable predecessors, without back edges.
+  uint32_t predecessor_count(uint32_t index) const { return nodes_[index].predecessors; }
 
-struct PhiInput {
-  uint32_t phi_at;
-  uint32_t id;
-  Value variable;
-  uint32_t next;
+  // A join is a block with several predecessors that is not a merge block, a continue target or a
+  // case. These list the joins that a block immediately dominates, in postorder, and end in
+  // no_block.
+  uint32_t first_join(uint32_t dominator) const { return nodes_[dominator].first_join - 1; }
+  uint32_t next_join(uint32_t join) const { return nodes_[join].next_join - 1; }
+
+  // How many words each literal takes in an OpSwitch on this selector.
+  uint32_t literal_words(uint32_t selector) const;
+
+private:
+  // Fields that name a block hold its index plus 1, so that a new node is all zeros.
+  struct Node {
+    uint32_t first_edge;
+    uint32_t edge_count;
+    uint32_t predecessors;
+    uint32_t last_predecessor; // keeps a block from listing this successor twice
+    uint32_t postorder;        // from 1; 0 until the search has finished with it
+    uint32_t dominator;        // a node of the tree that find_joins() builds
+    uint32_t first_join;
+    uint32_t next_join;
+    bool visited;
+    bool is_declared; // it is a merge block, a continue target or a case
+
+    bool is_join() const { return predecessors > 1 && !is_declared; }
+  };
+
+  void visit(uint32_t index);
+  void find_joins(std::span<const uint32_t> postorder);
+  void locate_results();
+
+  InstructionStream &stream_;
+  const Instruction &inst_;
+  IdTable &ids_;
+  const TypeReader &types_;
+  const ModuleOutline &outline_;
+
+  const Function *function_ = nullptr;
+  std::span<const Block> blocks_;
+  Vec<Node> nodes_;
+  Vec<uint32_t> edges_; // the successors of each node in turn
+  bool results_located_ = false;
 };
 
 } // namespace weft::spirv

@@ -1,13 +1,15 @@
-// Reads image instructions into texture instructions and image intrinsics.
-#include "spirv/read/reader.h"
+// The handlers for image instructions.
+#include "spirv/read/images.h"
+
+#include "spirv/grammar.h"
+#include "spirv/mappings.h"
 
 #include <weft/op_properties.h>
 #include <weft/pointers.h>
-#include <weft/texture.h>
 
 namespace weft::spirv {
 
-struct ImageOperands {
+struct ImageReader::ImageOperands {
   Texture sources;
   Set<Access> access;
   Scope scope = Scope::none;
@@ -79,28 +81,28 @@ uint32_t texel_coordinates(const ImageType &image) {
 
 } // namespace
 
-void Reader::read_sampled_image() {
-  expect(word(0), IdKind::descriptor, "an image");
-  expect(word(1), IdKind::descriptor, "a sampler");
-  define(IdKind::sampled_image).non_uniform |=
-      ids_[word(0)].non_uniform && ids_[word(1)].non_uniform;
+void ImageReader::read_sampled_image() {
+  ids_.expect(inst_.word(0), IdKind::descriptor, "an image");
+  ids_.expect(inst_.word(1), IdKind::descriptor, "a sampler");
+  values_.define(IdKind::sampled_image).non_uniform |=
+      ids_[inst_.word(0)].non_uniform && ids_[inst_.word(1)].non_uniform;
 }
 
-void Reader::read_image_of() {
-  const Id *source = &ids_[word(0)];
-  const bool non_uniform = source->non_uniform || result_->non_uniform;
+void ImageReader::read_image_of() {
+  const Id *source = &ids_[inst_.word(0)];
+  const bool non_uniform = source->non_uniform || inst_.result->non_uniform;
   if (source->kind == IdKind::sampled_image)
-    source = &ids_[word_of(*source, 3)];
+    source = &ids_[ids_.word_of(*source, 3)];
   if (source->kind != IdKind::descriptor)
-    refuse_id(word(0), "a sampled image");
-  define(IdKind::descriptor, source->data).region = source->region;
+    ids_.refuse(inst_.word(0), "a sampled image");
+  values_.define(IdKind::descriptor, source->data).region = source->region;
   if (non_uniform)
-    mark_non_uniform({source->data});
+    annotations_.mark_non_uniform({source->data});
 }
 
-void Reader::read_texel_pointer() { define(IdKind::texel_pointer); }
+void ImageReader::read_texel_pointer() { values_.define(IdKind::texel_pointer); }
 
-Reader::Descriptors Reader::describe_image(Value image) {
+ImageReader::Descriptors ImageReader::describe_image(Value image) {
   const Type type = shader_.pointee(shader_.type(image));
   if (!type.is_image())
     malformed("its operand is not an image");
@@ -110,51 +112,51 @@ Reader::Descriptors Reader::describe_image(Value image) {
               attr::multisampled(fields.multisampled) | attr::texel(texel_of(fields.texel))};
 }
 
-Reader::Descriptors Reader::descriptors(uint32_t id) {
+ImageReader::Descriptors ImageReader::descriptors(uint32_t id) {
   const Id &entry = ids_[id];
   const bool combined_here = entry.kind == IdKind::sampled_image;
   const auto deref = [&](uint32_t part) {
-    const Value v = held_value(expect(part, IdKind::descriptor, "an image"));
+    const Value v = values_.value_in_scope(ids_.expect(part, IdKind::descriptor, "an image"));
     if (entry.non_uniform)
-      mark_non_uniform(v);
+      annotations_.mark_non_uniform(v);
     return v;
   };
-  Descriptors found = describe_image(deref(combined_here ? word_of(entry, 3) : id));
+  Descriptors found = describe_image(deref(combined_here ? ids_.word_of(entry, 3) : id));
   if (combined_here)
-    found.sampler = deref(word_of(entry, 4));
+    found.sampler = deref(ids_.word_of(entry, 4));
   return found;
 }
 
-Attrs Reader::storage_image_attrs(const Descriptors &image) {
+Attrs ImageReader::storage_image_attrs(const Descriptors &image) {
   const Value variable = find_variable(shader_, image.image);
   const Set<Qualifier> declared =
       variable ? shader_.variable(variable).decorations.qualifiers : Set<Qualifier>();
   return image.attrs | attr::format(image.type.format) | attr::access(access_of(declared));
 }
 
-ImageOperands Reader::image_operands(uint32_t index) {
+ImageReader::ImageOperands ImageReader::image_operands(uint32_t index) {
   ImageOperands found;
-  for (uint32_t left = index < operand_count_ ? operands_[index++] : 0; left != 0;
+  for (uint32_t left = index < inst_.operand_count ? inst_.operands[index++] : 0; left != 0;
        left &= left - 1) {
     const auto bit = static_cast<uint32_t>(std::countr_zero(left));
     if (const std::optional<Source> source = to_ir(single_sources, bit)) {
       if (found.sources.has(*source))
         malformed("it has both Offset and ConstOffset");
-      found.sources.set(*source, operand(index++));
+      found.sources.set(*source, values_.operand(index++));
     } else if (const std::optional<Access> flag = to_ir(access_flags, bit)) {
       found.access |= *flag;
     } else if (bit == spv::ImageOperandsGradShift) {
-      found.sources.set(Source::ddx, operand(index++));
-      found.sources.set(Source::ddy, operand(index++));
+      found.sources.set(Source::ddx, values_.operand(index++));
+      found.sources.set(Source::ddy, values_.operand(index++));
     } else if (bit == spv::ImageOperandsConstOffsetsShift ||
                bit == spv::ImageOperandsOffsetsShift) {
-      const Value offsets = operand(index++);
+      const Value offsets = values_.operand(index++);
       for (uint32_t i = 0; i < 4; ++i)
         found.sources.set(static_cast<Source>(static_cast<uint32_t>(Source::offset0) + i),
-                          extract(offsets, i));
+                          composites_.extract(offsets, i));
     } else if (bit == spv::ImageOperandsMakeTexelAvailableShift ||
                bit == spv::ImageOperandsMakeTexelVisibleShift) {
-      found.scope = scope(word(index++));
+      found.scope = ids_.scope(inst_.word(index++));
     } else if (bit == spv::ImageOperandsSignExtendShift ||
                bit == spv::ImageOperandsZeroExtendShift) {
       found.extension = bit == spv::ImageOperandsSignExtendShift ? Texel::sint : Texel::uint;
@@ -163,13 +165,13 @@ ImageOperands Reader::image_operands(uint32_t index) {
                   " is not supported");
     }
   }
-  if (index < operand_count_)
+  if (index < inst_.operand_count)
     malformed("it has more operands than its mask names");
   return found;
 }
 
 // SPIR-V allows spare components after those that the image needs.
-Value Reader::coordinate(Value given, uint32_t components) {
+Value ImageReader::coordinate(Value given, uint32_t components) {
   const Type type = shader_.type(given);
   if (!type.is_plain() || type.components() < components)
     malformed("the coordinate needs ", components, " components");
@@ -177,31 +179,29 @@ Value Reader::coordinate(Value given, uint32_t components) {
 }
 
 // A sparse instruction's result is a structure of the residency code and the texel.
-Type Reader::texel_type(bool sparse) {
-  const Type type = result_type();
+Type ImageReader::texel_type(bool sparse) {
+  const Type type = values_.result_type();
   if (sparse && (!type.is(Kind::struct_) || shader_.child_count(type) != 2))
     malformed("a sparse result must be a structure of two members");
   return sparse ? shader_.child_type(type, 1) : type;
 }
 
-void Reader::define_texel(Value texel, bool sparse) {
+void ImageReader::define_texel(Value texel, bool sparse) {
   if (sparse)
-    define_pair(emit(Op::residency, shader_.child_type(result_type(), 0), {texel}), texel);
+    values_.define_pair(
+        emitter_.emit(Op::residency, shader_.child_type(values_.result_type(), 0), {texel}), texel);
   else
-    define_value(texel);
+    values_.define_value(texel);
 }
 
-Value Reader::emit_texture(Texture &texture) {
-  if (result_->notes != 0)
-    texture.attrs |= decorated_attrs(texture.op);
-  const Value v = texture.emit(builder_);
-  check_types(shader_, v);
-  return v;
+Value ImageReader::emit_texture(Texture &texture) {
+  texture.attrs |= emitter_.result_attributes(texture.op);
+  return emitter_.check(texture.emit(builder_));
 }
 
-void Reader::read_texture() {
-  const Sampling sampling = to_ir(samplings, opcode_).value_or(Sampling{Op::tex});
-  const Descriptors image = descriptors(word(0));
+void ImageReader::read_texture() {
+  const Sampling sampling = to_ir(samplings, inst_.opcode).value_or(Sampling{Op::tex});
+  const Descriptors image = descriptors(inst_.word(0));
   const bool has_third =
       sampling.compares || sampling.op == Op::tg4 || sampling.op == Op::txf_fragment;
   ImageOperands extra = image_operands(has_third ? 3 : 2);
@@ -219,22 +219,22 @@ void Reader::read_texture() {
   texture.set(Source::texture_deref, image.image);
   if (needs_sampler(sampling.op)) {
     if (!image.sampler)
-      refuse_id(word(0), "a sampled image");
+      ids_.refuse(inst_.word(0), "a sampled image");
     texture.set(Source::sampler_deref, image.sampler);
   }
 
-  const Value given = operand(1);
+  const Value given = values_.operand(1);
   const uint32_t count =
       axis_count(image.type.dim) + (image.type.arrayed && sampling.op != Op::lod ? 1 : 0);
   texture.set(Source::coord, coordinate(given, count));
   if (sampling.projects)
-    texture.set(Source::projector, extract(given, count));
+    texture.set(Source::projector, composites_.extract(given, count));
   if (sampling.compares) {
-    texture.set(Source::comparator, operand(2));
+    texture.set(Source::comparator, values_.operand(2));
   } else if (sampling.op == Op::txf_fragment) {
-    texture.set(Source::sample, operand(2));
+    texture.set(Source::sample, values_.operand(2));
   } else if (sampling.op == Op::tg4) {
-    texture.attrs |= attr::component(constant32(word(2)) % 4); // any other is undefined
+    texture.attrs |= attr::component(ids_.constant32(inst_.word(2)) % 4); // any other is undefined
   }
   // Some producers give every fetch a level, though these images have only one.
   if ((texture.op == Op::txf_ms || image.type.dim == Dim::buffer) && texture.has(Source::lod) &&
@@ -243,40 +243,42 @@ void Reader::read_texture() {
   define_texel(emit_texture(texture), sampling.sparse);
 }
 
-void Reader::read_image_query() {
-  const Descriptors image = descriptors(word(0));
-  const bool samples = opcode_ == spv::OpImageQuerySamples;
-  if (image.type.storage && (samples || opcode_ == spv::OpImageQuerySize))
-    return define_value(emit(samples ? Op::image_deref_samples : Op::image_deref_size,
-                             result_type(), {image.image}, storage_image_attrs(image)));
+void ImageReader::read_image_query() {
+  const Descriptors image = descriptors(inst_.word(0));
+  const bool samples = inst_.opcode == spv::OpImageQuerySamples;
+  if (image.type.storage && (samples || inst_.opcode == spv::OpImageQuerySize))
+    return values_.define_value(
+        emitter_.emit(samples ? Op::image_deref_samples : Op::image_deref_size,
+                      values_.result_type(), {image.image}, storage_image_attrs(image)));
   Texture texture;
-  texture.op = samples                              ? Op::texture_samples
-               : opcode_ == spv::OpImageQueryLevels ? Op::texture_levels
-                                                    : Op::txs;
-  texture.type = result_type();
+  texture.op = samples                                   ? Op::texture_samples
+               : inst_.opcode == spv::OpImageQueryLevels ? Op::texture_levels
+                                                         : Op::txs;
+  texture.type = values_.result_type();
   texture.attrs = image.attrs;
   texture.set(Source::texture_deref, image.image);
-  if (opcode_ == spv::OpImageQuerySizeLod)
-    texture.set(Source::lod, operand(1));
-  define_value(emit_texture(texture));
+  if (inst_.opcode == spv::OpImageQuerySizeLod)
+    texture.set(Source::lod, values_.operand(1));
+  values_.define_value(emit_texture(texture));
 }
 
-void Reader::read_image_access() {
-  const bool writes = opcode_ == spv::OpImageWrite;
-  const bool sparse = opcode_ == spv::OpImageSparseRead;
-  const Descriptors image = descriptors(word(0));
+void ImageReader::read_image_access() {
+  const bool writes = inst_.opcode == spv::OpImageWrite;
+  const bool sparse = inst_.opcode == spv::OpImageSparseRead;
+  const Descriptors image = descriptors(inst_.word(0));
   ImageOperands extra = image_operands(writes ? 3 : 2);
   Attrs attrs = storage_image_attrs(image) | attr::sparse(sparse) | attr::access(extra.access) |
                 attr::scope(extra.scope);
   if (extra.extension && image.type.texel.is_integer())
     attrs.set(attr::texel, *extra.extension);
 
-  Value coord = coordinate(operand(1), texel_coordinates(image.type));
+  Value coord = coordinate(values_.operand(1), texel_coordinates(image.type));
   if (const Value offset = extra.sources.remove(Source::offset)) {
     for (uint32_t axis = 0; axis < axis_count(image.type.dim); ++axis) {
-      const Value step = shader_.type(offset).is_scalar() ? offset : extract(offset, axis);
-      const Value moved =
-          emit(Op::iadd, shader_.type(coord).component(), {builder_.extract(coord, axis), step});
+      const Value step =
+          shader_.type(offset).is_scalar() ? offset : composites_.extract(offset, axis);
+      const Value moved = emitter_.emit(Op::iadd, shader_.type(coord).component(),
+                                        {builder_.extract(coord, axis), step});
       coord = builder_.insert(coord, axis, moved);
     }
   }
@@ -287,30 +289,33 @@ void Reader::read_image_access() {
       malformed("a storage image takes no ", name_of(static_cast<Source>(kind)));
   }
   const Value operands[] = {image.image, coord, sample ? sample : builder_.i32(0),
-                            lod ? lod : builder_.i32(0), writes ? operand(2) : Value{}};
+                            lod ? lod : builder_.i32(0), writes ? values_.operand(2) : Value{}};
   if (writes)
-    emit(Op::image_deref_store, types::none, operands, attrs);
+    emitter_.emit(Op::image_deref_store, types::none, operands, attrs);
   else
-    define_texel(emit(Op::image_deref_load, texel_type(sparse), std::span(operands, 4), attrs),
-                 sparse);
+    define_texel(
+        emitter_.emit(Op::image_deref_load, texel_type(sparse), std::span(operands, 4), attrs),
+        sparse);
 }
 
-Value Reader::image_atomic(const Id &texel_pointer, Type type, ValueList data, Attrs attrs) {
-  const bool untyped = opcode_at(texel_pointer.at) == spv::OpUntypedImageTexelPointerEXT;
+Value ImageReader::emit_image_atomic(const Id &texel_pointer, Type type, ValueList data,
+                                     Attrs attrs) {
+  const bool untyped = ids_.defining_opcode(texel_pointer) == spv::OpUntypedImageTexelPointerEXT;
   const uint32_t first = untyped ? 4 : 3;
-  const Value deref = pointer(word_of(texel_pointer, first),
-                              untyped ? this->type(word_of(texel_pointer, 3)) : types::none);
+  const Value deref =
+      values_.pointer(ids_.word_of(texel_pointer, first),
+                      untyped ? ids_.type(ids_.word_of(texel_pointer, 3)) : types::none);
   if (texel_pointer.non_uniform)
-    mark_non_uniform(deref);
+    annotations_.mark_non_uniform(deref);
   const Descriptors image = describe_image(deref);
-  Value operands[5] = {
-      image.image,
-      coordinate(value(word_of(texel_pointer, first + 1)), texel_coordinates(image.type)),
-      value(word_of(texel_pointer, first + 2))};
+  Value operands[5] = {image.image,
+                       coordinate(values_.value(ids_.word_of(texel_pointer, first + 1)),
+                                  texel_coordinates(image.type)),
+                       values_.value(ids_.word_of(texel_pointer, first + 2))};
   for (size_t i = 0; i < data.size(); ++i)
-    operands[3 + i] = type ? as(data[i], type, "an operand") : data[i];
-  return emit(Op::image_deref_atomic, type, std::span(operands, 3 + data.size()),
-              attrs | storage_image_attrs(image));
+    operands[3 + i] = type ? values_.coerce(data[i], type, "an operand") : data[i];
+  return emitter_.emit(Op::image_deref_atomic, type, std::span(operands, 3 + data.size()),
+                       attrs | storage_image_attrs(image));
 }
 
 } // namespace weft::spirv

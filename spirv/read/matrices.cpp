@@ -1,7 +1,9 @@
-// Expands matrix arithmetic into operations on columns.
-#include "spirv/read/reader.h"
+// The handlers for matrix arithmetic, and its expansion into operations on columns.
+#include "spirv/read/matrices.h"
 
 namespace weft::spirv {
+
+namespace {
 
 class MatrixMath {
 public:
@@ -11,9 +13,11 @@ public:
     Type column;
   };
 
-  explicit MatrixMath(Reader &reader) : reader_(reader), builder_(reader.builder_) {}
+  MatrixMath(Emitter &emitter, ValueTable &values)
+      : emitter_(emitter), builder_(emitter.builder()), values_(values),
+        minors_(builder_.shader().context()) {}
 
-  Matrix take_apart(Value v) {
+  Matrix split_columns(Value v) {
     const Type type = type_of(v);
     if (!type.is(Kind::matrix))
       malformed("an operand is not a matrix");
@@ -25,7 +29,7 @@ public:
 
   // A matrix or a vector of the instruction's result type, from `part(index)`.
   template <class Part> Value result(uint32_t count, Part part) {
-    return build(reader_.result_type(), count, part);
+    return build(values_.result_type(), count, part);
   }
 
   Value scale(Value vector, Value scalar) { return op(Op::fscale, vector, scalar); }
@@ -35,14 +39,14 @@ public:
       malformed("the right operand needs a component for each column of the left");
     Value sum;
     for (uint32_t i = 0; i < matrix.count; ++i) {
-      const Value term = reader_.emit_unchecked(Op::fscale, matrix.column,
-                                                {matrix.columns[i], builder_.extract(vector, i)});
-      sum = sum ? reader_.emit_unchecked(Op::fadd, matrix.column, {sum, term}) : term;
+      const Value term = emitter_.emit_unchecked(Op::fscale, matrix.column,
+                                                 {matrix.columns[i], builder_.extract(vector, i)});
+      sum = sum ? emitter_.emit_unchecked(Op::fadd, matrix.column, {sum, term}) : term;
     }
     return sum;
   }
 
-  Value dot(Value a, Value b) { return reader_.emit(Op::fdot, type_of(a).component(), {a, b}); }
+  Value dot(Value a, Value b) { return emitter_.emit(Op::fdot, type_of(a).component(), {a, b}); }
 
   Value row(const Matrix &matrix, uint32_t index) {
     return build(matrix.column.vector(matrix.count), matrix.count,
@@ -58,7 +62,7 @@ public:
   Value inverse(const Matrix &matrix) {
     const Value whole = determinant(matrix);
     const Value factor = op(Op::fdiv, builder_.real(type_of(whole), 1), whole);
-    const Value negated = reader_.emit(Op::fneg, type_of(whole), {factor});
+    const Value negated = emitter_.emit(Op::fneg, type_of(whole), {factor});
     return result(matrix.count, [&](uint32_t column) {
       return build(matrix.column, matrix.count, [&](uint32_t row) {
         const Value cofactor = minor(all_ & ~(1U << row), all_ & ~(1U << column));
@@ -68,14 +72,14 @@ public:
   }
 
 private:
-  Type type_of(Value v) const { return reader_.shader_.type(v); }
-  Value op(Op op, Value a, Value b) { return reader_.emit(op, type_of(a), {a, b}); }
+  Type type_of(Value v) const { return builder_.shader().type(v); }
+  Value op(Op op, Value a, Value b) { return emitter_.emit(op, type_of(a), {a, b}); }
 
   template <class Part> Value build(Type type, uint32_t count, Part part) {
     Value parts[4];
     for (uint32_t i = 0; i < count; ++i)
       parts[i] = part(i);
-    return reader_.emit(Op::construct, type, std::span(parts, count));
+    return emitter_.emit(Op::construct, type, std::span(parts, count));
   }
 
   void load_square(const Matrix &matrix) {
@@ -105,49 +109,75 @@ private:
     return known;
   }
 
-  Reader &reader_;
+  Emitter &emitter_;
   Builder &builder_;
-  Vec<Value> minors_{reader_.context_};
-  uint32_t all_ = 0;
+  ValueTable &values_;
+  Vec<Value> minors_; // by the mask of columns times 16, plus the mask of rows
+  uint32_t all_ = 0;  // the mask of all columns, or all rows
 };
 
-void Reader::read_matrix_op() {
-  if (result_type().is(Kind::cooperative_matrix) && opcode_ == spv::OpMatrixTimesScalar)
-    return define_value(emit(Op::cmat_scale, result_type(), gather(0)));
-  MatrixMath math(*this);
-  const Value left = operand(0);
-  const Value right = opcode_ == spv::OpTranspose ? Value{} : operand(1);
-  if (opcode_ == spv::OpOuterProduct) {
-    const uint32_t count = result_type().is(Kind::matrix) ? result_type().columns() : 0;
-    return define_value(
-        math.result(count, [&](uint32_t i) { return math.scale(left, extract(right, i)); }));
+} // namespace
+
+void MatrixReader::read_matrix_op() {
+  if (values_.result_type().is(Kind::cooperative_matrix) &&
+      inst_.opcode == spv::OpMatrixTimesScalar)
+    return values_.define_value(
+        emitter_.emit(Op::cmat_scale, values_.result_type(), values_.gather(inst_.words_from(0))));
+  MatrixMath math(emitter_, values_);
+  const Value left = values_.operand(0);
+  const Value right = inst_.opcode == spv::OpTranspose ? Value{} : values_.operand(1);
+  if (inst_.opcode == spv::OpOuterProduct) {
+    const uint32_t count =
+        values_.result_type().is(Kind::matrix) ? values_.result_type().columns() : 0;
+    return values_.define_value(math.result(
+        count, [&](uint32_t i) { return math.scale(left, composites_.extract(right, i)); }));
   }
   const MatrixMath::Matrix matrix =
-      math.take_apart(opcode_ == spv::OpVectorTimesMatrix ? right : left);
-  switch (opcode_) {
+      math.split_columns(inst_.opcode == spv::OpVectorTimesMatrix ? right : left);
+  switch (inst_.opcode) {
   case spv::OpMatrixTimesScalar:
-    return define_value(math.result(
+    return values_.define_value(math.result(
         matrix.count, [&](uint32_t i) { return math.scale(matrix.columns[i], right); }));
   case spv::OpMatrixTimesVector:
-    return define_declared(math.times_vector(matrix, right));
+    return values_.define_declared(math.times_vector(matrix, right));
   case spv::OpVectorTimesMatrix:
-    return define_value(
+    return values_.define_value(
         math.result(matrix.count, [&](uint32_t i) { return math.dot(matrix.columns[i], left); }));
   case spv::OpTranspose:
-    return define_value(
+    return values_.define_value(
         math.result(matrix.column.components(), [&](uint32_t i) { return math.row(matrix, i); }));
   default:
-    const MatrixMath::Matrix factor = math.take_apart(right);
-    define_value(math.result(
+    const MatrixMath::Matrix factor = math.split_columns(right);
+    values_.define_value(math.result(
         factor.count, [&](uint32_t i) { return math.times_vector(matrix, factor.columns[i]); }));
   }
 }
 
-void Reader::read_glsl_matrix(uint32_t number) {
-  MatrixMath math(*this);
-  const MatrixMath::Matrix matrix = math.take_apart(operand(2));
-  define_declared(number == GLSLstd450Determinant ? math.determinant(matrix)
-                                                  : math.inverse(matrix));
+void MatrixReader::define_determinant(Value matrix) {
+  MatrixMath math(emitter_, values_);
+  values_.define_declared(math.determinant(math.split_columns(matrix)));
+}
+
+void MatrixReader::define_inverse(Value matrix) {
+  MatrixMath math(emitter_, values_);
+  values_.define_declared(math.inverse(math.split_columns(matrix)));
+}
+
+void MatrixReader::read_cooperative_multiply_add() {
+  const uint32_t mask = inst_.operand_count > 3 ? inst_.word(3) : 0;
+  const uint32_t saturating = spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask;
+  if (mask >= saturating << 1)
+    unsupported("cooperative matrix operands ", mask, " are not all supported");
+  values_.define_value(
+      emitter_.emit(Op::cmat_multiply_add, values_.result_type(),
+                    {values_.operand(0), values_.operand(1), values_.operand(2)},
+                    attr::signs(Set<MatrixSign>(mask)) | attr::saturate((mask & saturating) != 0)));
+}
+
+void MatrixReader::read_cooperative_length() {
+  values_.define_value(
+      emitter_.emit(Op::cmat_length, values_.result_type(),
+                    {shader_.undef(value_type(shader_, ids_.type(inst_.word(0))))}));
 }
 
 } // namespace weft::spirv

@@ -3,7 +3,7 @@
 
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
-#include "spirv/read/reader.h"
+#include "spirv/read/opcode_table.h"
 #include "support/fail.h"
 
 #include <algorithm>
@@ -24,7 +24,7 @@ void check_header(const Limits &limits, std::span<const uint32_t> words) {
   const uint32_t minor = words[1] >> 8 & 0xff;
   if (major != 1 || minor > 6)
     unsupported("SPIR-V ", major, ".", minor, "; versions 1.0 to 1.6 are supported");
-  if (words[3] > limits.id_bound)
+  if (id_bound(words) > limits.id_bound)
     over_limit(limits.id_bound, "as the id bound", "id_bound");
 }
 
@@ -73,9 +73,9 @@ std::optional<Error> find_lost_function(Context &context, std::span<const uint32
       functions.push_back(instruction[opcode == spv::OpEntryPoint ? 2 : 3]);
   }
   std::ranges::sort(defined);
-  const bool has_room = defined.size() + 2 < words[3];
+  const bool has_room = defined.size() + 2 < id_bound(words);
   for (const uint32_t id : functions)
-    if (id != 0 && id < words[3] && !std::ranges::binary_search(defined, id))
+    if (id != 0 && id < id_bound(words) && !std::ranges::binary_search(defined, id))
       return has_room ? truncated(join({"it ends before function ", id, " is defined"}))
                       : Error{.cause = join({"function ", id,
                                              " is never defined; is the module cut short?"})};
@@ -96,7 +96,7 @@ std::optional<Error> find_truncation(Context &context, std::span<const uint32_t>
       return std::nullopt;
     if (overruns) {
       Error error = truncated("this instruction runs past the end");
-      locate(error, words, at);
+      attach_location(error, words, at);
       return error;
     }
     last_opcode = opcode_of(words[at]);
@@ -118,7 +118,7 @@ std::optional<Error> find_truncation(Context &context, std::span<const uint32_t>
 
 } // namespace
 
-void blame_truncation(Context &context, Error &error, std::span<const uint32_t> words) {
+void diagnose_truncation(Context &context, Error &error, std::span<const uint32_t> words) {
   if (error.kind != ErrorKind::malformed || (!words.empty() && words[0] != spv::MagicNumber))
     return;
   if (std::optional<Error> truncation = find_truncation(context, words))
@@ -139,7 +139,7 @@ std::string_view string_in(std::span<const uint32_t> words) {
   return {text, static_cast<const char *>(end)};
 }
 
-void locate(Error &error, std::span<const uint32_t> words, uint32_t at) {
+void attach_location(Error &error, std::span<const uint32_t> words, uint32_t at) {
   if (error.word || at >= words.size())
     return;
   error.word = at;
@@ -158,7 +158,7 @@ Vec<EntryDeclaration> read_entry_points(Context &context, std::span<const uint32
       const std::span<const uint32_t> instruction = words.subspan(at, length_at(words, at));
       const uint32_t opcode = opcode_of(instruction[0]);
       if (opcode == spv::OpEntryPoint)
-        entries.push_back({entry_point_in(instruction), at});
+        entries.push_back({entry_point_in(instruction), instruction[2], at});
       else if (opcode == spv::OpCapability && instruction.size() > 1)
         check_capability(instruction[1]);
       else if (!entries.empty() && opcode != spv::OpExecutionMode &&
@@ -169,8 +169,8 @@ Vec<EntryDeclaration> read_entry_points(Context &context, std::span<const uint32
     if (entries.empty())
       malformed("the module has no entry point");
   } catch (Error &error) {
-    locate(error, words, at);
-    blame_truncation(context, error, words);
+    attach_location(error, words, at);
+    diagnose_truncation(context, error, words);
     throw;
   }
   return entries;

@@ -8,6 +8,7 @@ namespace weft::spirv {
 
 inline constexpr uint32_t header_words = 5;
 
+constexpr uint32_t id_bound(std::span<const uint32_t> words) { return words[3]; }
 constexpr uint32_t opcode_of(uint32_t first_word) { return first_word & 0xffff; }
 
 // The length of the instruction at `at`, checked against the module's end.
@@ -23,18 +24,19 @@ inline uint32_t length_at(std::span<const uint32_t> words, uint32_t at) {
 std::string_view string_in(std::span<const uint32_t> words);
 
 // Adds the word offset and the opcode to an error that has none.
-void locate(Error &error, std::span<const uint32_t> words, uint32_t at);
+void attach_location(Error &error, std::span<const uint32_t> words, uint32_t at);
 
-// For after a failure: if the module is truncated, makes that the cause of a `malformed` error.
-[[gnu::cold]] void blame_truncation(Context &context, Error &error,
-                                    std::span<const uint32_t> words);
+// If the module is truncated, makes that the cause of a `malformed` error.
+[[gnu::cold]] void diagnose_truncation(Context &context, Error &error,
+                                       std::span<const uint32_t> words);
 
 struct EntryDeclaration {
   EntryPoint entry;
-  uint32_t at;
+  uint32_t function_id;
+  uint32_t at; // the word offset of its OpEntryPoint
 };
 
-// Checks the header and the declared capabilities on the way.
+// Also checks the header and the declared capabilities.
 Vec<EntryDeclaration> read_entry_points(Context &context, std::span<const uint32_t> words);
 EntryDeclaration choose_entry_point(std::span<const EntryDeclaration> entries,
                                     const ReadOptions &options);

@@ -1,177 +1,314 @@
-// Steps through a module's instructions, and hands each to its part of the reader by table.
-#include "spirv/read/reader.h"
+// The SPIR-V reader: turns one entry point of a module into IR.
+//
+// Reader::read() goes through the declarations once, outlines the functions, and then reads those
+// that the entry point calls, callees first. Each IR instruction is type-checked as it is made, and
+// the regions are correct by construction, so the result needs no separate verification.
+//
+// The Reader owns the parts below, and sends each instruction to one of them by handlers.def. A
+// part uses only parts that are listed before it, and its constructor names them. The one call in
+// the other direction is DeferredConstantSource, in values.h.
+//
+//   The module's words
+//     module_header.h       the header, the entry points and the capabilities
+//     opcode_table.h        each opcode's shape, placement and handler
+//     ids.h                 what each id stands for
+//     instruction_stream.h  decodes the current instruction
+//
+//   Declarations
+//     decorations.h         the decorations and names of each id
+//     annotations.h         moves NonUniform, Coherent and Volatile to the accesses
+//     modes.h               the memory model and the execution modes
+//     types.h               types
+//     variables.h           variables and the entry point's interface
+//
+//   Values
+//     emitter.h             makes decorated, type-checked IR instructions
+//     regions.h             which regions are open, and so which values are in scope
+//     values.h              resolves operands and defines results
+//
+//   Instruction handlers, by subject
+//     arithmetic.h, composites.h, constants.h (with specialization), matrices.h, pointers.h,
+//     memory.h, images.h, atomics.h, subgroups.h, stages.h, debug_info.h, extended.h
+//
+//   Functions and control flow
+//     outline.h             where the functions, blocks, calls and phis are
+//     flow_graph.h          one function's edges, reachable blocks and joins
+//     structurizer.h        turns that graph into nested regions
+//     phis.h                turns phis into locals
+//     functions.h           the order of functions, parameters, calls and returns
+#include "spirv/grammar.h"
+#include "spirv/read/arithmetic.h"
+#include "spirv/read/atomics.h"
+#include "spirv/read/composites.h"
+#include "spirv/read/constants.h"
+#include "spirv/read/debug_info.h"
+#include "spirv/read/decorations.h"
+#include "spirv/read/extended.h"
+#include "spirv/read/functions.h"
+#include "spirv/read/images.h"
+#include "spirv/read/matrices.h"
+#include "spirv/read/memory.h"
+#include "spirv/read/modes.h"
+#include "spirv/read/phis.h"
+#include "spirv/read/pointers.h"
+#include "spirv/read/stages.h"
+#include "spirv/read/structurizer.h"
+#include "spirv/read/subgroups.h"
+#include "spirv/read/types.h"
 
 namespace weft::spirv {
 
 namespace {
 
-using Handler = void (Reader::*)();
+class Reader final : DeferredConstantSource {
+public:
+  // `entry_function` is the id of the entry point's function.
+  Reader(Shader &shader, std::span<const uint32_t> words, const ReadOptions &options,
+         uint32_t entry_function);
 
-enum class Form : uint8_t {
-  direct = 1,
-  legacy = direct,
-  swapped,
-  subgroup,
-  intersection,
-  columns,
-  stop
+  void read(const EntryDeclaration &entry);
+  Vec<SpecializationConstant> list_specialization_constants();
+
+private:
+  const Instruction &inst() const { return stream_.current(); }
+  // Runs the handler of the current instruction.
+  void dispatch() { handlers[inst().info->handler](*this); }
+
+  uint32_t read_declarations();
+  void outline_functions(uint32_t at);
+  void read_function(const Function &function);
+  void read_block_body(const Block &block);
+  void read_range(uint32_t at, uint32_t end);
+
+  void read_constant_operation();
+  Value emit_deferred_constant(const Id &constant) override;
+
+  static void skip() {}
+  static void refuse_misplaced() { malformed("it cannot stand here"); }
+  void refuse_unsupported() const;
+
+  using Handler = void (*)(Reader &);
+  static const Handler handlers[];
+
+  Shader &shader_;
+
+  IdTable ids_;
+  InstructionStream stream_;
+  DecorationTable decorations_;
+  PointerAnnotations annotations_;
+  ModeReader modes_;
+  TypeReader types_;
+  VariableTable variables_;
+  Emitter emitter_;
+  ValueTable values_;
+
+  ArithmeticReader arithmetic_;
+  CompositeReader composites_;
+  ConstantReader constants_;
+  MatrixReader matrices_;
+  PointerReader pointers_;
+  MemoryReader memory_;
+  ImageReader images_;
+  AtomicReader atomics_;
+  SubgroupReader subgroups_;
+  StageReader stages_;
+  DebugInfoReader debug_info_;
+  ExtendedReader extended_;
+
+  ModuleOutline outline_;
+  FlowGraph graph_;
+  Structurizer structurizer_;
+  PhiReader phis_;
+  FunctionBuilder functions_;
 };
 
-constexpr Handler handlers[] = {
-    &Reader::read_unsupported, &Reader::read_direct,       &Reader::read_swapped,
-    &Reader::read_subgroup,    &Reader::read_intersection, &Reader::read_columns,
-    &Reader::read_stop,
-#define WEFT_HANDLER(place, name, ...) &Reader::name,
+// By OpcodeInfo::handler: first in the order of OpcodeForm, and then in that of handlers.def.
+#define WEFT_CALL(handler) [](Reader &reader) { reader.handler(); }
+constinit const Reader::Handler Reader::handlers[] = {
+    WEFT_CALL(refuse_unsupported),         WEFT_CALL(arithmetic_.read_direct),
+    WEFT_CALL(arithmetic_.read_swapped),   WEFT_CALL(subgroups_.read_subgroup),
+    WEFT_CALL(stages_.read_intersection),  WEFT_CALL(stages_.read_columns),
+    WEFT_CALL(functions_.read_terminator),
+#define WEFT_HANDLER(placement, handler, ...) WEFT_CALL(handler),
 #include "spirv/read/handlers.def"
 #undef WEFT_HANDLER
 };
+#undef WEFT_CALL
 
-constexpr OpcodeTable make_opcode_table() {
-  using namespace spv;
-  OpcodeTable table = {};
-  const auto shape = [&](uint32_t opcode, bool has_type, bool has_result, uint8_t least,
-                         uint8_t most) {
-    if (opcode < OpcodeTable::size - 1)
-      table.rows[opcode] = {0, Place::nowhere, least, most, has_type, has_result, weft::Op::none};
-  };
-#define WEFT_OPCODE(...) shape(__VA_ARGS__);
-#include "spirv/grammar.inc"
-#undef WEFT_OPCODE
-
-  const auto map = [&](spv::Op opcode, weft::Op op, Form form) {
-    OpcodeInfo &row = table.rows[opcode];
-    row.handler = static_cast<uint8_t>(form);
-    row.place = form == Form::stop ? Place::ending : Place::body;
-    row.op = op;
-  };
-#define WEFT_SPV_OP(opcode, op, form) map(opcode, weft::Op::op, Form::form);
-#include "spirv/opcodes.def"
-#undef WEFT_SPV_OP
-
-  auto handler = static_cast<uint8_t>(Form::stop);
-  const auto assign = [&](Place place, std::initializer_list<spv::Op> opcodes) {
-    ++handler;
-    for (const spv::Op opcode : opcodes) {
-      table.rows[opcode].handler = handler;
-      table.rows[opcode].place = place;
-    }
-  };
-#define WEFT_HANDLER(place, name, ...) assign(Place::place, {__VA_ARGS__});
-#include "spirv/read/handlers.def"
-#undef WEFT_HANDLER
-  return table;
-}
-
-} // namespace
-
-constinit const OpcodeTable opcode_table = make_opcode_table();
-
-Reader::Reader(Shader &shader, std::span<const uint32_t> words, const ReadOptions &options)
-    : shader_(shader), context_(shader.context()), options_(options), words_(words),
-      builder_(shader), ids_(context_), notes_(context_), annotations_(context_), modes_(context_),
-      located_globals_(context_), deferred_initializers_(context_), members_(context_),
-      gathered_(context_), functions_(context_), blocks_(context_), calls_(context_),
-      phis_(context_), edges_(context_), phi_inputs_(context_), spills_(context_),
-      region_open_(context_), formats_(context_), marked_(context_) {
-  ids_.prepare(words[3], static_cast<uint32_t>(words.size()));
-  notes_.reserve(128);
-  notes_.push_back({});
-  region_open_.push_back(true);
-}
-
-const OpcodeInfo &Reader::decode(uint32_t at) {
-  at_ = at;
-  const uint32_t length = length_at(words_, at);
-  const uint32_t *const first = words_.data() + at;
-  opcode_ = opcode_of(*first);
-  const OpcodeInfo &info = opcode_info(opcode_);
-  if (length < info.least_words || (info.most_words != 0 && length > info.most_words)) [[unlikely]]
-    malformed(length < info.least_words ? "it has too few operands" : "it has too many operands");
-  const uint32_t skipped = 1U + info.has_type + info.has_result;
-  // Neither word is read unless the instruction has it, and its first stands in otherwise.
-  result_type_id_ = first[info.has_type];
-  result_ = info.has_result ? &ids_[first[skipped - 1]] : &no_result_;
-  operands_ = first + skipped;
-  operand_count_ = length - skipped;
-  op_ = info.op;
-  return info;
-}
-
-void Reader::dispatch(const OpcodeInfo &info) { (this->*handlers[info.handler])(); }
-
-void Reader::read_declarations() {
-  uint32_t at = header_words;
-  while (at < words_.size()) {
-    const OpcodeInfo &info = decode(at);
-    if (info.place > Place::anywhere) [[unlikely]] {
-      if (opcode_ == spv::OpFunction)
-        break;
-      malformed("it cannot stand outside a function");
-    }
-    at += words_[at] >> 16;
-    dispatch(info);
-  }
-  functions_at_ = at;
-}
-
-void Reader::read_range(uint32_t at, uint32_t end) {
-  while (at < end) {
-    const OpcodeInfo &info = decode(at);
-    if (info.place == Place::module) [[unlikely]]
-      malformed("it cannot stand inside a function");
-    at += words_[at] >> 16;
-    dispatch(info);
-  }
-}
+// clang-format off
+Reader::Reader(Shader &shader, std::span<const uint32_t> words, const ReadOptions &options,
+               uint32_t entry_function)
+    : shader_(shader),
+      ids_(shader, words),
+      stream_(words, ids_),
+      decorations_(shader, stream_, ids_),
+      annotations_(shader),
+      modes_(shader, stream_, ids_, entry_function),
+      types_(shader, inst(), ids_, decorations_, modes_),
+      variables_(shader, stream_, ids_, decorations_),
+      emitter_(shader, inst(), decorations_),
+      values_(shader, inst(), ids_, decorations_, annotations_, variables_, emitter_, *this),
+      arithmetic_(shader, inst(), types_, emitter_, values_),
+      composites_(shader, inst(), ids_, annotations_, types_, variables_, emitter_, values_),
+      constants_(shader, options, inst(), ids_, decorations_, emitter_, values_, composites_),
+      matrices_(shader, inst(), ids_, emitter_, values_, composites_),
+      pointers_(shader, inst(), ids_, decorations_, annotations_, modes_, types_, emitter_, values_),
+      memory_(shader, inst(), ids_, annotations_, variables_, emitter_, values_),
+      images_(shader, inst(), ids_, annotations_, emitter_, values_, composites_),
+      atomics_(shader, inst(), ids_, emitter_, values_, images_),
+      subgroups_(inst(), ids_, emitter_, values_),
+      stages_(shader, inst(), ids_, variables_, emitter_, values_),
+      debug_info_(shader, inst(), ids_, emitter_.builder()),
+      extended_(shader, inst(), ids_, emitter_, values_, matrices_, debug_info_),
+      outline_(shader.context(), stream_),
+      graph_(shader.context(), stream_, ids_, types_, outline_),
+      structurizer_(shader, stream_, emitter_, values_, graph_),
+      phis_(shader, stream_, decorations_, emitter_.builder(), values_, graph_),
+      functions_(shader, stream_, ids_, decorations_, variables_, emitter_, values_, outline_) {}
+// clang-format on
 
 void Reader::read(const EntryDeclaration &entry) {
+  SourceLine &line = emitter_.builder().line;
   try {
-    entry_id_ = words_[entry.at + 2];
-    shader_.set_entry_name(entry.entry.name);
-    shader_.set_mode(Mode::spirv_version, words_[1] & 0xffff00);
-    if (options_.indexing_64bit)
-      shader_.set_mode(Mode::indexing_64bit);
-    read_declarations();
-    builder_.line = {};
-    outline_functions(functions_at_);
-    read_modes();
-    read_interface(entry);
-    read_called_functions();
-    if (has_annotations_ || has_heaps_)
-      propagate_annotations(shader_, annotations_);
-    if (frozen_defaults_ != 0)
-      shader_.set_mode(Mode::frozen_defaults, frozen_defaults_);
+    const uint32_t functions_at = read_declarations();
+    line = {};
+    outline_functions(functions_at);
+    modes_.read_postponed_modes(constants_.workgroup_size());
+    variables_.read_interface(entry);
+
+    functions_.start(entry.function_id);
+    while (const Function *const function = functions_.next_function())
+      read_function(*function);
+    functions_.finish_entry_point();
+
+    if (decorations_.has_pointer_annotations() || modes_.has_descriptor_heaps())
+      annotations_.propagate();
+    if (constants_.frozen_defaults() != 0)
+      shader_.set_mode(Mode::frozen_defaults, constants_.frozen_defaults());
   } catch (Error &error) {
-    locate(error, words_, at_);
-    if (builder_.line.line != 0)
-      error.source = join({shader_.text(builder_.line.file), ":", builder_.line.line});
+    attach_location(error, stream_.words(), inst().at);
+    if (line.line != 0)
+      error.source = join({shader_.text(line.file), ":", line.line});
     throw;
   }
 }
 
 Vec<SpecializationConstant> Reader::list_specialization_constants() {
-  Vec<SpecializationConstant> constants(context_);
-  listing_ = &constants;
+  Vec<SpecializationConstant> list(shader_.context());
+  constants_.list_into(list);
   try {
     read_declarations();
   } catch (Error &error) {
-    // What fails with the defaults, such as an array of length 0, may not once it is specialized.
-    if (constants.empty()) {
-      locate(error, words_, at_);
-      blame_truncation(context_, error, words_);
+    // A declaration that fails with the default values may succeed once it is specialized.
+    if (list.empty()) {
+      attach_location(error, stream_.words(), inst().at);
+      diagnose_truncation(shader_.context(), error, stream_.words());
       throw;
     }
   }
-  return constants;
+  return list;
 }
 
-void Reader::skip() {}
-void Reader::skip_in_module() {}
-void Reader::misplaced() { malformed("it cannot stand here"); }
-void Reader::misplaced_branch() { misplaced(); }
+// Reads everything before the first function, and returns that function's offset.
+uint32_t Reader::read_declarations() {
+  uint32_t at = header_words;
+  while (at < stream_.words().size()) {
+    if (stream_.decode(at).placement > Placement::anywhere) [[unlikely]] {
+      if (inst().opcode == spv::OpFunction)
+        break;
+      malformed("it cannot stand outside a function");
+    }
+    at = stream_.offset_after(at);
+    dispatch();
+  }
+  return at;
+}
 
-void Reader::read_unsupported() {
-  const Enumerant *const known = find_enumerant(Group::opcode, opcode_);
+void Reader::outline_functions(uint32_t at) {
+  while (at < stream_.words().size()) {
+    const Placement placement = stream_.decode(at).placement;
+    if (inst().opcode == spv::OpFunction) {
+      at = outline_.add_function();
+      continue;
+    }
+    if (placement != Placement::anywhere && placement != Placement::unsupported)
+      malformed("it cannot stand between functions");
+    dispatch();
+    at = stream_.offset_after(at);
+  }
+}
+
+void Reader::read_function(const Function &function) {
+  functions_.begin_function();
+  const std::span<const Block> blocks = outline_.blocks(function);
+  const std::span<const uint32_t> phis = outline_.phis(function);
+  if (blocks.size() == 1 && phis.empty() && blocks[0].merge_at == 0 &&
+      stream_.opcode_at(blocks[0].terminator_at) == spv::OpReturn) {
+    // Straight-line code needs no graph.
+    read_block_body(blocks[0]);
+    stream_.decode(blocks[0].terminator_at);
+    dispatch();
+  } else {
+    graph_.analyze(function);
+    phis_.prepare(phis);
+    structurizer_.start();
+    for (uint32_t index; (index = structurizer_.next_block()) != no_block;) {
+      read_block_body(blocks[index]);
+      if (!phis.empty())
+        phis_.store_inputs(index);
+      if (!structurizer_.read_branch(index))
+        dispatch();
+    }
+  }
+  functions_.end_function();
+}
+
+// Reads all but the block's label, merge instruction and terminator.
+void Reader::read_block_body(const Block &block) {
+  emitter_.builder().line = {};
+  uint32_t at = block.label_at + 2;
+  if (block.merge_at != 0) {
+    read_range(at, block.merge_at);
+    at = stream_.offset_after(block.merge_at);
+  }
+  read_range(at, block.terminator_at);
+}
+
+void Reader::read_range(uint32_t at, uint32_t end) {
+  while (at < end) {
+    if (stream_.decode(at).placement == Placement::module) [[unlikely]]
+      malformed("it cannot stand inside a function");
+    at = stream_.offset_after(at);
+    dispatch();
+  }
+}
+
+// OpSpecConstantOp is read as the instruction that it names, and the result is folded.
+void Reader::read_constant_operation() {
+  stream_.unwrap_constant_operation();
+  constants_.check_operation();
+  if (constants_.defer_operation())
+    return;
+  dispatch();
+  constants_.fold_operation();
+}
+
+// This runs in the middle of the instruction that uses the constant.
+Value Reader::emit_deferred_constant(const Id &constant) {
+  if (ids_.defining_opcode(constant) != spv::OpSpecConstantOp)
+    return constants_.emit_deferred_composite(constant);
+  const Instruction user = inst();
+  Id result = {}; // the constant's own entry stays deferred, for its other uses
+  stream_.decode(constant.at);
+  stream_.unwrap_constant_operation();
+  stream_.set_result(result);
+  dispatch();
+  stream_.restore(user);
+  return {result.data};
+}
+
+void Reader::refuse_unsupported() const {
+  const Enumerant *const known = find_enumerant(Group::opcode, inst().opcode);
   if (known == nullptr)
     unsupported("the opcode is unknown");
   if (known->capability_count == 0)
@@ -179,6 +316,8 @@ void Reader::read_unsupported() {
   unsupported("the instruction is not supported; it belongs to capability ",
               enumerant_name(Group::capability, known->capabilities()[0]));
 }
+
+} // namespace
 
 } // namespace weft::spirv
 
@@ -193,10 +332,14 @@ Result<Shader> read_spirv(Context &context, std::span<const uint32_t> words,
       if (options.capabilities)
         spirv::check_device_capabilities(context, words, *options.capabilities);
       Shader shader(context, entry.entry.stage, static_cast<uint32_t>(words.size() / 4));
-      spirv::Reader(shader, words, options).read(entry);
+      shader.set_entry_name(entry.entry.name);
+      shader.set_mode(Mode::spirv_version, words[1] & 0xffff00);
+      if (options.indexing_64bit)
+        shader.set_mode(Mode::indexing_64bit);
+      spirv::Reader(shader, words, options, entry.function_id).read(entry);
       return shader;
     } catch (Error &error) {
-      spirv::blame_truncation(context, error, words);
+      spirv::diagnose_truncation(context, error, words);
       throw;
     }
   });
@@ -207,7 +350,7 @@ Result<Vec<SpecializationConstant>> list_specialization_constants(Context &conte
   return attempt([&] {
     Shader shader(context, spirv::read_entry_points(context, words)[0].entry.stage);
     const ReadOptions options;
-    return spirv::Reader(shader, words, options).list_specialization_constants();
+    return spirv::Reader(shader, words, options, 0).list_specialization_constants();
   });
 }
 

@@ -1,71 +1,68 @@
-// Reads the instructions of particular stages that need more than a row of spirv/opcodes.def.
-#include "spirv/read/reader.h"
+// The handlers for geometry streams, ray tracing, the clock and OpAbortKHR.
+#include "spirv/read/stages.h"
 
 namespace weft::spirv {
 
-void Reader::read_stream_op() {
-  emit(opcode_ == spv::OpEmitStreamVertex ? Op::emit_vertex : Op::end_primitive, types::none, {},
-       attr::index(constant32(word(0))));
+void StageReader::read_stream_op() {
+  emitter_.emit(inst_.opcode == spv::OpEmitStreamVertex ? Op::emit_vertex : Op::end_primitive,
+                types::none, {}, attr::index(ids_.constant32(inst_.word(0))));
 }
 
-void Reader::read_clock() { emit_result(Op::read_clock, 1, attr::scope(scope(word(0)))); }
-
-void Reader::read_intersection() {
-  define_value(emit(op_, result_type(), {operand(0)}, attr::committed(constant(word(1)) != 0)));
+void StageReader::read_clock() {
+  values_.emit_result(Op::read_clock, inst_.words_from(1), attr::scope(ids_.scope(inst_.word(0))));
 }
 
-void Reader::read_columns() {
-  const Type type = result_type();
-  const Attrs which = operand_count_ > 1 ? attr::committed(constant(word(1)) != 0) : Attrs{};
-  const uint32_t count = op_ == Op::ray_query_vertex || op_ == Op::hit_vertex ? 3 : 4;
+void StageReader::read_intersection() {
+  values_.define_value(emitter_.emit(inst_.op(), values_.result_type(), {values_.operand(0)},
+                                     attr::committed(ids_.constant(inst_.word(1)) != 0)));
+}
+
+// The IR has an op for one column of these results, or one vertex.
+void StageReader::read_columns() {
+  const Type type = values_.result_type();
+  const Attrs which =
+      inst_.operand_count > 1 ? attr::committed(ids_.constant(inst_.word(1)) != 0) : Attrs{};
+  const uint32_t count = inst_.op() == Op::ray_query_vertex || inst_.op() == Op::hit_vertex ? 3 : 4;
   Value columns[4];
   for (uint32_t i = 0; i < count; ++i)
-    columns[i] = emit(op_, types::f32.vector(3), {operand(0)}, which | attr::index(i));
-  define_value(emit(Op::construct, type, std::span(columns, count)));
+    columns[i] = emitter_.emit(inst_.op(), types::f32.vector(3), {values_.operand(0)},
+                               which | attr::index(i));
+  values_.define_value(emitter_.emit(Op::construct, type, std::span(columns, count)));
 }
 
-// NV's instructions name their payload by its location.
-void Reader::read_nv_call() {
-  const bool traces = opcode_ == spv::OpTraceNV;
-  const uint32_t location = constant32(operands_[--operand_count_]);
-  const Set<Storage> wanted =
+// The last operand of NV's instructions is the location of the payload, and not a pointer to it.
+void StageReader::read_nv_call() {
+  const bool traces = inst_.opcode == spv::OpTraceNV;
+  const std::span<const uint32_t> words = inst_.words_from(0);
+  const uint32_t payload = variables_.find_payload(
+      ids_.constant32(words.back()),
       traces ? Set<Storage>(Storage::ray_payload, Storage::incoming_ray_payload)
-             : Set<Storage>(Storage::callable_data, Storage::incoming_callable_data);
-  shader_.charge_budget(located_globals_.size());
-  for (const uint32_t id : located_globals_) {
-    const Id &candidate = ids_[id];
-    if (!wanted.has(storage_class(word_of(candidate, 3))) ||
-        find_decoration(candidate, spv::DecorationLocation) != location)
-      continue;
-    gather(0);
-    gathered_.push_back(value(id));
-    emit(traces ? Op::trace_ray : Op::execute_callable, types::none, gathered_);
-    return;
-  }
-  malformed("no payload has location ", location);
+             : Set<Storage>(Storage::callable_data, Storage::incoming_callable_data));
+  Vec<Value> &operands = values_.gather(words.first(words.size() - 1));
+  operands.push_back(values_.value(payload));
+  emitter_.emit(traces ? Op::trace_ray : Op::execute_callable, types::none, operands);
 }
 
 // NV's forms end the invocation but not their block, so the terminator gets a region of its own.
-void Reader::read_nv_stop() {
-  if (nesting_ >= context_.limits.nesting)
-    over_limit(context_.limits.nesting, "nested constructs", "nesting");
+void StageReader::read_nv_terminator() {
+  values_.regions().check_nesting(1);
   const Value branch = builder_.begin_if(builder_.boolean(true));
-  builder_.emit(opcode_ == spv::OpIgnoreIntersectionNV ? Op::ignore_intersection
-                                                       : Op::terminate_ray,
+  builder_.emit(inst_.opcode == spv::OpIgnoreIntersectionNV ? Op::ignore_intersection
+                                                            : Op::terminate_ray,
                 types::none);
   builder_.begin_else(branch);
   builder_.exit(branch);
   builder_.end(branch);
 }
 
-void Reader::read_abort() {
-  const Type layout = value_type(type(word(0)));
-  Value message = operand(1);
+void StageReader::read_abort() {
+  const Type layout = value_type(shader_, ids_.type(inst_.word(0)));
+  Value message = values_.operand(1);
   if (shader_.type(message) != layout)
-    message = emit(Op::copy_logical, layout, {message});
+    message = emitter_.emit(Op::copy_logical, layout, {message});
   const Value holder = shader_.add_variable(layout, Storage::function);
-  emit(Op::store, types::none, {holder, message});
-  emit(Op::abort, types::none, {holder});
+  emitter_.emit(Op::store, types::none, {holder, message});
+  emitter_.emit(Op::abort, types::none, {holder});
 }
 
 } // namespace weft::spirv

@@ -1,10 +1,14 @@
-// Reads type declarations.
+// Turns type declarations into IR types.
+#include "spirv/read/types.h"
+
 #include "ir/internals.h"
-#include "spirv/read/reader.h"
+#include "ir/text/type_name.h"
+#include "spirv/grammar.h"
+#include "spirv/mappings.h"
 
 namespace weft::spirv {
 
-Storage Reader::storage_class(uint32_t number) const {
+Storage storage_class(uint32_t number) {
   const std::optional<Storage> storage = to_ir(storage_classes, number);
   if (!storage)
     unsupported("storage class ", enumerant_name(Group::storage_class, number),
@@ -12,22 +16,46 @@ Storage Reader::storage_class(uint32_t number) const {
   return *storage;
 }
 
-Type Reader::held_type(Type declared) {
-  Type held = declared;
-  while (held.is(Kind::array) && !shader_.info(held).unsized)
-    held = shader_.info(held).element;
-  if (!held.is_image() && !held.is(Kind::sampler)) [[likely]]
-    return declared;
-  Vec<uint32_t> lengths(context_);
-  for (Type array = declared; array != held; array = shader_.info(array).element)
-    lengths.push_back(shader_.info(array).length);
-  held = value_type(held);
-  while (!lengths.empty())
-    held = shader_.array_of(held, lengths.pop_back(), 0);
-  return held;
+bool is_descriptor(const Shader &shader, Type type) {
+  type = shader.without_arrays(type);
+  return type.is_image() || type.is(Kind::sampler) || type.is(Kind::acceleration_structure);
 }
 
-void Reader::read_simple_type() {
+Type value_type(Shader &shader, Type declared) {
+  if (shader.is_value_type(declared))
+    return declared;
+  if (!is_descriptor(shader, declared))
+    malformed("no value can have the type ", type_name(shader, declared));
+  const bool in_tile = declared.is_image() && declared.image().dim == Dim::tile_image;
+  return shader.pointer_to(declared, in_tile ? Storage::tile_image : Storage::descriptor);
+}
+
+Type stored_type(Shader &shader, Type declared) {
+  Type stored = declared;
+  while (stored.is(Kind::array) && !shader.info(stored).unsized)
+    stored = shader.info(stored).element;
+  if (!stored.is_image() && !stored.is(Kind::sampler)) [[likely]]
+    return declared;
+  Vec<uint32_t> lengths(shader.context());
+  for (Type array = declared; array != stored; array = shader.info(array).element)
+    lengths.push_back(shader.info(array).length);
+  stored = value_type(shader, stored);
+  while (!lengths.empty())
+    stored = shader.array_of(stored, lengths.pop_back(), 0);
+  return stored;
+}
+
+uint32_t checked_child_count(const Shader &shader, Type type) {
+  if (shader.child_count(type) > UINT16_MAX)
+    fail(ErrorKind::limit, {"more than ", UINT16_MAX, " operands in one instruction"});
+  return shader.child_count(type);
+}
+
+void refuse_type(const Shader &shader, const char *what, Type found, Type wanted) {
+  malformed(what, " has type ", type_name(shader, found), ", not ", type_name(shader, wanted));
+}
+
+void TypeReader::read_simple_type() {
   static constexpr Pair<spv::Op, Type> simple[] = {
       {spv::OpTypeVoid, types::none},
       {spv::OpTypeBool, types::boolean},
@@ -36,166 +64,170 @@ void Reader::read_simple_type() {
       {spv::OpTypeRayQueryKHR, Type::make(Kind::ray_query)},
       {spv::OpTypeHitObjectEXT, Type::make(Kind::hit_object)},
   };
-  if (const std::optional<Type> type = to_ir(simple, opcode_))
+  if (const std::optional<Type> type = to_ir(simple, inst_.opcode))
     define_type(*type);
   else
-    define_type(Type::make(word(0) == spv::StorageClassUniform ? Kind::uniform_descriptor
-                                                               : Kind::storage_descriptor));
+    define_type(Type::make(inst_.word(0) == spv::StorageClassUniform ? Kind::uniform_descriptor
+                                                                     : Kind::storage_descriptor));
 }
 
-void Reader::read_number_type() {
+void TypeReader::read_number_type() {
   static constexpr Pair<spv::FPEncoding, Kind> encodings[] = {
       {spv::FPEncodingBFloat16KHR, Kind::bfloat},
       {spv::FPEncodingFloat8E4M3EXT, Kind::e4m3},
       {spv::FPEncodingFloat8E5M2EXT, Kind::e5m2},
   };
   std::optional<Kind> kind = Kind::float_;
-  if (opcode_ == spv::OpTypeInt)
-    kind = word(1) != 0 ? Kind::sint : Kind::uint;
-  else if (operand_count_ > 1)
-    kind = to_ir(encodings, word(1));
+  if (inst_.opcode == spv::OpTypeInt)
+    kind = inst_.word(1) != 0 ? Kind::sint : Kind::uint;
+  else if (inst_.operand_count > 1)
+    kind = to_ir(encodings, inst_.word(1));
   if (!kind)
-    unsupported("float encoding ", word(1), " is not supported");
-  const Type type = Type::scalar(*kind, word(0));
+    unsupported("float encoding ", inst_.word(1), " is not supported");
+  const Type type = Type::scalar(*kind, inst_.word(0));
   if (!is_valid(shader_, type))
-    unsupported("there is no ", name_of(*kind), " type of ", word(0), " bits");
+    unsupported("there is no ", name_of(*kind), " type of ", inst_.word(0), " bits");
   has_64_bit_integers_ |= type.is_integer() && type.width() == 64;
   define_type(type);
 }
 
-void Reader::read_vector_type() {
-  const Type component = type(word(0));
-  const uint32_t count = opcode_ == spv::OpTypeVectorIdEXT ? constant32(word(1)) : word(1);
+void TypeReader::read_vector_type() {
+  const Type component = ids_.type(inst_.word(0));
+  const uint32_t count =
+      inst_.opcode == spv::OpTypeVectorIdEXT ? ids_.constant32(inst_.word(1)) : inst_.word(1);
   if (!component.is_scalar() || component == types::address || count == 0)
     malformed("a vector holds one or more numbers or booleans");
-  if (count > context_.limits.vector_components || count > UINT16_MAX)
-    over_limit(context_.limits.vector_components, "components", "vector_components");
-  has_single_vectors_ |= count == 1;
+  if (count > shader_.context().limits.vector_components || count > UINT16_MAX)
+    over_limit(shader_.context().limits.vector_components, "components", "vector_components");
+  has_single_component_vectors_ |= count == 1;
   define_type(component.vector(count));
 }
 
-void Reader::read_matrix_type() {
-  const Type column = type(word(0));
-  if (!column.is(Kind::float_) || column.components() - 2 > 2 || word(1) - 2 > 2)
+void TypeReader::read_matrix_type() {
+  const Type column = ids_.type(inst_.word(0));
+  if (!column.is(Kind::float_) || column.components() - 2 > 2 || inst_.word(1) - 2 > 2)
     malformed("a matrix has two to four columns of two to four floats");
-  define_type(Type::matrix(column, word(1)));
+  define_type(Type::matrix(column, inst_.word(1)));
 }
 
-void Reader::read_image_type() {
-  const Type texel = type(word(0));
-  const std::optional<Dim> dim = to_ir(dims, word(1));
+void TypeReader::read_image_type() {
+  const Type texel = ids_.type(inst_.word(0));
+  const std::optional<Dim> dim = to_ir(dims, inst_.word(1));
   if (!texel.is_scalar() || !(texel.is_integer() || texel.is(Kind::float_)))
     malformed("an image's sampled type must be a number");
-  if (!dim || word(2) > 2 || word(3) > 1 || word(4) > 1 || word(5) > 2 ||
-      word(6) >= count_of<Format>)
+  if (!dim || inst_.word(2) > 2 || inst_.word(3) > 1 || inst_.word(4) > 1 || inst_.word(5) > 2 ||
+      inst_.word(6) >= count_of<Format>)
     malformed("an operand of the image type is out of range");
   define_type(Type::image({.texel = texel,
                            .dim = *dim,
-                           .arrayed = word(3) != 0,
-                           .multisampled = word(4) != 0,
-                           .storage = word(5) == 2,
-                           .depth = static_cast<uint8_t>(word(2)),
-                           .format = static_cast<Format>(word(6))}));
+                           .arrayed = inst_.word(3) != 0,
+                           .multisampled = inst_.word(4) != 0,
+                           .storage = inst_.word(5) == 2,
+                           .depth = static_cast<uint8_t>(inst_.word(2)),
+                           .format = static_cast<Format>(inst_.word(6))}));
 }
 
-void Reader::read_combined_type() {
-  const Type image = type(word(0));
+void TypeReader::read_sampled_image_type() {
+  const Type image = ids_.type(inst_.word(0));
   if (!image.is(Kind::image))
-    refuse_id(word(0), "an image type");
+    ids_.refuse(inst_.word(0), "an image type");
   define_type(image.with_kind(Kind::sampled_image));
 }
 
-void Reader::read_array_type() {
-  const Type element = type(word(0));
+void TypeReader::read_array_type() {
+  const Type element = ids_.type(inst_.word(0));
   uint64_t length = 0;
-  if (opcode_ == spv::OpTypeArray) {
-    length = constant(word(1));
-    const Type length_type = shader_.type(operand(1));
-    // Applications specialize an array that they do not use to nothing.
-    if (length == 0 && opcode_at(ids_[word(1)].at) >= spv::OpSpecConstant)
+  if (inst_.opcode == spv::OpTypeArray) {
+    length = ids_.constant(inst_.word(1));
+    const Type length_type = shader_.type({ids_[inst_.word(1)].data});
+    // Applications specialize an array that they do not use to length 0.
+    if (length == 0 && ids_.defining_opcode(ids_[inst_.word(1)]) >= spv::OpSpecConstant)
       length = 1;
     if (length == 0 || (length_type.is(Kind::sint) && length >> (length_type.width() - 1) != 0))
       malformed("an array's length must be at least 1");
     if (length > UINT32_MAX)
       fail(ErrorKind::limit, {"more than ", UINT32_MAX, " elements in one array"});
   }
-  const Type array =
-      shader_.array_of(element, static_cast<uint32_t>(length), array_stride(*result_));
+  const Type array = shader_.array_of(element, static_cast<uint32_t>(length),
+                                      decorations_.array_stride(*inst_.result));
   Id &id = define_type(array);
-  id.buffer_block = ids_[word(0)].buffer_block;
-  id.holds_descriptors = ids_[word(0)].holds_descriptors;
+  id.buffer_block = ids_[inst_.word(0)].buffer_block;
+  id.holds_descriptors = ids_[inst_.word(0)].holds_descriptors;
 }
 
-void Reader::read_struct_type() {
+void TypeReader::read_struct_type() {
   members_.clear();
-  members_.resize_zeroed(operand_count_);
+  members_.resize_zeroed(inst_.operand_count);
   bool holds_descriptors = false;
-  for (uint32_t i = 0; i < operand_count_; ++i) {
-    // Only in a heap do descriptors themselves lie in a structure.
-    const Type declared = type(operands_[i]);
-    members_[i].type = has_heaps_ ? declared : held_type(declared);
-    holds_descriptors |= members_[i].type != declared || ids_[operands_[i]].holds_descriptors;
+  for (uint32_t i = 0; i < inst_.operand_count; ++i) {
+    // A structure holds pointers to descriptors, except in a descriptor heap.
+    const Type declared = ids_.type(inst_.operands[i]);
+    members_[i].type = modes_.has_descriptor_heaps() ? declared : stored_type(shader_, declared);
+    holds_descriptors |= members_[i].type != declared || ids_[inst_.operands[i]].holds_descriptors;
   }
   Name name;
   bool block = false;
   bool buffer_block = false;
-  for_notes(*result_, [&](const Note &note) {
-    if (note.member < members_.size())
-      apply(note, members_[note.member].name, members_[note.member].decorations);
-    else if (note.member != Note::whole && note.decoration != Note::name)
-      malformed("a decoration names member ", note.member, ", which the structure lacks");
-    else if (note.member == Note::whole && note.decoration == Note::name)
-      name = name_in(note);
-    block |= note.decoration == spv::DecorationBlock;
-    buffer_block |= note.decoration == spv::DecorationBufferBlock;
+  decorations_.for_each(*inst_.result, [&](const DecorationEntry &entry) {
+    if (entry.member < members_.size())
+      decorations_.apply(entry, members_[entry.member].name, members_[entry.member].decorations);
+    else if (entry.member != DecorationEntry::no_member &&
+             entry.decoration != DecorationEntry::debug_name)
+      malformed("a decoration names member ", entry.member, ", which the structure lacks");
+    else if (entry.member == DecorationEntry::no_member &&
+             entry.decoration == DecorationEntry::debug_name)
+      name = decorations_.name(entry);
+    block |= entry.decoration == spv::DecorationBlock;
+    buffer_block |= entry.decoration == spv::DecorationBufferBlock;
   });
   Id &id = define_type(shader_.add_struct(members_, block || buffer_block, name));
   id.buffer_block = buffer_block;
   id.holds_descriptors = holds_descriptors;
 }
 
-void Reader::read_pointer_type() {
-  if (word(0) == spv::StorageClassImage) { // a texel pointer never becomes a value
-    define(IdKind::ignored);
+void TypeReader::read_pointer_type() {
+  if (inst_.word(0) == spv::StorageClassImage) { // a texel pointer never becomes a value
+    inst_.define(IdKind::ignored);
     return;
   }
-  Storage storage = storage_class(word(0));
-  const bool typed = opcode_ == spv::OpTypePointer;
+  Storage storage = storage_class(inst_.word(0));
+  const bool typed = inst_.opcode == spv::OpTypePointer;
   if (storage == Storage::physical) { // its pointee is looked up where it is dereferenced
-    if (result_->kind == IdKind::forward_pointer)
-      result_->kind = IdKind::undefined;
+    if (inst_.result->kind == IdKind::forward_pointer)
+      inst_.result->kind = IdKind::undefined;
     define_type(types::address);
     return;
   }
-  Type pointee = typed ? type(word(1)) : types::none;
-  if (storage == Storage::uniform && typed && ids_[word(1)].buffer_block)
+  Type pointee = typed ? ids_.type(inst_.word(1)) : types::none;
+  if (storage == Storage::uniform && typed && ids_[inst_.word(1)].buffer_block)
     storage = Storage::storage;
   // Unlegalized HLSL keeps descriptors in locals. Such a local holds a pointer to its descriptor.
   if (storage <= Storage::private_)
-    pointee = held_type(pointee);
-  else if (typed && ids_[word(1)].holds_descriptors)
+    pointee = stored_type(shader_, pointee);
+  else if (typed && ids_[inst_.word(1)].holds_descriptors)
     unsupported("a structure with an image or a sampler cannot lie in ", name_of(storage),
                 " storage");
   define_type(shader_.pointer_to(pointee, storage));
 }
 
-void Reader::read_forward_type() {
-  if (storage_class(word(1)) != Storage::physical)
+void TypeReader::read_forward_pointer() {
+  if (storage_class(inst_.word(1)) != Storage::physical)
     unsupported("only a physical pointer can be declared ahead");
-  result_ = &ids_[word(0)];
-  if (result_->kind != IdKind::forward_pointer && result_->data != types::address.bits)
-    define(IdKind::forward_pointer, types::address.bits);
+  Id &id = ids_[inst_.word(0)];
+  if (id.kind != IdKind::forward_pointer && id.data != types::address.bits)
+    id.define(IdKind::forward_pointer, types::address.bits, inst_.at);
 }
 
-// A function's own params and result say all that the reader needs.
-void Reader::read_function_type() { define(IdKind::function_type); }
+// A function's params and result type are read from the function itself.
+void TypeReader::read_function_type() { inst_.define(IdKind::function_type); }
 
-void Reader::read_cmat_type() {
-  const uint32_t use = constant32(word(4));
+void TypeReader::read_cooperative_matrix_type() {
+  const uint32_t use = ids_.constant32(inst_.word(4));
   if (use >= count_of<MatrixUse>)
     malformed("the cooperative matrix's use is unknown");
-  define_type(shader_.cooperative_matrix({type(word(0)), constant32(word(2)), constant32(word(3)),
-                                          scope(word(1)), static_cast<MatrixUse>(use)}));
+  define_type(shader_.cooperative_matrix({ids_.type(inst_.word(0)), ids_.constant32(inst_.word(2)),
+                                          ids_.constant32(inst_.word(3)), ids_.scope(inst_.word(1)),
+                                          static_cast<MatrixUse>(use)}));
 }
 
 } // namespace weft::spirv

@@ -1,106 +1,103 @@
-// Reads variables. One outside a function is made only once the entry point lists or uses it.
-#include "spirv/read/reader.h"
+// Makes IR variables from OpVariable and OpUntypedVariableKHR.
+#include "spirv/read/variables.h"
+
+#include "spirv/read/types.h"
 
 namespace weft::spirv {
 
 namespace {
 
-// Words of OpVariable, and of OpUntypedVariableKHR with its data type before the initializer.
+// Words of OpVariable, and of OpUntypedVariableKHR, which has its data type before the initializer.
+constexpr uint32_t storage_word = 3;
 constexpr uint32_t data_type_word = 4;
 constexpr uint32_t initializer_word(uint32_t opcode) { return opcode == spv::OpVariable ? 4 : 5; }
 
-// A NonWritable variable is written after all when its initializer becomes a store.
+} // namespace
+
 void allow_stores(Variable &variable) {
   variable.decorations.qualifiers = variable.decorations.qualifiers.without(Qualifier::readonly);
 }
 
-} // namespace
-
-void Reader::read_variable() {
-  const uint32_t storage = word(0);
-  if ((storage == spv::StorageClassFunction) != (function_ != nullptr))
+Value VariableTable::declare(uint32_t function_region) {
+  const uint32_t storage = inst_.word(0);
+  const bool is_local = function_region != 0;
+  if ((storage == spv::StorageClassFunction) != is_local)
     malformed("variables of the Function storage class, and no others, stand in functions");
-  Id &id = define(IdKind::global);
-  id.region = function_region_;
-  if (function_ == nullptr) {
-    if (storage == spv::StorageClassRayPayloadKHR || storage == spv::StorageClassCallableDataKHR ||
-        storage == spv::StorageClassIncomingRayPayloadKHR ||
-        storage == spv::StorageClassIncomingCallableDataKHR)
-      located_globals_.push_back(words_[at_ + 2]);
-    return;
-  }
-  const Value variable = make_variable(id);
-  if (const uint32_t index = initializer_word(opcode_) - 3; index < operand_count_) {
-    allow_stores(shader_.variable(variable));
-    store(variable, operand(index));
-  }
+  Id &id = inst_.define(IdKind::unused_variable);
+  id.region = function_region;
+  if (is_local)
+    return make(id);
+  if (storage == spv::StorageClassRayPayloadKHR || storage == spv::StorageClassCallableDataKHR ||
+      storage == spv::StorageClassIncomingRayPayloadKHR ||
+      storage == spv::StorageClassIncomingCallableDataKHR)
+    payloads_.push_back(ids_.word_of(id, 2));
+  return {};
 }
 
-Value Reader::make_variable(Id &id) {
-  const uint32_t user_at = std::exchange(at_, id.at);
-  const uint32_t opcode = opcode_at(id.at);
-  const uint32_t length = word_of(id, 0) >> 16;
-  const Type pointer = type(word_of(id, 1));
+Value VariableTable::make(Id &id) {
+  const uint32_t user_at = inst_.at;
+  stream_.set_position(id.at);
+  const uint32_t opcode = ids_.defining_opcode(id);
+  const uint32_t length = ids_.word_of(id, 0) >> 16;
+  const Type pointer = ids_.type(ids_.word_of(id, 1));
   if (!pointer.is_pointer() || (pointer.storage() == Storage::function) != (id.region != 0))
     malformed("a variable's type must be a pointer to its storage class");
   Storage storage = pointer.storage();
   Type pointee = shader_.pointee(pointer);
   const bool untyped = !pointee && length > data_type_word && opcode != spv::OpVariable;
   if (untyped) {
-    pointee = type(word_of(id, data_type_word));
-    if (storage == Storage::uniform && ids_[word_of(id, data_type_word)].buffer_block)
+    pointee = ids_.type(ids_.word_of(id, data_type_word));
+    if (storage == Storage::uniform && ids_[ids_.word_of(id, data_type_word)].buffer_block)
       storage = Storage::storage;
   }
 
   const Value v = shader_.add_variable(pointee, storage);
   Variable &variable = shader_.variable(v);
-  for_notes(id, [&](const Note &note) { apply(note, variable.name, variable.decorations); });
+  decorations_.for_each(id, [&](const DecorationEntry &entry) {
+    decorations_.apply(entry, variable.name, variable.decorations);
+  });
   id.kind = untyped && pointee ? IdKind::deref : IdKind::value;
   id.data = v.id;
 
   if (storage != Storage::function && length > initializer_word(opcode)) {
-    const uint32_t initializer_id = word_of(id, initializer_word(opcode));
+    const uint32_t initializer_id = ids_.word_of(id, initializer_word(opcode));
     const Id &given = ids_[initializer_id];
     const Value initializer{given.kind == IdKind::value ? given.data : 0};
-    if (given.kind != IdKind::deferred && given.kind != IdKind::global && given.region != 0)
-      refuse_id(initializer_id, "a constant");
+    if (given.kind != IdKind::deferred_constant && given.kind != IdKind::unused_variable &&
+        given.region != 0)
+      ids_.refuse(initializer_id, "a constant");
     if (initializer && shader_.type(initializer) != pointee)
-      refuse_type("the initializer", shader_.type(initializer), pointee);
+      refuse_type(shader_, "the initializer", shader_.type(initializer), pointee);
     if (shader_.is_constant(initializer))
       variable.initializer = initializer;
     else if (shader_.op(initializer) != Op::undef)
-      deferred_initializers_.push_back(word_of(id, 2));
+      deferred_initializers_.push_back({v, initializer_id, id.at});
   }
-  at_ = user_at;
+  stream_.set_position(user_at);
   return v;
 }
 
-void Reader::read_interface(const EntryDeclaration &entry) {
-  decode(entry.at);
+void VariableTable::read_interface(const EntryDeclaration &entry) {
+  stream_.decode(entry.at);
   const auto name_words = static_cast<uint32_t>(entry.entry.name.size() / 4 + 1);
-  for (const uint32_t id : words_from(2 + name_words)) {
+  for (const uint32_t id : inst_.words_from(2 + name_words)) {
     Id &listed = ids_[id];
-    if (listed.kind == IdKind::global)
-      make_variable(listed);
+    if (listed.kind == IdKind::unused_variable)
+      make(listed);
     else if (listed.kind == IdKind::undefined)
-      refuse_id(id, "an interface variable");
+      ids_.refuse(id, "an interface variable");
   }
 }
 
-// An initializer that the IR has no constant for, a cooperative matrix or a pointer to another
-// variable, is stored when the entry point starts.
-void Reader::store_deferred_initializers(Value entry_point) {
-  builder_.after(entry_point);
-  result_ = &no_result_;
-  while (!deferred_initializers_.empty()) {
-    const Id &id = ids_[deferred_initializers_.pop_back()];
-    at_ = id.at;
-    const uint32_t initializer = word_of(id, initializer_word(opcode_at(id.at)));
-    if (ids_[initializer].region != 0)
-      refuse_id(initializer, "a constant");
-    allow_stores(shader_.variable({id.data}));
-    emit(Op::store, types::none, {Value{id.data}, value(initializer)});
+uint32_t VariableTable::find_payload(uint32_t location, Set<Storage> storages) {
+  shader_.charge_budget(payloads_.size());
+  for (const uint32_t id : payloads_) {
+    const Id &candidate = ids_[id];
+    if (storages.has(storage_class(ids_.word_of(candidate, storage_word))) &&
+        decorations_.find(candidate, spv::DecorationLocation) == location)
+      return id;
   }
+  malformed("no payload has location ", location);
 }
 
 } // namespace weft::spirv

@@ -50,7 +50,7 @@ void require_valid(Context &context, Words &words, bool may_raise_version) {
   if (verdict)
     return;
   Error error = verdict.error();
-  spirv::blame_truncation(context, error, words);
+  spirv::diagnose_truncation(context, error, words);
   throw error;
 }
 

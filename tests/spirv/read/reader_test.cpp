@@ -8,14 +8,19 @@
 //   device: Shader    the device's capabilities
 //   passes: a,b       run before the result is compared; `standard` is the standard pipeline
 //   written: other    the writer says the same with other instructions
-#include "spirv/read/reader.h"
+#include "spirv/grammar.h"
+#include "spirv/read/module_header.h"
+#include "spirv/read/opcode_table.h"
 #include "support/fail.h"
 #include "tests/common/cases.h"
 #include "tests/common/lines.h"
 #include "tests/common/shorthand.h"
 
+#include <weft/op_properties.h>
 #include <weft/pipeline.h>
 #include <weft/spirv_writer.h>
+
+#include <spirv/unified1/spirv.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -46,8 +51,9 @@ Result<Shader> read_case(Context &context, const Case &test, std::span<const uin
   return read_spirv(context, words, options);
 }
 
-// The modes, the decorated variables and the operations, less those that only move values about.
-std::multiset<std::string> essence(const Shader &shader) {
+// What must survive a round trip: the modes, the decorated variables, and the operations other than
+// moves, accesses to locals, derefs and structure.
+std::multiset<std::string> summary(const Shader &shader) {
   std::multiset<std::string> found;
   for (const auto &[mode, value] : shader.modes()) {
     if (mode != Mode::frozen_defaults)
@@ -65,13 +71,12 @@ std::multiset<std::string> essence(const Shader &shader) {
   }
   for (const Value v : shader.walk()) {
     const Op op = shader.op(v);
-    const bool moves = op >= Op::construct && op <= Op::bitcast;
     const bool is_local = (op == Op::load || op == Op::store) &&
                           shader.type(shader.operand(v, 0)).storage() == Storage::function;
     Attrs attrs = shader.attrs(v);
     if (op == Op::load || op == Op::store || op == Op::cmat_store)
-      attrs.set(attr::align, 0); // a hint, but for physical pointers
-    if (!moves && !is_local && !shader.is(v, Trait::structure) && !shader.is(v, Trait::deref))
+      attrs.set(attr::align, 0); // only a hint, except on physical pointers
+    if (!is_move(op) && !is_local && !shader.is(v, Trait::structure) && !shader.is(v, Trait::deref))
       found.insert(join({shader.info(op).name, " ", attrs.bits}));
   }
   return found;
@@ -89,7 +94,7 @@ void expect_back_from_writer(const Case &test, Shader shader) {
   ASSERT_TRUE(is_sound(shader));
   Shader back = written_and_read(test, shader);
   must(run_standard_pipeline(back));
-  EXPECT_TRUE(test.option("written") == "other" || essence(back) == essence(shader))
+  EXPECT_TRUE(test.option("written") == "other" || summary(back) == summary(shader))
       << print(shader) << "came back as\n"
       << print(back);
 }
@@ -105,10 +110,10 @@ void expect_safe_when_damaged(Context &context, const std::vector<uint32_t> &wor
     Result<Shader> shader = read_spirv(context, damaged);
     if (!shader)
       continue;
-    Result<> verdict = verify(*shader);
-    if (verdict && run_standard_pipeline(*shader))
-      verdict = verify(*shader);
-    ASSERT_TRUE(verdict) << verdict.error().message() << "\n" << disassemble(damaged);
+    Result<> result = verify(*shader);
+    if (result && run_standard_pipeline(*shader))
+      result = verify(*shader);
+    ASSERT_TRUE(result) << result.error().message() << "\n" << disassemble(damaged);
   }
 }
 
@@ -228,9 +233,9 @@ TEST(Support, TheTableIsUpToDate) {
   expect_file("../docs/support.md", text);
 }
 
-// ---- What assembly cannot say
+// ---- Inputs that a case file cannot express
 
-std::string verdict(std::span<const uint32_t> words, const ReadOptions &options = {}) {
+std::string ir_or_error(std::span<const uint32_t> words, const ReadOptions &options = {}) {
   Context context;
   const Result<Shader> shader = read_spirv(context, words, options);
   return shader ? print(*shader)
@@ -254,7 +259,7 @@ TEST(Reader, RefusesBrokenWords) {
   for (const auto &[at, word, expected] : changes) {
     std::vector<uint32_t> words = good;
     words[at] = word;
-    EXPECT_TRUE(passes_checks(verdict(words), expected));
+    EXPECT_TRUE(passes_checks(ir_or_error(words), expected));
   }
 }
 
@@ -282,7 +287,7 @@ constexpr const char *caller_and_callee = R"(
 TEST(Reader, CallsATruncatedModuleTruncated) {
   const std::vector<uint32_t> good = assemble(caller_and_callee);
   for (size_t length = 0; length < good.size(); ++length)
-    EXPECT_TRUE(passes_checks(verdict(std::span(good).first(length)),
+    EXPECT_TRUE(passes_checks(ir_or_error(std::span(good).first(length)),
                               "malformed: ...the module is truncated"))
         << length;
 }
@@ -293,17 +298,38 @@ TEST(Reader, DoesNotCallAWholeModuleTruncated) {
       static_cast<size_t>(std::ranges::find(good, 4U << 16 | spv::OpFunctionCall) - good.begin());
   std::vector<uint32_t> words = good;
   words[call] = 999U << 16 | spv::OpFunctionCall;
-  EXPECT_TRUE(passes_checks(verdict(words), "OpFunctionCall: it runs past the end"));
+  EXPECT_TRUE(passes_checks(ir_or_error(words), "OpFunctionCall: it runs past the end"));
   words = good;
   words[call + 3] = words[3]++;
-  EXPECT_TRUE(passes_checks(verdict(words), "malformed: function ... is never defined"));
+  EXPECT_TRUE(passes_checks(ir_or_error(words), "malformed: function ... is never defined"));
 }
 
 TEST(Reader, TakesIdsFarBeyondTheModulesLength) {
   std::vector<uint32_t> words = assemble(expand_shorthand("%1 = OpFNegate %f32 %f32_2", {}));
   words[3] = 4'000'000;
   *(std::ranges::find(words, 4U << 16 | spv::OpFNegate) + 2) = 3'999'999;
-  EXPECT_TRUE(passes_checks(verdict(words), "f32 = fneg 2.0"));
+  EXPECT_TRUE(passes_checks(ir_or_error(words), "f32 = fneg 2.0"));
+}
+
+// Each instruction holds the entry of its result while it looks up its operands, so adding an id
+// must move no other.
+TEST(Reader, TakesManyIdsFarBeyondTheModulesLength) {
+  std::string text = "%0 = OpFNegate %f32 %f32_2\n";
+  for (int i = 1; i < 1000; ++i)
+    text += join({"%", i, " = OpFNegate %f32 %", i - 1, "\n"});
+  const std::vector<uint32_t> dense = assemble(expand_shorthand(text, {}));
+  std::vector<uint32_t> sparse = dense;
+  sparse[3] = 4'000'000;
+  uint32_t previous = 0;
+  for (size_t at = spirv::header_words; at < sparse.size(); at += sparse[at] >> 16) {
+    if (spirv::opcode_of(sparse[at]) != spv::OpFNegate)
+      continue;
+    if (previous != 0)
+      sparse[at + 3] = previous;
+    sparse[at + 2] = previous = 100'000 + sparse[at + 2] * 1'000;
+  }
+  EXPECT_TRUE(passes_checks(ir_or_error(dense), "f32 = fneg 2.0"));
+  EXPECT_EQ(ir_or_error(sparse), ir_or_error(dense));
 }
 
 TEST(Reader, ListsEntryPointsAndSpecializationConstants) {
@@ -338,8 +364,8 @@ TEST(Reader, TakesDataAndDescriptorSizesFromTheCaller) {
   const uint8_t bytes[] = {1, 0, 0, 1};
   const Specialization data[] = {{.id = 1, .data = bytes}};
   EXPECT_TRUE(passes_checks(
-      verdict(assemble(expand_shorthand(text, {})),
-              {.specializations = data, .descriptor_sizes = DescriptorSizes{.sampler = 12}}),
+      ir_or_error(assemble(expand_shorthand(text, {})),
+                  {.specializations = data, .descriptor_sizes = DescriptorSizes{.sampler = 12}}),
       "array<u16, 2>(1, 256)\n var %b: private u32 = 12u\n not: frozen_defaults"));
 }
 

@@ -1,0 +1,54 @@
+// Finds a function's blocks, calls and phis, and checks that every block has a terminator.
+#include "spirv/read/outline.h"
+
+namespace weft::spirv {
+
+uint32_t ModuleOutline::add_function() {
+  const Instruction &inst = stream_.current();
+  inst.define(IdKind::function, functions_.size());
+  Function function{.at = inst.at,
+                    .first_block = blocks_.size(),
+                    .first_call = calls_.size(),
+                    .first_phi = phis_.size()};
+  bool in_block = false;
+  const std::span<const uint32_t> words = stream_.words();
+  for (uint32_t at = stream_.offset_after(inst.at); at < words.size(); at += words[at] >> 16) {
+    stream_.set_position(at);
+    length_at(words, at);
+    const uint32_t opcode = opcode_of(words[at]);
+    const Placement placement = opcode_info(opcode).placement;
+    if (placement < Placement::terminator && in_block && opcode != spv::OpFunctionCall &&
+        opcode != spv::OpPhi) [[likely]]
+      continue;
+
+    stream_.decode(at);
+    const bool belongs_between_blocks = opcode == spv::OpLabel || opcode == spv::OpFunctionEnd ||
+                                        opcode == spv::OpFunctionParameter;
+    if (belongs_between_blocks == in_block && placement != Placement::anywhere)
+      malformed(in_block ? "the block before it has no terminator" : "it stands outside any block");
+    if (opcode == spv::OpFunctionEnd) {
+      function.end_block = blocks_.size();
+      function.end_call = calls_.size();
+      function.end_phi = phis_.size();
+      functions_.push_back(function);
+      return at + 1;
+    }
+    if (opcode == spv::OpLabel) {
+      inst.define(IdKind::label, blocks_.size());
+      blocks_.push_back({at, 0, 0});
+      in_block = true;
+    } else if (opcode == spv::OpFunctionCall) {
+      calls_.push_back(at);
+    } else if (opcode == spv::OpPhi) {
+      phis_.push_back(at);
+    } else if (opcode == spv::OpSelectionMerge || opcode == spv::OpLoopMerge) {
+      blocks_.back().merge_at = at;
+    } else if (placement == Placement::terminator) {
+      blocks_.back().terminator_at = at;
+      in_block = false;
+    }
+  }
+  malformed("the module ends inside a function");
+}
+
+} // namespace weft::spirv
