@@ -113,8 +113,7 @@ void ConstantReader::read_composite() {
   define_constant(emitter_.check(shader_.composite(type, parts)));
 }
 
-// `depth` counts the deferred constants inside one another. It bounds the recursion that emits
-// them.
+// `depth` counts nested deferred constants, and bounds the recursion that emits them.
 void ConstantReader::define_deferred(uint32_t depth) {
   constexpr uint32_t deepest = 16;
   if (depth > deepest)
@@ -167,10 +166,10 @@ void ConstantReader::read_size_of() {
     malformed("it gives the size of a descriptor type, as an integer");
   const DescriptorSizes sizes = options_.descriptor_sizes.value_or(DescriptorSizes{});
   frozen_defaults_ += options_.descriptor_sizes ? 0 : 1;
-  define_constant(shader_.constant(values_.result_type(), descriptor.is(Kind::sampler)
-                                                              ? sizes.sampler
-                                                          : descriptor.is_image() ? sizes.image
-                                                                                  : sizes.buffer));
+  const uint32_t size = descriptor.is(Kind::sampler) ? sizes.sampler
+                        : descriptor.is_image()      ? sizes.image
+                                                     : sizes.buffer;
+  define_constant(shader_.constant(values_.result_type(), size));
 }
 
 void ConstantReader::check_operation() const {

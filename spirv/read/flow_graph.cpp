@@ -112,7 +112,7 @@ void FlowGraph::locate_results() {
   const std::span<const uint32_t> words = stream_.words();
   const uint32_t end = blocks_.back().terminator_at;
   for (uint32_t at = function_->at; at < end; at = stream_.offset_after(at)) {
-    if (opcode_info(opcode_of(words[at])).has_type && words[at] >> 16 > 2 &&
+    if (opcode_info(opcode_of(words[at])).has_type() && words[at] >> 16 > 2 &&
         ids_[words[at + 2]].kind == IdKind::undefined)
       ids_[words[at + 2]].at = at;
   }
@@ -122,7 +122,7 @@ uint32_t FlowGraph::literal_words(uint32_t selector) const {
   if (!types_.has_64_bit_integers())
     return 1;
   const Id &id = ids_[selector];
-  if (id.at == 0 || !opcode_info(ids_.defining_opcode(id)).has_type)
+  if (id.at == 0 || !opcode_info(ids_.defining_opcode(id)).has_type())
     ids_.refuse(selector, "a value");
   const Type type = ids_.type(ids_.word_of(id, 1));
   return type.is_integer() && type.width() == 64 ? 2 : 1;

@@ -3,14 +3,15 @@
 
 #include "spirv/mappings.h"
 
-#include <algorithm>
-
 namespace weft::spirv {
 
 IdTable::IdTable(const Shader &shader, std::span<const uint32_t> words)
     : dense_(shader.context()), sparse_(shader.context()), sparse_index_(shader.context()),
       shader_(shader), words_(words) {
-  dense_.resize_zeroed(std::min<size_t>(id_bound(words), words.size()));
+  // Tools that renumber or strip ids leave modules whose bound is a few times their length.
+  constexpr size_t dense_ids_per_word = 4;
+  const size_t bound = id_bound(words);
+  dense_.resize_zeroed(bound <= words.size() * dense_ids_per_word ? bound : words.size());
 }
 
 Id &IdTable::find_sparse(uint32_t id) {
@@ -21,7 +22,7 @@ Id &IdTable::find_sparse(uint32_t id) {
   if (entry == nullptr) {
     // Each id takes up a word of the module, so with this much room no entry ever moves. Only the
     // entries in use are written.
-    sparse_.reserve(std::min<size_t>(words_.size(), bound - dense_.size()));
+    sparse_.reserve(words_.size());
     sparse_.push_back({});
     entry = &sparse_.back();
   }

@@ -50,8 +50,8 @@ struct Id {
   }
 };
 
-// The module's length sizes this table, since the header's bound can be far larger. Ids below the
-// length index an array, and any others go through a hash table. References to entries stay valid.
+// Ids index an array. A small module may declare a huge bound, so the array's size is limited by
+// the module's length, and ids past it go through a hash table. References to entries stay valid.
 class IdTable {
 public:
   IdTable(const Shader &shader, std::span<const uint32_t> words);

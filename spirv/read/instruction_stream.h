@@ -14,7 +14,7 @@ struct Instruction {
   uint32_t at; // the word offset, which an error reports
   uint32_t opcode;
   const OpcodeInfo *info;
-  uint32_t result_type_id;
+  uint32_t result_type_id; // meaningless where it has no result type
   uint32_t operand_count;
   const uint32_t *operands; // those that the grammar requires are known to be there
   Id *result;               // a blank entry where there is no result
@@ -51,19 +51,25 @@ public:
 
   // Checks the length of the instruction at `at`, and makes it the current one.
   const OpcodeInfo &decode(uint32_t at) {
-    current_.at = at;
-    const uint32_t length = length_at(words_, at);
     const uint32_t *const first = words_.data() + at;
-    current_.opcode = opcode_of(*first);
-    const OpcodeInfo &info = opcode_info(current_.opcode);
-    if (length < info.min_words || (info.max_words != 0 && length > info.max_words)) [[unlikely]]
-      malformed(length < info.min_words ? "it has too few operands" : "it has too many operands");
-    const uint32_t skipped = 1U + info.has_type + info.has_result;
+    const uint32_t length = *first >> 16;
+    const uint32_t opcode = opcode_of(*first);
+    const OpcodeInfo &info = opcode_info(opcode);
+    current_.at = at;
+    if (length < info.min_words || length > info.max_words || at + length > words_.size())
+        [[unlikely]]
+      refuse_current_length();
+    const uint32_t *const operands = first + info.first_operand;
+    current_.opcode = opcode;
     current_.info = &info;
-    current_.result_type_id = first[info.has_type]; // meaningless where it has no type
-    current_.operands = first + skipped;
-    current_.operand_count = length - skipped;
-    current_.result = info.has_result ? &ids_[first[skipped - 1]] : &no_result_;
+    current_.operands = operands;
+    current_.operand_count = length - info.first_operand;
+    if (info.has_result()) {
+      current_.result_type_id = operands[-2];
+      current_.result = &ids_[operands[-1]];
+    } else {
+      clear_result();
+    }
     return info;
   }
 
@@ -83,12 +89,18 @@ public:
   // Goes back to an instruction that was current before.
   void restore(const Instruction &saved) { current_ = saved; }
 
-  // Looking at an instruction without decoding it. Its length must have been checked.
+  // Looking at an instruction without decoding it, or checking its length.
   std::span<const uint32_t> words() const { return words_; }
   uint32_t opcode_at(uint32_t at) const { return opcode_of(words_[at]); }
   uint32_t offset_after(uint32_t at) const { return at + (words_[at] >> 16); }
 
 private:
+  [[noreturn, gnu::cold]] void refuse_current_length() const {
+    const uint32_t length = length_at(words_, current_.at);
+    malformed(length < opcode_info(opcode_at(current_.at)).min_words ? "it has too few operands"
+                                                                     : "it has too many operands");
+  }
+
   Instruction current_ = {};
   std::span<const uint32_t> words_;
   IdTable &ids_;

@@ -5,10 +5,7 @@
 
 namespace weft::spirv {
 
-// Reads the optional Memory Operands at `index`, and advances `index` past them.
-Attrs MemoryReader::memory_operands(uint32_t &index) {
-  if (index >= inst_.operand_count)
-    return {};
+Attrs MemoryReader::parse_memory_operands(uint32_t &index) {
   const uint32_t mask = inst_.operands[index++];
   if (mask >= spv::MemoryAccessNonPrivatePointerMask << 1)
     unsupported("memory operands ", mask, " are not all supported");

@@ -27,7 +27,11 @@ public:
   void read_cooperative_matrix_access();
 
 private:
-  Attrs memory_operands(uint32_t &index);
+  // Reads the optional Memory Operands at `index`, and advances `index` past them.
+  Attrs memory_operands(uint32_t &index) {
+    return index < inst_.operand_count ? parse_memory_operands(index) : Attrs{};
+  }
+  Attrs parse_memory_operands(uint32_t &index);
   std::pair<Attrs, Attrs> copy_operands(uint32_t index);
   const Id &declared_pointer(uint32_t id);
   void load_descriptor(Value source, Type type);

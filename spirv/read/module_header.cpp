@@ -67,8 +67,8 @@ std::optional<Error> find_lost_function(Context &context, std::span<const uint32
     const std::span<const uint32_t> instruction = words.subspan(at, words[at] >> 16);
     const uint32_t opcode = opcode_of(instruction[0]);
     const OpcodeInfo &info = opcode_info(opcode);
-    if (info.has_result && instruction.size() > 1U + info.has_type)
-      defined.push_back(instruction[1 + info.has_type]);
+    if (info.has_result() && instruction.size() >= info.first_operand)
+      defined.push_back(instruction[info.first_operand - 1]);
     if ((opcode == spv::OpEntryPoint || opcode == spv::OpFunctionCall) && instruction.size() > 3)
       functions.push_back(instruction[opcode == spv::OpEntryPoint ? 2 : 3]);
   }

@@ -12,9 +12,12 @@ constexpr OpcodeTable make_opcode_table() {
   OpcodeTable table = {};
   const auto shape = [&](uint32_t opcode, bool has_type, bool has_result, uint8_t min_words,
                          uint8_t max_words) {
-    if (opcode < OpcodeTable::size - 1)
-      table.rows[opcode] = {0,          Placement::unsupported, min_words, max_words, has_type,
-                            has_result, weft::Op::none};
+    if (opcode >= OpcodeTable::size - 1)
+      return;
+    OpcodeInfo &row = table.rows[opcode];
+    row.first_operand = static_cast<uint8_t>(1 + has_type + has_result);
+    row.min_words = min_words;
+    row.max_words = max_words != 0 ? max_words : UINT16_MAX;
   };
 #define WEFT_OPCODE(...) shape(__VA_ARGS__);
 #include "spirv/grammar.inc"

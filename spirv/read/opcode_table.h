@@ -5,11 +5,13 @@
 
 namespace weft::spirv {
 
+// The order matters: the reader compares placements.
 enum class Placement : uint8_t {
   unsupported,
   module,     // before the first function
   anywhere,   // in or outside a function
   body,       // inside a block
+  outlined,   // likewise, and the outline lists it: a call or a phi
   terminator, // last in a block
   structure,  // delimits a function, a block or a construct, and has no handler of its own
 };
@@ -26,14 +28,18 @@ enum class OpcodeForm : uint8_t {
   stop,
 };
 
+// The default is the row of an unknown opcode.
 struct OpcodeInfo {
-  uint8_t handler;
-  Placement placement;
-  uint8_t min_words;
-  uint8_t max_words; // 0 for any number
-  bool has_type;
-  bool has_result;
-  Op op; // for a row of spirv/opcodes.def
+  uint8_t handler = 0;
+  Placement placement = Placement::unsupported;
+  uint8_t first_operand = 1; // its word, which follows the result type and the result id
+  uint8_t min_words = 1;
+  uint16_t max_words = UINT16_MAX;
+  Op op = Op::none; // for a row of spirv/opcodes.def
+
+  // An instruction that has a result type also has a result id.
+  bool has_result() const { return first_operand > 1; }
+  bool has_type() const { return first_operand > 2; }
 };
 
 struct OpcodeTable {

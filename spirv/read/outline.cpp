@@ -3,6 +3,22 @@
 
 namespace weft::spirv {
 
+namespace {
+
+// Passes over the instructions of a block that the outline has no interest in. It also stops at the
+// module's last instruction and at a broken length, which decode() then reports.
+uint32_t skip_body(std::span<const uint32_t> words, uint32_t at) {
+  for (;;) {
+    const uint32_t length = words[at] >> 16;
+    if (opcode_info(opcode_of(words[at])).placement > Placement::body || length == 0 ||
+        at + length >= words.size())
+      return at;
+    at += length;
+  }
+}
+
+} // namespace
+
 uint32_t ModuleOutline::add_function() {
   const Instruction &inst = stream_.current();
   inst.define(IdKind::function, functions_.size());
@@ -13,15 +29,10 @@ uint32_t ModuleOutline::add_function() {
   bool in_block = false;
   const std::span<const uint32_t> words = stream_.words();
   for (uint32_t at = stream_.offset_after(inst.at); at < words.size(); at += words[at] >> 16) {
-    stream_.set_position(at);
-    length_at(words, at);
-    const uint32_t opcode = opcode_of(words[at]);
-    const Placement placement = opcode_info(opcode).placement;
-    if (placement < Placement::terminator && in_block && opcode != spv::OpFunctionCall &&
-        opcode != spv::OpPhi) [[likely]]
-      continue;
-
-    stream_.decode(at);
+    if (in_block)
+      at = skip_body(words, at);
+    const Placement placement = stream_.decode(at).placement;
+    const uint32_t opcode = inst.opcode;
     const bool belongs_between_blocks = opcode == spv::OpLabel || opcode == spv::OpFunctionEnd ||
                                         opcode == spv::OpFunctionParameter;
     if (belongs_between_blocks == in_block && placement != Placement::anywhere)

@@ -213,13 +213,14 @@ Vec<SpecializationConstant> Reader::list_specialization_constants() {
 uint32_t Reader::read_declarations() {
   uint32_t at = header_words;
   while (at < stream_.words().size()) {
+    const uint32_t next = stream_.offset_after(at);
     if (stream_.decode(at).placement > Placement::anywhere) [[unlikely]] {
       if (inst().opcode == spv::OpFunction)
         break;
       malformed("it cannot stand outside a function");
     }
-    at = stream_.offset_after(at);
     dispatch();
+    at = next;
   }
   return at;
 }
@@ -276,10 +277,11 @@ void Reader::read_block_body(const Block &block) {
 
 void Reader::read_range(uint32_t at, uint32_t end) {
   while (at < end) {
+    const uint32_t next = stream_.offset_after(at);
     if (stream_.decode(at).placement == Placement::module) [[unlikely]]
       malformed("it cannot stand inside a function");
-    at = stream_.offset_after(at);
     dispatch();
+    at = next;
   }
 }
 

@@ -1,9 +1,9 @@
 // Turns a function's control-flow graph into nested regions.
 //
-//   %head: OpSelectionMerge %merge                 if %c {
+//   %head: OpSelectionMerge %merge                 if @if %c {
 //          OpBranchConditional %c %then %merge       ...
-//   %then: ...                               ->      exit
-//          OpBranch %merge                         } else { exit }
+//   %then: ...                               ->      exit @if
+//          OpBranch %merge                         } else { exit @if }
 //   %merge: ...                                    ...
 //
 // It keeps a stack of open constructs in place of recursion. An open construct claims the blocks

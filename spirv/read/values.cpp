@@ -42,7 +42,7 @@ Value ValueTable::resolve_deferred_constant(const Id &entry) {
   if (!regions_.in_function())
     unsupported(
         "a constant that depends on a cooperative matrix is supported only inside a function");
-  // The instruction that uses the constant may be in the middle of gather(inst_.words_from()).
+  // The instruction that uses the constant may be in the middle of gather().
   Vec<Value> user_operands = std::exchange(gathered_, Vec<Value>(shader_.context()));
   const Value v = deferred_.emit_deferred_constant(entry);
   gathered_ = std::move(user_operands);
@@ -180,7 +180,7 @@ void ValueTable::decorate(Value v) {
 
 void ValueTable::emit_result(Op op, std::span<const uint32_t> operand_ids, Attrs attrs) {
   const std::span<Value> operands = gather(operand_ids);
-  if (!inst_.info->has_result) {
+  if (!inst_.info->has_result()) {
     emitter_.emit(op, types::none, operands, attrs);
     return;
   }
