@@ -86,6 +86,7 @@ TEST(CasePasses, MustReportChangeTruthfully) {
   EXPECT_TRUE(check_pass(one, two, true));
   EXPECT_TRUE(check_pass(one, one.clone(), false));
   EXPECT_FALSE(check_pass(one, two, false));
+  EXPECT_FALSE(check_pass(one, one.clone(), true));
 }
 
 TEST(CasePasses, MustLeaveValidIr) {

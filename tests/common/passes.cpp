@@ -39,6 +39,9 @@ testing::AssertionResult check_pass(const Shader &before, const Shader &after,
     return testing::AssertionFailure() << "it reports no change, but turned\n"
                                        << print(before) << "into\n"
                                        << print(after);
+  if (!changed && reported_change)
+    return testing::AssertionFailure() << "it reports a change, but made none in\n"
+                                       << print(before);
   return testing::AssertionSuccess();
 }
 
