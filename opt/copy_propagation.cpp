@@ -25,7 +25,7 @@ struct Origin {
 
 // The operands have been simplified already, so a few steps reach the end of any chain that
 // matters.
-Origin trace(Shader &shader, Value composite, uint32_t index) {
+[[gnu::always_inline]] inline Origin trace(Shader &shader, Value composite, uint32_t index) {
   constexpr uint32_t most_steps = 8;
   for (uint32_t step = 0; step < most_steps; ++step) {
     const Op op = shader.op(composite);
@@ -123,6 +123,13 @@ Value propagate_components(Shader &shader, Value v) {
   return {};
 }
 
+// Whether `v` shuffles a single vector that trace() cannot see into.
+bool is_plain_swizzle(const Shader &shader, Value v) {
+  const Op source = shader.op(shader.operand(v, 0));
+  return shader.op(v) == Op::shuffle && shader.operands(v).size() == 1 && !is_move(source) &&
+         !is_constant_or_undef(source);
+}
+
 // `v` is a construct, an insert or a shuffle.
 Value propagate_vector(Shader &shader, Value v) {
   const Type type = shader.type(v);
@@ -132,6 +139,9 @@ Value propagate_vector(Shader &shader, Value v) {
   if (shader.op(v) == Op::construct &&
       (shader.op(shader.operand(v, 0)) != Op::extract ||
        shader.op(shader.operand(v, type.components() - 1)) != Op::extract))
+    return {};
+  // Most shuffles are swizzles, which can only go if they keep the type.
+  if (is_plain_swizzle(shader, v) && shader.type(shader.operand(v, 0)) != type)
     return {};
   return propagate_components(shader, v);
 }

@@ -52,7 +52,7 @@ using Terms = std::initializer_list<Term>;
 
 namespace detail {
 
-// A mistake in a rule stops the compiler here, and its message shows the call.
+// A mistake in a rule stops the compiler here, and its message shows the text.
 constexpr void require(bool holds, const char *mistake) {
   if (!holds)
     throw Error{ErrorKind::malformed, mistake};
@@ -539,6 +539,8 @@ public:
         features |= bit_of(feature_of(operand.op));
       else if (operand.role == Role::literal || operand.accepts.only_constants)
         features |= bit_of(Feature::constant);
+      if (operand.role == Role::literal && operand.type.type_class == TypeClass::boolean)
+        features |= bit_of(Feature::boolean_constant);
       if (i > 0 && root.operands[i] == root.operands[i - 1])
         features |= bit_of(Feature::repeated);
     }

@@ -109,7 +109,14 @@ enum class Precision : uint8_t {
 
 // Features are the facts about an instruction's operands that rule out most rules in one test.
 // There is a bit for each of these, and each op that a rule wants as an operand has a later one.
-enum class Feature : uint8_t { other_op, constant, repeated, has_result_type, first_op };
+enum class Feature : uint8_t {
+  other_op,
+  constant,
+  boolean_constant,
+  repeated,
+  has_result_type,
+  first_op
+};
 
 constexpr uint64_t bit_of(Feature feature) { return uint64_t{1} << static_cast<uint8_t>(feature); }
 

@@ -10,7 +10,10 @@ inline uint64_t features_of(const Shader &shader, Value v, const RuleTable &tabl
   uint64_t features = 0;
   Value previous;
   for (const Value operand : shader.operands(v)) {
-    features |= bit_of(table.entry(shader.op(operand)).feature);
+    const Feature feature = table.entry(shader.op(operand)).feature;
+    features |= bit_of(feature);
+    if (feature == Feature::constant && shader.type(operand).is_bool())
+      features |= bit_of(Feature::boolean_constant);
     if (operand == previous)
       features |= bit_of(Feature::repeated);
     if (shader.type(operand) == shader.type(v))

@@ -14,7 +14,8 @@ namespace {
 
 // Calls `attempt_rule` on each rule that could match `v`, until it gives a value.
 template <class Attempt>
-Value first_result(const Shader &shader, Value v, const RuleTable &table, Attempt attempt_rule) {
+[[gnu::always_inline]] inline Value first_result(const Shader &shader, Value v,
+                                                 const RuleTable &table, Attempt attempt_rule) {
   const OpEntry &entry = table.entry(shader.op(v));
   if (entry.rule_count == 0)
     return {};
