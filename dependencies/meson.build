@@ -54,6 +54,11 @@ if with_tools or with_bench
   libpng = dependency('libpng')
 endif
 
+if with_tools
+  icu = dependency('icu-uc', include_type: 'system')
+  libxml2 = dependency('libxml-2.0', include_type: 'system')
+endif
+
 if with_tests
   gtest = dependency('gtest', main: true)
   # Optimizing the tests' own code takes far longer than it saves.

@@ -3,7 +3,7 @@ grammar_inc = custom_target(
   command: [python, files('generate_grammar.py'), spirv_grammar_dir, '@OUTPUT@'],
 )
 
-library_sources += grammar_inc
+library_sources += [grammar_inc, files('inspect.cpp')]
 library_sources += files(
   'grammar.cpp',
   'read/annotations.cpp',

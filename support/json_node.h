@@ -11,8 +11,10 @@
 namespace weft {
 
 using Json = nlohmann::json;
+// For writing, since it keeps the keys in the order in which they were added.
+using OrderedJson = nlohmann::ordered_json;
 
-// A value, and the way to it for messages.
+// A JSON value, with its path from the root for messages.
 struct Node {
   const Json &json;
   std::string path;

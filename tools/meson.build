@@ -1,8 +1,6 @@
 subdir('run')
 
-command_arguments = ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), tool_arguments]
-
-# All but main(), apart so that the tests and the fuzzers can link its parsers.
+# What the commands are made of, apart so that the tests and the fuzzers can link it.
 command_library = static_library(
   'weft-command',
   'batch/batch.cpp',
@@ -17,22 +15,9 @@ command_library = static_library(
   'batch/summary.cpp',
   'batch/work_queue.cpp',
   'batch/workers.cpp',
-  'cli/command.cpp',
+  'cli/emit.cpp',
   'cli/overwrite.cpp',
-  'cli/parser.cpp',
   'cli/terminal.cpp',
-  'commands/check.cpp',
-  'commands/compare.cpp',
-  'commands/completion.cpp',
-  'commands/emit.cpp',
-  'commands/manual.cpp',
-  'commands/one_input.cpp',
-  'commands/options.cpp',
-  'commands/passes.cpp',
-  'commands/targets.cpp',
-  'commands/run.cpp',
-  'commands/translate.cpp',
-  'commands/verify.cpp',
   'driver/choice.cpp',
   'driver/info_json.cpp',
   'driver/layout_file.cpp',
@@ -40,8 +25,8 @@ command_library = static_library(
   'load/glslang.cpp',
   'load/module.cpp',
   'load/spirv_tools.cpp',
-  cpp_args: command_arguments,
-  dependencies: [weft_run, spirv_tools, cli11, threads],
+  cpp_args: tool_arguments,
+  dependencies: [weft_run, spirv_tools, threads],
   override_options: together,
 )
 command_parts = declare_dependency(
@@ -49,11 +34,24 @@ command_parts = declare_dependency(
   dependencies: [weft_run, spirv_tools, threads],
 )
 
+# Only these files include CLI11. They are always one unit, since it takes so long to compile.
 weft_command = executable(
   'weft',
+  'commands/check.cpp',
+  'commands/compare.cpp',
+  'commands/completion.cpp',
+  'commands/manual.cpp',
+  'commands/one_input.cpp',
+  'commands/options.cpp',
+  'commands/passes.cpp',
+  'commands/run.cpp',
+  'commands/targets.cpp',
+  'commands/translate.cpp',
+  'commands/verify.cpp',
   'main.cpp',
-  cpp_args: command_arguments,
-  dependencies: command_parts,
+  cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), tool_arguments],
+  dependencies: [command_parts, cli11],
+  override_options: ['unity=on', 'unity_size=16'],
   install: true,
   install_rpath: command_rpath,
 )

@@ -3,10 +3,11 @@
 #include "eval/verify/verify.h"
 
 #include "eval/verify/differential_test.h"
-#include "ir/text/lines.h"
 #include "support/fail.h"
 
 #include <weft/ir.h>
+#include <weft/op_properties.h>
+#include <weft/text.h>
 
 namespace weft::eval {
 

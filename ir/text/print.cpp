@@ -1,7 +1,6 @@
 // Prints the text form, which docs/ir.md describes. It also shows IR that is not valid, as far as
 // it can, since that is when one wants to look.
 #include "ir/binary/inventory.h"
-#include "ir/text/lines.h"
 #include "ir/text/spelling.h"
 #include "ir/text/type_name.h"
 #include "support/fail.h"

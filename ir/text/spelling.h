@@ -1,7 +1,7 @@
 // How the text form spells labels, strings and numbers, in both directions.
 #pragma once
 
-#include <weft/shader.h>
+#include <weft/text.h>
 
 namespace weft {
 
@@ -21,7 +21,6 @@ void append_quoted(std::string &text, std::string_view bytes);
 
 // A scalar's shortest exact spelling, with no mark of its type. A NaN is its bits, in hexadecimal.
 void append_scalar(std::string &text, Type type, uint64_t bits);
-std::optional<uint64_t> scalar_bits(Type type, std::string_view word);
 // Decimal, or hexadecimal after "0x".
 std::optional<uint64_t> whole_number(std::string_view word);
 

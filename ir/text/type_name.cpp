@@ -99,4 +99,12 @@ std::string type_name(const Shader &shader, Type type) {
   return text;
 }
 
+std::optional<Type> scalar_type_named(std::string_view name) {
+  for (const ScalarName &scalar : scalar_names) {
+    if (scalar.name == name)
+      return scalar.type;
+  }
+  return std::nullopt;
+}
+
 } // namespace weft

@@ -1,7 +1,7 @@
 // Spells types, for the text form and for messages.
 #pragma once
 
-#include <weft/shader.h>
+#include <weft/text.h>
 
 namespace weft {
 
@@ -28,8 +28,5 @@ inline constexpr ScalarName scalar_names[] = {
 // `struct_labels` go by row of the type table. Without them, a structure has its own name.
 void append_type(std::string &text, const Shader &shader, Type type,
                  std::span<const Label> struct_labels = {});
-
-// An invalid type is given as a number.
-std::string type_name(const Shader &shader, Type type);
 
 } // namespace weft

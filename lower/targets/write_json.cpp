@@ -1,6 +1,7 @@
-// Writes a target file, laid out for a person to edit.
+// Writes a target file.
 #include "lower/targets/json_format.h"
-#include "support/fail.h"
+
+#include <nlohmann/json.hpp>
 
 #include <charconv>
 
@@ -8,107 +9,82 @@ namespace weft {
 
 namespace {
 
-using Lines = std::vector<std::string>;
+using TargetJson = nlohmann::ordered_json;
 
-std::string in_quotes(std::string_view text) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string out = "\"";
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    if (code < ' ' || c == '"' || c == '\\')
-      out += join({"\\u00", digits.substr(code / 16, 1), digits.substr(code % 16, 1)});
-    else
-      out += c;
-  }
-  return out + '"';
-}
+TargetJson json_of(bool flag) { return flag; }
 
-// All on one line, or with `indent` one item a line.
-std::string enclose(std::string_view brackets, const Lines &items, std::string_view indent = {}) {
-  const bool broken = !indent.empty() && !items.empty();
-  std::string out(1, brackets[0]);
-  for (const std::string &item : items) {
-    const bool first = &item == items.data();
-    out += join({first ? "" : ",", broken ? "\n" : first ? "" : " ", indent, item});
-  }
-  return out + (broken ? join({"\n", indent.substr(2)}) : "") + brackets[1];
-}
-
-std::string pair(std::string_view key, const std::string &value) {
-  return in_quotes(key) + ": " + value;
-}
-
-std::string text(bool flag) { return flag ? "true" : "false"; }
-
-std::string text(float number) {
+// Goes through the float's shortest digits, so that 0.1 is not written as 0.10000000149011612.
+TargetJson json_of(float number) {
   char digits[32];
-  return {digits, std::to_chars(digits, std::end(digits), number).ptr};
+  double widened = number;
+  std::from_chars(digits, std::to_chars(digits, std::end(digits), number).ptr, widened);
+  return widened;
 }
 
 template <class Enum>
   requires std::is_enum_v<Enum>
-std::string text(Enum value) {
-  return in_quotes(name_of(value));
+TargetJson json_of(Enum value) {
+  return name_of(value);
 }
 
-template <class Enum> std::string text(Set<Enum> set, std::string_view indent = {}) {
-  Lines names;
+template <class Enum> TargetJson json_of(Set<Enum> set) {
+  TargetJson names = TargetJson::array();
   for (uint32_t i = 0; i < count_of<Enum>; ++i) {
     if (set.has(static_cast<Enum>(i)))
-      names.push_back(text(static_cast<Enum>(i)));
+      names.push_back(names_of<Enum>[i]);
   }
-  return enclose("[]", names, indent);
+  return names;
 }
 
-std::string text(const std::array<Swizzle, 4> &swizzle) {
+TargetJson json_of(const std::array<Swizzle, 4> &swizzle) {
   std::string letters;
   for (const Swizzle channel : swizzle)
     letters += swizzle_letters[static_cast<size_t>(channel)];
-  return in_quotes(letters);
+  return letters;
 }
 
-std::string text(const YcbcrConversion &conversion) {
-  return enclose("{}", {pair("model", text(conversion.model)),
-                        pair("narrow_range", text(conversion.narrow_range)),
-                        pair("planes", std::to_string(conversion.planes)),
-                        pair("bits", std::to_string(conversion.bits)),
-                        pair("x_chroma", text(conversion.x_chroma)),
-                        pair("y_chroma", text(conversion.y_chroma))});
+TargetJson json_of(const YcbcrConversion &conversion) {
+  return {{"model", json_of(conversion.model)},
+          {"narrow_range", conversion.narrow_range},
+          {"planes", conversion.planes},
+          {"bits", conversion.bits},
+          {"x_chroma", json_of(conversion.x_chroma)},
+          {"y_chroma", json_of(conversion.y_chroma)}};
 }
 
-template <class T> std::string text(const std::optional<T> &maybe) {
-  return maybe ? text(*maybe) : "null";
+template <class T> TargetJson json_of(const std::optional<T> &maybe) {
+  return maybe ? json_of(*maybe) : TargetJson();
 }
 
-std::string text(OffsetRange range) {
-  return range == OffsetRange{} ? "null" : join({"[", range.min, ", ", range.max, "]"});
+TargetJson json_of(OffsetRange range) {
+  return range == OffsetRange{} ? TargetJson() : TargetJson::array({range.min, range.max});
 }
 
-std::string text(const HardwareLimits &limits) {
+TargetJson json_of(const HardwareLimits &limits) {
   const auto count = [](uint32_t most) {
-    return most == UINT32_MAX ? "null" : std::to_string(most);
+    return most == UINT32_MAX ? TargetJson() : TargetJson(most);
   };
-  return enclose(
-      "{}",
-      {pair("lacks", text(limits.lacks, "      ")), pair("offsets", text(limits.offsets)),
-       pair("gather_offsets", text(limits.gather_offsets)),
-       pair("textures", count(limits.textures)), pair("samplers", count(limits.samplers)),
-       pair("multisample_fetch", text(limits.multisample_fetch))},
-      "    ");
+  return {{"lacks", json_of(limits.lacks)},
+          {"offsets", json_of(limits.offsets)},
+          {"gather_offsets", json_of(limits.gather_offsets)},
+          {"textures", count(limits.textures)},
+          {"samplers", count(limits.samplers)},
+          {"multisample_fetch", json_of(limits.multisample_fetch)}};
 }
 
-std::string text(Lowerings rules) {
-  Lines lines;
+// Every rule is listed, so that a person who edits the file sees them all.
+TargetJson json_of(Lowerings rules) {
+  TargetJson object = TargetJson::object();
   for (uint32_t i = 0; i < count_of<Lowering>; ++i)
-    lines.push_back(pair(names_of<Lowering>[i], text(rules.has(static_cast<Lowering>(i)))));
-  return enclose("{}", lines, "    ");
+    object[std::string(names_of<Lowering>[i])] = rules.has(static_cast<Lowering>(i));
+  return object;
 }
 
-// Only what differs from the state that a reader starts from.
-std::string state_text(Lines keys, const TextureState &state, const TextureState &start) {
-  const auto add = [&](std::string_view key, auto member) {
-    if (state.*member != start.*member)
-      keys.push_back(pair(key, text(state.*member)));
+// Adds to `object` the members of `state` that differ from `inherited`.
+TargetJson with_state(TargetJson object, const TextureState &state, const TextureState &inherited) {
+  const auto add = [&](const char *key, auto member) {
+    if (state.*member != inherited.*member)
+      object[key] = json_of(state.*member);
   };
   add("packing", &TextureState::packing);
   add("format", &TextureState::format);
@@ -121,40 +97,41 @@ std::string state_text(Lines keys, const TextureState &state, const TextureState
   add("compare", &TextureState::compare);
   add("clamp", &TextureState::clamp);
   add("lod_bias", &TextureState::lod_bias);
-  return enclose("{}", keys);
+  return object;
 }
 
-std::string bindings_text(Target target) {
+TargetJson bindings_json(Target target) {
   target.state_callback = nullptr;
-  Lines entries;
+  TargetJson entries = TargetJson::array();
   for (const auto &[address, state] : target.bindings()) {
-    Lines keys = {pair("set", std::to_string(address.set)),
-                  pair("binding", std::to_string(address.binding))};
+    TargetJson entry = {{"set", address.set}, {"binding", address.binding}};
     const bool is_element = address.element != DescriptorAddress::any_element;
     if (is_element)
-      keys.push_back(pair("element", std::to_string(address.element)));
-    entries.push_back(state_text(keys, state,
+      entry["element"] = address.element;
+    entries.push_back(with_state(std::move(entry), state,
                                  is_element ? target.state_of({address.set, address.binding})
                                             : target.default_state));
   }
-  return enclose("[]", entries, "    ");
+  return entries;
 }
 
 } // namespace
 
 std::string target_to_json(const Target &target) {
-  const Lines keys = {pair("version", std::to_string(target_format_version)),
-                      pair("name", in_quotes(target.name)),
-                      pair("rules", text(target.rules)),
-                      pair("gradient_cases", text(target.gradient_cases)),
-                      pair("packing", text(target.packing)),
-                      pair("packing_override", text(target.packing_override)),
-                      pair("multiview", text(target.multiview)),
-                      pair("packs_workgroups", text(target.packs_workgroups)),
-                      pair("limits", text(target.limits)),
-                      pair("default_state", state_text({}, target.default_state, {})),
-                      pair("bindings", bindings_text(target))};
-  return enclose("{}", keys, "  ") + "\n";
+  const TargetJson root = {
+      {"version", target_format_version},
+      {"name", target.name},
+      {"rules", json_of(target.rules)},
+      {"gradient_cases", json_of(target.gradient_cases)},
+      {"packing", json_of(target.packing)},
+      {"packing_override", json_of(target.packing_override)},
+      {"multiview", target.multiview},
+      {"packs_workgroups", target.packs_workgroups},
+      {"limits", json_of(target.limits)},
+      {"default_state", with_state(TargetJson::object(), target.default_state, {})},
+      {"bindings", bindings_json(target)}};
+  // The name may hold any bytes, so the output is kept to ASCII.
+  return root.dump(2, ' ', true, TargetJson::error_handler_t::replace) + '\n';
 }
 
 } // namespace weft

@@ -1,5 +1,6 @@
 // Tests the interpreter: the table of ALU ops, and cases in the JSON of `weft run`.
 #include "tests/common/cases.h"
+#include "tests/tools/run_rows.h"
 #include "tools/input/text.h"
 #include "tools/run/picture.h"
 #include "tools/run/run_file.h"
@@ -103,7 +104,8 @@ void run_case(const Case &test, const std::string &target_name) {
       const Target target = must(builtin_target(target_name));
       must(run_standard_pipeline(ran, {&target}));
     }
-    return tools::print_outputs(*eval::run(ran, inputs, {.fuel = 100'000}), shader, ran);
+    return one_row_to_a_line(
+        tools::print_outputs(*eval::run(ran, inputs, {.fuel = 100'000}), shader, ran));
   });
   const std::string text =
       printed ? *printed

@@ -112,11 +112,10 @@ void log(std::string_view input) {
     tools::TextDecoder decoder;
     tools::LogParser parser;
     std::vector<tools::Source> sources;
-    for (size_t at = 0; at < input.size(); at += piece_size) {
-      std::string text;
-      decoder.append(input.substr(at, piece_size), text);
-      parser.feed(text, sources);
-    }
+    for (size_t at = 0; at < input.size(); at += piece_size)
+      std::ranges::move(parser.feed(decoder.decode(input.substr(at, piece_size))),
+                        std::back_inserter(sources));
+    std::ranges::move(parser.finish(), std::back_inserter(sources));
     return sources;
   };
   tools::detect(input);

@@ -34,7 +34,7 @@ SAVED_AS: dict[str, Callable[[str], bytes]] = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16BE": lambda text: text.encode("utf-16-be"),
+    "UTF-16BE": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "tabs": lambda text: re.sub(r"(?<=\S) +|(?m:^) +", "\t", text).encode(),
     "indented": lambda text: re.sub(r"(?m)^", "  ", text).encode(),
     "trailing spaces": lambda text: text.replace("\n", " \n").encode(),
@@ -108,6 +108,20 @@ class Forms(InputTest):
         self.assert_rows(
             self.check(self.write("a", text.encode("utf-16"))), "entry", ["é€\U0001f600"]
         )
+
+    def test_a_comment_may_be_in_any_encoding(self) -> None:
+        text = "; café\n" + BARE
+        forms = {"bare": text, "amber": f"SHADER compute a SPIRV-ASM\n{text}END\n"}
+        forms["log"] = log_case("a", text)
+        self.assert_all_give(BINARY, {n: form.encode("latin-1") for n, form in forms.items()})
+
+    def test_utf16_without_a_mark_is_refused_with_the_cause(self) -> None:
+        for encoding in ("utf-16-le", "utf-16-be"):
+            self.assertIn("byte-order mark", self.refusal(ASSEMBLY.encode(encoding)))
+            script = "SHADER compute a SPIRV-ASM FILE input\n"
+            self.assertIn("byte-order mark", self.error("translate", self.write("s", script)))
+            target = self.write("a.json", "{}".encode(encoding))
+            self.assertIn("byte-order mark", self.error("targets", target))
 
     def test_several_arrays(self) -> None:
         header = "".join(f"const uint32_t {name}[] = {{{WORD_LIST}}};\n" for name in "aba")
@@ -315,6 +329,35 @@ class Logs(InputTest):
         for before in range(1, 60, 7):
             self.write(f"logs/{before:02}", "#beginSession\n".ljust((1 << 20) - before) + case)
         self.assert_rows(self.check("logs"), "shader status", ["late ok"] * 9)
+
+    def test_long_utf16_log(self) -> None:
+        # The first piece that is read ends inside a surrogate pair.
+        head = "#beginSession\n".ljust((1 << 19) - 23) + "#beginTestCaseResult "
+        log = head + log_case("\U0001f600", ASSEMBLY).partition(" ")[2]
+        rows = self.check(self.write("a", log.encode("utf-16")))
+        self.assert_rows(rows, "shader status", ["\U0001f600 ok"])
+
+    def test_damage_outside_a_source_does_not_matter(self) -> None:
+        damage = [b"\xe9 \x01\x00", b"a & b", b"a < b", b"</Lost>", b'<a b="', b"<a>" * 999]
+        for place in (b" <Section", b"   <SpirVAssemblySource", b"<InfoLog>"):
+            for junk in damage:
+                with self.subTest(place=place, junk=junk[:9]):
+                    log = LOG.encode().replace(place, junk + b"\n" + place)
+                    rows = self.check(self.write("a", log))
+                    self.assert_rows(rows, "shader variant", ["dEQP-VK.example.fill compute"])
+
+    def test_damage_inside_a_source_is_reported(self) -> None:
+        for junk in ("a & b", "a < b", "<b>", "&unknown;"):
+            log = log_case("bad", "; @\n" + ASSEMBLY).replace("@", junk) + log_case("next", ASSEMBLY)
+            rows = self.check(self.write("a", log), status=1)
+            self.assert_rows(rows, "shader status", ["bad malformed", "next ok"])
+            self.assertRegex(rows[0]["message"], "line 2: .*(well-formed XML|element <b>)")
+
+    def test_entities_are_never_loaded(self) -> None:
+        self.write("shader", ASSEMBLY.replace("<", "").replace("&", ""))
+        log = '<?xml version="1.0"?>\n<!DOCTYPE a [<!ENTITY e SYSTEM "shader">]>\n'
+        log += '<TestCaseResult CasePath="a"><SpirVAssemblySource>&e;</SpirVAssemblySource>'
+        self.assertIn("Entity 'e' not defined", self.refusal(log + "</TestCaseResult>"))
 
     def test_source_over_the_limit(self) -> None:
         log = self.write("a", log_case("big", ASSEMBLY * 9) + log_case("small", ASSEMBLY))

@@ -56,6 +56,12 @@ class Run(CommandTest):
             [[64, 32, 0, 64]] * 2 + [[255, 128, 0, 255]] * 2,
         )
 
+    def test_floats_keep_their_digits_and_their_sign(self) -> None:
+        shader = "weft 1\nstage vertex\nvar %out: output f32x4 location=0\nfunction @main {\n"
+        shader += "store %out, f32x4(0.1, -0.0, 3e38, inf)\nreturn\n}\n"
+        values = self.outputs("out", self.write("a", shader))
+        self.assertEqual(repr(values), "[[0.1, -0.0, 3e+38, 'inf']]")
+
     def test_what_is_missing_is_reported(self) -> None:
         reports = json.loads(self.output("run", SHADOW))["reports"]
         self.assertIn("no image is bound at set 0 binding 0", [r["message"] for r in reports])

@@ -1,5 +1,6 @@
 """The options of weft translate, and the command's descriptions of itself."""
 
+import json
 import os
 import pty
 import re
@@ -48,6 +49,12 @@ class Translate(CommandTest):
             target = self.write("cible é.json", text.encode(encoding))
             self.assertNotIn("projector", self.output("translate", SHADOW, "--target", target))
 
+    def test_target_file_keeps_its_numbers_and_its_name(self) -> None:
+        given = {"name": '\x1b\x9b"é', "default_state": {"lod_bias": 0.1}}
+        text = self.output("targets", self.write("a.json", json.dumps(given)))
+        self.assertEqual({key: json.loads(text)[key] for key in given}, given)
+        self.assertTrue(text.replace("\n", "").isprintable(), text)
+
     def test_stored_forms_come_back(self) -> None:
         text = self.output("translate", SHADOW)
         self.assertEqual(self.translate(text), text)
@@ -84,9 +91,9 @@ class Translate(CommandTest):
         self.assertIn("i32x2(-4, 111)", text)
 
     def test_validate(self) -> None:
-        slip = ASSEMBLY.replace("OpDecorate %buffer Binding 0", "")
-        self.translate(slip)
-        self.assertRegex(self.refusal(slip, "--validate"), "validator says.*Binding")
+        invalid = ASSEMBLY.replace("OpDecorate %buffer Binding 0", "")
+        self.translate(invalid)
+        self.assertRegex(self.refusal(invalid, "--validate"), "validator says.*Binding")
 
     def test_validate_allows_what_a_feature_allows(self) -> None:
         for name in ("maintenance8.spvasm", "maintenance9.spvasm"):
@@ -132,7 +139,7 @@ class Translate(CommandTest):
             "transalte": 'did you mean "translate"',
             "translate": "FILE",
             "translate a b": "b",
-            "translate a --emit elf": "ir, spirv, binary",
+            "translate a --emit elf": "ir,spirv,binary",
             "translate a --target v3": 'did you mean "v3d"',
             "translate a --passes simplfy": 'did you mean "simplify"',
             "translate a --stage pixel": "fragment",
@@ -140,6 +147,9 @@ class Translate(CommandTest):
             "translate a --spirv-version 2.0": "1.6",
             "translate a --limit nestin=3": "nesting",
             "translate a --capabilities Shadr": "Shader",
+            "translate a --print-after nothing": "simplify",
+            "targets v3d --rules": "--rules",
+            "verify a --seed -1": "number",
             "check": "give a file",
             "check a --shard 3/2": "I/N",
             "check a -j many": "number",

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "tools/batch/record.h"
-#include "tools/cli/command.h"
+#include "tools/cli/exit_status.h"
 #include "tools/cli/overwrite.h"
 #include "tools/input/read_settings.h"
 
 #include <weft/shader.h>
+
+#include <functional>
 
 namespace weft::tools {
 
@@ -26,9 +28,6 @@ struct BatchOptions {
   bool quiet = false;
 };
 
-// Declares PATH..., --report, --junit, -j, --shard, the options for reading, and the rest.
-void add_batch_options(Command &command, BatchOptions &options);
-
 // Judges one entry point, as read. `record` comes filled in and `ok`; the judge sets another status
 // and a message, or throws Error to refuse the shader. It is called on several threads at once,
 // each with a context of its own. The record's counts are of `shader` as the judge leaves it.
@@ -40,6 +39,10 @@ struct Input {
   std::optional<uint32_t> version = {}; // that a list gives
 };
 
+// The files of a run, in an order that depends only on their names. A path that cannot be read is
+// kept, so that it gets a row in the report.
+std::vector<Input> find_inputs(const BatchOptions &options);
+
 class Batch {
 public:
   // Finds the files, and throws UsageError if a report would replace a shader or a file that the
@@ -48,8 +51,8 @@ public:
         const std::string &output_folder = {});
 
   std::vector<std::string> files_read() const;
-  // Gives the exit status.
-  int run(const Judge &judge) const;
+  // Judges every entry point, writes the reports, and returns whether the run passed.
+  bool run(const Judge &judge) const;
 
 private:
   BatchOptions options_;

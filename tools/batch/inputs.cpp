@@ -1,5 +1,5 @@
 // The files of a run: those named, those under named folders, and those in lists.
-#include "tools/batch/inputs.h"
+#include "tools/batch/batch.h"
 
 #include "tools/input/files.h"
 #include "tools/input/source.h"
@@ -58,7 +58,7 @@ void list_folder(std::string folder, Listing &found) {
   }
 }
 
-// In one part for each thread that took a share.
+// Returns one listing for each thread that took part.
 std::vector<Listing> list_folders(const std::vector<std::string> &folders, uint32_t jobs) {
   constexpr size_t worth_a_thread = 16;
   std::atomic<size_t> next = 0;
@@ -78,7 +78,7 @@ std::vector<Listing> list_folders(const std::vector<std::string> &folders, uint3
   return parts;
 }
 
-// No shader is read before this ends, so it has the run's threads too.
+// No shader is read before the walk ends, so the walk uses all of the run's threads.
 void walk(const std::string &root, uint32_t jobs, std::vector<Input> &inputs) {
   const auto first = static_cast<std::ptrdiff_t>(inputs.size());
   for (std::vector<std::string> level = {root}; !level.empty();) {
@@ -98,8 +98,8 @@ void add_path(const std::string &path, uint32_t jobs, std::vector<Input> &inputs
     inputs.push_back({path, true});
 }
 
-// Unlike split(), it keeps empty cells.
-std::string_view cell(std::string_view row, size_t column) {
+// Unlike split(), it keeps empty fields.
+std::string_view field_at(std::string_view row, size_t column) {
   for (; column > 0; --column)
     row = contains(row, "\t") ? row.substr(row.find('\t') + 1) : "";
   return trim(row.substr(0, row.find('\t')));
@@ -117,19 +117,19 @@ void add_list(const std::string &list, const BatchOptions &options,
   const auto column = [&](std::string_view name) {
     const auto count = static_cast<size_t>(std::ranges::count(header, '\t')) + 1;
     size_t index = 0;
-    while (index < count && cell(header, index) != name)
+    while (index < count && field_at(header, index) != name)
       ++index;
     return index < count ? std::optional(index) : std::nullopt;
   };
   const auto path = column("path"), tier = column("tier"), spirv = column("spirv");
   for (const std::string_view row : std::span(rows).subspan(path ? 1 : 0)) {
-    const std::string row_tier(tier ? cell(row, *tier) : "");
+    const std::string row_tier(tier ? field_at(row, *tier) : "");
     tiers_seen.insert(row_tier);
     if (!options.tiers.empty() && std::ranges::count(options.tiers, row_tier) == 0)
       continue;
     if (path)
-      inputs.push_back({fs::path(list).parent_path() / cell(row, *path), true,
-                        spirv ? parse_spirv_version(cell(row, *spirv)) : std::nullopt});
+      inputs.push_back({fs::path(list).parent_path() / field_at(row, *path), true,
+                        spirv ? parse_spirv_version(field_at(row, *spirv)) : std::nullopt});
     else
       add_path(std::string(trim(row)), options.jobs, inputs);
   }

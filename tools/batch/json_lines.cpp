@@ -54,22 +54,20 @@ Record parse_record(std::string_view line) try {
 
 } // namespace
 
-std::string json_line(const Record &record) {
-  std::string line;
+std::string json_line(const Record &record, bool is_partial) {
+  OrderedJson row = OrderedJson::object();
   for (const TextField &field : text_fields) {
     if (field.member == &Record::message)
-      line += join({R"(, "status": ")", name_of(record.status), "\""});
-    if (!field.always && (record.*field.member).empty())
-      continue;
-    line += join({line.empty() ? "{\"" : ", \"", field.key, "\": "});
-    line += json_string(record.*field.member);
+      row["status"] = name_of(record.status);
+    if (field.always || !(record.*field.member).empty())
+      row[field.key] = printable(record.*field.member);
   }
-  return line += join({R"(, "instructions": )", record.instructions, R"(, "textures": )",
-                       record.textures, R"(, "version": )", report_version, "}\n"});
-}
-
-std::string partial_line(std::string_view line) {
-  return join({line.substr(0, line.rfind('}')), R"(, "partial": true})", "\n"});
+  row["instructions"] = record.instructions;
+  row["textures"] = record.textures;
+  row["version"] = report_version;
+  if (is_partial)
+    row["partial"] = true;
+  return row.dump() + '\n';
 }
 
 void read_json_lines(const std::string &path, const std::function<void(const Record &)> &take) {

@@ -7,10 +7,8 @@
 
 namespace weft::tools {
 
-// With its newline.
-std::string json_line(const Record &record);
-// Such a line, marked as one of a report that lacks rows.
-std::string partial_line(std::string_view line);
+// With its newline. `is_partial` marks it as a row of a report that is not complete.
+std::string json_line(const Record &record, bool is_partial = false);
 
 // Only `file` and `status` must be there. Blank lines and those that start with '#' are passed
 // over. Throws std::runtime_error, naming the file and the line, also for a partial report.

@@ -4,15 +4,6 @@
 #include "tools/batch/json_lines.h"
 
 namespace weft::tools {
-namespace {
-
-// For a report that has no other row to carry the mark.
-std::string unfinished_row() {
-  return partial_line(
-      json_line({.status = Status::skipped, .message = "the run did not come to its end"}));
-}
-
-} // namespace
 
 JsonReport::JsonReport(const std::string &path) : complete_(path) {
   if (!complete_->is_stream())
@@ -20,10 +11,9 @@ JsonReport::JsonReport(const std::string &path) : complete_(path) {
 }
 
 void JsonReport::add(const Record &record) {
-  const std::string line = json_line(record);
-  complete_rows_ += line;
+  complete_rows_ += json_line(record);
   if (partial_)
-    partial_rows_ += partial_line(line);
+    partial_rows_ += json_line(record, true);
   has_rows_ = true;
 }
 
@@ -45,8 +35,9 @@ void JsonReport::commit() {
 void JsonReport::commit_partial() {
   flush();
   OutputFile &file = partial_ ? *partial_ : *complete_;
-  if (!partial_ || !has_rows_)
-    file.write(unfinished_row());
+  if (!partial_ || !has_rows_) // no other row is marked as partial
+    file.write(
+        json_line({.status = Status::skipped, .message = "the run did not come to its end"}, true));
   file.commit();
   complete_.reset();
 }

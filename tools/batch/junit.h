@@ -4,6 +4,8 @@
 #include "tools/batch/expectations.h"
 #include "tools/input/files.h"
 
+#include <libxml/xmlwriter.h>
+
 #include <cstdio>
 #include <memory>
 
@@ -19,14 +21,20 @@ public:
   void commit(std::string_view error);
 
 private:
-  struct Closer {
-    void operator()(std::FILE *file) const { std::fclose(file); }
-  };
+  using Attributes = std::initializer_list<std::pair<const char *, std::string_view>>;
+
+  void start(const char *element, Attributes attributes);
+  void leaf(const char *element, Attributes attributes, std::string_view text = {});
+  // Returns what has been written since the last call.
+  std::string take_xml();
 
   OutputFile file_;
   std::string suite_;
   // The counts come first in the report, so the cases wait on disk.
-  std::unique_ptr<std::FILE, Closer> cases_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE *)> cases_{std::tmpfile(), std::fclose};
+  std::unique_ptr<xmlBuffer, void (*)(xmlBuffer *)> buffer_{xmlBufferCreate(), xmlBufferFree};
+  std::unique_ptr<xmlTextWriter, void (*)(xmlTextWriter *)> writer_{
+      xmlNewTextWriterMemory(buffer_.get(), 0), xmlFreeTextWriter};
   uint64_t tests_ = 0;
   uint64_t failures_ = 0;
   uint64_t skipped_ = 0;

@@ -1,8 +1,8 @@
 // Names and writes the files of --out-dir.
 #include "tools/batch/output_folder.h"
 
-#include "ir/text/spelling.h"
 #include "support/checksum.h"
+#include "tools/input/text.h"
 
 #include <fmt/core.h>
 

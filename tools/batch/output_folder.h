@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/batch/record.h"
-#include "tools/commands/emit.h"
+#include "tools/cli/emit.h"
 
 #include <map>
 

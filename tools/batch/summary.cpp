@@ -1,7 +1,6 @@
 // The counts of a run, with its refusals grouped by cause.
 #include "tools/batch/summary.h"
 
-#include "ir/text/spelling.h"
 #include "tools/cli/terminal.h"
 #include "tools/input/printable.h"
 #include "tools/input/text.h"

@@ -2,7 +2,7 @@
 // file that holds several shaders.
 #pragma once
 
-#include "tools/batch/inputs.h"
+#include "tools/batch/batch.h"
 #include "tools/input/container.h"
 
 #include <atomic>
@@ -19,7 +19,7 @@ struct Place {
   auto operator<=>(const Place &) const = default;
 };
 
-// Each file gives works with the places 0, 1, 2... Only its last may lack a source.
+// One source to judge. A file's items are numbered from 0, and only the last may lack a source.
 struct Work {
   Place place;
   std::optional<Source> source;

@@ -1,6 +1,4 @@
 // The threads that judge the sources of a batch, and how a signal ends them.
-#include "tools/batch/workers.h"
-
 #include "tools/batch/results.h"
 #include "tools/cli/terminal.h"
 #include "tools/load/module.h"
@@ -18,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 
 std::atomic<int> caught_signal = 0;
 
-// The first signal asks the run to wind up, and a second ends it at once.
+// The first signal asks the run to finish early, and a second ends it at once.
 void catch_interruptions() {
   struct sigaction action = {};
   action.sa_handler = [](int signal) { caught_signal = signal; };
@@ -79,7 +77,7 @@ public:
       : options_(options), inputs_(inputs), guard_(guard), judge_(judge),
         queue_(inputs_, options.reading.limits), results_(options, inputs_.size()) {}
 
-  int run() {
+  bool run() {
     catch_interruptions();
     std::vector<std::jthread> workers;
     try {
@@ -104,19 +102,19 @@ public:
       print_note("interrupted; the results are of what had finished");
     if (caught_signal != 0)
       std::raise(caught_signal);
-    return passed ? exit_ok : exit_failed;
+    return passed;
   }
 
 private:
   void wait_for_workers() {
-    while (goes_on_after(100ms) && caught_signal == 0) {
+    while (still_working_after(100ms) && caught_signal == 0) {
       const std::lock_guard turn(reporting_);
       report_finished();
       results_.flush();
     }
     // The workers get a moment to remove their temporary files, but one may be waiting for input.
     if (caught_signal != 0)
-      goes_on_after(1s);
+      still_working_after(1s);
   }
 
   [[noreturn]] void refuse_empty_run() const {
@@ -181,7 +179,7 @@ private:
 
   // A worker waits for its turn to report only when much has piled up, as behind a full pipe.
   void hand_in(Outcome outcome) {
-    if (caught_signal != 0) // the signal may have ended glslang, and spoilt the outcome
+    if (caught_signal != 0) // the signal may have ended glslang, which would look like a refusal
       return;
     std::unique_lock lock(mutex_);
     finished_.push_back(std::move(outcome));
@@ -205,8 +203,8 @@ private:
       results_.add(std::move(outcome));
   }
 
-  // Whether any worker goes on. Throws what a worker threw.
-  bool goes_on_after(Clock::duration wait) {
+  // Waits for the workers, and returns whether any is still running. Throws what a worker threw.
+  bool still_working_after(Clock::duration wait) {
     std::unique_lock lock(mutex_);
     const bool ended = stopped_.wait_for(lock, wait, [&] { return working_ == 0 || failure_; });
     if (failure_)
@@ -236,9 +234,6 @@ private:
 
 } // namespace
 
-int run_workers(const BatchOptions &options, const std::vector<Input> &inputs,
-                const OverwriteGuard &guard, const Judge &judge) {
-  return Run(options, inputs, guard, judge).run();
-}
+bool Batch::run(const Judge &judge) const { return Run(options_, inputs_, guard_, judge).run(); }
 
 } // namespace weft::tools

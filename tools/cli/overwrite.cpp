@@ -1,7 +1,7 @@
 // Compares a command's outputs with its inputs, and looks at what they would replace.
 #include "tools/cli/overwrite.h"
 
-#include "tools/cli/command.h"
+#include "tools/cli/exit_status.h"
 #include "tools/input/detect.h"
 #include "tools/input/includes.h"
 
@@ -17,7 +17,7 @@ namespace {
 FileKind kind_of_file(const std::string &path) {
   std::string head;
   try {
-    ByteStream::from_file(path).read(head, head_size);
+    ByteStream(path).read(head, head_size);
   } catch (const Unreadable &) {
     return FileKind::no_shader;
   }

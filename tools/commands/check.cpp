@@ -1,8 +1,5 @@
 // weft check: translates every entry point under some paths.
-#include "tools/batch/batch.h"
 #include "tools/batch/output_folder.h"
-#include "tools/commands/commands.h"
-#include "tools/commands/emit.h"
 #include "tools/commands/options.h"
 #include "tools/load/spirv_tools.h"
 
@@ -11,8 +8,6 @@
 #include <weft/spirv_writer.h>
 
 #include <fmt/core.h>
-
-#include <memory>
 
 namespace weft::tools {
 namespace {
@@ -52,7 +47,7 @@ void check_written_spirv(const Shader &shader) {
   during("reading the SPIR-V back", read_spirv(shader.context(), words));
 }
 
-int check(const CheckArguments &options) {
+void check(const CheckArguments &options) {
   Target target = load_target(options.target);
   if (options.check_spirv || options.form->content == Content::spirv)
     target.keep_descriptors();
@@ -62,7 +57,7 @@ int check(const CheckArguments &options) {
   std::optional<OutputFolder> folder;
   if (!options.folder.empty())
     folder.emplace(options.folder, *options.form, batch.files_read());
-  return batch.run([&](Shader &shader, Record &record) {
+  const bool passed = batch.run([&](Shader &shader, Record &record) {
     if (options.round_trip && options.passes.passes != "none")
       check_round_trip(shader);
     run_selected_passes(shader, options.passes, target);
@@ -73,33 +68,35 @@ int check(const CheckArguments &options) {
     if (folder)
       folder->write(shader, record);
   });
+  if (!passed)
+    throw CLI::RuntimeError();
 }
 
 } // namespace
 
-Command check_command() {
+void declare_check(CLI::App &command) {
+  command.description("Translate every entry point in files and folders, and report");
+  command.footer(R"(Examples:
+  # See what a GPU refuses, and why
+  weft check shaders/ --target vc4
+  # One of four machines in CI
+  weft check cts.qpa --shard 1/4 --expect known.jsonl --junit out.xml
+  # Keep the lowered shaders
+  weft check tests/ --target v3d --emit spirv --out-dir lowered)");
   const auto options = std::make_shared<CheckArguments>();
-  Command command{"check",
-                  "Translate every entry point in files and folders, and report",
-                  {{"See what a GPU refuses, and why", "weft check shaders/ --target vc4"},
-                   {"One of four machines in CI",
-                    "weft check cts.qpa --shard 1/4 --expect known.jsonl --junit out.xml"},
-                   {"Keep the lowered shaders",
-                    "weft check tests/ --target v3d --emit spirv --out-dir lowered"}}};
   add_batch_options(command, options->batch);
   add_target_options(command, options->target);
   add_pass_options(command, options->passes);
-  command.add({"-o,--out-dir", "DIR", "Write each lowered entry point to a file here",
-               store(options->folder)});
+  command
+      .add_option("-o,--out-dir", options->folder, "Write each lowered entry point to a file here")
+      ->type_name("DIR");
   add_emit_option(command, options->form);
-  command.add(
-      {"--round-trip", "",
-       "Check that the IR comes back equal from both stored forms, before and after the passes",
-       store(options->round_trip)});
-  command.add({"--check-spirv", "", "Write SPIR-V, validate it and read it back",
-               store(options->check_spirv)});
-  command.run = [options] { return check(*options); };
-  return command;
+  command.add_flag(
+      "--round-trip", options->round_trip,
+      "Check that the IR comes back equal from both stored forms, before and after the passes");
+  command.add_flag("--check-spirv", options->check_spirv,
+                   "Write SPIR-V, validate it and read it back");
+  command.callback([options] { check(*options); });
 }
 
 } // namespace weft::tools

@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <memory>
 #include <set>
 
 namespace weft::tools {
@@ -99,7 +98,7 @@ void read_report(const std::string &path, const std::function<void(const Record 
     throw std::runtime_error(path + ": the report is empty, so there is nothing to compare");
 }
 
-int compare(const CompareArguments &options) {
+void compare(const CompareArguments &options) {
   std::multimap<std::string, Record> before;
   read_report(options.before, [&](const Record &record) { before.emplace(record.key(), record); });
   Comparison comparison;
@@ -118,29 +117,24 @@ int compare(const CompareArguments &options) {
     comparison.removed(record, record.failed() && record.entry.empty() &&
                                    holders.contains(Record{record.file, record.shader}.key()));
   write_file("-", comparison.text());
-  return comparison.regressed ? exit_failed : exit_ok;
+  if (comparison.regressed)
+    throw CLI::RuntimeError();
 }
 
 } // namespace
 
-Command compare_command() {
+void declare_compare(CLI::App &command) {
+  command.description(
+      "Show what changed between two reports; fail on a new failure, skip or missing row");
+  command.footer(R"(Examples:
+  # See what a target costs
+  weft compare generic.jsonl v3d.jsonl)");
   const auto options = std::make_shared<CompareArguments>();
-  Command command{
-      "compare",
-      "Show what changed between two reports; fail on a new failure, skip or missing row",
-      {{"See what a target costs", "weft compare generic.jsonl v3d.jsonl"}}};
-  command.add({.names = "BEFORE",
-               .value = "FILE",
-               .help = "The earlier report",
-               .set = store(options->before),
-               .required = true});
-  command.add({.names = "AFTER",
-               .value = "FILE",
-               .help = "The later report",
-               .set = store(options->after),
-               .required = true});
-  command.run = [options] { return compare(*options); };
-  return command;
+  command.add_option("BEFORE", options->before, "The earlier report")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("AFTER", options->after, "The later report")->type_name("FILE")->required();
+  command.callback([options] { compare(*options); });
 }
 
 } // namespace weft::tools

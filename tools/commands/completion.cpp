@@ -1,22 +1,27 @@
-// weft completion: writes a shell's completions from the description of the commands.
+// weft completion: writes a shell's completions from the commands' CLI11 declarations.
 #include "tools/commands/commands.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
 
 #include <fmt/format.h>
 
-#include <memory>
-
 namespace weft::tools {
 namespace {
 
-using Commands = std::vector<Command>;
+using Commands = std::vector<CLI::App *>;
 
-bool takes_path(const Option &option) {
-  return contains(option.value, "FILE") || contains(option.value, "DIR");
+bool takes_path(const OptionText &text) {
+  return contains(text.value, "FILE") || contains(text.value, "DIR");
 }
 
-std::string words_of(const Option &option) { return fmt::to_string(fmt::join(option.words, " ")); }
+std::vector<std::string> flags_of(const CLI::Option &option) {
+  std::vector<std::string> flags;
+  for (const std::string &name : option.get_snames())
+    flags.push_back("-" + name);
+  for (const std::string &name : option.get_lnames())
+    flags.push_back("--" + name);
+  return flags;
+}
 
 // `text` with a backslash before each of `special`.
 std::string escape(std::string_view text, std::string_view special) {
@@ -31,32 +36,29 @@ std::string escape(std::string_view text, std::string_view special) {
 
 std::string quote(std::string_view text) { return '"' + escape(text, "\"$\\") + '"'; }
 
-std::string bash_case(const Command &command) {
-  std::string flags = "--help";
+std::string bash_case(const CLI::App &command) {
+  std::string flags;
   std::string values;
   std::string positional;
-  for (const Option &option : command.options) {
-    const std::string offer =
-        fmt::format("words='{}' paths={:d}", words_of(option), takes_path(option));
-    if (option.is_positional()) {
+  for (const CLI::Option *option : command.get_options()) {
+    const OptionText text(*option);
+    const std::string offer = fmt::format("words='{}' paths={:d}", text.words, takes_path(text));
+    flags += fmt::format(" {}", fmt::join(flags_of(*option), " "));
+    if (option->get_positional())
       positional = offer;
-      continue;
-    }
-    const std::vector<std::string_view> names = split(option.names, ",");
-    flags += fmt::format(" {}", fmt::join(names, " "));
-    if (!option.value.empty())
-      values += fmt::format("    {}) {} ;;\n", fmt::join(names, "|"), offer);
+    else if (!text.value.empty())
+      values += fmt::format("    {}) {} ;;\n", fmt::join(flags_of(*option), "|"), offer);
   }
   return fmt::format("  {})\n    flags='{}'\n    case $3 in\n{}    *) {} ;;\n    esac ;;\n",
-                     command.name, flags, values, positional);
+                     command.get_name(), trim(flags), values, positional);
 }
 
 std::string bash(const Commands &commands) {
   std::string names;
   std::string cases;
-  for (const Command &command : commands) {
-    names += command.name + " ";
-    cases += bash_case(command);
+  for (const CLI::App *command : commands) {
+    names += command->get_name() + " ";
+    cases += bash_case(*command);
   }
   return fmt::format(R"(_weft() {{
   local flags='--help --version' words= paths=0 command=
@@ -71,30 +73,27 @@ complete -o filenames -F _weft weft
                      names, cases);
 }
 
-std::string zsh_arguments(const Option &option) {
-  std::string action = takes_path(option) ? "_files" : " ";
-  if (!option.words.empty())
-    action = takes_path(option) ? fmt::format("{{compadd {}; _files}}", words_of(option))
-                                : fmt::format("({})", words_of(option));
-  const std::string value = option.value.empty() ? "" : ":" + option.value + ":" + action;
-  const char *const repeats = option.repeats ? "*" : "";
-  if (option.is_positional())
-    return " \\\n    " + quote(repeats + value);
-  std::string text;
-  for (const std::string_view name : split(option.names, ","))
-    text += " \\\n    " +
-            quote(fmt::format("{}{}[{}]{}", repeats, name, escape(option.help, "[]"), value));
-  return text;
+std::string zsh_arguments(const CLI::Option &option) {
+  const OptionText text(option);
+  std::string action = takes_path(text) ? "_files" : " ";
+  if (!text.words.empty())
+    action = takes_path(text) ? "{compadd " + text.words + "; _files}" : "(" + text.words + ")";
+  const std::string value = text.value.empty() ? "" : ":" + text.value + ":" + action;
+  const char *const repeats = text.repeats ? "*" : "";
+  std::string lines = option.get_positional() ? " \\\n    " + quote(repeats + value) : "";
+  for (const std::string &flag : flags_of(option))
+    lines += " \\\n    " + quote(repeats + flag + "[" + escape(text.help, "[]") + "]" + value);
+  return lines;
 }
 
 std::string zsh(const Commands &commands) {
   std::string names;
   std::string cases;
-  for (const Command &command : commands) {
-    names += "    " + quote(command.name + ":" + command.summary) + "\n";
-    cases += "  " + command.name + ") _arguments --help";
-    for (const Option &option : command.options)
-      cases += zsh_arguments(option);
+  for (const CLI::App *command : commands) {
+    names += "    " + quote(command->get_name() + ":" + command->get_description()) + "\n";
+    cases += "  " + command->get_name() + ") _arguments";
+    for (const CLI::Option *option : command->get_options())
+      cases += zsh_arguments(*option);
     cases += " ;;\n";
   }
   return fmt::format(R"(#compdef weft
@@ -112,45 +111,47 @@ fi
                      names, cases);
 }
 
-std::string fish_arguments(const Option &option) {
-  std::string text;
-  if (!option.is_positional()) {
-    for (const std::string_view name : split(option.names, ","))
-      text += name.starts_with("--") ? fmt::format(" -l {}", name.substr(2))
-                                     : fmt::format(" -s {}", name.substr(1));
-    text += option.value.empty() ? "" : " -r";
-  }
-  if (!option.words.empty())
-    text += " -a " + quote(words_of(option));
-  return text + (takes_path(option) ? " -F" : " -f") + " -d " + quote(option.help);
+std::string fish_arguments(const CLI::Option &option) {
+  const OptionText text(option);
+  std::string line;
+  for (const std::string &name : option.get_snames())
+    line += " -s " + name;
+  for (const std::string &name : option.get_lnames())
+    line += " -l " + name;
+  if (!option.get_positional() && !text.value.empty())
+    line += " -r";
+  if (!text.words.empty())
+    line += " -a " + quote(text.words);
+  return line + (takes_path(text) ? " -F" : " -f") + " -d " + quote(text.help);
 }
 
 std::string fish(const Commands &commands) {
   std::string text;
-  for (const Command &command : commands) {
-    text += fmt::format("complete -c weft -n __fish_use_subcommand -f -a {} -d {}\n", command.name,
-                        quote(command.summary));
-    for (const Option &option : command.options)
-      text += fmt::format("complete -c weft -n '__fish_seen_subcommand_from {}'{}\n", command.name,
-                          fish_arguments(option));
+  for (const CLI::App *command : commands) {
+    text += fmt::format("complete -c weft -n __fish_use_subcommand -f -a {} -d {}\n",
+                        command->get_name(), quote(command->get_description()));
+    for (const CLI::Option *option : command->get_options())
+      text += fmt::format("complete -c weft -n '__fish_seen_subcommand_from {}'{}\n",
+                          command->get_name(), fish_arguments(*option));
   }
   return text;
 }
 
 } // namespace
 
-Command completion_command(const Commands &commands) {
-  const auto shell = std::make_shared<std::string>();
-  Command command{"completion",
-                  "Print completions for a shell",
-                  {{"Complete in this bash session", "source <(weft completion bash)"}}};
-  command.add(choice("SHELL", "SHELL", "The shell", {"bash", "zsh", "fish"}, store(*shell)));
-  command.options.back().required = true;
-  command.run = [shell, &commands] {
-    write_file("-", (*shell == "bash" ? bash : *shell == "zsh" ? zsh : fish)(commands));
-    return exit_ok;
-  };
-  return command;
+void declare_completion(CLI::App &command) {
+  command.description("Print completions for a shell");
+  command.footer(R"text(Examples:
+  # Complete in this bash session
+  source <(weft completion bash))text");
+  CLI::Option *const option = command.add_option("SHELL", "The shell")->type_name("SHELL");
+  option->check(CLI::IsMember({"bash", "zsh", "fish"}))->required();
+  command.callback([option, app = command.get_parent()] {
+    const std::string &shell = option->results().back();
+    write_file("-", (shell == "bash"  ? bash
+                     : shell == "zsh" ? zsh
+                                      : fish)(app->get_subcommands({})));
+  });
 }
 
 } // namespace weft::tools

@@ -1,4 +1,4 @@
-// weft manual: writes the manual page from the description of the commands.
+// weft manual: writes the manual page from the commands' CLI11 declarations.
 #include "tools/commands/commands.h"
 #include "tools/input/files.h"
 
@@ -49,32 +49,32 @@ std::string roff(std::string_view text) {
   return escaped;
 }
 
-std::string section(const Command &command) {
-  std::string text = fmt::format(".SS weft {}\n{}.\n", command.name, roff(command.summary));
-  for (const Option &option : command.options) {
-    text += fmt::format(".TP\n\\fB{}\\fR", roff(option.names));
-    if (!option.is_positional() && !option.value.empty())
-      text += fmt::format(" \\fI{}\\fR", roff(option.value));
-    text += fmt::format("{}\n{}.\n", option.repeats ? "..." : "", roff(option.help));
+std::string section(const CLI::App &command) {
+  std::string page =
+      fmt::format(".SS weft {}\n{}.\n", command.get_name(), roff(command.get_description()));
+  for (const CLI::Option *option : command.get_options()) {
+    const OptionText text(*option);
+    page += fmt::format(".TP\n\\fB{}\\fR", roff(option->get_name(false, true)));
+    if (!option->get_positional() && !text.value.empty())
+      page += fmt::format(" \\fI{}\\fR", roff(text.value));
+    page += fmt::format("{}\n{}.\n", text.repeats ? "..." : "", roff(text.help));
   }
-  for (const Example &example : command.examples)
-    text += fmt::format(".PP\n{}:\n.RS\n.EX\n{}\n.EE\n.RE\n", roff(example.purpose),
-                        roff(example.line));
-  return text;
+  return page + fmt::format(".PP\n.EX\n{}\n.EE\n", roff(command.get_footer()));
 }
 
 } // namespace
 
-Command manual_command(const std::vector<Command> &commands) {
-  Command command{"manual", "Print the manual page", {{"Read it", "weft manual | man -l -"}}};
-  command.run = [&commands] {
-    std::string page = fmt::format(opening, WEFT_VERSION, roff(program_summary));
-    for (const Command &described : commands)
-      page += section(described);
+void declare_manual(CLI::App &command) {
+  command.description("Print the manual page");
+  command.footer(R"(Examples:
+  # Read it
+  weft manual | man -l -)");
+  command.callback([app = command.get_parent()] {
+    std::string page = fmt::format(opening, WEFT_VERSION, roff(app->get_description()));
+    for (const CLI::App *described : app->get_subcommands({}))
+      page += section(*described);
     write_file("-", page + closing);
-    return exit_ok;
-  };
-  return command;
+  });
 }
 
 } // namespace weft::tools

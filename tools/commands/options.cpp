@@ -1,7 +1,6 @@
 // The options that several commands share, and what they select.
 #include "tools/commands/options.h"
 
-#include "spirv/grammar.h"
 #include "support/limit_names.h"
 #include "support/suggest.h"
 #include "tools/input/files.h"
@@ -9,6 +8,7 @@
 #include "tools/input/text.h"
 
 #include <weft/ir.h>
+#include <weft/spirv_inspect.h>
 
 #include <fmt/format.h>
 
@@ -21,7 +21,7 @@ namespace {
 std::pair<std::string, std::string> split_assignment(const std::string &text) {
   const size_t at = text.find('=');
   if (at == std::string::npos || at + 1 == text.size())
-    throw UsageError(fmt::format("expected a value after '=' in '{}'", text));
+    throw CLI::ValidationError(fmt::format("expected a value after '=' in '{}'", text));
   return {text.substr(0, at), text.substr(at + 1)};
 }
 
@@ -29,21 +29,21 @@ void set_limit(Limits &limits, const std::string &text) {
   const auto [name, value] = split_assignment(text);
   const std::optional<uint32_t> index = limit_names.find(name);
   if (!index)
-    throw UsageError(unknown_name("limit", name, limit_names));
+    throw CLI::ValidationError(unknown_name("limit", name, limit_names));
   limits.*limit_fields[*index] = static_cast<uint32_t>(parse_number(value));
 }
 
 std::vector<uint32_t> parse_capabilities(std::string_view list) {
-  const std::span<const spirv::Enumerant> known = spirv::enumerants(spirv::Group::capability);
+  const std::vector<SpirvCapability> known = spirv_capabilities();
   std::vector<std::string_view> names;
-  for (const spirv::Enumerant &capability : known)
+  for (const SpirvCapability &capability : known)
     names.emplace_back(capability.name);
   std::vector<uint32_t> numbers;
   for (const std::string_view name : split(list, ", \t\n")) {
     const auto index = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
     if (index == names.size() && !to_number(name))
-      throw UsageError(unknown_name("capability", name, names));
-    numbers.push_back(index < names.size() ? known[index].value
+      throw CLI::ValidationError(unknown_name("capability", name, names));
+    numbers.push_back(index < names.size() ? known[index].number
                                            : static_cast<uint32_t>(parse_number(name)));
   }
   return numbers;
@@ -56,65 +56,184 @@ std::vector<std::string> stage_names() {
   return names;
 }
 
-} // namespace
-
-void add_read_options(Command &command, ReadSettings &settings) {
-  command.add({"--entry", "NAME", "Only the entry point of this name", store(settings.entry)});
-  command.add(choice("--stage", "STAGE", "Only this stage", stage_names(),
-                     [&](const std::string &name) { settings.stage = stage_from_name(name); }));
-  command.add({"--shader", "NAME", "Only this shader of a script, or test case of a log",
-               store(settings.shader)});
-  command.add({"--variant", "NAME", "Only this pipeline of a script, or program of a test case",
-               store(settings.variant)});
-  command.add({.names = "--spec",
-               .value = "ID=VALUE",
-               .help = "Set a specialization constant: 3, -1.5, true, or its bits as 0x3f800000",
-               .set =
-                   [&](const std::string &text) {
-                     const auto [id, value] = split_assignment(text);
-                     settings.specializations.push_back(
-                         {static_cast<uint32_t>(parse_number(id)), value});
-                   },
-               .repeats = true});
-  command.add(
-      {"--validate", "", "Refuse what SPIRV-Tools' validator refuses", store(settings.validate)});
-  command.add({"--spirv-version",
-               "VERSION",
-               "Assemble and compile at this version, unless a script gives one: 1.3, vulkan1.2",
-               [&](const std::string &text) {
-                 settings.spirv_version = parse_spirv_version(text);
-                 if (!settings.spirv_version)
-                   throw UsageError(fmt::format("'{}' is not a version from 1.0 to 1.6", text));
-               },
-               {"1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"}});
-  command.add({"--capabilities", "A,B,...", "Refuse a module that needs any capability but these",
-               [&](const std::string &list) { settings.capabilities = parse_capabilities(list); }});
-  command.add({.names = "--limit",
-               .value = "NAME=N",
-               .help = fmt::format("Change a limit: {}", limit_names.text),
-               .set = [&](const std::string &text) { set_limit(settings.limits, text); },
-               .repeats = true});
+void set_shard(BatchOptions &options, std::string_view text) {
+  const size_t slash = text.find('/');
+  const std::optional<uint64_t> index = to_number(text.substr(0, slash));
+  const std::optional<uint64_t> count = to_number(text.substr(slash + 1));
+  if (slash == std::string_view::npos || !index || !count || *count == 0 || *count > UINT32_MAX ||
+      *index > *count)
+    throw CLI::ValidationError(fmt::format("expected I/N with I from 1 to N, not '{}'", text));
+  // Part 0 is part N, so counting from 0 to N - 1 covers the run too.
+  options.shard_count = static_cast<uint32_t>(*count);
+  options.shard = static_cast<uint32_t>((*index + *count - 1) % *count);
 }
 
-void add_input_options(Command &command, InputOptions &options) {
-  command.add({.names = "FILE",
-               .value = "FILE",
-               .help = "SPIR-V, GLSL, an Amber script, a dEQP log or Weft IR; - is standard input",
-               .set = store(options.file),
-               .required = true});
+void set_passes(PassOptions &options, const std::string &list) {
+  const std::vector<std::string_view> names = split(list, ", ");
+  for (const std::string_view name : names)
+    if (const Result<const Pass *> pass = find_pass(name); !pass && list != "none")
+      throw CLI::ValidationError(pass.error().message());
+  options.passes = names.empty() ? "none" : fmt::to_string(fmt::join(names, ","));
+}
+
+void set_layout(DriverChoice &driver, const std::string &path) {
+  Result<LayoutFile> layout = layout_from_json(read_text_file(path));
+  if (!layout)
+    refuse(path, layout.error());
+  driver.layout = *std::move(layout);
+  driver.layout_path = path;
+}
+
+void add_read_options(CLI::App &command, ReadSettings &settings) {
+  command.add_option("--entry", settings.entry, "Only the entry point of this name")
+      ->type_name("NAME");
+  command.add_option("--stage", "Only this stage")
+      ->type_name("STAGE")
+      ->check(CLI::IsMember(stage_names()))
+      ->each([&](const std::string &name) { settings.stage = stage_from_name(name); });
+  command
+      .add_option("--shader", settings.shader,
+                  "Only this shader of a script, or test case of a log")
+      ->type_name("NAME");
+  command
+      .add_option("--variant", settings.variant,
+                  "Only this pipeline of a script, or program of a test case")
+      ->type_name("NAME");
+  command
+      .add_option("--spec",
+                  "Set a specialization constant: 3, -1.5, true, or its bits as 0x3f800000")
+      ->type_name("ID=VALUE")
+      ->take_all()
+      ->each([&](const std::string &text) {
+        const auto [id, value] = split_assignment(text);
+        settings.specializations.push_back({static_cast<uint32_t>(parse_number(id)), value});
+      });
+  command.add_flag("--validate", settings.validate, "Refuse what SPIRV-Tools' validator refuses");
+  command
+      .add_option("--spirv-version",
+                  "Assemble and compile at this version, unless a script gives one: 1.3, vulkan1.2")
+      ->type_name("VERSION")
+      ->check(suggest({"1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"}))
+      ->each([&](const std::string &text) {
+        settings.spirv_version = parse_spirv_version(text);
+        if (!settings.spirv_version)
+          throw CLI::ValidationError(fmt::format("'{}' is not a version from 1.0 to 1.6", text));
+      });
+  command.add_option("--capabilities", "Refuse a module that needs any capability but these")
+      ->type_name("A,B,...")
+      ->each([&](const std::string &list) { settings.capabilities = parse_capabilities(list); });
+  command.add_option("--limit")
+      ->description(fmt::format("Change a limit: {}", limit_names.text))
+      ->type_name("NAME=N")
+      ->take_all()
+      ->each([&](const std::string &text) { set_limit(settings.limits, text); });
+}
+
+} // namespace
+
+uint64_t parse_number(std::string_view text, uint64_t largest) {
+  const std::optional<uint64_t> number = to_number(text);
+  if (!number || *number > largest)
+    throw CLI::ValidationError(fmt::format("'{}' is not a number from 0 to {}", text, largest));
+  return *number;
+}
+
+CLI::Validator suggest(const std::vector<std::string> &words) {
+  return CLI::Validator(fmt::format("({})", fmt::join(words, ",")));
+}
+
+// CLI11 appends a validator's description to the type name: "STYLE:{flat,memory}".
+OptionText::OptionText(const CLI::Option &option)
+    : help(option.get_description()),
+      repeats(option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll) {
+  if (option.get_expected_max() == 0)
+    return;
+  const std::string type = option.get_type_name();
+  value = type.substr(0, type.find(':'));
+  const auto listed = split(std::string_view(type).substr(value.size()), ":{}(),");
+  words = fmt::to_string(fmt::join(listed, " "));
+  if (type.ends_with('}'))
+    help += fmt::format(": {}", fmt::join(listed, ", "));
+}
+
+void add_input_options(CLI::App &command, InputOptions &options) {
+  command
+      .add_option("FILE", options.file,
+                  "SPIR-V, GLSL, an Amber script, a dEQP log or Weft IR; - is standard input")
+      ->type_name("FILE")
+      ->required();
   add_read_options(command, options.reading);
 }
 
-void add_target_options(Command &command, TargetOptions &options) {
+void add_batch_options(CLI::App &command, BatchOptions &options) {
+  constexpr uint32_t most_jobs = 1024;
+  options.command = command.get_name();
+  command
+      .add_option("PATH", options.paths,
+                  "Files of any kind that translate takes, and folders to search")
+      ->type_name("FILE|DIR")
+      ->take_all();
+  command
+      .add_option("--list", options.lists,
+                  "More paths: one to a line, or a table with the columns path, tier and spirv")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->take_all();
+  command.add_option("--tier", options.tiers, "Only the table's rows of these tiers")
+      ->type_name("A,B,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->take_all();
+  command.add_option("--report", options.report, "Write a JSON object for each entry point")
+      ->type_name("FILE");
+  command.add_option("--junit", options.junit, "Write a JUnit report")->type_name("FILE");
+  command
+      .add_option("--expect", options.expectations,
+                  "Known refusals, as rows of a report; only a change fails the run")
+      ->type_name("FILE");
+  command.add_option("-j,--jobs", "Threads; one for each core unless given")
+      ->type_name("N")
+      ->each([&](const std::string &text) {
+        options.jobs = static_cast<uint32_t>(parse_number(text, most_jobs));
+      });
+  command.add_option("--shard", "Do only part I of N")
+      ->type_name("I/N")
+      ->each([&](const std::string &text) { set_shard(options, text); });
+  command.add_flag("-q,--quiet", options.quiet, "Print only the summary");
+  add_read_options(command, options.reading);
+}
+
+void add_emit_option(CLI::App &command, const OutputForm *&form) {
+  form = output_forms().data();
+  std::vector<std::string> names;
+  for (const OutputForm &known : output_forms())
+    names.emplace_back(known.name);
+  command.add_option("--emit", "What to write, ir unless given")
+      ->type_name("FORM")
+      ->check(CLI::IsMember(names))
+      ->each([&](const std::string &name) {
+        form = &*std::ranges::find(output_forms(), name, &OutputForm::name);
+      });
+}
+
+std::vector<std::string> target_names() {
   std::vector<std::string> names;
   for (const BuiltinTarget &target : builtin_targets())
     names.emplace_back(target.name);
-  command.add({"--target", "NAME|FILE",
-               fmt::format("The GPU to lower for: {}, or a JSON file", fmt::join(names, ", ")),
-               store(options.target), names});
-  command.add(choice("--packing", "PACKING", "Override the target's packing of samples",
-                     {"none", "16", "8"},
-                     [&](const std::string &name) { options.packing = from_name<Packing>(name); }));
+  return names;
+}
+
+void add_target_options(CLI::App &command, TargetOptions &options) {
+  command
+      .add_option(
+          "--target", options.target,
+          fmt::format("The GPU to lower for: {}, or a JSON file", fmt::join(target_names(), ", ")))
+      ->type_name("NAME|FILE")
+      ->check(suggest(target_names()));
+  command.add_option("--packing", "Override the target's packing of samples")
+      ->type_name("PACKING")
+      ->check(CLI::IsMember({"none", "16", "8"}))
+      ->each([&](const std::string &name) { options.packing = from_name<Packing>(name); });
 }
 
 Target load_target(const TargetOptions &options) {
@@ -134,28 +253,33 @@ Target load_target(const TargetOptions &options) {
   return *std::move(target);
 }
 
-std::vector<std::string> pass_names() {
+std::vector<std::string> pass_names(const char *last) {
   std::vector<std::string> names;
   for (const Pass &pass : all_passes())
     names.emplace_back(pass.name);
+  names.emplace_back(last);
   return names;
 }
 
-void add_pass_options(Command &command, PassOptions &options) {
-  const auto set = [&](const std::string &list) {
-    const std::vector<std::string_view> names = split(list, ", ");
-    for (const std::string_view name : names)
-      if (const Result<const Pass *> pass = find_pass(name); !pass && list != "none")
-        throw UsageError(pass.error().message());
-    options.passes = names.empty() ? "none" : fmt::to_string(fmt::join(names, ","));
-  };
-  std::vector<std::string> names = pass_names();
-  names.emplace_back("none");
-  command.add({"--passes", "A,B,...|none",
-               "Run these in place of the standard pipeline; 'weft passes' lists them", set,
-               names});
-  command.add({"--verify-each", "", "Verify the IR after each pass", store(options.verify_each)});
-  add_driver_options(command, options.driver);
+void add_pass_options(CLI::App &command, PassOptions &options) {
+  command
+      .add_option("--passes",
+                  "Run these in place of the standard pipeline; 'weft passes' lists them")
+      ->type_name("A,B,...|none")
+      ->check(suggest(pass_names("none")))
+      ->each([&](const std::string &list) { set_passes(options, list); });
+  command.add_flag("--verify-each", options.verify_each, "Verify the IR after each pass");
+  command
+      .add_option("--driver", "Add the driver passes to the standard pipeline, with descriptors in "
+                              "flat slots or in memory")
+      ->type_name("STYLE")
+      ->check(CLI::IsMember({"flat", "memory"}))
+      ->each([&](const std::string &name) {
+        options.driver.all_passes = from_name<DescriptorStyle>(name);
+      });
+  command.add_option("--layout", "Find descriptors through this pipeline layout, a JSON file")
+      ->type_name("FILE")
+      ->each([&](const std::string &path) { set_layout(options.driver, path); });
 }
 
 std::vector<std::string> settings_files(const TargetOptions &target, const PassOptions &passes) {

@@ -1,24 +1,26 @@
 // The options that several commands share, and what they select.
 #pragma once
 
-#include "tools/cli/command.h"
-#include "tools/cli/overwrite.h"
+#include "tools/batch/batch.h"
+#include "tools/cli/emit.h"
+#include "tools/commands/commands.h"
 #include "tools/driver/choice.h"
-#include "tools/input/read_settings.h"
 
 #include <weft/pipeline.h>
 
 namespace weft::tools {
 
-// --entry, --stage, --shader, --spec, --validate and the rest of what ReadSettings holds.
-void add_read_options(Command &command, ReadSettings &settings);
+// PATH..., --report, --junit, -j, --shard, the options for reading, and the rest.
+void add_batch_options(CLI::App &command, BatchOptions &options);
+// Declares --emit, and sets `form` to its default.
+void add_emit_option(CLI::App &command, const OutputForm *&form);
 
 struct InputOptions {
   std::string file;
   ReadSettings reading;
 };
 // FILE and the options for reading.
-void add_input_options(Command &command, InputOptions &options);
+void add_input_options(CLI::App &command, InputOptions &options);
 // The one entry point that the options select, as read. Throws when there is none, or several, and
 // when an output would replace a shader or a file that this reads.
 Shader read_input(Context &context, const InputOptions &options, const OverwriteGuard &guard);
@@ -28,7 +30,7 @@ struct TargetOptions {
   std::optional<Packing> packing;
 };
 // --target and --packing.
-void add_target_options(Command &command, TargetOptions &options);
+void add_target_options(CLI::App &command, TargetOptions &options);
 Target load_target(const TargetOptions &options);
 
 struct PassOptions {
@@ -37,11 +39,13 @@ struct PassOptions {
   DriverChoice driver = {};
 };
 // --passes, --verify-each, --driver and --layout.
-void add_pass_options(Command &command, PassOptions &options);
+void add_pass_options(CLI::App &command, PassOptions &options);
 // Runs the passes and verifies what they leave. Throws Error.
 void run_selected_passes(Shader &shader, const PassOptions &options, const Target &target,
                          const std::function<void(const Pass &)> &after_pass = {});
-std::vector<std::string> pass_names();
+// The names of all passes, followed by `last`.
+std::vector<std::string> pass_names(const char *last);
+std::vector<std::string> target_names();
 
 // The target file and the layout file, where they are given.
 std::vector<std::string> settings_files(const TargetOptions &target, const PassOptions &passes);
@@ -50,7 +54,7 @@ std::vector<std::string> settings_files(const TargetOptions &target, const PassO
 inline std::string input_name(const std::string &file) {
   return file == "-" ? "standard input" : file;
 }
-// Ends the command with `error`, said of `file`.
+// Ends the command with a message that gives `file` and `error`.
 [[noreturn]] void refuse(const std::string &file, const Error &error);
 
 } // namespace weft::tools

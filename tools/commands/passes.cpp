@@ -10,11 +10,12 @@
 
 namespace weft::tools {
 
-Command passes_command() {
-  Command command{"passes",
-                  "List the passes that --passes and --print-after take",
-                  {{"List them", "weft passes"}}};
-  command.run = [] {
+void declare_passes(CLI::App &command) {
+  command.description("List the passes that --passes and --print-after take");
+  command.footer(R"(Examples:
+  # List them
+  weft passes)");
+  command.callback([] {
     size_t width = 0;
     for (const Pass &pass : all_passes())
       width = std::max(width, pass.name.size());
@@ -22,9 +23,7 @@ Command passes_command() {
     for (const Pass &pass : all_passes())
       text += fmt::format("{:<{}}  {}\n", pass.name, width, pass.summary);
     write_file("-", text);
-    return exit_ok;
-  };
-  return command;
+  });
 }
 
 } // namespace weft::tools

@@ -1,5 +1,4 @@
 // weft run: runs one shader on the CPU, and prints what it writes.
-#include "tools/commands/commands.h"
 #include "tools/commands/options.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
@@ -9,7 +8,6 @@
 #include <weft/eval_interface.h>
 
 #include <filesystem>
-#include <memory>
 
 namespace weft::tools {
 namespace {
@@ -30,12 +28,12 @@ std::array<uint32_t, 3> parse_size(const std::string &text) {
   for (size_t i = 0; i < sides.size() && i < 3; ++i)
     size[i] = static_cast<uint32_t>(parse_number(sides[i]));
   if (sides.empty() || sides.size() > 3 || size[0] == 0 || size[1] == 0 || size[2] == 0)
-    throw UsageError("expected a size such as 64x48");
+    throw CLI::ValidationError("expected a size such as 64x48");
   return size;
 }
 
-// Location 0 of each fragment. What is not written is that of opaque black, a discarded fragment is
-// clear, and one that is undefined is magenta.
+// Draws location 0 of each fragment. Components that are not written default to opaque black. A
+// discarded fragment is transparent, and an undefined one is magenta.
 Image draw(const eval::Outputs &outputs, const std::array<uint32_t, 3> &size) {
   Image image{.width = size[0], .height = size[1]};
   image.bytes.resize(image.byte_count());
@@ -62,7 +60,7 @@ Image picture_of(const Shader &shader, const eval::Inputs &inputs, const eval::O
     if (descriptor.image)
       return *descriptor.image;
   }
-  throw std::runtime_error("--png: it is no fragment shader, and it wrote to no image");
+  throw std::runtime_error("--png: it is not a fragment shader, and it wrote to no image");
 }
 
 // Enough for real work, while a small run that never ends is stopped in seconds.
@@ -72,7 +70,7 @@ uint64_t usual_fuel(const Shader &shader, const eval::Inputs &inputs) {
   return static_cast<uint64_t>(std::min(2e7 + 2e4 * invocations, 1e12));
 }
 
-int run(const RunArguments &options) {
+void run(const RunArguments &options) {
   if (options.inputs == "-" && options.input.file == "-")
     throw UsageError("the shader and its inputs cannot both come from standard input");
   const std::string inputs_text = options.inputs.empty() ? "{}" : read_text_file(options.inputs);
@@ -108,33 +106,36 @@ int run(const RunArguments &options) {
     write_png(options.png, picture_of(shader, *inputs, *outputs));
   if (options.png != "-")
     write_file("-", print_outputs(*outputs, shader, ran, !options.png.empty()));
-  return exit_ok;
 }
 
 } // namespace
 
-Command run_command() {
+void declare_run(CLI::App &command) {
+  command.description("Run one shader on the CPU, and print what it writes");
+  command.footer(R"(Examples:
+  # Run a compute shader on some buffers
+  weft run sum.comp.spv --inputs sum.json
+  # Draw a fragment shader as a Raspberry Pi 3 would
+  weft run blur.frag.spv --inputs blur.json --target vc4 --size 256x256 --png out.png)");
   const auto options = std::make_shared<RunArguments>();
-  Command command{
-      "run",
-      "Run one shader on the CPU, and print what it writes",
-      {{"Run a compute shader on some buffers", "weft run sum.comp.spv --inputs sum.json"},
-       {"Draw a fragment shader as a Raspberry Pi 3 would",
-        "weft run blur.frag.spv --inputs blur.json --target vc4 --size 256x256 --png out.png"}}};
   add_input_options(command, options->input);
-  command.add({"--inputs", "FILE", "The inputs, buffers, images and samplers, in JSON",
-               store(options->inputs)});
+  command
+      .add_option("--inputs", options->inputs, "The inputs, buffers, images and samplers, in JSON")
+      ->type_name("FILE");
   add_target_options(command, options->target);
   add_pass_options(command, options->passes);
-  command.add({"--size", "X[xY[xZ]]", "The pixels, workgroups or invocations to run",
-               [options](const std::string &text) { options->size = parse_size(text); }});
-  command.add({"--png", "FILE", "Write the fragments, or else the first image that is stored to",
-               store(options->png)});
-  command.add(
-      {"--fuel", "N", "The most instructions to run, summed over the invocations",
-       [options](const std::string &text) { options->fuel = parse_number(text, UINT64_MAX); }});
-  command.run = [options] { return run(*options); };
-  return command;
+  command.add_option("--size", "The pixels, workgroups or invocations to run")
+      ->type_name("X[xY[xZ]]")
+      ->each([options](const std::string &text) { options->size = parse_size(text); });
+  command
+      .add_option("--png", options->png,
+                  "Write the fragments, or else the first image that is stored to")
+      ->type_name("FILE");
+  command.add_option("--fuel", "The most instructions to run, summed over the invocations")
+      ->type_name("N")
+      ->each(
+          [options](const std::string &text) { options->fuel = parse_number(text, UINT64_MAX); });
+  command.callback([options] { run(*options); });
 }
 
 } // namespace weft::tools

@@ -1,11 +1,8 @@
 // weft targets: lists the targets or the rules, or prints a target as a file to edit.
-#include "tools/commands/commands.h"
 #include "tools/commands/options.h"
 #include "tools/input/files.h"
 
 #include <fmt/core.h>
-
-#include <memory>
 
 namespace weft::tools {
 
@@ -17,8 +14,6 @@ struct Request {
 };
 
 std::string answer(const Request &request) {
-  if (request.rules && !request.target.empty())
-    throw UsageError("--rules lists every rule, and takes no target");
   if (!request.target.empty())
     return target_to_json(load_target({request.target, {}}));
   std::string text;
@@ -35,23 +30,22 @@ std::string answer(const Request &request) {
 
 } // namespace
 
-Command targets_command() {
+void declare_targets(CLI::App &command) {
+  command.description("List the built-in targets, or print one as a target file");
+  command.footer(R"(Examples:
+  # List them
+  weft targets
+  # Start a target of your own
+  weft targets v3d > my-gpu.json
+  # Check a target file, and see all that it means
+  weft targets my-gpu.json)");
   const auto request = std::make_shared<Request>();
-  Command command{"targets",
-                  "List the built-in targets, or print one as a target file",
-                  {{"List them", "weft targets"},
-                   {"Start a target of your own", "weft targets v3d > my-gpu.json"},
-                   {"Check a target file, and see all that it means", "weft targets my-gpu.json"}}};
-  Option target = {"TARGET", "NAME|FILE.json", "The target to print", store(request->target)};
-  for (const BuiltinTarget &builtin : builtin_targets())
-    target.words.emplace_back(builtin.name);
-  command.add(target);
-  command.add({"--rules", "", "List the rules that a target can turn on", store(request->rules)});
-  command.run = [request] {
-    write_file("-", answer(*request));
-    return exit_ok;
-  };
-  return command;
+  command.add_option("TARGET", request->target, "The target to print")
+      ->type_name("NAME|FILE.json")
+      ->check(suggest(target_names()));
+  command.add_flag("--rules", request->rules, "List the rules that a target can turn on")
+      ->excludes("TARGET");
+  command.callback([request] { write_file("-", answer(*request)); });
 }
 
 } // namespace weft::tools

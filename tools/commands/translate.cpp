@@ -1,7 +1,5 @@
 // weft translate: one shader in, its lowered form out.
 #include "tools/cli/terminal.h"
-#include "tools/commands/commands.h"
-#include "tools/commands/emit.h"
 #include "tools/commands/options.h"
 #include "tools/input/files.h"
 
@@ -11,7 +9,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <memory>
 
 namespace weft::tools {
 namespace {
@@ -69,7 +66,7 @@ void lower(Shader &shader, const TranslateArguments &options, const Target &targ
     print_note(fmt::format("--print-after: {} did not run", name));
 }
 
-int translate(const TranslateArguments &options) {
+void translate(const TranslateArguments &options) {
   if (!options.form->is_text && options.output == "-" && is_terminal(stdout))
     throw UsageError("binary output would go to the terminal; give -o FILE");
   const OverwriteGuard guard({{"-o", options.output, options.form->content}});
@@ -99,36 +96,37 @@ int translate(const TranslateArguments &options) {
                            counted(*frozen, "specialization constant")));
   if (options.time_passes)
     fmt::print(stderr, "{}", stopwatch.table());
-  return exit_ok;
 }
 
 } // namespace
 
-Command translate_command() {
+void declare_translate(CLI::App &command) {
+  command.description("Lower one shader for a target, and write it");
+  command.footer(R"(Examples:
+  # Show the IR that a Raspberry Pi 4's back end gets
+  weft translate shadow.frag.spv --target v3d
+  # Specialize, lower, and write SPIR-V
+  weft translate blur.comp --spec 0=16 --emit spirv -o blur.spv
+  # Show one shader of a script as it was read
+  weft translate test.amber --shader frag --passes none)");
   const auto options = std::make_shared<TranslateArguments>();
-  Command command{"translate",
-                  "Lower one shader for a target, and write it",
-                  {{"Show the IR that a Raspberry Pi 4's back end gets",
-                    "weft translate shadow.frag.spv --target v3d"},
-                   {"Specialize, lower, and write SPIR-V",
-                    "weft translate blur.comp --spec 0=16 --emit spirv -o blur.spv"},
-                   {"Show one shader of a script as it was read",
-                    "weft translate test.amber --shader frag --passes none"}}};
   add_input_options(command, options->input);
   add_target_options(command, options->target);
   add_pass_options(command, options->passes);
   add_emit_option(command, options->form);
-  command.add({"-o,--output", "FILE", "Where to write; standard output unless given",
-               store(options->output)});
-  std::vector<std::string> names = pass_names();
-  names.emplace_back("all");
-  command.add(choice("--print-after", "PASS", "Print the IR to standard error after a pass", names,
-                     store(options->print_after)));
-  command.options.back().repeats = true;
-  command.add({"--time-passes", "", "Print the time of each pass to standard error",
-               store(options->time_passes)});
-  command.run = [options] { return translate(*options); };
-  return command;
+  command
+      .add_option("-o,--output", options->output, "Where to write; standard output unless given")
+      ->type_name("FILE");
+  command
+      .add_option("--print-after", options->print_after,
+                  "Print the IR to standard error after a pass")
+      ->type_name("PASS")
+      ->check(CLI::IsMember(pass_names("all")))
+      ->allow_extra_args(false)
+      ->take_all();
+  command.add_flag("--time-passes", options->time_passes,
+                   "Print the time of each pass to standard error");
+  command.callback([options] { translate(*options); });
 }
 
 } // namespace weft::tools

@@ -1,14 +1,10 @@
 // weft verify: runs each shader as read and as lowered, and compares the results.
-#include "tools/batch/batch.h"
-#include "tools/commands/commands.h"
 #include "tools/commands/options.h"
 #include "tools/input/text.h"
 
 #include <weft/verify_target.h>
 
 #include <fmt/core.h>
-
-#include <memory>
 
 namespace weft::tools {
 namespace {
@@ -43,11 +39,11 @@ void set_verdict(const eval::Verdict &verdict, Record &record) {
   }
 }
 
-int verify(const VerifyArguments &options) {
+void verify_batch(const VerifyArguments &options) {
   const Target target = load_target(options.target);
   const std::optional<std::string> &names = options.passes.passes;
   const Batch batch(options.batch, settings_files(options.target, options.passes));
-  return batch.run([&](Shader &shader, Record &record) {
+  const bool passed = batch.run([&](Shader &shader, Record &record) {
     const DriverSetup driver(options.passes.driver, target, shader.stage());
     const PipelineOptions pipeline{.target = &target, .driver = driver.options()};
     eval::VerifyOptions checking = verify_options(pipeline);
@@ -59,28 +55,33 @@ int verify(const VerifyArguments &options) {
                         : verify_pipeline(shader, pipeline, checking)),
                 record);
   });
+  if (!passed)
+    throw CLI::RuntimeError();
 }
 
 } // namespace
 
-Command verify_command() {
+void declare_verify(CLI::App &command) {
+  command.description("Run each shader as read and as lowered, and compare the results");
+  command.footer(R"(Examples:
+  # Check a GPU's lowering of a folder of shaders
+  weft verify shaders/ --target v3d
+  # The same with other inputs, and every sample packed
+  weft verify shaders/ --target v3d --packing 16 --seed 7)");
   const auto options = std::make_shared<VerifyArguments>();
-  Command command{
-      "verify",
-      "Run each shader as read and as lowered, and compare the results",
-      {{"Check a GPU's lowering of a folder of shaders", "weft verify shaders/ --target v3d"},
-       {"The same with other inputs, and every sample packed",
-        "weft verify shaders/ --target v3d --packing 16 --seed 7"}}};
   add_batch_options(command, options->batch);
   add_target_options(command, options->target);
   add_pass_options(command, options->passes);
-  std::erase_if(command.options,
-                [](const Option &option) { return option.names == "--verify-each"; });
-  command.add({"--seed", "N", "Decides the inputs; 1 unless given", store(options->seed)});
-  command.add({"--fuel", "N", "The most instructions in one run, summed over its invocations",
-               store(options->fuel)});
-  command.run = [options] { return verify(*options); };
-  return command;
+  command.remove_option(command.get_option("--verify-each"));
+  command.add_option("--seed", "Decides the inputs; 1 unless given")
+      ->type_name("N")
+      ->each(
+          [options](const std::string &text) { options->seed = parse_number(text, UINT64_MAX); });
+  command.add_option("--fuel", "The most instructions in one run, summed over its invocations")
+      ->type_name("N")
+      ->each(
+          [options](const std::string &text) { options->fuel = parse_number(text, UINT64_MAX); });
+  command.callback([options] { verify_batch(*options); });
 }
 
 } // namespace weft::tools

@@ -1,8 +1,6 @@
 // --driver and --layout: which of a driver's passes run, and with which pipeline layout.
 #pragma once
 
-#include "tools/cli/command.h"
-
 #include <weft/driver.h>
 #include <weft/target.h>
 
@@ -21,9 +19,8 @@ struct DriverChoice {
   std::optional<LayoutFile> layout;
   std::string layout_path;
 };
-void add_driver_options(Command &command, DriverChoice &choice);
 
-// The choice, for one stage. Throws Error.
+// The options that a choice gives for one stage. Throws Error.
 class DriverSetup {
 public:
   DriverSetup(const DriverChoice &choice, const Target &target, Stage stage);

@@ -1,11 +1,11 @@
 // Writes a shader's information as JSON.
 #include "tools/driver/info_json.h"
 
-#include "ir/text/type_name.h"
 #include "support/json_node.h"
 #include "tools/input/printable.h"
 
 #include <weft/info.h>
+#include <weft/text.h>
 
 namespace weft::tools {
 namespace {

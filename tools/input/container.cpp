@@ -40,8 +40,8 @@ std::vector<Source> sources_in(FileKind kind, std::string bytes) {
   }
 }
 
-// Runs `step`, and leaves in `source` why it failed, if it did.
-template <class Step> void note_failure(Source &source, const Step &step) try {
+// Runs `step`. If it fails, the error is stored in `source`.
+template <class Step> void catch_failure(Source &source, const Step &step) try {
   if (const Result<> result = attempt(step); !result)
     source.error = result.error();
 } catch (const Unreadable &failure) {
@@ -73,7 +73,7 @@ std::optional<Source> Container::next() {
 
 void Container::guard(void (Container::*step)()) {
   Source whole;
-  note_failure(whole, [&] { (this->*step)(); });
+  catch_failure(whole, [&] { (this->*step)(); });
   if (whole.error) {
     ready_.push_back(std::move(whole));
     log_.reset();
@@ -81,7 +81,7 @@ void Container::guard(void (Container::*step)()) {
 }
 
 void Container::open() {
-  ByteStream stream = ByteStream::from_file(path_);
+  ByteStream stream(path_);
   std::string bytes;
   stream.read(bytes, head_size);
   const Detected detected = detect(bytes, path_);
@@ -91,7 +91,7 @@ void Container::open() {
     if (must_hold_shader_ || has_shader_extension(path_))
       malformed("the file ", detected.cause);
   } else if (detected.kind == FileKind::log) {
-    log_.emplace(Log{std::move(stream), {}, LogParser(largest_)});
+    log_.emplace(std::move(stream), largest_);
     feed_log(bytes);
   } else {
     read_rest(stream, bytes);
@@ -107,35 +107,40 @@ void Container::read_rest(ByteStream &stream, std::string &bytes) const {
     over_limit(largest_, "bytes in the file", "module_bytes");
 }
 
+// No bytes means the end of the log.
 void Container::feed_log(std::string_view bytes) {
-  std::string text;
-  log_->decoder.append(bytes, text);
-  log_->parser.feed(text, ready_);
+  ready_ = bytes.empty() ? log_->parser.finish() : log_->parser.feed(log_->decoder.decode(bytes));
   log_->had_shader |= !ready_.empty();
 }
 
 void Container::read_log() {
-  if (std::string bytes; log_->stream.read(bytes, piece_size))
-    return feed_log(bytes);
+  std::string bytes;
+  const bool has_more = log_->stream.read(bytes, piece_size);
+  feed_log(bytes);
+  if (has_more)
+    return;
   if (!log_->had_shader && must_hold_shader_)
     malformed("the log holds no whole SpirVAssemblySource; run dEQP with "
               "--deqp-log-shader-sources=enable and --deqp-log-decompiled-spirv=enable");
   log_.reset();
 }
 
-// Amber looks from the working folder, and a script that has moved has its files beside it.
+// Amber looks in the working folder. The script's own folder is tried first, in case it has moved.
 void Container::follow_link(Source &source) const {
   namespace fs = std::filesystem;
   std::error_code ignored;
   const fs::path beside = fs::path(path_).parent_path() / source.linked_file;
   source.path = fs::exists(beside, ignored) ? beside.string() : source.linked_file;
-  note_failure(source, [&] {
+  catch_failure(source, [&] {
     if (!fs::is_regular_file(source.path, ignored))
       throw Unreadable("there is no such file beside the script or in the working folder");
-    ByteStream stream = ByteStream::from_file(source.path);
+    ByteStream stream(source.path);
     read_rest(stream, source.content);
-    if (source.form != Form::spirv)
-      source.content = decode_text(source.content);
+    if (source.form == Form::spirv)
+      return;
+    source.content = decode_text(source.content);
+    if (source.content.find('\0') != std::string::npos)
+      malformed("the file ", not_text);
   });
   if (source.error)
     source.error->source = source.linked_file;

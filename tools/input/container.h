@@ -10,18 +10,20 @@
 
 namespace weft::tools {
 
-// A file that cannot be read, or makes no sense, gives one source with the error. So does one that
-// holds no shader if it `must_hold_shader`; else it gives none.
+// A file that is unreadable or malformed gives one source, which holds the error. A file without a
+// shader gives such an error if `must_hold_shader` is set, and otherwise no source.
 class Container {
 public:
   Container(std::string path, bool must_hold_shader, const Limits &limits);
 
   std::optional<Source> next();
-  // True only if next() surely gives no more.
+  // May be false even though next() finds no more.
   bool at_end() const { return next_ == ready_.size() && !log_; }
 
 private:
   struct Log {
+    Log(ByteStream opened, size_t largest) : stream(std::move(opened)), parser(largest) {}
+
     ByteStream stream;
     TextDecoder decoder;
     LogParser parser;

@@ -43,8 +43,8 @@ constexpr Signature text_signatures[] = {
      {FileKind::other_shader, "is a SPIR-V binary that was saved as text, which damages it; have "
                               "the compiler write the file with -o, not through a redirect"}},
     {"<!DOCTYPE html", {FileKind::no_shader, "is a web page, not a shader"}},
-    // The messages in a report quote shaders.
-    {R"({"file": ")", own_report},
+    // A report's messages quote shaders, so it could be mistaken for one.
+    {R"({"file":)", own_report},
     {"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites ", own_report},
 };
 
@@ -107,7 +107,8 @@ Detected detect_text(std::string_view text, std::string_view path) {
     return {FileKind::words};
   if (contains(text, "\0"sv))
     return {FileKind::no_shader,
-            "is not SPIR-V: it does not start with the magic number 0x07230203"};
+            "is not SPIR-V: it does not start with the magic number 0x07230203; if it is text, "
+            "save it as UTF-8, or as UTF-16 with a byte-order mark"};
   const bool is_hlsl =
       !is_glsl(text) && (extension_of(path) == "hlsl" || extension_of(path) == "slang" ||
                          contains(text, ": SV_") || contains(text, "[numthreads("));

@@ -1,32 +1,28 @@
-// Text as people save it: any common encoding and line end comes out as UTF-8 with '\n'.
+// Turns the bytes of a text file into UTF-8 whose lines end with '\n'.
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
+
+struct UConverter;
 
 namespace weft::tools {
 
-// Decodes a stream piece by piece. The first piece must hold the first 16 bytes.
+// Decodes a stream piece by piece. ICU converts one that starts with a byte-order mark. Any other
+// keeps its bytes, so a comment in a legacy encoding does no harm.
 class TextDecoder {
 public:
-  void append(std::string_view bytes, std::string &text);
+  // The first piece must hold the whole mark.
+  std::string decode(std::string_view bytes);
 
 private:
-  enum class Encoding : uint8_t { unknown, utf8, utf16_little, utf16_big };
+  std::string convert(std::string_view bytes);
 
-  std::string_view start(std::string_view bytes);
-  void append_utf8(std::string_view bytes, std::string &text);
-  std::string from_utf16(std::string_view bytes);
-
-  Encoding encoding_ = Encoding::unknown;
+  std::shared_ptr<UConverter> converter_; // null without a mark
+  bool started_ = false;
   bool after_return_ = false;
-  std::optional<uint8_t> odd_byte_;
-  uint32_t high_surrogate_ = 0;
 };
 
-std::string decode_text(std::string_view bytes);
-
-void append_code_point(std::string &text, uint32_t code_point);
+inline std::string decode_text(std::string_view bytes) { return TextDecoder().decode(bytes); }
 
 } // namespace weft::tools

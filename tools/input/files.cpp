@@ -43,24 +43,12 @@ std::optional<FileId> id_if_regular(const struct stat &file) {
 
 } // namespace
 
-ByteStream ByteStream::from_file(const std::string &path) {
-  ByteStream stream;
-  stream.descriptor_ =
-      path == "-" ? duplicate(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (stream.descriptor_ < 0)
+ByteStream::ByteStream(const std::string &path)
+    : descriptor_(path == "-" ? duplicate(STDIN_FILENO)
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0)
     throw Unreadable("cannot be read: " + last_failure());
-  return stream;
 }
-
-ByteStream ByteStream::from_memory(std::string bytes) {
-  ByteStream stream;
-  stream.memory_ = std::move(bytes);
-  return stream;
-}
-
-ByteStream::ByteStream(ByteStream &&other) noexcept
-    : descriptor_(std::exchange(other.descriptor_, -1)), memory_(std::move(other.memory_)),
-      offset_(other.offset_) {}
 
 ByteStream::~ByteStream() {
   if (descriptor_ >= 0)
@@ -69,10 +57,6 @@ ByteStream::~ByteStream() {
 
 bool ByteStream::read(std::string &bytes, size_t most) {
   const size_t before = bytes.size();
-  if (descriptor_ < 0) {
-    bytes.append(memory_, offset_, most);
-    offset_ += bytes.size() - before;
-  }
   char piece[1 << 15];
   while (descriptor_ >= 0 && most > 0) {
     const ssize_t count = ::read(descriptor_, piece, std::min(most, sizeof piece));
@@ -91,7 +75,7 @@ bool ByteStream::read(std::string &bytes, size_t most) {
 std::string read_file(const std::string &path) try {
   constexpr size_t largest = size_t{1} << 30;
   std::string bytes;
-  ByteStream::from_file(path).read(bytes, largest + 1);
+  ByteStream(path).read(bytes, largest + 1);
   if (bytes.size() > largest)
     throw std::runtime_error(path + ": is larger than 1 GiB");
   return bytes;
@@ -99,11 +83,16 @@ std::string read_file(const std::string &path) try {
   throw std::runtime_error(path + ": " + error.what());
 }
 
-std::string read_text_file(const std::string &path) { return decode_text(read_file(path)); }
+std::string read_text_file(const std::string &path) {
+  std::string text = decode_text(read_file(path));
+  if (text.find('\0') != std::string::npos)
+    throw std::runtime_error(join({path, ": ", not_text}));
+  return text;
+}
 
 std::string normal_path(const std::string &path) { return fs::path(path).lexically_normal(); }
 
-// The library's call stops at a link whose target is missing.
+// weakly_canonical() alone stops at a link whose target is missing.
 std::string resolve_links(const std::string &path) {
   constexpr int most_links = 40;
   std::error_code error;

@@ -2,14 +2,13 @@
 // standard input or standard output.
 #pragma once
 
-#include "tools/input/encoding.h"
-
 #include <compare>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace weft::tools {
 
@@ -18,12 +17,11 @@ struct Unreadable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Bytes from a file or from memory. Throws Unreadable, without the path.
+// Reads a file piece by piece. Throws Unreadable, without the path.
 class ByteStream {
 public:
-  static ByteStream from_file(const std::string &path);
-  static ByteStream from_memory(std::string bytes);
-  ByteStream(ByteStream &&other) noexcept;
+  explicit ByteStream(const std::string &path);
+  ByteStream(ByteStream &&other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
   ByteStream &operator=(ByteStream &&) = delete;
   ~ByteStream();
 
@@ -31,12 +29,12 @@ public:
   bool read(std::string &bytes, size_t most);
 
 private:
-  ByteStream() = default;
-
-  int descriptor_ = -1;
-  std::string memory_;
-  size_t offset_ = 0;
+  int descriptor_;
 };
+
+// Why a file with a zero byte in its text is refused.
+inline constexpr const char *not_text =
+    "has zero bytes, so it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark";
 
 // Both throw std::runtime_error, naming the path. The second decodes as TextDecoder does.
 std::string read_file(const std::string &path);

@@ -1,6 +1,7 @@
 // Finds the files that GLSL includes.
 #include "tools/input/includes.h"
 
+#include "tools/input/encoding.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
 
@@ -48,7 +49,7 @@ std::vector<std::string> included_files(const Source &source) {
       files.push_back(path);
       folders.insert(path.parent_path());
       try {
-        std::ranges::move(included_names(read_text_file(path)), std::back_inserter(names));
+        std::ranges::move(included_names(decode_text(read_file(path))), std::back_inserter(names));
       } catch (const std::runtime_error &) {
         continue; // the compiler will report it, if it needs the file
       }

@@ -1,3 +1,5 @@
+input_dependencies = [weft_internal, fmt, icu, libxml2]
+
 # The parsers of everything that the command reads, apart so that the fuzzers can link them.
 input_library = static_library(
   'weft-input',
@@ -16,6 +18,6 @@ input_library = static_library(
   'word_list.cpp',
   cpp_args: tool_arguments,
   override_options: together,
-  dependencies: [weft_internal, fmt],
+  dependencies: input_dependencies,
 )
-weft_input = declare_dependency(link_with: input_library, dependencies: [weft_internal, fmt])
+weft_input = declare_dependency(link_with: input_library, dependencies: input_dependencies)

@@ -3,10 +3,15 @@
 
 #include <weft/error.h>
 
+#include <cctype>
 #include <span>
 #include <vector>
 
 namespace weft::tools {
+
+inline bool is_digit(char c) { return std::isdigit(static_cast<uint8_t>(c)) != 0; }
+// As in an identifier, so an underscore counts.
+inline bool is_letter(char c) { return std::isalpha(static_cast<uint8_t>(c)) != 0 || c == '_'; }
 
 std::string_view trim(std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) {

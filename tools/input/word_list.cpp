@@ -1,7 +1,6 @@
 // SPIR-V written as numbers: the C arrays and hex lists of glslang, glslc, dxc and xxd.
 #include "tools/input/word_list.h"
 
-#include "ir/text/spelling.h"
 #include "support/fail.h"
 #include "tools/input/text.h"
 

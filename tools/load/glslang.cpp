@@ -126,7 +126,7 @@ public:
     const fs::path log = folder_.path / "log";
     if (run_glslang(std::move(arguments), log) && fs::exists(output()))
       return read_file(output());
-    Error error = first_error(read_text_file(log));
+    Error error = first_error(read_file(log));
     if (contains(error.cause, "Could not process include directive"))
       throw Unreadable(error.message());
     return error;

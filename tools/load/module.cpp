@@ -1,9 +1,6 @@
 // A source made ready to read: assembled or compiled, with the entry points that are asked for.
 #include "tools/load/module.h"
 
-#include "ir/text/spelling.h"
-#include "ir/text/type_name.h"
-#include "spirv/read/module_header.h"
 #include "support/fail.h"
 #include "tools/input/detect.h"
 #include "tools/input/files.h"
@@ -14,6 +11,8 @@
 
 #include <weft/ir.h>
 #include <weft/numbers.h>
+#include <weft/spirv_inspect.h>
+#include <weft/text.h>
 
 #include <algorithm>
 #include <cstring>
@@ -39,7 +38,7 @@ Words words_of(std::string_view bytes) {
   return words;
 }
 
-// A header comment often outlives edits that need a later version, so only the validator can tell.
+// Edited assembly often needs a later version than its header comment says, so those are tried too.
 void require_valid(Context &context, Words &words, bool may_raise_version) {
   const Result<> verdict = validate(words);
   while (!verdict && may_raise_version && words[1] < spirv_1(newest_minor_version)) {
@@ -47,11 +46,8 @@ void require_valid(Context &context, Words &words, bool may_raise_version) {
     if (validate(words))
       return;
   }
-  if (verdict)
-    return;
-  Error error = verdict.error();
-  spirv::diagnose_truncation(context, error, words);
-  throw error;
+  if (!verdict)
+    throw explain_spirv_truncation(context, verdict.error(), words);
 }
 
 std::optional<uint64_t> bits_of(Type type, std::string_view text) {
@@ -74,7 +70,7 @@ std::optional<std::vector<uint8_t>> data_of(std::string_view text) {
   return data;
 }
 
-// What makes two uses read alike.
+// Two uses with equal keys give the same shader.
 auto key_of(const Use &use) {
   std::vector<std::pair<uint32_t, uint64_t>> values;
   for (const Specialization &value : use.specializations)
@@ -87,7 +83,7 @@ bool allows(const std::string &wanted, const std::string &name) {
   return wanted.empty() || wanted == name;
 }
 
-// The first of a name has no mark, so "#1" asks for it alone.
+// The first source of a name has no "#1" suffix, but can be selected with one.
 bool allows_variant(const std::string &wanted, const std::string &variant) {
   return allows(wanted, variant) || wanted == variant + "#1";
 }
@@ -117,7 +113,7 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
     words_ = words_of(parse_hex_list(source.content, source.first_line));
     break;
   case Form::assembly:
-    words_ = assemble(source, version, settings.validate ? Ids::kept : Ids::renumbered);
+    words_ = assemble(context, source, version, settings.validate ? Ids::kept : Ids::renumbered);
     break;
   case Form::glsl:
     words_ = words_of(compile_glsl(source, settings.stage, version));
@@ -195,7 +191,7 @@ Shader Module::read(const Use &entry) const {
     return *std::move(shader);
   if (source_.form == Form::assembly) { // once more, so that the message has the text's ids
     if (with_kept_ids_.empty())
-      with_kept_ids_ = assemble(source_, spirv_1(newest_minor_version), Ids::kept);
+      with_kept_ids_ = assemble(context_, source_, spirv_1(newest_minor_version), Ids::kept);
     const Result<Shader> again = read_spirv(context_, with_kept_ids_, options);
     if (!again && again.error().word == shader.error().word)
       throw locate(again.error());

@@ -1,6 +1,7 @@
 // Reads buffers from JSON.
-#include "ir/text/type_name.h"
 #include "tools/run/resources.h"
+
+#include <weft/text.h>
 
 namespace weft::tools {
 namespace {
@@ -83,11 +84,11 @@ Bytes raw_bytes(const Node &node) {
     run.expect(run.json.is_object() && run.json.size() == 1,
                R"(one type and its numbers, as in {"f32": [1, 2]})");
     const std::string &name = run.json.begin().key();
-    const ScalarName *const type = std::ranges::find(scalar_names, name, &ScalarName::name);
-    if (type == std::end(scalar_names))
+    const std::optional<Type> type = scalar_type_named(name);
+    if (!type)
       run.refuse(join({"\"", name, "\" is no scalar type"}));
     for (const Node &number : flatten(run.child(*run.json.begin(), name)))
-      put(number, type->type, bytes.size(), bytes);
+      put(number, *type, bytes.size(), bytes);
   }
   return bytes;
 }

@@ -21,12 +21,12 @@ public:
         version != run_file_version)
       unsupported("the inputs have version ", version, ", and this Weft reads ", run_file_version);
     for (const Node &invocation : items_at(root, "invocations"))
-      read_ports(invocation, inputs_.invocations.emplace_back());
+      read_values(invocation, inputs_.invocations.emplace_back());
     read_size(root);
     inputs_.size = size.value_or(inputs_.size);
     inputs_.subgroup_size = count_at(root, "subgroup_size", inputs_.subgroup_size);
     if (const std::optional<Node> common = root.find("inputs"))
-      read_ports(*common, inputs_.common);
+      read_values(*common, inputs_.common);
     for (const Node &descriptor : items_at(root, "descriptors"))
       read_descriptor(descriptor);
     if (const std::optional<Node> node = root.find("push_constants"))
@@ -52,8 +52,8 @@ private:
     std::map<eval::IoSlot, Corners> corners;
     std::array<uint32_t, 3> size;
 
-    std::optional<Scalar> operator()(const eval::IoSlot &port, double x, double y) const {
-      const auto found = corners.find(port);
+    std::optional<Scalar> operator()(const eval::IoSlot &slot, double x, double y) const {
+      const auto found = corners.find(slot);
       if (found == corners.end())
         return std::nullopt;
       const Corners &at = found->second;
@@ -80,14 +80,14 @@ private:
     node.refuse(unknown_name("input", name, known));
   }
 
-  // The vertices of an arrayed input may stop short.
+  // An arrayed input may be given for fewer vertices than it has.
   static std::vector<Node> numbers_for(const Node &node, const InterfaceItem &item) {
-    const size_t each = item.slots.size() / (item.slots.back().slot.vertex + 1);
+    const size_t each = item.scalars_per_vertex();
     std::vector<Node> numbers = flatten(node);
-    node.expect(numbers.size() % each == 0 && numbers.size() <= item.slots.size() &&
+    node.expect(numbers.size() % each == 0 && numbers.size() <= item.scalars.size() &&
                     !numbers.empty(),
                 join({each, each == 1 ? " number" : " numbers",
-                      each == item.slots.size() ? "" : " for each vertex"}));
+                      each == item.scalars.size() ? "" : " for each vertex"}));
     return numbers;
   }
 
@@ -99,22 +99,22 @@ private:
     for (size_t corner = 0; corner < 4; ++corner) {
       const std::vector<Node> numbers = numbers_for(corners[corner], item);
       for (size_t i = 0; i < numbers.size(); ++i)
-        corners_[item.slots[i].slot][corner] = number_of(numbers[i]);
+        corners_[item.scalars[i].slot][corner] = number_of(numbers[i]);
     }
   }
 
-  void read_ports(const Node &node, eval::IoValues &ports) {
+  void read_values(const Node &node, eval::IoValues &values) {
     node.expect(node.json.is_object(), "an object");
     for (const auto &entry : node.json.items()) {
       const InterfaceItem &item = input_named(node, entry.key());
       const Node value = node.child(entry.value(), entry.key());
-      if (value.json.is_object() && &ports == &inputs_.common) {
+      if (value.json.is_object() && &values == &inputs_.common) {
         read_corners(value, item);
         continue;
       }
       const std::vector<Node> numbers = numbers_for(value, item);
       for (size_t i = 0; i < numbers.size(); ++i)
-        ports[item.slots[i].slot] = scalar_of(numbers[i], item.slots[i].type);
+        values[item.scalars[i].slot] = scalar_of(numbers[i], item.scalars[i].type);
     }
   }
 

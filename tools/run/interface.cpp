@@ -8,13 +8,13 @@ constexpr Set<Storage> payloads(Storage::task_payload, Storage::incoming_ray_pay
                                 Storage::incoming_callable_data, Storage::hit_attribute);
 
 // An input or output also goes by its built-in, its location or its kind of payload.
-std::string name_of_port(const eval::IoSlot &port) {
-  if (port.builtin)
-    return std::string(weft::name_of(*port.builtin));
-  if (port.payload != Storage::none)
-    return std::string(weft::name_of(port.payload));
-  return "location " + std::to_string(port.location) + (port.second_source ? " index 1" : "") +
-         (port.component == 0 ? "" : " component " + std::to_string(port.component));
+std::string name_of_slot(const eval::IoSlot &slot) {
+  if (slot.builtin)
+    return std::string(weft::name_of(*slot.builtin));
+  if (slot.payload != Storage::none)
+    return std::string(weft::name_of(slot.payload));
+  return "location " + std::to_string(slot.location) + (slot.second_source ? " index 1" : "") +
+         (slot.component == 0 ? "" : " component " + std::to_string(slot.component));
 }
 
 std::vector<InterfaceItem> list_items(const Shader &shader, Set<Storage> wanted) {
@@ -24,10 +24,10 @@ std::vector<InterfaceItem> list_items(const Shader &shader, Set<Storage> wanted)
       continue;
     const std::string own(shader.text(variable.name));
     std::map<std::optional<BuiltIn>, InterfaceItem> parts;
-    for (const eval::IoScalar &slot : *eval::io_scalars(shader, variable))
-      parts[slot.slot.builtin].slots.push_back(slot);
+    for (const eval::IoScalar &scalar : *eval::io_scalars(shader, variable))
+      parts[scalar.slot.builtin].scalars.push_back(scalar);
     for (auto &[builtin, item] : parts) {
-      item.names = {name_of_port(item.slots[0].slot)};
+      item.names = {name_of_slot(item.scalars[0].slot)};
       if (!own.empty() && parts.size() == 1)
         item.names.insert(builtin ? item.names.end() : item.names.begin(), own);
       items.push_back(std::move(item));

@@ -8,19 +8,21 @@ namespace weft::tools {
 // A variable, or one built-in of a block of them.
 struct InterfaceItem {
   std::vector<std::string> names; // the first is the one that is printed
-  std::vector<eval::IoScalar> slots;
+  std::vector<eval::IoScalar> scalars;
+
+  size_t scalars_per_vertex() const { return scalars.size() / (scalars.back().slot.vertex + 1); }
 };
 
-// Payloads are both.
+// A payload is both an input and an output.
 std::vector<InterfaceItem> list_inputs(const Shader &shader);
 std::vector<InterfaceItem> list_outputs(const Shader &shader);
 
 bool is_descriptor(const Shader &shader, const Variable &variable);
 // Its own name, or for an unnamed buffer its block's.
 std::string name_of(const Shader &shader, const Variable &variable);
-// Null where the shader has none.
+// Null if the shader has no variable at this binding.
 const Variable *variable_at(const Shader &shader, const eval::Binding &binding);
-// What one of the variable's descriptors is or holds.
+// The variable's type without the arrays of descriptors around it.
 Type element_type(const Shader &shader, const Variable &variable);
 
 // A member without a name goes by its number.

@@ -1,11 +1,10 @@
-// Prints the outputs of a run as JSON, with a line for each invocation, descriptor and report.
+// Writes the outputs of a run as JSON.
+#include "support/json_node.h"
 #include "tools/input/printable.h"
+#include "tools/run/interface.h"
 #include "tools/run/run_file.h"
 
-#include "ir/text/lines.h"
-#include "tools/run/interface.h"
-
-#include <fmt/format.h>
+#include <weft/text.h>
 
 #include <cmath>
 
@@ -13,21 +12,17 @@ namespace weft::tools {
 namespace {
 
 using eval::Scalar;
-using Texts = std::vector<std::string>;
 
-std::string field(std::string_view key, std::string_view value) {
-  return fmt::format("{}: {}", json_string(key), value);
-}
-std::string object(const Texts &fields) { return fmt::format("{{{}}}", fmt::join(fields, ", ")); }
-std::string list(const Texts &items) { return fmt::format("[{}]", fmt::join(items, ", ")); }
-std::string one_or_list(const Texts &items) { return items.size() == 1 ? items[0] : list(items); }
+OrderedJson unwrap_single(OrderedJson list) { return std::move(list.size() == 1 ? list[0] : list); }
 
-std::string scalar_text(const Scalar &scalar) {
+// Goes through the scalar's shortest digits, so that an f32 is not written with those of a double.
+OrderedJson scalar_json(const Scalar &scalar) {
   if (!scalar.defined)
-    return "null";
-  if (std::isnan(scalar.number()))
-    return R"("nan")";
-  return std::isinf(scalar.number()) ? json_string(scalar.text()) : scalar.text();
+    return nullptr;
+  if (!std::isfinite(scalar.number()))
+    return std::isnan(scalar.number()) ? "nan" : scalar.text();
+  const std::string digits = scalar.text();
+  return digits == "-0" ? OrderedJson(-0.0) : OrderedJson::parse(digits);
 }
 
 // The bytes of a buffer or an image, read as scalars.
@@ -39,24 +34,24 @@ struct Contents {
     const auto first = std::ranges::lower_bound(undefined, offset);
     return first == undefined.end() || *first >= offset + size;
   }
-  std::string at(uint64_t offset, Type type) const {
+  OrderedJson at(uint64_t offset, Type type) const {
     const uint32_t size = eval::byte_size(type);
     Scalar scalar{type, 0, offset + size <= bytes.size() && is_defined(offset, size)};
     for (uint32_t i = 0; i < size && scalar.defined; ++i)
       scalar.bits |= uint64_t{bytes[offset + i]} << 8 * i;
-    return scalar_text(scalar);
+    return scalar_json(scalar);
   }
-  std::string raw() const {
+  OrderedJson raw() const {
     const Type type = bytes.size() % 4 == 0 ? types::u32 : types::u8;
-    Texts numbers;
+    OrderedJson numbers = OrderedJson::array();
     for (uint64_t offset = 0; offset < bytes.size(); offset += eval::byte_size(type))
       numbers.push_back(at(offset, type));
-    return object({field(type == types::u32 ? "u32" : "u8", list(numbers))});
+    return {{type == types::u32 ? "u32" : "u8", std::move(numbers)}};
   }
 };
 
-// An array stops where the buffer does. It recurses no deeper than Limits::type_depth.
-std::string value_text(const Shader &shader, const Contents &contents, Type type,
+// An array stops where the buffer does. This recurses no deeper than Limits::type_depth.
+OrderedJson value_json(const Shader &shader, const Contents &contents, Type type,
                        const eval::BufferPosition &at) {
   if (type.is_scalar())
     return contents.at(at.offset, type);
@@ -69,179 +64,140 @@ std::string value_text(const Shader &shader, const Contents &contents, Type type
             : count == 0 ? room / stride
                          : std::min(count, (room + stride - 1) / stride);
   }
-  Texts parts;
+  OrderedJson parts = type.is(Kind::struct_) ? OrderedJson::object() : OrderedJson::array();
   for (uint32_t i = 0; i < count; ++i) {
     eval::BufferPosition part = at;
     eval::step_into(shader, part, type, i);
-    const std::string text = value_text(shader, contents, shader.child_type(type, i), part);
-    parts.push_back(type.is(Kind::struct_) ? field(member_name(shader, type, i), text) : text);
+    (parts.is_object() ? parts[printable(member_name(shader, type, i))] : parts[i]) =
+        value_json(shader, contents, shader.child_type(type, i), part);
   }
-  return type.is(Kind::struct_) ? object(parts) : list(parts);
+  return parts;
 }
 
-std::string texels_text(const Image &image, const Contents &contents) {
+OrderedJson texels_json(const Image &image, const Contents &contents) {
   const Texel kind = texel_kind(image.format);
   const Type type = kind == Texel::float_ ? types::f32
                     : kind == Texel::sint ? types::i64
                                           : types::u64;
   const size_t texel_bytes = image.byte_count() / image.texel_count();
-  Texts texels;
+  OrderedJson texels = OrderedJson::array();
   for (size_t index = 0; index < image.texel_count(); ++index) {
     const std::array<double, 4> rgba = image.read(address_of_texel(image, index));
-    Texts channels;
-    for (uint32_t c = 0; c < channel_count(image.format); ++c)
-      channels.push_back(scalar_text(Scalar::of(type, rgba[c])));
-    texels.push_back(contents.is_defined(index * texel_bytes, texel_bytes) ? one_or_list(channels)
-                                                                           : "null");
+    OrderedJson channels;
+    if (contents.is_defined(index * texel_bytes, texel_bytes))
+      for (uint32_t c = 0; c < channel_count(image.format); ++c)
+        channels.push_back(scalar_json(Scalar::of(type, rgba[c])));
+    texels.push_back(unwrap_single(std::move(channels)));
   }
-  return list(texels);
+  return texels;
 }
 
-class OutputPrinter {
-public:
-  OutputPrinter(const eval::Outputs &outputs, const Shader &shader, bool brief)
-      : outputs_(outputs), shader_(shader), brief_(brief), items_(list_outputs(shader)) {}
-
-  std::string print(const Shader &ran) {
-    Texts invocations;
-    for (size_t i = 0; i < outputs_.invocations.size() && !brief_; ++i)
-      invocations.push_back(invocation_text(outputs_.invocations[i]));
-    if (std::ranges::any_of(invocations, [](const std::string &text) { return text != "{}"; }))
-      add_section("invocations", invocations);
-    Texts descriptors;
-    for (const auto &[binding, descriptor] : outputs_.descriptors)
-      descriptors.push_back(descriptor_text(binding, descriptor));
-    add_section("descriptors", descriptors);
-    Texts blocks;
-    for (const auto &[address, bytes] : outputs_.memory)
-      blocks.push_back(block_text(address, bytes));
-    add_section("memory", blocks);
-    add_section("reports", report_texts(ran));
-    return fmt::format("{{\n  \"version\": {}{}\n}}\n", run_file_version, text_);
-  }
-
-private:
-  void add_section(std::string_view name, const Texts &rows) {
-    if (!rows.empty())
-      text_ += fmt::format(",\n  \"{}\": [\n    {}\n  ]", name, fmt::join(rows, ",\n    "));
-  }
-
-  // Empty where nothing of it was written.
-  std::string item_text(const InterfaceItem &item, const eval::IoValues &ports) const {
-    const size_t each = item.slots.size() / (item.slots.back().slot.vertex + 1);
-    const bool by_vertex = each != item.slots.size() || shader_.stage() == Stage::geometry;
-    uint32_t last = 0;
-    for (const auto &entry : ports)
-      last = std::max(last, by_vertex ? entry.first.vertex : 0);
-    Texts vertices;
-    size_t written = 0; // vertices, up to the last that has any of the item
-    for (uint32_t vertex = 0; vertex <= last; ++vertex) {
-      Texts scalars;
-      for (eval::IoScalar slot : std::span(item.slots).first(each)) {
-        slot.slot.vertex = vertex;
-        const auto found = ports.find(slot.slot);
-        written = found == ports.end() ? written : vertex + 1;
-        scalars.push_back(found == ports.end() ? "null" : scalar_text(found->second));
-      }
-      vertices.push_back(one_or_list(scalars));
+// Gives none if no part of the output was written.
+std::optional<OrderedJson> item_json(const Shader &shader, const InterfaceItem &item,
+                                     const eval::IoValues &values) {
+  const size_t each = item.scalars_per_vertex();
+  const bool by_vertex = each != item.scalars.size() || shader.stage() == Stage::geometry;
+  uint32_t last = 0;
+  for (const auto &[slot, value] : values)
+    last = std::max(last, by_vertex ? slot.vertex : 0);
+  OrderedJson::array_t vertices;
+  size_t written = 0; // vertices, up to the last that has any part of the output
+  for (uint32_t vertex = 0; vertex <= last; ++vertex) {
+    OrderedJson scalars;
+    for (eval::IoScalar scalar : std::span(item.scalars).first(each)) {
+      scalar.slot.vertex = vertex;
+      const auto found = values.find(scalar.slot);
+      written = found == values.end() ? written : vertex + 1;
+      scalars.push_back(found == values.end() ? OrderedJson() : scalar_json(found->second));
     }
-    vertices.resize(written);
-    return written == 0 ? "" : by_vertex ? list(vertices) : vertices[0];
+    vertices.push_back(unwrap_single(std::move(scalars)));
   }
+  if (written == 0)
+    return std::nullopt;
+  vertices.resize(written);
+  return by_vertex ? OrderedJson(std::move(vertices)) : std::move(vertices[0]);
+}
 
-  static std::string event_text(const eval::Event &event) {
-    Texts fields = {field("op", json_string(op_info(event.op).name))};
+OrderedJson invocation_json(const Shader &shader, std::span<const InterfaceItem> items,
+                            const eval::Invocation &invocation) {
+  OrderedJson object = OrderedJson::object();
+  for (const InterfaceItem &item : items)
+    if (std::optional<OrderedJson> value = item_json(shader, item, invocation.outputs))
+      object["outputs"][printable(item.names[0])] = std::move(*value);
+  for (const eval::Event &event : invocation.events) {
+    OrderedJson &added = object["events"].emplace_back();
+    added["op"] = op_info(event.op).name;
     if (!event.text.empty())
-      fields.push_back(field("text", json_string(event.text)));
-    Texts values;
-    std::ranges::transform(event.values, std::back_inserter(values), scalar_text);
-    if (!values.empty())
-      fields.push_back(field("values", list(values)));
-    return object(fields);
+      added["text"] = printable(event.text);
+    for (const Scalar &value : event.values)
+      added["values"].push_back(scalar_json(value));
   }
+  if (invocation.discarded || invocation.stopped)
+    object[invocation.discarded ? "discarded" : "stopped"] = true;
+  return object;
+}
 
-  std::string invocation_text(const eval::Invocation &invocation) const {
-    Texts fields;
-    Texts written;
-    for (const InterfaceItem &item : items_) {
-      if (const std::string text = item_text(item, invocation.outputs); !text.empty())
-        written.push_back(field(item.names[0], text));
-    }
-    if (!written.empty())
-      fields.push_back(field("outputs", object(written)));
-    Texts events;
-    std::ranges::transform(invocation.events, std::back_inserter(events), event_text);
-    if (!events.empty())
-      fields.push_back(field("events", list(events)));
-    if (invocation.discarded || invocation.stopped)
-      fields.push_back(field(invocation.discarded ? "discarded" : "stopped", "true"));
-    return object(fields);
+OrderedJson descriptor_json(const Shader &shader, const eval::Outputs &outputs,
+                            const eval::Binding &binding, bool brief) {
+  const eval::Descriptor &descriptor = outputs.descriptors.at(binding);
+  const Variable *const variable = variable_at(shader, binding);
+  OrderedJson object;
+  if (variable != nullptr && !name_of(shader, *variable).empty())
+    object["name"] = printable(name_of(shader, *variable));
+  object["set"] = binding.set;
+  object["binding"] = binding.binding;
+  if (binding.element != 0)
+    object["element"] = binding.element;
+  std::span<const uint64_t> undefined;
+  if (const auto found = outputs.undefined_bytes.find(binding);
+      found != outputs.undefined_bytes.end())
+    undefined = found->second;
+  if (descriptor.buffer) {
+    const Contents contents{*descriptor.buffer, undefined};
+    const Type type = variable != nullptr ? element_type(shader, *variable) : Type{};
+    if (type.is(Kind::struct_))
+      object["buffer"]["value"] = value_json(shader, contents, type, {});
+    else
+      object["buffer"]["data"] = contents.raw();
+  } else if (const std::optional<Image> &image = descriptor.image) {
+    object["image"] = {{"format", weft::name_of(image->format)}, {"size", image->extent()}};
+    if (!brief)
+      object["image"]["texels"] = texels_json(*image, {image->bytes, undefined});
   }
-
-  std::string descriptor_text(const eval::Binding &binding,
-                              const eval::Descriptor &descriptor) const {
-    const Variable *const variable = variable_at(shader_, binding);
-    Texts fields;
-    if (variable != nullptr && !name_of(shader_, *variable).empty())
-      fields.push_back(field("name", json_string(name_of(shader_, *variable))));
-    fields.push_back(fmt::format(R"("set": {}, "binding": {})", binding.set, binding.binding));
-    if (binding.element != 0)
-      fields.push_back(field("element", std::to_string(binding.element)));
-    std::span<const uint64_t> undefined;
-    if (const auto found = outputs_.undefined_bytes.find(binding);
-        found != outputs_.undefined_bytes.end())
-      undefined = found->second;
-    if (descriptor.buffer) {
-      const Contents contents{*descriptor.buffer, undefined};
-      const Type type = variable != nullptr ? element_type(shader_, *variable) : Type{};
-      fields.push_back(field(
-          "buffer",
-          object({type.is(Kind::struct_) ? field("value", value_text(shader_, contents, type, {}))
-                                         : field("data", contents.raw())})));
-    } else if (const std::optional<Image> &image = descriptor.image) {
-      Texts parts = {fmt::format(R"("format": "{}", "size": [{}])", weft::name_of(image->format),
-                                 fmt::join(image->extent(), ", "))};
-      if (!brief_)
-        parts.push_back(field("texels", texels_text(*image, {image->bytes, undefined})));
-      fields.push_back(field("image", object(parts)));
-    }
-    return object(fields);
-  }
-
-  std::string block_text(uint64_t address, const std::vector<uint8_t> &bytes) const {
-    std::vector<uint64_t> undefined;
-    for (const uint64_t at : outputs_.undefined_addresses) {
-      if (at >= address)
-        undefined.push_back(at - address);
-    }
-    return object({field("address", std::to_string(address)),
-                   field("data", Contents{bytes, undefined}.raw())});
-  }
-
-  Texts report_texts(const Shader &ran) const {
-    const Texts lines = outputs_.reports.empty() ? Texts() : print_instructions(ran);
-    Texts rows;
-    for (const eval::Report &report : outputs_.reports)
-      rows.push_back(object({field("hazard", json_string(weft::name_of(report.hazard))),
-                             field("instruction", json_string(lines[report.instruction.id])),
-                             field("message", json_string(report.message)),
-                             field("invocation", std::to_string(report.invocation)),
-                             field("count", std::to_string(report.count))}));
-    return rows;
-  }
-
-  const eval::Outputs &outputs_;
-  const Shader &shader_;
-  bool brief_;
-  std::vector<InterfaceItem> items_;
-  std::string text_;
-};
+  return object;
+}
 
 } // namespace
 
 std::string print_outputs(const eval::Outputs &outputs, const Shader &shader, const Shader &ran,
                           bool brief) {
-  return OutputPrinter(outputs, shader, brief).print(ran);
+  OrderedJson root = {{"version", run_file_version}};
+  const std::vector<InterfaceItem> items = list_outputs(shader);
+  OrderedJson::array_t invocations;
+  for (size_t i = 0; i < outputs.invocations.size() && !brief; ++i)
+    invocations.push_back(invocation_json(shader, items, outputs.invocations[i]));
+  if (!std::ranges::all_of(invocations, &OrderedJson::empty))
+    root["invocations"] = std::move(invocations);
+
+  for (const auto &[binding, descriptor] : outputs.descriptors)
+    root["descriptors"].push_back(descriptor_json(shader, outputs, binding, brief));
+
+  for (const auto &[address, bytes] : outputs.memory) {
+    std::vector<uint64_t> undefined;
+    for (const uint64_t at : outputs.undefined_addresses)
+      if (at >= address)
+        undefined.push_back(at - address);
+    root["memory"].push_back({{"address", address}, {"data", Contents{bytes, undefined}.raw()}});
+  }
+
+  const auto lines = outputs.reports.empty() ? std::vector<std::string>() : print_instructions(ran);
+  for (const eval::Report &report : outputs.reports)
+    root["reports"].push_back({{"hazard", weft::name_of(report.hazard)},
+                               {"instruction", printable(lines[report.instruction.id])},
+                               {"message", printable(report.message)},
+                               {"invocation", report.invocation},
+                               {"count", report.count}});
+  return root.dump(2) + '\n';
 }
 
 } // namespace weft::tools

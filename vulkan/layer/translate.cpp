@@ -89,7 +89,7 @@ public:
       record["spec"].push_back(join({constant.id, "=0x", hexadecimal(constant.bits, 1)}));
     record["version"] = log_version;
     const std::string line =
-        record.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+        record.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
     put(settings_.log, O_APPEND, line.data(), line.size());
   }
 

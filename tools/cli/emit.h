@@ -1,7 +1,6 @@
 // The forms that --emit writes a shader in.
 #pragma once
 
-#include "tools/cli/command.h"
 #include "tools/cli/overwrite.h"
 
 #include <weft/shader.h>
@@ -16,7 +15,7 @@ struct OutputForm {
   std::string (*write)(const Shader &shader); // throws Error
 };
 
-// Declares --emit, and sets `form` to IR text until it is given.
-void add_emit_option(Command &command, const OutputForm *&form);
+// The first, IR text, is the default.
+std::span<const OutputForm> output_forms();
 
 } // namespace weft::tools

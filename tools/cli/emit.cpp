@@ -1,13 +1,11 @@
 // The forms that --emit writes a shader in.
-#include "tools/commands/emit.h"
+#include "tools/cli/emit.h"
 
 #include "tools/driver/info_json.h"
 
 #include <weft/analysis.h>
 #include <weft/ir.h>
 #include <weft/spirv_writer.h>
-
-#include <algorithm>
 
 namespace weft::tools {
 namespace {
@@ -28,15 +26,6 @@ constexpr OutputForm forms[] = {
 
 } // namespace
 
-void add_emit_option(Command &command, const OutputForm *&form) {
-  form = forms;
-  std::vector<std::string> names;
-  for (const OutputForm &known : forms)
-    names.emplace_back(known.name);
-  command.add(choice("--emit", "FORM", "What to write, ir unless given", names,
-                     [&form](const std::string &name) {
-                       form = std::ranges::find(forms, name, &OutputForm::name);
-                     }));
-}
+std::span<const OutputForm> output_forms() { return forms; }
 
 } // namespace weft::tools
