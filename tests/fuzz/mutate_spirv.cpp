@@ -196,15 +196,15 @@ private:
   }
 
   void decorate() {
-    Instruction note = {spv::OpDecorate, {current().result()}};
+    Instruction annotation = {spv::OpDecorate, {current().result()}};
     if (current().op == spv::OpTypeStruct && !random_.one_in(4))
-      note = {spv::OpMemberDecorate, {current().result(), random_.below(4)}};
+      annotation = {spv::OpMemberDecorate, {current().result(), random_.below(4)}};
     const uint32_t decoration =
         random_.one_in(4) ? enumerant(Group::decoration).value : random_.below(46);
-    note.operands.push_back(decoration);
-    note.operands.push_back(decoration == spv::DecorationBuiltIn ? enumerant(Group::builtin).value
-                                                                 : number());
-    insert(first_type(), std::move(note));
+    annotation.operands.push_back(decoration);
+    annotation.operands.push_back(
+        decoration == spv::DecorationBuiltIn ? enumerant(Group::builtin).value : number());
+    insert(first_type(), std::move(annotation));
   }
 
   void declare() {

@@ -3,6 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
 namespace weft::test {
 
 // Puts each invocation, descriptor, block of memory and report on a line of its own.

@@ -11,7 +11,7 @@ Expectations::Expectations(const std::string &path) {
 }
 
 Verdict Expectations::judge(const Record &record) const {
-  // A name that a row leaves out fits any, and the row that names the most wins.
+  // A name that a row leaves out matches any name. The most specific row is found first.
   Record expected;
   bool is_listed = false;
   for (uint32_t left_out = 0; left_out < 16 && !rows_.empty(); ++left_out) {

@@ -56,6 +56,7 @@ Record parse_record(std::string_view line) try {
 
 std::string json_line(const Record &record, bool is_partial) {
   OrderedJson row = OrderedJson::object();
+  row.get_ref<OrderedJson::object_t &>().reserve(12); // growing would copy the members
   for (const TextField &field : text_fields) {
     if (field.member == &Record::message)
       row["status"] = name_of(record.status);

@@ -1,4 +1,4 @@
-// The file of --report, which says so for as long as it is not complete.
+// The file of --report. Its rows are marked as partial until the run is complete.
 #pragma once
 
 #include "tools/batch/record.h"

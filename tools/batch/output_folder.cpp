@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// One plain name, whatever bytes the title holds. The checksum keeps similar titles apart.
+// Makes a safe file name, whatever bytes the names hold. The checksum keeps similar names apart.
 std::string file_name_for(const Record &record) {
   constexpr size_t longest = 160;
   std::string name;

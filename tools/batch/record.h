@@ -23,7 +23,7 @@ struct Record {
 
   bool failed() const { return status != Status::ok && status != Status::skipped; }
   void refuse(const Error &error);
-  // "shader variant entry (stage)": all that tells it from the others of its file.
+  // "shader variant entry (stage)", which identifies the record within its file.
   std::string name() const;
   // The file and the name.
   std::string title() const;

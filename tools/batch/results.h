@@ -8,7 +8,7 @@
 
 namespace weft::tools {
 
-// What came of one Work.
+// The result of one Work item.
 struct Outcome {
   Place place;
   bool is_last = false;
@@ -27,7 +27,7 @@ public:
   void flush();
   // Reports what is still waiting, and ends the reports. Gives whether the run passed.
   bool finish(bool interrupted);
-  // In place of finish(), for a run that has failed.
+  // Takes the place of finish() when the run has thrown an exception.
   void abandon();
 
 private:

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t most_groups = 1000;
 constexpr size_t longest_cause = 300;
 
-// The text with N for each number and id, which differ between shaders that share a cause.
+// Replaces each number and id with N, since they differ between shaders that share a cause.
 std::string without_numbers(std::string_view text) {
   std::string plain;
   bool in_name = false; // such as Int64

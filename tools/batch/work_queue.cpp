@@ -35,7 +35,7 @@ void WorkQueue::count_opened() {
   }
 }
 
-// From the earliest file, so that few results have to wait for their turn.
+// Takes from the earliest open file, so that few results wait to be reported in order.
 std::optional<Work> WorkQueue::take_shared() {
   while (any_shared_) {
     std::unique_lock lock(mutex_);

@@ -220,12 +220,12 @@ private:
   const OverwriteGuard &guard_;
   const Judge &judge_;
   WorkQueue queue_;
-  std::atomic<bool> found_work_ = false; // for any shard, since one of many may get none
+  std::atomic<bool> found_work_ = false; // in any shard, since a single shard may be empty
 
   std::mutex reporting_;
   Results results_;
 
-  std::mutex mutex_; // for the rest
+  std::mutex mutex_; // guards the members below
   std::condition_variable stopped_;
   std::vector<Outcome> finished_;
   uint32_t working_ = 0;

@@ -13,7 +13,7 @@
 namespace weft::tools {
 namespace {
 
-// For a regular file, since reading a pipe would use it up.
+// Call this only for a regular file, since reading a pipe would consume its data.
 FileKind kind_of_file(const std::string &path) {
   std::string head;
   try {

@@ -102,9 +102,9 @@ void compare(const CompareArguments &options) {
   std::multimap<std::string, Record> before;
   read_report(options.before, [&](const Record &record) { before.emplace(record.key(), record); });
   Comparison comparison;
-  std::set<std::string> holders; // the files and the shaders that have a row afterwards
+  std::set<std::string> present_after; // the files and the shaders that have a row afterwards
   read_report(options.after, [&](const Record &record) {
-    holders.insert({Record{record.file}.key(), Record{record.file, record.shader}.key()});
+    present_after.insert({Record{record.file}.key(), Record{record.file, record.shader}.key()});
     const std::string key = record.key();
     const auto found = before.lower_bound(key);
     if (found == before.end() || found->first != key)
@@ -114,8 +114,9 @@ void compare(const CompareArguments &options) {
   });
   // A file or a shader that could not be read had one row, which those of its entry points replace.
   for (const auto &[key, record] : before)
-    comparison.removed(record, record.failed() && record.entry.empty() &&
-                                   holders.contains(Record{record.file, record.shader}.key()));
+    comparison.removed(record,
+                       record.failed() && record.entry.empty() &&
+                           present_after.contains(Record{record.file, record.shader}.key()));
   write_file("-", comparison.text());
   if (comparison.regressed)
     throw CLI::RuntimeError();

@@ -9,8 +9,8 @@ namespace weft::tools {
 bool is_amber_script(std::string_view text);
 bool is_vk_script(std::string_view text);
 
-// Both throw Error for a script that makes no sense. A shader that cannot be had is a source with
-// an error. Commands that do not bear on shaders are passed over.
+// Both throw Error for a malformed script. A shader that cannot be read becomes a source with an
+// error. Commands that do not affect shaders are ignored.
 std::vector<Source> parse_amber_script(std::string_view text);
 std::vector<Source> parse_vk_script(std::string_view text);
 

@@ -30,15 +30,15 @@ struct Detected {
 
 inline constexpr size_t head_size = size_t{1} << 20;
 
-// `head` is the file, or its first head_size bytes. `path` counts only for text that shows no sign
-// of what it is.
+// `head` is the file, or its first head_size bytes. `path` is used only for text whose content does
+// not identify it.
 Detected detect(std::string_view head, std::string_view path = {});
 
 // Whether a file of this name is meant to be a shader, whatever it holds.
 bool has_shader_extension(std::string_view path);
 // Whether it is named like source code in a shading language, which may be only a part of a shader.
 bool has_source_extension(std::string_view path);
-// As glslang tells it: "a.vert" or "a.vert.glsl".
+// Follows glslang's convention: "a.vert" or "a.vert.glsl".
 std::optional<Stage> stage_of_path(std::string_view path);
 const char *glsl_extension(Stage stage);
 

@@ -38,7 +38,7 @@ struct Source {
   std::optional<Stage> stage = {};      // that the container gives it
   std::vector<Use> uses = {};           // none means every entry point, unspecialized
 
-  std::optional<Error> error = {}; // why the content could not be had
+  std::optional<Error> error = {}; // why the content could not be read
   bool unreadable = false;         // `error` says that its file is missing or cannot be read
 };
 

@@ -7,7 +7,7 @@
 
 namespace weft::tools {
 
-// False only if the settings surely choose nothing in the source.
+// Returns false only if it is certain that the settings select nothing in the source.
 bool may_select(const ReadSettings &settings, const Source &source);
 
 // All calls throw Error, and the constructor also Unreadable. The arguments must outlive the
@@ -17,8 +17,8 @@ public:
   Module(Context &context, const Source &source, const ReadSettings &settings);
 
   std::vector<Use> all_entries() const;
-  // Those that the settings choose. Each has a stage, no two read alike, and `pipeline` is the
-  // variant to report.
+  // The entry points that the settings select, without duplicates. Each has a stage, and its
+  // `pipeline` is the variant to report.
   std::vector<Use> entries() const;
   Shader read(const Use &entry) const;
 

@@ -12,12 +12,12 @@ void allow(const Node &node, std::initializer_list<std::string_view> keys);
 uint32_t count_at(const Node &node, const char *key, uint32_t otherwise, uint32_t least = 1);
 bool flag_at(const Node &node, const char *key);
 std::vector<Node> items_at(const Node &node, const char *key);
-// What is in arrays within arrays, in order. Anything else stands for itself.
+// The leaves of nested arrays, in order. A node that is not an array is its own only leaf.
 std::vector<Node> flatten(const Node &root);
 
 eval::Scalar scalar_of(const Node &node, Type type);
 double number_of(const Node &node);
-// Sets as many sides as the node has.
+// Reads one to three sizes, and leaves the rest of `extent` unchanged.
 void read_extent(const Node &node, std::array<uint32_t, 3> &extent);
 
 template <class Enum> Enum choice_of(const Node &node, const char *what) {

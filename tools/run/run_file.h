@@ -16,8 +16,8 @@ Result<eval::Inputs> parse_inputs(std::string_view text, const Shader &shader,
 // The PNG files that parse_inputs() would read. Text that it would refuse may give none.
 std::vector<std::string> png_files(std::string_view text, const std::string &folder);
 
-// `ran` is what became of `shader` before it ran. With `brief`, the invocations and the texels are
-// left out.
+// `ran` is the lowered copy of `shader` that was run. With `brief`, the invocations and the texels
+// are left out.
 std::string print_outputs(const eval::Outputs &outputs, const Shader &shader, const Shader &ran,
                           bool brief = false);
 
