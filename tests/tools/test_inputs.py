@@ -348,7 +348,8 @@ class Logs(InputTest):
 
     def test_damage_inside_a_source_is_reported(self) -> None:
         for junk in ("a & b", "a < b", "<b>", "&unknown;"):
-            log = log_case("bad", "; @\n" + ASSEMBLY).replace("@", junk) + log_case("next", ASSEMBLY)
+            log = log_case("bad", "; @\n" + ASSEMBLY).replace("@", junk)
+            log += log_case("next", ASSEMBLY)
             rows = self.check(self.write("a", log), status=1)
             self.assert_rows(rows, "shader status", ["bad malformed", "next ok"])
             self.assertRegex(rows[0]["message"], "line 2: .*(well-formed XML|element <b>)")

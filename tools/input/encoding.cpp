@@ -20,7 +20,7 @@ std::string TextDecoder::convert(std::string_view bytes) {
   if (!converter_)
     return std::string(bytes);
   // The converter keeps the start of a character that the next piece completes.
-  std::u16string units(bytes.size() + 8, 0);
+  std::u16string units(2 * bytes.size() + 8, 0); // enough for every encoding that has a mark
   char16_t *end = units.data();
   const char *from = bytes.data();
   ucnv_toUnicode(converter_.get(), &end, end + units.size(), &from, from + size(), nullptr, false,
