@@ -215,7 +215,7 @@ Alias alias(const Shader &shader, Value a, Value b) {
   if (op_info(op_a).memory == OpMemory::address && op_info(op_b).memory == OpMemory::address &&
       shader.get(a, attr::storage) == shader.get(b, attr::storage))
     return compare_bytes(bytes_of(shader, a), bytes_of(shader, b));
-  if (is_in(op_a, Family::io) && is_in(op_b, Family::io))
+  if (is_in(op_a, OpFamily::io) && is_in(op_b, OpFamily::io))
     return compare_io(shader, a, b);
   return Alias::may;
 }

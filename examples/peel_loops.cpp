@@ -78,7 +78,8 @@ void peel(Shader &shader, Cloner &cloner, Value loop) {
   shader.set_operands(loop, end_with_results(b, trip, loop));
   redirect_jumps(shader, whole, trip, body);
 
-  // The code after the loop uses its results. Those now move to `whole`, and the loop gets new ones.
+  // The code after the loop uses its results. Those now move to `whole`, and the loop gets new
+  // ones.
   b.before(shader.next(end));
   std::vector<Value> rest;
   for (const Value result : shader.params(end))

@@ -108,7 +108,6 @@ const OpInfo *Context::find_intrinsic(Op op) const {
 size_t detail::RawVec::grow(size_t wanted, size_t item_bytes) {
   if (wanted > UINT32_MAX / 2)
     throw std::bad_alloc();
-  constexpr size_t least_bytes = 512; // most arrays then never grow again
   const size_t doubled = size_t{capacity} * 2;
   const size_t bytes =
       Context::block_size(std::max(std::max(wanted, doubled) * item_bytes, least_bytes));

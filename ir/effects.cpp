@@ -128,7 +128,7 @@ Set<Access> access_flags(const Shader &shader, Value v) {
     return effective_access(shader, v);
   if (op_info(op).memory == OpMemory::address)
     return shader.get(v, attr::access);
-  return is_in(op, Family::io) ? access_of(shader.get(v, attr::qualifiers)) : Set<Access>();
+  return is_in(op, OpFamily::io) ? access_of(shader.get(v, attr::qualifiers)) : Set<Access>();
 }
 
 bool may_see_other_invocations(const Shader &shader, Value v) {
@@ -157,7 +157,7 @@ bool can_speculate(const Shader &shader, Value v) {
   if (!can_reorder(shader, v))
     return false;
   const Op op = shader.op(v);
-  if (is_in(op, Family::division))
+  if (is_in(op, OpFamily::division))
     return is_safe_divisor(shader, shader.operand(v, 1));
   if (op == Op::extract_dynamic || op == Op::insert_dynamic)
     return false;

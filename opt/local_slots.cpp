@@ -55,7 +55,7 @@ void LocalSlots::scan() {
       visit_access(v);
     } else if (selects_part(op)) {
       visit_deref(v);
-    } else if (is_in(op, Family::construct, Family::label, Family::jump)) {
+    } else if (is_in(op, OpFamily::construct, OpFamily::label, OpFamily::jump)) {
       escape_operands(v, shader_.first_argument(v));
       events_.push_back({v, 0});
       has_constructs_ = true;

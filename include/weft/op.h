@@ -30,7 +30,7 @@ constexpr uint32_t driver_op_number(Op op) {
 }
 
 // Each op is in one family. weft/op_properties.h has names for the usual unions of them.
-enum class Family : uint8_t {
+enum class OpFamily : uint8_t {
   other, // also a driver's intrinsics
   // Values that stand in no function.
   constant,
@@ -197,9 +197,9 @@ struct OpTable {
 WEFT_API extern const OpTable op_table;
 
 // Apart from the other columns, so that a family is known at compile time and costs one byte.
-inline constexpr std::array<Family, op_number_limit> op_families = [] {
-  std::array<Family, op_number_limit> families = {};
-#define WEFT_OP(number, name, signature, traits, family, ...) families[number] = Family::family;
+inline constexpr std::array<OpFamily, op_number_limit> op_families = [] {
+  std::array<OpFamily, op_number_limit> families = {};
+#define WEFT_OP(number, name, signature, traits, family, ...) families[number] = OpFamily::family;
 #include <weft/ops.def>
 #undef WEFT_OP
   return families;
@@ -210,7 +210,7 @@ inline constexpr std::array<Family, op_number_limit> op_families = [] {
 inline const OpInfo &op_info(Op op) {
   return detail::op_table.ops[is_driver_op(op) ? 0 : static_cast<size_t>(op)];
 }
-constexpr Family family_of(Op op) {
+constexpr OpFamily family_of(Op op) {
   return detail::op_families[static_cast<size_t>(op) % op_number_limit];
 }
 // Weft's own ops, in the order of the table.

@@ -6,32 +6,34 @@
 namespace weft {
 
 template <class... Families> constexpr bool is_in(Op op, Families... families) {
-  const Family family = family_of(op);
+  const OpFamily family = family_of(op);
   return ((family == families) || ...);
 }
 
 // Values that stand in no function.
-constexpr bool is_constant_or_undef(Op op) { return is_in(op, Family::constant, Family::undef); }
+constexpr bool is_constant_or_undef(Op op) {
+  return is_in(op, OpFamily::constant, OpFamily::undef);
+}
 constexpr bool is_literal(Op op) {
-  return is_in(op, Family::constant, Family::undef, Family::string);
+  return is_in(op, OpFamily::constant, OpFamily::undef, OpFamily::string);
 }
 constexpr bool is_global(Op op) {
-  return is_in(op, Family::constant, Family::undef, Family::string, Family::variable);
+  return is_in(op, OpFamily::constant, OpFamily::undef, OpFamily::string, OpFamily::variable);
 }
 
 // Structure.
-constexpr bool is_construct(Op op) { return is_in(op, Family::construct); }
-constexpr bool is_label(Op op) { return is_in(op, Family::label); }
-constexpr bool is_jump(Op op) { return is_in(op, Family::jump); }
+constexpr bool is_construct(Op op) { return is_in(op, OpFamily::construct); }
+constexpr bool is_label(Op op) { return is_in(op, OpFamily::label); }
+constexpr bool is_jump(Op op) { return is_in(op, OpFamily::jump); }
 
 // ALU ops.
-constexpr bool is_move(Op op) { return is_in(op, Family::move); }
-constexpr bool is_logic(Op op) { return is_in(op, Family::logic); }
+constexpr bool is_move(Op op) { return is_in(op, OpFamily::move); }
+constexpr bool is_logic(Op op) { return is_in(op, OpFamily::logic); }
 inline bool is_comparison(Op op) { return op_info(op).traits.has(Trait::comparison); }
 // Whether each component of the result follows from the same component of each vector operand (and
 // from the scalar operands) alone.
 constexpr bool is_componentwise(Op op) {
-  return is_in(op, Family::arithmetic, Family::division, Family::logic);
+  return is_in(op, OpFamily::arithmetic, OpFamily::division, OpFamily::logic);
 }
 // Whether the op has `exact` and `fast_math`. Other ops have other attributes in the same bits.
 inline bool has_float_controls(Op op) {
@@ -41,26 +43,26 @@ inline bool has_float_controls(Op op) {
 
 // Textures and images.
 constexpr bool is_texture_op(Op op) {
-  return is_in(op, Family::sample, Family::fetch, Family::texture);
+  return is_in(op, OpFamily::sample, OpFamily::fetch, OpFamily::texture);
 }
-constexpr bool is_sample(Op op) { return is_in(op, Family::sample); }
-constexpr bool is_fetch(Op op) { return is_in(op, Family::fetch); }
+constexpr bool is_sample(Op op) { return is_in(op, OpFamily::sample); }
+constexpr bool is_fetch(Op op) { return is_in(op, OpFamily::fetch); }
 constexpr bool uses_fragment_mask(Op op) { return op == Op::txf_mask || op == Op::txf_fragment; }
 constexpr bool needs_sampler(Op op) { return is_sample(op) || op == Op::tg4 || op == Op::lod; }
-constexpr bool is_image_op(Op op) { return is_in(op, Family::image); }
+constexpr bool is_image_op(Op op) { return is_in(op, OpFamily::image); }
 
 // Other intrinsics.
-constexpr bool is_derivative(Op op) { return is_in(op, Family::derivative); }
-constexpr bool is_interpolation(Op op) { return is_in(op, Family::interpolation); }
-constexpr bool is_subgroup_op(Op op) { return is_in(op, Family::subgroup, Family::reduction); }
-constexpr bool is_reduction(Op op) { return is_in(op, Family::reduction); }
+constexpr bool is_derivative(Op op) { return is_in(op, OpFamily::derivative); }
+constexpr bool is_interpolation(Op op) { return is_in(op, OpFamily::interpolation); }
+constexpr bool is_subgroup_op(Op op) { return is_in(op, OpFamily::subgroup, OpFamily::reduction); }
+constexpr bool is_reduction(Op op) { return is_in(op, OpFamily::reduction); }
 constexpr bool is_ray_op(Op op) {
-  return is_in(op, Family::ray, Family::ray_query, Family::hit_object);
+  return is_in(op, OpFamily::ray, OpFamily::ray_query, OpFamily::hit_object);
 }
-constexpr bool is_ray_query_op(Op op) { return is_in(op, Family::ray_query); }
-constexpr bool is_hit_op(Op op) { return is_in(op, Family::hit_object); }
-constexpr bool is_addressed(Op op) { return is_in(op, Family::addressed); }
-constexpr bool is_mask_op(Op op) { return is_in(op, Family::mask); }
+constexpr bool is_ray_query_op(Op op) { return is_in(op, OpFamily::ray_query); }
+constexpr bool is_hit_op(Op op) { return is_in(op, OpFamily::hit_object); }
+constexpr bool is_addressed(Op op) { return is_in(op, OpFamily::addressed); }
+constexpr bool is_mask_op(Op op) { return is_in(op, OpFamily::mask); }
 // Of memory or of an image, before or after lowering. Each has `access` and `scope`.
 inline bool is_load(Op op) { return op_info(op).traits.has(Trait::load); }
 

@@ -249,7 +249,7 @@ public:
   Value undef(Type type);
   Value string(std::string_view text);
   // False for undef, though a composite may hold one.
-  bool is_constant(Value v) const { return family_of(op(v)) == Family::constant; }
+  bool is_constant(Value v) const { return family_of(op(v)) == OpFamily::constant; }
   // The bits of a scalar constant, or of one component of a vector constant.
   std::optional<uint64_t> constant_bits(Value v, uint32_t component = 0) const;
   std::string_view string_text(Value string) const { return text({table_index(string)}); }
@@ -358,8 +358,13 @@ public:
   std::span<Value> resolve_operands(Value v) {
     const std::span<Value> stored(operands_.data() + (*this)[v].first_operand,
                                   (*this)[v].operand_count);
-    for (Value &operand : stored)
-      operand = resolve(operand);
+    for (Value &operand : stored) {
+      // One replacement is too common, and too irregular, to be worth a branch.
+      const Instruction &old = (*this)[operand];
+      const uint32_t is_replaced = old.op == Op::none ? ~0U : 0;
+      const Value next = {(old.link.id & is_replaced) | (operand.id & ~is_replaced)};
+      operand = op(next) != Op::none ? next : resolve(operand);
+    }
     return stored;
   }
 
@@ -512,8 +517,9 @@ template <class Predicate> void Shader::remove_variables(Predicate unwanted) {
       instruction.op = Op::none;
       instruction.link = {};
     } else {
-      instruction.link = {kept};
-      variables_[kept++] = variable;
+      if (instruction.link.id != kept)
+        variables_[kept] = variable;
+      instruction.link = {kept++};
     }
   }
   variables_.truncate(kept);

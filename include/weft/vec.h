@@ -17,6 +17,8 @@ struct WEFT_API RawVec {
   uint32_t size = 0;
   uint32_t capacity = 0;
 
+  static constexpr size_t least_bytes = 512; // most arrays then never grow again
+
   // Makes room for `wanted` items, at least doubling, and returns how many bytes that room has.
   size_t grow(size_t wanted, size_t item_bytes);
 };
@@ -106,6 +108,12 @@ public:
 private:
   // The division is by a constant here, which is several times faster.
   [[gnu::noinline]] void grow(size_t wanted) {
+    constexpr size_t least_items = detail::RawVec::least_bytes / sizeof(T);
+    if (raw_.items == nullptr && wanted <= least_items) { // the usual case, with a known size
+      raw_.items = raw_.context->allocate(detail::RawVec::least_bytes);
+      raw_.capacity = least_items;
+      return;
+    }
     raw_.capacity = static_cast<uint32_t>(raw_.grow(wanted, sizeof(T)) / sizeof(T));
   }
 

@@ -119,22 +119,22 @@ bool evaluate_alu(Op op, Type type, Attrs attrs, std::span<const AluOperand> ope
       result[i] = component(call, i) & width_mask(type.width());
     break;
   }
-  case Family::move:
-  case Family::any_all:
+  case OpFamily::move:
+  case OpFamily::any_all:
     for (uint32_t i = 0; i < count; ++i)
       result[i] = moved_component(call, i);
     break;
-  case Family::pack:
+  case OpFamily::pack:
     result[0] = pack(call);
     break;
-  case Family::unpack:
+  case OpFamily::unpack:
     for (uint32_t i = 0; i < count; ++i)
       result[i] = unpack(call, i);
     break;
-  case Family::geometry:
+  case OpFamily::geometry:
     alu::float_geometry(call, result);
     break;
-  case Family::dot:
+  case OpFamily::dot:
     result[0] = alu::integer_dot(call) & width_mask(type.width());
     break;
   }

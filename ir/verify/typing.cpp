@@ -425,7 +425,7 @@ void check_by_table(const Shader &shader, Value v) {
 
 // Only the families that most shaders are made of are worth that code.
 template <Op op, detail::Literal signature, Rule rule> constexpr TypeCheck check_for() {
-  using enum Family;
+  using enum OpFamily;
   if constexpr (is_in(op, constant, construct, label, jump, flow, pointer, memory, move, arithmetic,
                       division, logic, geometry))
     return check_as<signature, rule>;

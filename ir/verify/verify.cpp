@@ -19,7 +19,7 @@ enum class State : uint8_t { unseen, visible, open, open_continuing, callable, g
 
 // Whether the op is a global, a call or part of the structure, and so needs more than a type check.
 constexpr bool is_structural(Op op) {
-  using enum Family;
+  using enum OpFamily;
   return is_in(op, constant, undef, string, variable, construct, label, jump, flow);
 }
 

@@ -33,7 +33,7 @@ bool is_short_vector(Type type) { return type.is_vector() && type.components() <
 // Whether the op works on each component by itself, and does no harm on one that becomes undefined,
 // as an integer division would.
 bool bears_unread_components(Op op) {
-  return op == Op::select || is_in(op, Family::arithmetic, Family::logic);
+  return op == Op::select || is_in(op, OpFamily::arithmetic, OpFamily::logic);
 }
 
 class Trimmer {

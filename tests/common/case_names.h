@@ -15,7 +15,9 @@ struct CaseNames {
 // The first row whose path begins a file's path applies. A row has only what the area's test reads,
 // so that an expectation which would be ignored is refused too.
 inline constexpr CaseNames case_names[] = {
-    {"analysis/", "passes, target, merge=yes|no, divergent, uniform, alias=no|may|must, lowered_alias=no|may|must",
+    {"analysis/",
+     "passes, target, merge=yes|no, divergent, uniform, alias=no|may|must, "
+     "lowered_alias=no|may|must",
      "prelude, ir, uses, dot, info, effects"},
     {"eval/interpreter/", "as_read=only, targets", "prelude, ir, inputs, check, error"},
     {"eval/verify/faults.test", "target, packing, plant, in", "prelude, ir, target_file, check"},

@@ -1,2 +1,7 @@
-test('optimizer', executable('optimizer-tests', 'opt_test.cpp', dependencies: test_support))
-test('rules', executable('rules-tests', 'rules_test.cpp', dependencies: test_support), timeout: 300)
+optimizer_tests = executable(
+  'optimizer-tests',
+  'opt_test.cpp',
+  'rules_test.cpp',
+  dependencies: test_support,
+)
+test('optimizer', optimizer_tests, timeout: 300)

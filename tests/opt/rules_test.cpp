@@ -128,12 +128,12 @@ eval::Inputs as_run_inputs(const std::vector<Input> &inputs, const Samples &samp
   eval::Inputs run;
   run.size[0] = static_cast<uint32_t>(samples.size());
   for (const std::vector<Bits> &sample : samples) {
-    eval::Ports &ports = run.invocations.emplace_back();
+    eval::IoValues &values = run.invocations.emplace_back();
     for (size_t i = 0; i < inputs.size(); ++i) {
-      eval::Port port{.location = inputs[i].location};
+      eval::IoSlot slot{.location = inputs[i].location};
       for (const uint64_t bits : sample[i]) {
-        ports[port] = {inputs[i].type.component(), bits};
-        port = port.after(inputs[i].type.component());
+        values[slot] = {inputs[i].type.component(), bits};
+        slot = slot.after(inputs[i].type.component());
       }
     }
   }
@@ -332,7 +332,7 @@ private:
     const eval::Outputs actual = must(eval::run(after, run));
     for (size_t sample = 0; sample < samples.size() && fault_.empty(); ++sample) {
       size_t component = 0;
-      for (const auto &[port, wanted] : expected.invocations[sample].outputs) {
+      for (const auto &[slot, wanted] : expected.invocations[sample].outputs) {
         std::vector<double> operands;
         for (size_t i = 0; i < inputs.size(); ++i) {
           const Bits &bits = samples[sample][i];
@@ -342,7 +342,7 @@ private:
         if (!wanted.defined)
           continue;
         ++compared_;
-        const eval::Scalar &got = actual.invocations[sample].outputs.at(port);
+        const eval::Scalar &got = actual.invocations[sample].outputs.at(slot);
         if (!agrees(rule_.precision, example.shader.op(example.root), operands, wanted, got))
           fail("the result " + wanted.text() + " became " + got.text() + " for " +
                    testing::PrintToString(operands),

@@ -97,16 +97,20 @@ TEST_F(Manager, AThrownErrorBecomesTheResult) {
 }
 
 TEST_F(Manager, ANeedThatIsNotMetIsRefused) {
-  shader = parse_or_fail(context, "function @f {\nreturn\n}\nfunction @main {\ncall @f()\nreturn\n}");
+  shader =
+      parse_or_fail(context, "function @f {\nreturn\n}\nfunction @main {\ncall @f()\nreturn\n}");
   const Pass needy = {"needy", "", count_down, Need::inlined_calls};
-  EXPECT_EQ(run_pass(shader, needy, options).error().cause, "needy needs calls to be inlined first");
+  EXPECT_EQ(run_pass(shader, needy, options).error().cause,
+            "needy needs calls to be inlined first");
   EXPECT_TRUE(must(inline_calls(shader)));
   EXPECT_FALSE(must(run_pass(shader, needy, options)));
 }
 
 TEST_F(Manager, EachOptionalPassIsChosenByNameAndIsInTheCacheKey) {
   const uint32_t words[] = {0x07230203};
-  const auto key_of = [&](const PipelineOptions &it) { return must(cache_key(context, words, {}, it)); };
+  const auto key_of = [&](const PipelineOptions &it) {
+    return must(cache_key(context, words, {}, it));
+  };
   const DriverOptions all = DriverOptions::all(DescriptorStyle::flat);
   std::set<CacheKey> keys = {key_of({}), key_of({.driver = &all})};
   for (const Pass &pass : all_passes()) {
@@ -129,9 +133,9 @@ TEST_F(Manager, EachOptionalPassIsChosenByNameAndIsInTheCacheKey) {
       EXPECT_FALSE(runs({.driver = &all, .skip = pass.name}));
     }
   }
-  for (const Insertion &insertion :
-       {Insertion{&mine, Insertion::after, "simplify"}, Insertion{&mine, Insertion::before, "simplify"},
-        Insertion{&mine, Insertion::after, "scalarize"}})
+  for (const Insertion &insertion : {Insertion{&mine, Insertion::after, "simplify"},
+                                     Insertion{&mine, Insertion::before, "simplify"},
+                                     Insertion{&mine, Insertion::after, "scalarize"}})
     EXPECT_TRUE(keys.insert(key_of({.insertions = {&insertion, 1}})).second);
 }
 

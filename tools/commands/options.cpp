@@ -76,6 +76,14 @@ void set_passes(PassOptions &options, const std::string &list) {
   options.passes = names.empty() ? "none" : fmt::to_string(fmt::join(names, ","));
 }
 
+std::string optional_passes(const std::string &list) {
+  const std::vector<std::string_view> names = split(list, ", ");
+  for (const std::string_view name : names)
+    if (const Result<bool> enabled = is_enabled({}, name); !enabled)
+      throw CLI::ValidationError(enabled.error().message());
+  return fmt::to_string(fmt::join(names, ","));
+}
+
 void set_layout(DriverChoice &driver, const std::string &path) {
   Result<LayoutFile> layout = layout_from_json(read_text_file(path));
   if (!layout)
@@ -268,6 +276,19 @@ void add_pass_options(CLI::App &command, PassOptions &options) {
       ->type_name("A,B,...|none")
       ->check(suggest(pass_names("none")))
       ->each([&](const std::string &list) { set_passes(options, list); });
+  std::vector<std::string> optional;
+  for (const Pass &pass : all_passes())
+    if (pass.is_optional)
+      optional.emplace_back(pass.name);
+  for (const auto &[name, help, names] :
+       {std::tuple("--with", "Add these optional passes to the standard pipeline", &options.with),
+        std::tuple("--skip", "Leave these optional passes out of it", &options.skip)})
+    command.add_option(name)
+        ->description(help)
+        ->type_name("A,B,...")
+        ->check(suggest(optional))
+        ->excludes("--passes")
+        ->each([chosen = names](const std::string &list) { *chosen = optional_passes(list); });
   command.add_flag("--verify-each", options.verify_each, "Verify the IR after each pass");
   command
       .add_option("--driver", "Add the driver passes to the standard pipeline, with descriptors in "
@@ -291,6 +312,12 @@ std::vector<std::string> settings_files(const TargetOptions &target, const PassO
   return files;
 }
 
+PipelineOptions pipeline_options(const PassOptions &options, const Target &target,
+                                 const DriverSetup &driver) {
+  return {
+      .target = &target, .driver = driver.options(), .with = options.with, .skip = options.skip};
+}
+
 void run_selected_passes(Shader &shader, const PassOptions &options, const Target &target,
                          const std::function<void(const Pass &)> &after_pass) {
   const auto check = [&](std::string_view after) {
@@ -307,7 +334,7 @@ void run_selected_passes(Shader &shader, const PassOptions &options, const Targe
       check(pass.name);
   };
   const DriverSetup driver(options.driver, target, shader.stage());
-  PipelineOptions pipeline{.target = &target, .driver = driver.options()};
+  PipelineOptions pipeline = pipeline_options(options, target, driver);
   if (after_pass || options.verify_each)
     pipeline.observer = {&observe, [](void *user, const Pass &pass, const Shader &) {
                            return attempt([&] { (*static_cast<decltype(observe) *>(user))(pass); });

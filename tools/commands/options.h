@@ -37,9 +37,14 @@ struct PassOptions {
   std::optional<std::string> passes; // none means the standard pipeline
   bool verify_each = false;
   DriverChoice driver = {};
+  std::string with = {}; // optional passes, as "a,b,c"
+  std::string skip = {};
 };
-// --passes, --verify-each, --driver and --layout.
+// --passes, --with, --skip, --verify-each, --driver and --layout.
 void add_pass_options(CLI::App &command, PassOptions &options);
+// The result points at the three arguments.
+PipelineOptions pipeline_options(const PassOptions &options, const Target &target,
+                                 const DriverSetup &driver);
 // Runs the passes and verifies what they leave. Throws Error.
 void run_selected_passes(Shader &shader, const PassOptions &options, const Target &target,
                          const std::function<void(const Pass &)> &after_pass = {});

@@ -21,7 +21,8 @@ void declare_passes(CLI::App &command) {
       width = std::max(width, pass.name.size());
     std::string text;
     for (const Pass &pass : all_passes())
-      text += fmt::format("{:<{}}  {}\n", pass.name, width, pass.summary);
+      text += fmt::format("{:<{}}  {}{}\n", pass.name, width, pass.summary,
+                          pass.is_optional ? " (optional)" : "");
     write_file("-", text);
   });
 }

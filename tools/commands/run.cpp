@@ -85,7 +85,7 @@ void run(const RunArguments &options) {
 
   const bool lowers = !options.target.target.empty() || options.target.packing ||
                       options.passes.passes || options.passes.driver.all_passes ||
-                      options.passes.driver.layout;
+                      options.passes.driver.layout || !options.passes.with.empty();
   const Target target = load_target(
       {options.target.target.empty() ? "generic" : options.target.target, options.target.packing});
   Context context;

@@ -45,7 +45,7 @@ void verify_batch(const VerifyArguments &options) {
   const Batch batch(options.batch, settings_files(options.target, options.passes));
   const bool passed = batch.run([&](Shader &shader, Record &record) {
     const DriverSetup driver(options.passes.driver, target, shader.stage());
-    const PipelineOptions pipeline{.target = &target, .driver = driver.options()};
+    const PipelineOptions pipeline = pipeline_options(options.passes, target, driver);
     eval::VerifyOptions checking = verify_options(pipeline);
     checking.seed = options.seed;
     checking.run.fuel = options.fuel;
