@@ -210,9 +210,7 @@ Round promote_once(Shader &shader) {
 } // namespace
 
 Result<bool> pass::promote_locals(Shader &shader, const PipelineOptions &) {
-  if (std::ranges::none_of(shader.variables(), [&](const Variable &variable) {
-        return is_local(shader.type(variable.value));
-      }))
+  if (!has_locals(shader))
     return false;
   const Round first = promote_once(shader);
   if (first.is_worth_another)

@@ -2,6 +2,7 @@
 #include "pipeline/pass_manager.h"
 
 #include <weft/driver.h>
+#include <weft/pointers.h>
 
 #include <algorithm>
 
@@ -12,7 +13,7 @@ namespace {
 class StandardPipeline {
 public:
   StandardPipeline(Shader &shader, const PipelineOptions &options)
-      : options_(options), manager_(shader, options), enabled_(enabled_passes(options)) {
+      : shader_(shader), options_(options), manager_(shader, options), enabled_(enabled_passes(options)) {
     for (const Insertion &insertion : options.insertions) { // nothing runs unless all are known
       pass_named(insertion.anchor);
       passes_named(shader.context(), insertion.pass->clean_up);
@@ -23,6 +24,7 @@ public:
 
   void run(Extent extent) {
     using enum PassId;
+    const Shader &shader = shader_;
     const Target *const target = options_.target;
     [[maybe_unused]] const DriverOptions &driver = driver_options(options_);
 #define WEFT_PASS(name, when, ...) take_turn(name, bool(when));
@@ -79,6 +81,7 @@ private:
     }
   }
 
+  const Shader &shader_;
   const PipelineOptions &options_;
   PassManager manager_;
   PassSet enabled_;

@@ -3,6 +3,8 @@
 
 #include <weft/shader.h>
 
+#include <algorithm>
+
 namespace weft {
 
 // Whether only this invocation can see the memory.
@@ -11,6 +13,11 @@ constexpr bool is_local(Storage storage) {
 }
 // False for a type that is no pointer.
 constexpr bool is_local(Type pointer) { return is_local(pointer.storage()); }
+
+inline bool has_locals(const Shader &shader) {
+  return std::ranges::any_of(shader.variables(),
+                             [&](const Variable &it) { return is_local(shader.type(it.value)); });
+}
 
 // Nothing can write this memory while the shader runs.
 constexpr bool is_read_only(Storage storage) {

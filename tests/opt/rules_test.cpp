@@ -404,7 +404,7 @@ TEST(Rules, SimplifyAppliesEveryIdentity) {
   for (const TableRule &rule : table.rules) {
     Context context;
     int examples = 0;
-    for (const Type type : {types::boolean.vector(2), types::f32}) {
+    for (const Type type : {types::boolean.vector(2), types::f32, types::i64}) {
       const Type types[] = {type, types::u32, types::i32};
       std::optional<Example> example = make_example(context, table, rule, types, constants);
       if (!example)

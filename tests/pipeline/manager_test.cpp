@@ -62,7 +62,7 @@ TEST_F(Manager, AnInsertedPassRunsOnceAtItsPlaceAndItsCleanUpFollows) {
   changes_left = 1;
   must(run_standard_pipeline(shader, options));
   EXPECT_EQ(log, "inline_calls split_aggregates promote_locals cleaned remove_dead_code simplify "
-                 "mine promote_locals remove_dead_code infer_image_access propagate_invariance "
+                 "mine remove_dead_code infer_image_access propagate_invariance "
                  "mine ");
   EXPECT_TRUE(is_same(shader, parse_or_fail(context, doubles_input)));
 }
