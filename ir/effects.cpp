@@ -51,6 +51,17 @@ Set<Memory> memory_accessed(const Shader &shader, Value v) {
   return all_memory;
 }
 
+// The common case of can_merge(), without walking to the variable where that is not needed: of the
+// constant memories, only an input can be declared volatile.
+bool loads_constant(const Shader &shader, Value load) {
+  const Value pointer = shader.operand(load, 0);
+  const Storage storage = shader.type(pointer).storage();
+  if (!is_read_only(storage) || shader.get(load, attr::access).has(Access::volatile_))
+    return false;
+  return storage != Storage::input || (memory_behind(shader, pointer) == Memory::constant &&
+                                       !declared_qualifiers(shader, pointer).has(Qualifier::volatile_));
+}
+
 // Whether every component of the divisor is a constant other than 0 and -1.
 bool is_safe_divisor(const Shader &shader, Value divisor) {
   const Type type = shader.type(divisor);
@@ -146,6 +157,8 @@ bool can_merge(const Shader &shader, Value v) {
   const Set<Trait> traits = shader.info(shader.op(v)).traits;
   if (traits.has(Trait::writes))
     return false;
+  if (shader.op(v) == Op::load)
+    return loads_constant(shader, v);
   if (traits.has(Trait::reads))
     return memory_accessed(shader, v) == Memory::constant && !is_volatile(shader, v);
   // A residency code stays directly after its instruction.

@@ -70,7 +70,8 @@ private:
   void add_candidate(Value v, Value construct) {
     marks_[v.id] = Mark::dead_candidate;
     candidates_.push_back(v);
-    dependences_.add_edge(v, construct);
+    if (!is_live(construct))
+      dependences_.add_edge(v, construct);
   }
 
   // ---- Marking ----
@@ -86,7 +87,7 @@ private:
       if (traits.has(Trait::structure))
         visit_structure(v, traits);
       else
-        visit_instruction(v, traits);
+        visit_instruction(v);
       while (!work_list_.empty()) [[unlikely]]
         mark_needs_of(work_list_.pop_back());
     }
@@ -106,17 +107,17 @@ private:
       mark_live(dependent);
   }
 
-  void visit_instruction(Value v, Set<Trait> traits) {
-    if (traits.has(Trait::load) && !loops_.empty() && may_see_other_invocations(shader_, v))
+  void visit_instruction(Value v) {
+    if (!loops_.empty() && !is_live(loops_.back()) && may_see_other_invocations(shader_, v))
       mark_live(loops_.back());
-    if (const Value local = local_stored_by(v)) {
-      add_candidate(v, constructs_.back());
+    if (is_live(v))
+      return keep(v);
+    const Value local = local_stored_by(v);
+    if (!local && !can_remove(shader_, v))
+      return keep(v);
+    add_candidate(v, constructs_.back());
+    if (local)
       add_dependence(local, v);
-    } else if (is_live(v) || !can_remove(shader_, v)) {
-      keep(v);
-    } else {
-      add_candidate(v, constructs_.back());
-    }
   }
 
   void keep(Value v) {
@@ -176,6 +177,8 @@ private:
     if (shader_.op(label) == Op::case_)
       add_argument_dependences(label);
     visit_params(label);
+    if (is_live(constructs_.back()))
+      return mark_live(label);
     add_candidate(label, constructs_.back());
     add_dependence(constructs_.back(), label);
   }

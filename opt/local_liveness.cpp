@@ -33,7 +33,7 @@ public:
   void run() {
     for (const Event &event : locals_.events()) {
       ++now_;
-      if (event.slot != 0)
+      if (event.kind != Event::structure)
         visit_access(event);
       else
         visit_structure(event.instruction);
@@ -63,8 +63,7 @@ private:
     SlotState &state = states_[event.slot];
     Interval &interval = result_.intervals_[event.slot];
     const bool is_first_access = !std::exchange(state.is_accessed, true);
-    if (shader_.op(event.instruction) == Op::store &&
-        !locals_.is_component(shader_.operand(event.instruction, 0))) {
+    if (event.kind == Event::store) {
       if (is_first_access) {
         interval.start = now_;
         state.start_region = regions_.current();

@@ -16,7 +16,7 @@ namespace weft::opt {
 
 LocalSlots::LocalSlots(Shader &shader)
     : shader_(shader), slots_(shader.context(), 1), events_(shader.context()),
-      derefs_(shader.context()), first_slots_(shader), escaping_(shader.context()),
+      derefs_(shader.context()), dynamic_derefs_(shader.context()), first_slots_(shader), escaping_(shader.context()),
       member_offsets_(shader.context()) {
   number_variables();
   scan();
@@ -35,7 +35,8 @@ void LocalSlots::number_variables() {
         variable.decorations.has(Qualifier::volatile_))
       continue;
     first_slots_[variable.value] = slots_.size();
-    slots_.resize(slots_.size() + count, {{}, variable.value, false});
+    for (uint32_t i = 0; i < count; ++i)
+      slots_.push_back({{}, variable.value, false});
   }
 }
 
@@ -57,8 +58,8 @@ void LocalSlots::scan() {
       visit_deref(v);
     } else if (is_in(op, OpFamily::construct, OpFamily::label, OpFamily::jump)) {
       escape_operands(v, shader_.first_argument(v));
-      events_.push_back({v, 0});
-      has_constructs_ = true;
+      events_.push_back({v, 0, Event::structure});
+      depth_ += (is_construct(op) ? 1 : 0) - (op == Op::end ? 1 : 0);
     } else {
       escape_operands(v, 0);
     }
@@ -97,6 +98,8 @@ void LocalSlots::visit_deref(Value v) {
   const std::optional<uint64_t> index = shader_.op(v) == Op::deref_member
                                             ? shader_.get(v, attr::index)
                                             : shader_.constant_bits(shader_.operand(v, 1));
+  if (!index)
+    dynamic_derefs_.push_back(v);
   if (!index || *index >= shader_.child_count(whole))
     escape(parent);
   else if (shader_.leaf_count(shader_.pointee(shader_.type(v))) != 0)
@@ -106,19 +109,26 @@ void LocalSlots::visit_deref(Value v) {
 }
 
 void LocalSlots::visit_access(Value v) {
-  if (shader_.op(v) == Op::store)
-    escape_operands(v, 1);
-  Value pointer = shader_.operand(v, 0);
+  const bool is_store = shader_.op(v) == Op::store;
+  const Operands operands = shader_.operands(v);
+  if (const Value last = operands[operands.size() - 1]; is_store & is_local(shader_.type(last)))
+    escape(deref_root(shader_, last)); // a pointer is being stored
+  Value pointer = operands[0];
   const uint32_t slot = first_slots_[pointer];
   if (slot == 0)
     return;
-  if (is_component(pointer))
+  Event::Kind kind = is_store ? Event::store : Event::load;
+  if (shader_.op(pointer) == Op::deref_element &&
+      shader_.pointee(shader_.type(shader_.operand(pointer, 0))).is_vector()) {
     pointer = shader_.operand(pointer, 0);
+    kind = is_store ? Event::store_component : Event::load_component;
+  }
   const Type type = shader_.pointee(shader_.type(pointer));
   if (type.is_aggregate() || shader_.get(v, attr::access).has(Access::volatile_))
     return escape(pointer);
   slots_[slot].type = type;
-  events_.push_back({v, slot});
+  events_.push_back({v, slot, kind});
+  has_nested_stores_ |= is_store & (depth_ != 0);
 }
 
 // A function has the type of its result, which may be a pointer.

@@ -12,10 +12,13 @@ struct Slot {
   bool escapes; // it stays in memory
 };
 
-// What promotion has to look at: a load or a store of a slot, or a construct, a label or a jump.
+// What promotion has to look at: an access to a slot, or a construct, a label or a jump.
 struct Event {
+  enum Kind : uint8_t { load, store, load_component, store_component, structure };
+
   Value instruction;
   uint32_t slot; // 0 for structure
+  Kind kind;
 };
 
 class LocalSlots {
@@ -26,19 +29,17 @@ public:
   std::span<const Slot> slots() const { return slots_; }
   // Of the entry point, in program order.
   std::span<const Event> events() const { return events_; }
-  bool has_constructs() const { return has_constructs_; }
+  // False if no slot is stored inside a construct, so that none needs a param.
+  bool has_nested_stores() const { return has_nested_stores_; }
 
   bool has_slots(Value variable) const { return first_slots_[variable] != 0; }
   // The members and elements of variables that have slots.
   std::span<const Value> derefs() const { return derefs_; }
+  // Those of them that index an array by a value that is not a constant.
+  std::span<const Value> dynamic_derefs() const { return dynamic_derefs_; }
   // Whether some of those variables, or parts of them, stay in memory.
   bool leaves_some_in_memory() const { return leaves_some_; }
 
-  // Whether a pointer into a slot points at just one component of it.
-  bool is_component(Value pointer) const {
-    return shader_.op(pointer) == Op::deref_element &&
-           shader_.pointee(shader_.type(shader_.operand(pointer, 0))).is_vector();
-  }
   // The value that a slot has when the entry point starts.
   Value initial_value(uint32_t slot);
 
@@ -61,10 +62,12 @@ private:
   Vec<Slot> slots_;
   Vec<Event> events_;
   Vec<Value> derefs_;
+  Vec<Value> dynamic_derefs_;
   ValueMap<uint32_t> first_slots_; // of each pointer's pointee, or 0
   Vec<SlotRange> escaping_;
   Vec<uint32_t> member_offsets_; // by member of any structure: the slots before it
-  bool has_constructs_ = false;
+  uint32_t depth_ = 0; // of the walk, in constructs
+  bool has_nested_stores_ = false;
   bool leaves_some_ = false;
 };
 

@@ -31,21 +31,19 @@ public:
       : shader_(shader), locals_(locals), current_(shader.context()), undo_(shader.context()),
         marks_(shader.context()), operands_(shader.context()) {
     current_.resize_zeroed(locals.slots().size());
-    if (locals.has_constructs())
+    if (locals.has_nested_stores())
       liveness_.emplace(shader, locals);
   }
 
   bool run() {
     bool changed = false;
     for (const Event &event : locals_.events()) {
-      if (event.slot == 0) {
-        visit_structure(event.instruction);
+      if (event.kind == Event::structure) {
+        if (liveness_)
+          visit_structure(event.instruction);
       } else if (!locals_.slots()[event.slot].escapes) {
+        visit_access(event);
         changed = true;
-        if (shader_.op(event.instruction) == Op::load)
-          visit_load(event.instruction, event.slot);
-        else
-          visit_store(event.instruction, event.slot);
       }
     }
     return changed;
@@ -65,28 +63,24 @@ private:
     current_[slot] = v;
   }
 
-  void visit_load(Value load, uint32_t slot) {
-    const Value pointer = shader_.operand(load, 0);
-    if (locals_.is_component(pointer))
-      rewrite(load, Op::extract_dynamic, shader_.type(load),
-              {get(slot), shader_.operand(pointer, 1)});
-    else
-      shader_.replace(load, get(slot));
-  }
-
-  void visit_store(Value store, uint32_t slot) {
-    const Value pointer = shader_.operand(store, 0);
-    Value stored = shader_.operand(store, 1);
-    if (locals_.is_component(pointer)) {
-      rewrite(store, Op::insert_dynamic, locals_.slots()[slot].type,
-              {get(slot), stored, shader_.operand(pointer, 1)});
-      stored = store;
-    } else {
-      shader_.remove(store);
+  void visit_access(Event event) {
+    const auto [v, slot, kind] = event;
+    const Value pointer = shader_.operand(v, 0);
+    if (kind == Event::load) {
+      shader_.replace(v, get(slot));
+    } else if (kind == Event::store) {
+      const Value stored = shader_.operand(v, 1);
+      shader_.remove(v);
       if (shader_.op(pointer) == Op::variable)
         name_after(stored, pointer);
+      set(slot, stored);
+    } else if (kind == Event::load_component) {
+      rewrite(v, Op::extract_dynamic, shader_.type(v), {get(slot), shader_.operand(pointer, 1)});
+    } else {
+      rewrite(v, Op::insert_dynamic, locals_.slots()[slot].type,
+              {get(slot), shader_.operand(v, 1), shader_.operand(pointer, 1)});
+      set(slot, v);
     }
-    set(slot, stored);
   }
 
   void rewrite(Value v, Op op, Type type, ValueList operands) {
@@ -160,7 +154,7 @@ private:
 
   Shader &shader_;
   LocalSlots &locals_;
-  std::optional<LocalLiveness> liveness_; // straight-line code needs none
+  std::optional<LocalLiveness> liveness_; // none where no construct needs a param
   Vec<Value> current_;                    // by slot; none until it is stored
   Vec<Undo> undo_;
   Vec<uint32_t> marks_; // for each open construct, the log's length at its start
@@ -168,24 +162,13 @@ private:
 };
 
 // A local that has just become a value may have held the index into another, or its address.
-bool may_free_more_slots(const Shader &shader, const LocalSlots &locals,
-                         const Vec<Value> &dynamic) {
+bool may_free_more_slots(const Shader &shader, const LocalSlots &locals) {
   const auto is_constant_now = [&](Value deref) {
     return shader.is_constant(shader.operand(deref, 1));
   };
   const auto held_address = [](const Slot &slot) { return !slot.escapes && is_local(slot.type); };
-  return std::ranges::any_of(dynamic, is_constant_now) ||
+  return std::ranges::any_of(locals.dynamic_derefs(), is_constant_now) ||
          std::ranges::any_of(locals.slots(), held_address);
-}
-
-Vec<Value> find_dynamic_derefs(const Shader &shader, const LocalSlots &locals) {
-  Vec<Value> dynamic(shader.context());
-  for (const Value deref : locals.derefs()) {
-    if (shader.op(deref) == Op::deref_element && !locals.is_component(deref) &&
-        !shader.is_constant(shader.operand(deref, 1)))
-      dynamic.push_back(deref);
-  }
-  return dynamic;
 }
 
 struct Round {
@@ -195,12 +178,9 @@ struct Round {
 
 Round promote_once(Shader &shader) {
   LocalSlots locals(shader);
-  if (locals.leaves_some_in_memory()) {
-    const Vec<Value> dynamic = find_dynamic_derefs(shader, locals);
-    const bool changed = Renamer(shader, locals).run();
-    return {changed, changed && may_free_more_slots(shader, locals, dynamic)};
-  }
-  Renamer(shader, locals).run();
+  const bool changed = Renamer(shader, locals).run();
+  if (locals.leaves_some_in_memory())
+    return {changed, changed && may_free_more_slots(shader, locals)};
   for (const Value deref : locals.derefs())
     shader.remove(deref);
   shader.remove_variables([&](const Variable &it) { return locals.has_slots(it.value); });

@@ -54,22 +54,32 @@ public:
 private:
   // A value that can stand for `v`, or else `v`.
   Value simplify(Value v, Set<Trait> traits) {
-    if (traits.has(Trait::alu)) {
-      if (const Value constant = folder_.fold(v))
-        return constant;
-    } else {
+    std::span<const Value> operands = shader_.resolve_operands(v);
+    if (traits.has_any({Trait::reads, Trait::writes, Trait::texture})) {
       if (traits.has(Trait::texture))
         look_through_deref_image(v);
       if (!can_merge(shader_, v))
         return v;
+    } else if (may_fold(operands)) {
+      if (const Value constant = folder_.fold(v))
+        return constant;
     }
     if (opt::may_have_identity(shader_, v)) {
       const Value same = opt::apply_identities(shader_, v);
       if (same && same != v)
         return same;
-      changed_ |= same == v;
+      if (same) {
+        changed_ = true;
+        operands = shader_.resolve_operands(v);
+      }
     }
-    return values_.find_or_add(v, traits);
+    return values_.find_or_add(v, operands, traits);
+  }
+
+  // Looks at the two ends only, which rules out nearly every instruction in one test.
+  bool may_fold(std::span<const Value> operands) const {
+    const auto is_known = [&](Value v) { return is_constant_or_undef(shader_.op(v)) ? 1 : 0; };
+    return !operands.empty() && is_known(operands.front()) + is_known(operands.back()) == 2;
   }
 
   // A texture instruction can name a combined image and sampler directly.

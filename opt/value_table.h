@@ -21,13 +21,12 @@ class ValueTable {
 public:
   ValueTable(Shader &shader, const ValueScopes &scopes)
       : shader_(shader), scopes_(scopes), table_(shader.context()) {
-    table_.reserve(shader.value_bound() / 2);
+    table_.reserve(shader.value_bound() * 3 / 4);
   }
 
   // An equal instruction that can stand for `v`. If there is none, `v` is added and returned.
   // can_merge() must hold for `v`.
-  Value find_or_add(Value v, Set<Trait> traits) {
-    const std::span<const Value> operands = shader_.resolve_operands(v);
+  [[gnu::always_inline]] Value find_or_add(Value v, std::span<const Value> operands, Set<Trait> traits) {
     const bool commutes = traits.has(Trait::commutative);
     const auto [entry, is_new] = table_.find_or_insert(
         hash(v, operands), [&](Value earlier) { return is_equal(earlier, v, operands, commutes); });
@@ -64,8 +63,8 @@ private:
       return state;
     for (size_t i = 1; i + 1 < operands.size(); ++i)
       state = hash_combine(state, operands[i].id);
-    const uint32_t older = std::min(operands.front().id, operands.back().id);
     const uint32_t newer = std::max(operands.front().id, operands.back().id);
+    const uint32_t older = operands.front().id + operands.back().id - newer;
     return hash_sequential(hash_combine(state, older), newer);
   }
 

@@ -5,34 +5,21 @@
 
 namespace weft {
 
-bool PassManager::run_alone(const Pass &pass) {
+void PassManager::check_needs(const Pass &pass) const {
   if (pass.needs.has(Need::inlined_calls) && shader_.first() != shader_.entry_point())
     unsupported(pass.name, " needs calls to be inlined first");
-  const bool changed = pass.run(shader_, options_).value();
+}
+
+bool PassManager::finish(const Pass &pass, const Result<bool> &result) {
+  const bool changed = result.value();
   revision_ += changed ? 1 : 0;
   if (const Observer &observer = options_.observer; observer.after_pass != nullptr)
     observer.after_pass(observer.user, pass, shader_).value();
-  return changed;
-}
-
-// Only Weft's own passes can be named here, and their lists have no cycle.
-void PassManager::clean_up_after(const Pass &pass) {
-  if (pass.clean_up.empty())
-    return;
-  for (const PassId id : passes_named(shader_.context(), pass.clean_up))
-    run(id);
-}
-
-bool PassManager::run(const Pass &pass) {
-  const bool changed = run_alone(pass);
-  if (changed)
-    clean_up_after(pass);
-  return changed;
-}
-
-bool PassManager::run(PassId id) {
-  const bool changed = run(pass_of(id));
-  revisions_after_[index_of(id)] = revision_;
+  // Only Weft's own passes can be named here, and their lists have no cycle.
+  if (!pass.clean_up.empty() && changed) {
+    for (const PassId id : passes_named(shader_.context(), pass.clean_up))
+      run(id);
+  }
   return changed;
 }
 

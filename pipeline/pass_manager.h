@@ -11,8 +11,16 @@ public:
       : shader_(shader), options_(options) {}
 
   // Each returns whether the pass changed the shader.
-  bool run(const Pass &pass);
-  bool run(PassId id);
+  bool run(const Pass &pass) {
+    if (!pass.needs.empty())
+      check_needs(pass);
+    return finish(pass, pass.run(shader_, options_));
+  }
+  bool run(PassId id) {
+    const bool changed = run(pass_of(id));
+    revisions_after_[index_of(id)] = revision_;
+    return changed;
+  }
 
   // Counts the passes that have changed the shader.
   uint32_t revision() const { return revision_; }
@@ -20,8 +28,8 @@ public:
   uint32_t revision_after(PassId id) const { return revisions_after_[index_of(id)]; }
 
 private:
-  bool run_alone(const Pass &pass);
-  void clean_up_after(const Pass &pass);
+  void check_needs(const Pass &pass) const;
+  bool finish(const Pass &pass, const Result<bool> &result);
 
   Shader &shader_;
   const PipelineOptions &options_;

@@ -33,8 +33,8 @@ public:
 #define WEFT_REPEAT(rounds) repeat(rounds, [&] {
 #define WEFT_END_REPEAT                                                                            \
   });
-#define WEFT_NEXT_PHASE                                                                            \
-  if (extent == Extent::first_phase)                                                               \
+#define WEFT_NEXT_PHASE(when)                                                                      \
+  if (extent == Extent::first_phase || !(bool(when) || !options_.insertions.empty()))                                                               \
     return;                                                                                        \
   phase_start_ = manager_.revision();
 #include <weft/passes.def>
@@ -42,11 +42,11 @@ public:
 
 private:
   bool enabled(PassId id) const { return !pass_of(id).is_optional || enabled_[index_of(id)]; }
+  bool any_optional_enabled() const { return enabled_.any(); }
   bool changed(PassId id) const { return changed_[index_of(id)]; }
 
   void run_own(PassId id) {
-    if (manager_.run(id))
-      changed_[index_of(id)] = true;
+    changed_[index_of(id)] |= manager_.run(id);
   }
 
   void take_turn(PassId id, bool is_wanted) {
@@ -85,8 +85,8 @@ private:
   const PipelineOptions &options_;
   PassManager manager_;
   PassSet enabled_;
-  PassSet had_turn_;
-  PassSet changed_;
+  bool had_turn_[pass_count] = {};
+  bool changed_[pass_count] = {};
   uint32_t phase_start_ = 0; // the revision
 };
 

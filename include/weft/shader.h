@@ -358,13 +358,14 @@ public:
   std::span<Value> resolve_operands(Value v) {
     const std::span<Value> stored(operands_.data() + (*this)[v].first_operand,
                                   (*this)[v].operand_count);
-    for (Value &operand : stored) {
-      // One replacement is too common, and too irregular, to be worth a branch.
-      const Instruction &old = (*this)[operand];
-      const uint32_t is_replaced = old.op == Op::none ? ~0U : 0;
-      const Value next = {(old.link.id & is_replaced) | (operand.id & ~is_replaced)};
-      operand = op(next) != Op::none ? next : resolve(operand);
-    }
+    if (stored.empty()) [[unlikely]]
+      return stored;
+    // Most instructions have one operand or two, in no order that a processor could predict. So the
+    // two ends are done without a loop, and a lone operand is resolved twice to no harm.
+    resolve_in_place(stored.front());
+    resolve_in_place(stored.back());
+    for (size_t i = 1; i + 1 < stored.size(); ++i)
+      resolve_in_place(stored[i]);
     return stored;
   }
 
@@ -395,6 +396,13 @@ private:
   uint32_t table_index(Value v) const { return (*this)[v].link.id; }
   const OpInfo &driver_info(Op op) const;
   Value resolve_chain(Value v) const;
+  // A single replacement is too common, and too irregular, to be worth a branch.
+  void resolve_in_place(Value &operand) const {
+    const Instruction &old = (*this)[operand];
+    const uint32_t is_replaced = old.op == Op::none ? ~0U : 0;
+    const Value next = {(old.link.id & is_replaced) | (operand.id & ~is_replaced)};
+    operand = op(next) != Op::none ? next : resolve(operand);
+  }
   void unlink(Value v);
   bool is_valid(Type type) const;
   Type boxed(Type pointer);
@@ -434,12 +442,14 @@ public:
   // The reference is valid until a newer value is looked up.
   T &operator[](Value v) {
     if (v.id >= items_.size()) [[unlikely]]
-      items_.resize_zeroed(size_t{v.id} + 16);
+      grow_to(v);
     return items_[v.id];
   }
   T operator[](Value v) const { return v.id < items_.size() ? items_[v.id] : T{}; }
 
 private:
+  [[gnu::noinline]] void grow_to(Value v) { items_.resize_zeroed(size_t{v.id} + 16); }
+
   Vec<T> items_;
 };
 
