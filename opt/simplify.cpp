@@ -56,6 +56,8 @@ private:
   Value simplify(Value v, Set<Trait> traits) {
     std::span<const Value> operands = shader_.resolve_operands(v);
     if (traits.has_any({Trait::reads, Trait::writes, Trait::texture})) {
+      if (traits.has(Trait::writes))
+        return v;
       if (traits.has(Trait::texture))
         look_through_deref_image(v);
       if (!can_merge(shader_, v))

@@ -57,15 +57,14 @@ private:
   uint64_t hash(Value v, std::span<const Value> operands) const {
     const Instruction &instruction = shader_[v];
     uint64_t state = hash_combine(hash_seed(shader_.context()) ^ instruction.attrs.bits,
-                                  pair_key(instruction.type.bits, 0)) ^
-                     static_cast<uint64_t>(instruction.op);
+                                  pair_key(instruction.type.bits, static_cast<uint32_t>(instruction.op)));
     if (operands.empty())
       return state;
     for (size_t i = 1; i + 1 < operands.size(); ++i)
       state = hash_combine(state, operands[i].id);
     const uint32_t newer = std::max(operands.front().id, operands.back().id);
     const uint32_t older = operands.front().id + operands.back().id - newer;
-    return hash_sequential(hash_combine(state, older), newer);
+    return hash_sequential(state ^ pair_key(older, 0), newer);
   }
 
   Shader &shader_;

@@ -29,7 +29,7 @@ public:
     [[maybe_unused]] const DriverOptions &driver = driver_options(options_);
 #define WEFT_PASS(name, when, ...) take_turn(name, bool(when));
 #define WEFT_OPTIONAL_PASS(name, ...) take_turn(name, enabled(name));
-#define WEFT_AGAIN(name, when) run_again(name, when);
+#define WEFT_AGAIN(name, when) if (is_out_of_date(name) && enabled(name) && (when)) run_again(name);
 #define WEFT_REPEAT(rounds) repeat(rounds, [&] {
 #define WEFT_END_REPEAT                                                                            \
   });
@@ -45,27 +45,24 @@ private:
   bool any_optional_enabled() const { return enabled_.any(); }
   bool changed(PassId id) const { return changed_[index_of(id)]; }
 
-  void run_own(PassId id) {
-    changed_[index_of(id)] |= manager_.run(id);
+  // Inlined into each row, where the pass is a constant and its call is a direct one.
+  [[gnu::always_inline]] void take_turn(PassId id, bool is_wanted) {
+    const bool is_first_turn = !is_repeating_;
+    if (is_first_turn && !options_.insertions.empty()) [[unlikely]]
+      run_insertions(Insertion::before, id);
+    if (is_wanted && (is_first_turn || is_out_of_date(id)))
+      changed_[index_of(id)] |= manager_.run(id);
+    if (is_first_turn && !options_.insertions.empty()) [[unlikely]]
+      run_insertions(Insertion::after, id);
   }
 
-  void take_turn(PassId id, bool is_wanted) {
-    if (had_turn_[index_of(id)])
-      return run_again(id, is_wanted);
-    had_turn_[index_of(id)] = true;
-    run_insertions(Insertion::before, id);
-    if (is_wanted)
-      run_own(id);
-    run_insertions(Insertion::after, id);
+  bool is_out_of_date(PassId id) const {
+    return manager_.revision() > std::max(manager_.revision_after(id), phase_start_);
   }
 
-  void run_again(PassId id, bool is_wanted) {
-    if (is_wanted && enabled(id) &&
-        manager_.revision() > std::max(manager_.revision_after(id), phase_start_))
-      run_own(id);
-  }
+  [[gnu::noinline]] void run_again(PassId id) { changed_[index_of(id)] |= manager_.run(id); }
 
-  void run_insertions(Insertion::Place place, PassId anchor) {
+  [[gnu::noinline]] void run_insertions(Insertion::Place place, PassId anchor) {
     for (const Insertion &insertion : options_.insertions) {
       if (insertion.place == place && insertion.anchor == pass_of(anchor).name)
         manager_.run(*insertion.pass);
@@ -77,15 +74,17 @@ private:
       const uint32_t before = manager_.revision();
       rows();
       if (manager_.revision() == before)
-        return;
+        break;
+      is_repeating_ = true;
     }
+    is_repeating_ = false;
   }
 
   const Shader &shader_;
   const PipelineOptions &options_;
   PassManager manager_;
   PassSet enabled_;
-  bool had_turn_[pass_count] = {};
+  bool is_repeating_ = false;
   bool changed_[pass_count] = {};
   uint32_t phase_start_ = 0; // the revision
 };
