@@ -94,8 +94,14 @@ private:
   }
 
   void mark_operands(Value v) {
-    for (const Value operand : shader_.resolve_operands(v))
-      mark_live(operand);
+    const Operands operands = shader_.operands(v);
+    if (operands.empty())
+      return;
+    // Marking twice does no harm, and spares the usual one or two operands an unpredictable loop.
+    mark_live(operands[0]);
+    mark_live(operands[operands.size() - 1]);
+    for (uint32_t i = 1; i + 1 < operands.size(); ++i)
+      mark_live(operands[i]);
   }
 
   // The arguments of a jump, a loop or a case are live only if their params are.
@@ -177,10 +183,18 @@ private:
     if (shader_.op(label) == Op::case_)
       add_argument_dependences(label);
     visit_params(label);
-    if (is_live(constructs_.back()))
-      return mark_live(label);
-    add_candidate(label, constructs_.back());
-    add_dependence(constructs_.back(), label);
+    depend_on(constructs_.back(), label);
+  }
+
+  // A label or a jump, at which the walk has arrived, is live if its construct is.
+  void depend_on(Value construct, Value v) {
+    if (is_live(construct)) {
+      mark_live(v);
+      mark_live(constructs_.back());
+    } else {
+      add_candidate(v, constructs_.back());
+      dependences_.add_edge(construct, v);
+    }
   }
 
   void visit_params(Value opener) {
@@ -198,8 +212,7 @@ private:
 
   void visit_jump(Value jump) {
     const Value named = shader_.operand(jump, 0);
-    add_candidate(jump, constructs_.back());
-    add_dependence(shader_.op(named) == Op::case_ ? shader_.construct_of(named) : named, jump);
+    depend_on(shader_.op(named) == Op::case_ ? shader_.construct_of(named) : named, jump);
     add_argument_dependences(jump);
   }
 

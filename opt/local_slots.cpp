@@ -110,10 +110,9 @@ void LocalSlots::visit_deref(Value v) {
 
 void LocalSlots::visit_access(Value v) {
   const bool is_store = shader_.op(v) == Op::store;
-  const Operands operands = shader_.operands(v);
-  if (const Value last = operands[operands.size() - 1]; is_store & is_local(shader_.type(last)))
-    escape(deref_root(shader_, last)); // a pointer is being stored
-  Value pointer = operands[0];
+  if (is_store)
+    escape_operands(v, 1);
+  Value pointer = shader_.operand(v, 0);
   const uint32_t slot = first_slots_[pointer];
   if (slot == 0)
     return;
@@ -128,7 +127,7 @@ void LocalSlots::visit_access(Value v) {
     return escape(pointer);
   slots_[slot].type = type;
   events_.push_back({v, slot, kind});
-  has_nested_stores_ |= is_store & (depth_ != 0);
+  has_nested_stores_ |= is_store && depth_ != 0;
 }
 
 // A function has the type of its result, which may be a pointer.

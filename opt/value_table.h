@@ -45,11 +45,16 @@ private:
   bool is_equal(Value earlier, Value v, std::span<const Value> operands, bool commutes) {
     const Instruction &a = shader_[earlier];
     const Instruction &b = shader_[v];
-    if (a.op != b.op || a.attrs != b.attrs || a.type != b.type)
+    if (a.op != b.op || a.attrs != b.attrs || a.type != b.type || a.operand_count != b.operand_count)
       return false;
-    const std::span<const Value> others = shader_.resolve_operands(earlier);
-    return std::ranges::equal(operands, others) ||
-           (commutes && operands[0] == others[1] && operands[1] == others[0]);
+    const Operands others = shader_.operands(earlier);
+    if (commutes && operands[0] == others[1] && operands[1] == others[0])
+      return true;
+    for (uint32_t i = 0; i < others.size(); ++i) {
+      if (operands[i] != others[i])
+        return false;
+    }
+    return true;
   }
 
   // The first and the last operand are hashed in order of age, so that both orders of a commutative

@@ -66,7 +66,7 @@ public:
   template <class Matches>
   [[gnu::always_inline]] Found find_or_insert(uint64_t hash, Matches matches) {
     if (size_t{size_} * 4 >= size_t{slots_.size()} * 3) [[unlikely]]
-      rehash(std::max(size_t{slots_.size()} * 2, fewest_slots));
+      grow();
     Slot &slot = slots_[probe(tag_of(hash), matches)];
     if (slot.tag != 0)
       return {slot.item, false};
@@ -76,7 +76,6 @@ public:
   }
 
 private:
-  static constexpr size_t fewest_slots = 64;
   static constexpr uint32_t probe_step = hash_run_length + 1; // leaves a run, and is odd
 
   struct Slot {
@@ -95,6 +94,12 @@ private:
       if (slot.tag == 0 || (slot.tag == tag && matches(slot.item)))
         return at;
     }
+  }
+
+  // A small table grows fourfold, since its memory costs less than moving its items.
+  [[gnu::noinline]] void grow() {
+    const size_t slot_count = slots_.size();
+    rehash(slot_count == 0 ? 64 : slot_count * (slot_count < 1024 ? 4 : 2));
   }
 
   [[gnu::noinline]] void rehash(size_t slot_count) {

@@ -362,10 +362,12 @@ public:
       return stored;
     // Most instructions have one operand or two, in no order that a processor could predict. So the
     // two ends are done without a loop, and a lone operand is resolved twice to no harm.
-    resolve_in_place(stored.front());
-    resolve_in_place(stored.back());
+    const Value first = resolve_without_branch(stored.front());
+    const Value last = resolve_without_branch(stored.back());
+    stored.front() = first;
+    stored.back() = last;
     for (size_t i = 1; i + 1 < stored.size(); ++i)
-      resolve_in_place(stored[i]);
+      stored[i] = resolve(stored[i]);
     return stored;
   }
 
@@ -397,11 +399,13 @@ private:
   const OpInfo &driver_info(Op op) const;
   Value resolve_chain(Value v) const;
   // A single replacement is too common, and too irregular, to be worth a branch.
-  void resolve_in_place(Value &operand) const {
+  Value resolve_without_branch(Value operand) const {
     const Instruction &old = (*this)[operand];
     const uint32_t is_replaced = old.op == Op::none ? ~0U : 0;
     const Value next = {(old.link.id & is_replaced) | (operand.id & ~is_replaced)};
-    operand = op(next) != Op::none ? next : resolve(operand);
+    if (op(next) == Op::none) [[unlikely]]
+      return resolve(operand);
+    return next;
   }
   void unlink(Value v);
   bool is_valid(Type type) const;
