@@ -58,8 +58,9 @@ bool loads_constant(const Shader &shader, Value load) {
   const Storage storage = shader.type(pointer).storage();
   if (!is_read_only(storage) || shader.get(load, attr::access).has(Access::volatile_))
     return false;
-  return storage != Storage::input || (memory_behind(shader, pointer) == Memory::constant &&
-                                       !declared_qualifiers(shader, pointer).has(Qualifier::volatile_));
+  return storage != Storage::input ||
+         (memory_behind(shader, pointer) == Memory::constant &&
+          !declared_qualifiers(shader, pointer).has(Qualifier::volatile_));
 }
 
 // Whether every component of the divisor is a constant other than 0 and -1.

@@ -144,9 +144,9 @@ void Shader::set_operands(Value v, std::span<const Value> operands) {
   edit(v).operand_count = static_cast<uint16_t>(operands.size());
 }
 
+// Whatever follows a NUL, such as the padding of a SPIR-V string, is copied too and never read.
 Name Shader::add_text(std::string_view text) {
-  text = text.substr(0, text.find('\0'));
-  if (text.empty())
+  if (text.empty() || text[0] == '\0')
     return {};
   // The text may be this shader's own, so the old block has to outlive the copy.
   Vec<char> old(context());

@@ -16,8 +16,8 @@ namespace weft::opt {
 
 LocalSlots::LocalSlots(Shader &shader)
     : shader_(shader), slots_(shader.context(), 1), events_(shader.context()),
-      derefs_(shader.context()), dynamic_derefs_(shader.context()), first_slots_(shader), escaping_(shader.context()),
-      member_offsets_(shader.context()) {
+      derefs_(shader.context()), dynamic_derefs_(shader.context()), first_slots_(shader),
+      escaping_(shader.context()), member_offsets_(shader.context()) {
   number_variables();
   scan();
   mark_escaping_slots();

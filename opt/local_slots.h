@@ -66,7 +66,7 @@ private:
   ValueMap<uint32_t> first_slots_; // of each pointer's pointee, or 0
   Vec<SlotRange> escaping_;
   Vec<uint32_t> member_offsets_; // by member of any structure: the slots before it
-  uint32_t depth_ = 0; // of the walk, in constructs
+  uint32_t depth_ = 0;           // of the walk, in constructs
   bool has_nested_stores_ = false;
   bool leaves_some_ = false;
 };

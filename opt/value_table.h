@@ -26,7 +26,8 @@ public:
 
   // An equal instruction that can stand for `v`. If there is none, `v` is added and returned.
   // can_merge() must hold for `v`.
-  [[gnu::always_inline]] Value find_or_add(Value v, std::span<const Value> operands, Set<Trait> traits) {
+  [[gnu::always_inline]] Value find_or_add(Value v, std::span<const Value> operands,
+                                           Set<Trait> traits) {
     const bool commutes = traits.has(Trait::commutative);
     const auto [entry, is_new] = table_.find_or_insert(
         hash(v, operands), [&](Value earlier) { return is_equal(earlier, v, operands, commutes); });
@@ -45,7 +46,8 @@ private:
   bool is_equal(Value earlier, Value v, std::span<const Value> operands, bool commutes) {
     const Instruction &a = shader_[earlier];
     const Instruction &b = shader_[v];
-    if (a.op != b.op || a.attrs != b.attrs || a.type != b.type || a.operand_count != b.operand_count)
+    if (a.op != b.op || a.attrs != b.attrs || a.type != b.type ||
+        a.operand_count != b.operand_count)
       return false;
     const Operands others = shader_.operands(earlier);
     if (commutes && operands[0] == others[1] && operands[1] == others[0])
@@ -61,8 +63,9 @@ private:
   // op give one hash. The newer of them counts up as the walk goes on.
   uint64_t hash(Value v, std::span<const Value> operands) const {
     const Instruction &instruction = shader_[v];
-    uint64_t state = hash_combine(hash_seed(shader_.context()) ^ instruction.attrs.bits,
-                                  pair_key(instruction.type.bits, static_cast<uint32_t>(instruction.op)));
+    uint64_t state =
+        hash_combine(hash_seed(shader_.context()) ^ instruction.attrs.bits,
+                     pair_key(instruction.type.bits, static_cast<uint32_t>(instruction.op)));
     if (operands.empty())
       return state;
     for (size_t i = 1; i + 1 < operands.size(); ++i)

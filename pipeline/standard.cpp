@@ -13,7 +13,8 @@ namespace {
 class StandardPipeline {
 public:
   StandardPipeline(Shader &shader, const PipelineOptions &options)
-      : shader_(shader), options_(options), manager_(shader, options), enabled_(enabled_passes(options)) {
+      : shader_(shader), options_(options), manager_(shader, options),
+        enabled_(enabled_passes(options)) {
     for (const Insertion &insertion : options.insertions) { // nothing runs unless all are known
       pass_named(insertion.anchor);
       passes_named(shader.context(), insertion.pass->clean_up);
@@ -29,12 +30,14 @@ public:
     [[maybe_unused]] const DriverOptions &driver = driver_options(options_);
 #define WEFT_PASS(name, when, ...) take_turn(name, bool(when));
 #define WEFT_OPTIONAL_PASS(name, ...) take_turn(name, enabled(name));
-#define WEFT_AGAIN(name, when) if (is_out_of_date(name) && enabled(name) && (when)) run_again(name);
+#define WEFT_AGAIN(name, when)                                                                     \
+  if (is_out_of_date(name) && enabled(name) && (when))                                             \
+    run_again(name);
 #define WEFT_REPEAT(rounds) repeat(rounds, [&] {
 #define WEFT_END_REPEAT                                                                            \
   });
 #define WEFT_NEXT_PHASE(when)                                                                      \
-  if (extent == Extent::first_phase || !(bool(when) || !options_.insertions.empty()))                                                               \
+  if (extent == Extent::first_phase || !(bool(when) || !options_.insertions.empty()))              \
     return;                                                                                        \
   phase_start_ = manager_.revision();
 #include <weft/passes.def>

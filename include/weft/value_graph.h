@@ -18,8 +18,8 @@ public:
     Successors(const Vec<Edge> &edges, uint32_t at) : edges_(&edges), at_(at) {}
     Successors begin() const { return *this; }
     Successors end() const { return {*edges_, 0}; }
-    Value operator*() const { return (*edges_)[at_].to; }
-    void operator++() { at_ = (*edges_)[at_].previous; }
+    Value operator*() const { return (*edges_)[at_ - 1].to; }
+    void operator++() { at_ = (*edges_)[at_ - 1].previous; }
     bool operator==(const Successors &other) const { return at_ == other.at_; }
 
   private:
@@ -27,14 +27,17 @@ public:
     uint32_t at_;
   };
 
-  explicit ValueGraph(const Shader &shader) : last_edges_(shader), edges_(shader.context(), 1) {}
+  explicit ValueGraph(const Shader &shader)
+      : shader_(shader), last_edges_(shader.context()), edges_(shader.context()) {}
 
   void add_edge(Value from, Value to) {
-    edges_.push_back({to, std::exchange(last_edges_[from], edges_.size())});
+    if (from.id >= last_edges_.size()) [[unlikely]] // a graph without edges takes no storage
+      last_edges_.resize_zeroed(shader_.value_bound());
+    edges_.push_back({to, std::exchange(last_edges_[from.id], edges_.size() + 1)});
   }
 
-  bool has_edges(Value from) const { return last_edges_[from] != 0; }
-  Successors successors(Value from) const { return {edges_, last_edges_[from]}; }
+  bool has_edges(Value from) const { return last_edge(from) != 0; }
+  Successors successors(Value from) const { return {edges_, last_edge(from)}; }
 
   // Calls `update(from, to)` for each edge that leaves a value of the work list. Where that returns
   // true, because `to` has changed, `to` joins the list. The list is empty afterwards.
@@ -49,7 +52,13 @@ public:
   }
 
 private:
-  ValueMap<uint32_t> last_edges_; // in edges_, where 0 is none
+  // Edges are numbered from 1, and 0 is none.
+  uint32_t last_edge(Value from) const {
+    return from.id < last_edges_.size() ? last_edges_[from.id] : 0;
+  }
+
+  const Shader &shader_;
+  Vec<uint32_t> last_edges_; // by value
   Vec<Edge> edges_;
 };
 
