@@ -7,6 +7,10 @@
 // A forward walk looks each instruction up in a hash table, by its op, type, attributes and
 // operands. Equal operands have been merged by then, so comparing their handles is enough. An entry
 // is not taken out when its region ends: the next equal instruction takes its place.
+//
+// In a large shader nearly every probe of that table would miss the processor's cache. But equal
+// instructions have the same newest operand, which the walk has just passed, and most values have one
+// user. So there the first user of each value is kept beside it, and only further users are hashed.
 #pragma once
 
 #include "opt/value_scopes.h"
@@ -20,23 +24,45 @@ namespace weft::opt {
 class ValueTable {
 public:
   ValueTable(Shader &shader, const ValueScopes &scopes)
-      : shader_(shader), scopes_(scopes), table_(shader.context()) {
-    table_.reserve(shader.value_bound() * 3 / 4);
+      : shader_(shader), scopes_(scopes), first_users_(shader.context()), table_(shader.context()) {
+    if (shader.value_bound() > large_shader)
+      first_users_.resize_zeroed(shader.value_bound());
+    else
+      table_.reserve(shader.value_bound() * 3 / 4);
   }
 
   // An equal instruction that can stand for `v`. If there is none, `v` is added and returned.
   // can_merge() must hold for `v`.
   [[gnu::always_inline]] Value find_or_add(Value v, std::span<const Value> operands,
                                            Set<Trait> traits) {
-    const bool commutes = traits.has(Trait::commutative);
-    const auto [entry, is_new] = table_.find_or_insert(
-        hash(v, operands), [&](Value earlier) { return is_equal(earlier, v, operands, commutes); });
-    if (is_new || !is_available(entry, traits))
+    Value &entry = entry_for(v, operands, traits.has(Trait::commutative));
+    if (!entry || !is_available(entry, traits))
       entry = v;
     return entry;
   }
 
 private:
+  static constexpr uint32_t large_shader = 4096; // values
+
+  // The entry that holds an instruction equal to `v`, or else an empty one for it.
+  [[gnu::always_inline]] Value &entry_for(Value v, std::span<const Value> operands, bool commutes) {
+    const auto matches = [&](Value earlier) { return is_equal(earlier, v, operands, commutes); };
+    if (!first_users_.empty()) {
+      Value &first_user = first_users_[newest_of(operands).id];
+      if (!first_user || matches(first_user))
+        return first_user;
+    }
+    return table_.find_or_insert(hash(v, operands), matches).item;
+  }
+
+  // Constants are left out, since they have many users and folding makes new ones.
+  Value newest_of(std::span<const Value> operands) const {
+    uint32_t newest = 0;
+    for (const Value operand : operands)
+      newest = std::max(newest, is_constant_or_undef(shader_.op(operand)) ? 0 : operand.id);
+    return {newest};
+  }
+
   // A convergent instruction depends on which lanes run it, and those differ between regions.
   bool is_available(Value earlier, Set<Trait> traits) const {
     return traits.has(Trait::convergent) ? scopes_.is_in_current_region(earlier)
@@ -77,6 +103,7 @@ private:
 
   Shader &shader_;
   const ValueScopes &scopes_;
+  Vec<Value> first_users_; // by value; empty in a small shader
   HashTable<Value> table_;
 };
 
