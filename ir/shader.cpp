@@ -163,6 +163,9 @@ Name Shader::add_text(std::string_view text) {
   return name;
 }
 
+// So that a table by value does not grow for each new instruction.
+constexpr uint32_t spare_entries = 64;
+
 Name Shader::name(Value v) const {
   if (op(v) == Op::variable)
     return variable(v).name;
@@ -175,13 +178,13 @@ void Shader::set_name(Value v, Name name) {
     return;
   }
   if (v.id >= names_.size())
-    names_.resize_zeroed(size_t{v.id} + 1);
+    names_.resize_zeroed(size_t{value_bound()} + spare_entries);
   names_[v.id] = name;
 }
 
 void Shader::set_line(Value v, SourceLine line) {
   if (v.id >= lines_.size())
-    lines_.resize_zeroed(size_t{v.id} + 1);
+    lines_.resize_zeroed(size_t{value_bound()} + spare_entries);
   lines_[v.id] = line;
 }
 

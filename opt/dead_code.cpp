@@ -78,8 +78,10 @@ private:
 
   void mark() {
     for (const Variable &variable : shader_.variables()) {
-      if (is_local(shader_.type(variable.value)))
+      if (is_local(shader_.type(variable.value))) {
         marks_[variable.value.id] = Mark::dead_candidate;
+        has_locals_ = true;
+      }
     }
     for (Value v = shader_.last(); v; v = shader_.previous(v)) {
       opt::prefetch(shader_, v, -64);
@@ -133,7 +135,7 @@ private:
 
   // The local, if `v` is a store that matters only when something else uses that local.
   Value local_stored_by(Value v) const {
-    if (shader_.op(v) != Op::store || !is_local(shader_.type(shader_.operand(v, 0))))
+    if (!has_locals_ || shader_.op(v) != Op::store || !is_local(shader_.type(shader_.operand(v, 0))))
       return {};
     const Value root = deref_root(shader_, shader_.operand(v, 0));
     return shader_.op(root) == Op::variable && !is_volatile(shader_, v) ? root : Value{};
@@ -242,6 +244,8 @@ private:
         changed = true;
       }
     }
+    if (!has_locals_)
+      return changed;
     const size_t variables = shader_.variables().size();
     shader_.remove_variables(
         [&](const Variable &it) { return marks_[it.value.id] == Mark::dead_candidate; });
@@ -264,6 +268,7 @@ private:
   Vec<Value> work_list_;            // candidates that have been revived
   Vec<Value> constructs_;           // around the walk, the innermost last
   Vec<Value> loops_;                // likewise
+  bool has_locals_ = false;
 };
 
 } // namespace

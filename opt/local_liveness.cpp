@@ -133,7 +133,7 @@ void LocalLiveness::list_stored_slots(const LocalSlots &locals) {
   Vec<uint32_t> listed_for(context, intervals_.size()); // by slot: the last construct to list it
   for (const Event &event : locals.events()) {
     const Op op = shader_.op(event.instruction);
-    if (op == Op::store && !locals.slots()[event.slot].escapes) {
+    if (op == Op::store) {
       stored.push_back(event.slot);
     } else if (is_construct(op)) {
       first_stored.push_back(stored.size());

@@ -20,7 +20,8 @@ LocalSlots::LocalSlots(Shader &shader)
       escaping_(shader.context()), member_offsets_(shader.context()) {
   number_variables();
   scan();
-  mark_escaping_slots();
+  if (!escaping_.empty())
+    mark_escaping_slots();
 }
 
 // The slots grow in step with the shader: a variable that would take more stays in memory.
@@ -155,6 +156,8 @@ void LocalSlots::mark_escaping_slots() {
     for (slot = std::max(slot, range.first); slot < range.end; ++slot)
       slots_[slot].escapes = true;
   }
+  const auto stays = [&](const Event &event) { return slots_[event.slot].escapes; };
+  events_.truncate(events_.size() - std::ranges::remove_if(events_, stays).size());
 }
 
 Value LocalSlots::initial_value(uint32_t slot) {

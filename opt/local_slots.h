@@ -27,7 +27,7 @@ public:
 
   // Indexed by a slot's number, so the first is unused.
   std::span<const Slot> slots() const { return slots_; }
-  // Of the entry point, in program order.
+  // Of the entry point, in program order. Accesses to slots that escape are left out.
   std::span<const Event> events() const { return events_; }
   // False if no slot is stored inside a construct, so that none needs a param.
   bool has_nested_stores() const { return has_nested_stores_; }

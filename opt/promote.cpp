@@ -41,7 +41,7 @@ public:
       if (event.kind == Event::structure) {
         if (liveness_)
           visit_structure(event.instruction);
-      } else if (!locals_.slots()[event.slot].escapes) {
+      } else {
         visit_access(event);
         changed = true;
       }
