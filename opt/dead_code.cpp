@@ -135,7 +135,8 @@ private:
 
   // The local, if `v` is a store that matters only when something else uses that local.
   Value local_stored_by(Value v) const {
-    if (!has_locals_ || shader_.op(v) != Op::store || !is_local(shader_.type(shader_.operand(v, 0))))
+    if (!has_locals_ || shader_.op(v) != Op::store ||
+        !is_local(shader_.type(shader_.operand(v, 0))))
       return {};
     const Value root = deref_root(shader_, shader_.operand(v, 0));
     return shader_.op(root) == Op::variable && !is_volatile(shader_, v) ? root : Value{};

@@ -9,8 +9,9 @@
 // is not taken out when its region ends: the next equal instruction takes its place.
 //
 // In a large shader nearly every probe of that table would miss the processor's cache. But equal
-// instructions have the same newest operand, which the walk has just passed, and most values have one
-// user. So there the first user of each value is kept beside it, and only further users are hashed.
+// instructions have the same newest operand, which the walk has just passed, and most values have
+// one user. So there the first user of each value is kept beside it, and only further users are
+// hashed.
 #pragma once
 
 #include "opt/value_scopes.h"

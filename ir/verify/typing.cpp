@@ -426,8 +426,8 @@ void check_by_table(const Shader &shader, Value v) {
 // Only the families that most shaders are made of are worth that code.
 template <Op op, detail::Literal signature, Rule rule> constexpr TypeCheck check_for() {
   using enum OpFamily;
-  if constexpr (is_in(op, constant, variable, construct, label, jump, flow, pointer, memory, move, arithmetic,
-                      division, logic, geometry, sample))
+  if constexpr (is_in(op, constant, variable, construct, label, jump, flow, pointer, memory, move,
+                      arithmetic, division, logic, geometry, sample))
     return check_as<signature, rule>;
   else
     return check_by_table;

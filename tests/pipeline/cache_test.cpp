@@ -27,6 +27,8 @@ TEST(Cache, KeyCoversEveryInput) {
       [](Ready &s) { s.options.kept_storage = 1U << WEFT_STORAGE_UNIFORM; },
       [](Ready &s) { s.options.select_elements = 2; },
       [](Ready &s) { s.options.multiview = true; },
+      [](Ready &s) { s.options.with_passes = "lower_indexing_to_selects"; },
+      [](Ready &s) { s.options.skip_passes = "scalarize"; },
       [](Ready &s) { s.options.passes |= WEFT_PASS_ROBUST_IMAGES; },
       [](Ready &s) { s.options.passes |= WEFT_PASS_NULL_DESCRIPTORS; },
       [](Ready &s) {

@@ -113,6 +113,24 @@ class Translate(CommandTest):
         self.assertNotIn("not", self.translate(unused, "--passes", "simplify,remove_dead_code"))
         self.assertRegex(self.output("passes"), r"(?m)^simplify +\w")
 
+    def test_optional_passes_by_name(self) -> None:
+        plain = self.output("translate", SHADOW)
+        self.assertIn("= mix ", plain)
+        added = self.output("translate", SHADOW, "--with", "expand_functions,lower_interface")
+        self.assertNotIn("= mix ", added)
+        self.assertIn("load_input", added)
+        skipped = self.output("translate", SHADOW, "--driver", "flat", "--skip", "expand_functions")
+        self.assertIn("= mix ", skipped)
+        self.assertIn("load_input", skipped)
+        self.assertIn("1 ok", self.output("verify", SHADOW, "--with", "expand_functions"))
+        self.assertRegex(self.output("passes"), r"(?m)^scalarize .*\(optional\)$")
+        for arguments, cause in [
+            (("--skip", "simplify"), "simplify is not optional"),
+            (("--with", "scalarise"), 'did you mean "scalarize"'),
+            (("--with", "scalarize", "--passes", "none"), "excludes"),
+        ]:
+            self.assertIn(cause, self.error("translate", SHADOW, *arguments, status=2))
+
     def test_watches_the_passes(self) -> None:
         lower = ("translate", SHADOW, "--target", "v3d", "--verify-each")
         early = self.error(*lower, "--print-after", "promote_locals", status=0)
