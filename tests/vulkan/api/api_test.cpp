@@ -118,6 +118,21 @@ TEST(CApi, GivesInformationAndPlaces) {
   EXPECT_FALSE(weft_layout_find(s.layout, VK_SHADER_STAGE_FRAGMENT_BIT, 1, 2, &place));
 }
 
+TEST(CApi, ChoosesOptionalPassesByName) {
+  Ready s;
+  s.options.passes = 0;
+  s.options.with_passes = "lower_interface,lower_memory";
+  EXPECT_TRUE(passes_checks(s.text(), "load_input\nload_buffer\nnot: buffer_size"));
+  s.options.passes = WEFT_PASS_ROBUST_BUFFERS;
+  EXPECT_TRUE(passes_checks(s.text(), "buffer_size\nload_buffer"));
+  s.options.skip_passes = "lower_interface";
+  EXPECT_TRUE(passes_checks(s.text(), "load_buffer\nnot: load_input"));
+  s.options.skip_passes = "lower_memory"; // which would drop the bounds checks
+  EXPECT_TRUE(passes_checks(s.text(), "error ...ROBUST_BUFFERS needs"));
+  s.options.skip_passes = "simplify";
+  EXPECT_TRUE(passes_checks(s.text(), "error ...simplify is not optional"));
+}
+
 TEST(CApi, AsksTheDriverForDescriptors) {
   Ready s;
   s.options.descriptors = WEFT_DESCRIPTORS_CALLBACK;
