@@ -34,7 +34,7 @@ command_parts = declare_dependency(
   dependencies: [weft_run, spirv_tools, threads],
 )
 
-# Only these files include CLI11. They are always one unit, since it takes so long to compile.
+# Only these files include CLI11, which takes long to compile.
 weft_command = executable(
   'weft',
   'commands/check.cpp',
@@ -51,7 +51,7 @@ weft_command = executable(
   'main.cpp',
   cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), tool_arguments],
   dependencies: [command_parts, cli11],
-  override_options: ['unity=on', 'unity_size=16'],
+  override_options: together,
   install: true,
   install_rpath: command_rpath,
 )

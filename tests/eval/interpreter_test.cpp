@@ -9,8 +9,8 @@
 #include <weft/verify_target.h>
 
 #include <cmath>
-#include <set>
 #include <unistd.h>
+#include <unordered_set>
 
 namespace weft::test {
 namespace {
@@ -76,7 +76,8 @@ Op check_alu_line(Context &context, const std::string &line) {
 
 TEST(Alu, EveryOpAtEveryWidth) {
   Context context;
-  std::set<Op> seen = {Op::copy_logical}; // takes only aggregates: see interpreter/memory.test
+  std::unordered_set<Op> seen = {
+      Op::copy_logical}; // takes only aggregates: see interpreter/memory.test
   const std::string table = read_file("eval/alu.table");
   for (const std::string_view row : tools::split(table, "\n")) {
     if (row.starts_with('#'))
