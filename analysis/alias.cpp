@@ -202,6 +202,8 @@ Alias alias(const Shader &shader, Value a, Value b) {
   if (!memory_a.has_any(memory_b) &&
       !(memory_a.has_any(device_memory) && memory_b.has_any(device_memory)))
     return Alias::no;
+  if (orders_memory(shader, a) || orders_memory(shader, b))
+    return Alias::may;
 
   const Value variable_a = variable_of(shader, a);
   const Value variable_b = variable_of(shader, b);

@@ -114,8 +114,14 @@ void gather_bindings(const Shader &shader, Vec<BindingInfo> &bindings) {
 }
 
 bool writes_memory(const Shader &shader, Value v) {
-  const Set<Memory> written = memory_written(shader, v);
-  return written == Memory::buffer || written == Memory::image;
+  if (!shader.is(v, Trait::store) && !is_atomic(shader.op(v)))
+    return false;
+  const OpMemory memory = op_info(shader.op(v)).memory;
+  const Storage storage = memory == OpMemory::address ? shader.get(v, attr::storage)
+                          : memory == OpMemory::pointer
+                              ? shader.type(shader.operand(v, 0)).storage()
+                              : Storage::none;
+  return memory == OpMemory::image || memory_of(storage) == Memory::buffer;
 }
 
 bool takes_derivatives(Op op) {

@@ -35,6 +35,8 @@ Value RegionTree::construct_around(Value v) const {
 bool RegionTree::is_in_scope(Value v, Value user) const {
   if (is_global(shader_.op(v)))
     return true;
+  if (shader_.op(v) == Op::function)
+    return precedes(shader_.end_of(v), user);
   const Value region = region_of(v);
   // A loop's params are also visible in its continuing region.
   const bool is_loop_param = shader_.op(v) == Op::param && shader_.op(region) == Op::loop &&

@@ -57,7 +57,7 @@ class Weigher:
         self.vectors: dict[str, int] = {}
         self.matrices: dict[str, Matrix] = {}  # types and values alike
 
-    def note(self, result: str, opcode: str, operands: list[str]) -> None:
+    def record(self, result: str, opcode: str, operands: list[str]) -> None:
         if opcode == "OpTypeVector":
             self.vectors[result] = int(operands[1])
         elif opcode == "OpTypeMatrix":
@@ -95,7 +95,7 @@ def count(binary: bytes) -> Counter[str]:
     for words in filter(None, map(str.split, text.splitlines())):
         result = words[0] if words[1:2] == ["="] else ""
         opcode, *operands = words[2:] if result else words
-        weigher.note(result, opcode, operands)
+        weigher.record(result, opcode, operands)
         if opcode == "OpEntryPoint":
             entry_points.append(operands[1])
         elif opcode == "OpFunction":

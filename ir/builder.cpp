@@ -124,10 +124,10 @@ Value Builder::swizzle(Value vector, std::initializer_list<uint32_t> components)
       scalars.add(extract(vector, component));
     return this->vector(scalars.values());
   }
-  Lanes lanes;
+  ShuffleMask mask;
   for (uint32_t i = 0; i < count; ++i)
-    lanes.set(i, components.begin()[i]);
-  return emit(Op::shuffle, type.vector(count), {vector}, attr::lanes(lanes));
+    mask.set(i, components.begin()[i]);
+  return emit(Op::shuffle, type.vector(count), {vector}, attr::lanes(mask));
 }
 
 Value Builder::leading(Value vector, uint32_t components) {

@@ -51,16 +51,22 @@ Set<Memory> memory_accessed(const Shader &shader, Value v) {
   return all_memory;
 }
 
-// The common case of can_merge(), without walking to the variable where that is not needed: of the
-// constant memories, only an input can be declared volatile.
+// The common case of can_merge(), which most loads leave at its first test.
 bool loads_constant(const Shader &shader, Value load) {
   const Value pointer = shader.operand(load, 0);
-  const Storage storage = shader.type(pointer).storage();
-  if (!is_read_only(storage) || shader.get(load, attr::access).has(Access::volatile_))
-    return false;
-  return storage != Storage::input ||
-         (memory_behind(shader, pointer) == Memory::constant &&
-          !declared_qualifiers(shader, pointer).has(Qualifier::volatile_));
+  return is_read_only(shader.type(pointer).storage()) &&
+         memory_behind(shader, pointer) == Memory::constant &&
+         !effective_access(shader, load).has(Access::volatile_);
+}
+
+// With either flag, overflow is undefined behaviour.
+bool promises_no_wrap(const Shader &shader, Value v) {
+  const bool has_flags =
+      std::ranges::any_of(op_info(shader.op(v)).attributes(), [](uint8_t number) {
+        return all_attributes()[number].name == "no_signed_wrap";
+      });
+  return has_flags &&
+         (shader.get(v, attr::no_signed_wrap) || shader.get(v, attr::no_unsigned_wrap));
 }
 
 // Whether every component of the divisor is a constant other than 0 and -1.
@@ -85,14 +91,6 @@ bool is_fixed_place(const Shader &shader, Value pointer) {
       return false;
   }
   return shader.op(pointer) == Op::variable;
-}
-
-bool has_constant_operands(const Shader &shader, Value v) {
-  for (const Value operand : shader.operands(v)) {
-    if (!shader.is_constant(operand))
-      return false;
-  }
-  return true;
 }
 
 } // namespace
@@ -125,13 +123,24 @@ Memory memory_of(Storage storage) {
   }
 }
 
+bool orders_memory(const Shader &shader, Value v) {
+  if (is_atomic(shader.op(v)))
+    return (shader.get(v, attr::semantics) | shader.get(v, attr::unequal_semantics))
+        .has_any({Semantics::acquire, Semantics::release});
+  return shader.info(shader.op(v)).memory == OpMemory::any;
+}
+
 Set<Memory> memory_read(const Shader &shader, Value v) {
+  if (orders_memory(shader, v))
+    return all_memory;
   return shader.is(v, Trait::store) ? Set<Memory>() : memory_accessed(shader, v);
 }
 
 Set<Memory> memory_written(const Shader &shader, Value v) {
-  return shader.is(v, Trait::writes) ? memory_accessed(shader, v).without(Memory::constant)
-                                     : Set<Memory>();
+  if (!shader.is(v, Trait::writes))
+    return {};
+  return (orders_memory(shader, v) ? all_memory : memory_accessed(shader, v))
+      .without(Memory::constant);
 }
 
 Set<Access> access_flags(const Shader &shader, Value v) {
@@ -176,17 +185,15 @@ bool can_speculate(const Shader &shader, Value v) {
   if (op == Op::extract_dynamic || op == Op::insert_dynamic)
     return false;
   if (shader.is(v, Trait::alu) || shader.is(v, Trait::deref) || is_mask_op(op))
-    return true;
-  // A descriptor that is never accessed may be unbound, so only these two memories are always
-  // there.
+    return !promises_no_wrap(shader, v);
+  // A descriptor may be unbound, and a push constant outside the pipeline's ranges, as long as
+  // nothing reads it. An input is always there.
   if (op == Op::load) {
     const Value pointer = shader.operand(v, 0);
-    const Storage storage = shader.type(pointer).storage();
-    return (storage == Storage::input || storage == Storage::push_constant) &&
-           is_fixed_place(shader, pointer);
+    return shader.type(pointer).storage() == Storage::input && is_fixed_place(shader, pointer);
   }
-  return (op == Op::load_at || op == Op::load_input || op == Op::load_system_value) &&
-         has_constant_operands(shader, v);
+  return (op == Op::load_input || op == Op::load_system_value) && shader.operands(v).size() == 1 &&
+         shader.constant_bits(shader.operand(v, 0)) == 0;
 }
 
 } // namespace weft

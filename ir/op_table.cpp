@@ -12,12 +12,12 @@ template <class Enum> inline constexpr bool is_set<Set<Enum>> = true;
 
 template <class T> constexpr AttributeInfo describe(std::string_view name, Field<T> field) {
   using Form = AttributeInfo::Form;
-  const Form form = std::is_same_v<T, bool>    ? Form::flag
-                    : std::is_same_v<T, Lanes> ? Form::lanes
-                    : std::is_same_v<T, Op>    ? Form::op
-                    : is_set<T>                ? Form::set
-                    : std::is_enum_v<T>        ? Form::choice
-                                               : Form::number;
+  const Form form = std::is_same_v<T, bool>          ? Form::flag
+                    : std::is_same_v<T, ShuffleMask> ? Form::shuffle_mask
+                    : std::is_same_v<T, Op>          ? Form::op
+                    : is_set<T>                      ? Form::set
+                    : std::is_enum_v<T>              ? Form::choice
+                                                     : Form::number;
   return {name, {field.shift, field.width}, form, names_of<T>};
 }
 
@@ -115,7 +115,8 @@ constexpr Traits lanes_store = stores | Trait::convergent;
 constexpr Traits queries_image = pure | Trait::image;
 constexpr Traits loads_image = loads | Trait::image;
 constexpr Traits stores_image = stores | Trait::image;
-constexpr Traits updates_image = writes | Trait::image;
+constexpr Traits updates = writes | Trait::atomic;
+constexpr Traits updates_image = updates | Trait::image;
 } // namespace traits
 
 #define FLOAT "relaxed exact fast_math"

@@ -80,7 +80,7 @@ Value propagate_extract(Shader &shader, Value v) {
 // The shuffle that gives the components of a vector, as long as they come from at most two vectors.
 struct ShufflePlan {
   Value sources[2];
-  Lanes choices;
+  ShuffleMask choices;
   bool is_possible = true;
   bool is_in_order = true; // each component keeps its place in the first source
 

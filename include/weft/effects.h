@@ -1,8 +1,9 @@
 // What an instruction reads and writes, and so what a pass may do with it.
 //
 // The answers come from the op table and from the instruction itself. They are the same for an
-// access through a pointer and for what lower_memory() or lower_interface() makes of it.
-// weft/alias.h compares two accesses.
+// access through a pointer and for what lower_memory() or lower_interface() makes of it, except
+// that can_speculate() knows the bounds of an input's array only before. weft/alias.h compares two
+// accesses.
 #pragma once
 
 #include <weft/op_properties.h>
@@ -26,7 +27,11 @@ WEFT_NAMED_ENUM(Memory,
 
 WEFT_API Memory memory_of(Storage storage);
 
-// A barrier, a call and a driver's intrinsic count as accessing all memory.
+// Whether other accesses may not move across `v`, wherever they lie. That holds for a barrier, an
+// atomic that acquires or releases, `demote`, a call and a driver's intrinsic with effects.
+WEFT_API bool orders_memory(const Shader &shader, Value v);
+
+// An instruction that orders memory counts as accessing all of it.
 WEFT_API Set<Memory> memory_read(const Shader &shader, Value v);
 WEFT_API Set<Memory> memory_written(const Shader &shader, Value v);
 
@@ -60,8 +65,8 @@ inline bool can_reorder(const Shader &shader, Value v) {
 }
 
 // Whether `v` can also run where it did not before, as when it moves out of an `if` or a loop. An
-// integer division and an access with a computed address cannot, since their guard may be what
-// keeps them from undefined behaviour.
+// integer division, arithmetic that promises not to wrap and most accesses cannot, since their
+// guard may be what keeps them from undefined behaviour.
 WEFT_API bool can_speculate(const Shader &shader, Value v);
 
 } // namespace weft

@@ -87,11 +87,11 @@ enum class OpMemory : uint8_t {
 };
 
 // A shuffle's choice for each of up to four components.
-struct Lanes {
+struct ShuffleMask {
   uint32_t bits = 0;
 
-  constexpr Lanes() = default;
-  constexpr explicit Lanes(uint64_t packed) : bits(static_cast<uint32_t>(packed)) {}
+  constexpr ShuffleMask() = default;
+  constexpr explicit ShuffleMask(uint64_t packed) : bits(static_cast<uint32_t>(packed)) {}
   constexpr explicit operator uint64_t() const { return bits; }
   constexpr uint32_t operator[](uint32_t index) const { return bits >> 3 * index & 7; }
   constexpr void set(uint32_t index, uint32_t component) {
@@ -134,7 +134,7 @@ namespace attr {
 
 // A field described as data, for code that handles every field alike.
 struct AttributeInfo {
-  enum class Form : uint8_t { flag, number, choice, set, lanes, op };
+  enum class Form : uint8_t { flag, number, choice, set, shuffle_mask, op };
 
   std::string_view name;
   Field<uint64_t> field;
@@ -166,7 +166,8 @@ WEFT_NAMED_ENUM(Trait,
   call,
   comparison, // of numbers, giving a boolean for each component
   load,       // of memory or an image; it has the attributes `access` and `scope`
-  store       // it overwrites memory, an image or an output, and does not read it
+  store,      // it overwrites memory, an image or an output, and does not read it
+  atomic
 );
 // clang-format on
 

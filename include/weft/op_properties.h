@@ -66,6 +66,9 @@ constexpr bool is_mask_op(Op op) { return is_in(op, OpFamily::mask); }
 // Of memory or of an image, before or after lowering. Each has `access` and `scope`.
 inline bool is_load(Op op) { return op_info(op).traits.has(Trait::load); }
 
+// Likewise. Each also has `semantics`.
+inline bool is_atomic(Op op) { return op_info(op).traits.has(Trait::atomic); }
+
 // The three ways in which an access names explicitly addressed memory.
 constexpr bool takes_buffer_slot(Op op) {
   return op == Op::load_buffer || op == Op::store_buffer || op == Op::atomic_buffer ||

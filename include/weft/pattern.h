@@ -361,7 +361,7 @@ constexpr Term vector(Terms scalars) {
   return detail::gather(Op::construct, scalars, scalars.size());
 }
 constexpr Term swizzle(Term x, std::initializer_list<uint32_t> components) {
-  Lanes choices;
+  ShuffleMask choices;
   for (uint32_t i = 0; i < components.size(); ++i)
     choices.set(i, components.begin()[i]);
   return detail::gather(Op::shuffle, {x}, components.size(), attr::lanes(choices));

@@ -326,10 +326,10 @@ private:
     put(")");
   }
 
-  void put_lanes(Lanes lanes, Type type) {
+  void put_shuffle_mask(ShuffleMask mask, Type type) {
     const uint32_t count = type.is_plain() ? std::min(type.components(), 4U) : 1;
-    for (uint32_t i = 0; i < count || lanes.bits >> 3 * i != 0; ++i)
-      put(i == 0 ? "[" : ",", lanes[i]);
+    for (uint32_t i = 0; i < count || mask.bits >> 3 * i != 0; ++i)
+      put(i == 0 ? "[" : ",", mask[i]);
     put("]");
   }
 
@@ -343,8 +343,8 @@ private:
       put(" ", attribute.name, attribute.form == Form::flag ? "" : "=");
       if (attribute.form == Form::set)
         put_set(attribute.values, value, "|");
-      else if (attribute.form == Form::lanes)
-        put_lanes(Lanes(value), shader_.type(v));
+      else if (attribute.form == Form::shuffle_mask)
+        put_shuffle_mask(ShuffleMask(value), shader_.type(v));
       else if (attribute.form == Form::op && !op_info(static_cast<Op>(value)).name.empty())
         put(op_info(static_cast<Op>(value)).name);
       else if (attribute.form != Form::flag)

@@ -265,7 +265,7 @@ uint64_t TermParser::attribute_value(const AttributeInfo &attribute) {
     do
       value |= uint64_t{1} << choice();
     while (in_.take('|'));
-  } else if (attribute.form == Form::lanes) {
+  } else if (attribute.form == Form::shuffle_mask) {
     in_.expect('[');
     for (uint32_t i = 0; i == 0 || (i < 4 && in_.take(',')); ++i)
       value |= in_.expect_number(7) << 3 * i;

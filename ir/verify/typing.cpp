@@ -93,8 +93,8 @@ const char *construct_fault(const Subject &s) {
 
 const char *shuffle_fault(const Subject &s) {
   const uint32_t count = s.type.components();
-  const Lanes lanes = s.shader.get(s.v, attr::lanes);
-  if (count < 2 || count > 4 || lanes.bits >> 3 * count != 0)
+  const ShuffleMask mask = s.shader.get(s.v, attr::lanes);
+  if (count < 2 || count > 4 || mask.bits >> 3 * count != 0)
     return "a shuffle gives two to four components";
   uint32_t available = 0;
   for (const Value operand : s.operands) {
@@ -104,8 +104,8 @@ const char *shuffle_fault(const Subject &s) {
     available += components;
   }
   for (uint32_t i = 0; i < count; ++i) {
-    if (lanes[i] >= available)
-      return "a lane lies outside the operands";
+    if (mask[i] >= available)
+      return "a component lies outside the operands";
   }
   return nullptr;
 }

@@ -61,7 +61,7 @@ private:
     uint32_t defaults;
   };
 
-  // Constants come before what holds them, so one pass in order of making settles them all.
+  // Constants come before what holds them, so one pass in order of making checks them all.
   void check_globals() {
     const uint32_t bound = decoded_ ? shader_.first().id : shader_.value_bound();
     for (uint32_t id = 1; id < bound; ++id) {

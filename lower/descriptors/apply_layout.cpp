@@ -201,6 +201,7 @@ public:
   }
 
   bool run(Value &at) {
+    const uint32_t old_bound = shader_.value_bound();
     for (const Value v : shader_.walk()) {
       at = v;
       b_.before(position_before(shader_, v));
@@ -211,7 +212,8 @@ public:
       }
     }
     at = {};
-    return changed_;
+    // A dynamic index makes instructions even where no access follows.
+    return changed_ || shader_.value_bound() != old_bound;
   }
 
 private:

@@ -79,6 +79,7 @@ public:
         output_clips_(count_distances(shader, Storage::output).clip) {}
 
   bool run(Value &at) {
+    const uint32_t old_bound = shader_.value_bound();
     declare_variables();
     for (const Value v : shader_.walk()) {
       at = v;
@@ -90,7 +91,8 @@ public:
         }
       }
     }
-    return changed_;
+    // A dynamic index makes instructions even where no access follows.
+    return changed_ || shader_.value_bound() != old_bound;
   }
 
 private:

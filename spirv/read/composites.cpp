@@ -147,7 +147,7 @@ void CompositeReader::read_shuffle() {
     return values_.define_value(construct(type, parts));
   }
   const bool single = vectors[0] == vectors[1] || !uses[0] || !uses[1];
-  Lanes components;
+  ShuffleMask components;
   for (uint32_t i = 0; i < picks.size(); ++i)
     components.set(i, single && pick(i) >= split ? pick(i) - split : pick(i));
   values_.define_value(emitter_.emit_unchecked(

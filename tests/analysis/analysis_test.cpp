@@ -64,7 +64,7 @@ std::string list_effects(const Shader &shader) {
 std::string alias_of_stores(const Shader &shader) {
   std::vector<Value> stores;
   for (const Value v : shader.walk()) {
-    if (shader.is(v, Trait::store))
+    if (shader.is(v, Trait::writes))
       stores.push_back(v);
   }
   const Alias answer = alias(shader, stores.at(0), stores.at(1));

@@ -90,6 +90,14 @@ TEST_F(Regions, ScopesAreTheVerifiers) {
   }
 }
 
+TEST_F(Regions, AFunctionIsInScopeOnlyInLaterOnes) {
+  const Shader two =
+      parse_or_fail(context, "function @f {\nreturn\n}\nfunction @main {\ncall @f()\nreturn\n}");
+  const RegionTree functions(two);
+  EXPECT_TRUE(functions.is_in_scope(two.first(), two.next(two.entry_point())));
+  EXPECT_FALSE(functions.is_in_scope(two.first(), two.next(two.first())));
+}
+
 TEST_F(Regions, ALoopSumsUpWhatItHolds) {
   const LoopInfo info(shader, tree);
   ASSERT_EQ(info.loops().size(), 2U);

@@ -224,7 +224,8 @@ std::string attribute_row(const std::string &arguments) {
   const auto attribute = *std::ranges::find(
       all_attributes(), std::string_view(arguments).substr(0, arguments.find(',')),
       &AttributeInfo::name);
-  constexpr const char *forms[] = {"flag", "number", "one of ", "any of ", "lanes", "an op"};
+  constexpr const char *forms[] = {"flag",    "number",         "one of ",
+                                   "any of ", "a shuffle mask", "an op"};
   return join({"| `", attribute.name, "` | ", attribute.field.shift, " | ", attribute.field.width,
                " | ", forms[static_cast<size_t>(attribute.form)],
                joined(names_in(attribute.values), ", "), " |\n"});

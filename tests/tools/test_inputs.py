@@ -346,6 +346,18 @@ class Logs(InputTest):
                     rows = self.check(self.write("a", log))
                     self.assert_rows(rows, "shader variant", ["dEQP-VK.example.fill compute"])
 
+    def test_a_damaged_section_still_ends(self) -> None:
+        section = '<Section Name="x"><Text>&ESC;</Text></Section>\n<SpirVAssemblySource'
+        log = log_case("a", ASSEMBLY)
+        clean = self.check(self.write("a", log))
+        damaged = self.check(self.write("a", log.replace("<SpirVAssemblySource", section)))
+        self.assertEqual(damaged[0].get("variant", ""), "")
+        self.assertEqual(damaged[0]["instructions"], clean[0]["instructions"])
+
+    def test_a_byte_that_is_not_utf8_is_read_as_its_spelling(self) -> None:
+        log = log_case("a", ASSEMBLY.replace('"main"', '"m@in"')).encode().replace(b"@", b"\xe9")
+        self.assertEqual(self.check(self.write("a", log))[0]["entry"], "m\\xe9in")
+
     def test_damage_inside_a_source_is_reported(self) -> None:
         for junk in ("a & b", "a < b", "<b>", "&unknown;"):
             log = log_case("bad", "; @\n" + ASSEMBLY).replace("@", junk)

@@ -45,6 +45,25 @@ class Run(CommandTest):
             colors = self.outputs("color", SHADOW, "--inputs", SHADOW_INPUTS, *target)
             self.assertEqual(colors, [[0.25, 0.125, 0, 0.25], [1, 0.5, 0, 1]])
 
+    def test_members_with_one_name_are_all_printed(self) -> None:
+        shader = """weft 1
+            stage compute
+            struct $Pair block {
+              a: u32 offset=0
+              a: u32 offset=4
+            }
+            var %pair: storage $Pair set=0 binding=0
+            function @main {
+              %0: ptr<storage, u32> = deref_member %pair index=1
+              store %0, 7u
+              return
+            }
+        """
+        inputs = '{"descriptors": [{"binding": 0, "buffer": {"data": {"u32": [5, 6]}}}]}'
+        text = self.output("run", self.write("a", shader), "--inputs", self.write("b", inputs))
+        self.assertEqual(json.loads(text)["descriptors"][0]["buffer"]["value"], {"a": 5, "a#2": 7})
+        self.assertEqual(text.count("\n"), 6, "one line for each descriptor")
+
     def test_a_drawn_png_is_read_as_a_texture(self) -> None:
         inputs = self.write(
             "sub/in.json", '{"descriptors": [{"binding": 0, "image": {"png": "a.png"}}]}'

@@ -116,7 +116,7 @@ class Translate(CommandTest):
     def test_optional_passes_by_name(self) -> None:
         plain = self.output("translate", SHADOW)
         self.assertIn("= mix ", plain)
-        added = self.output("translate", SHADOW, "--with", "expand_functions,lower_interface")
+        added = self.output("translate", SHADOW, "--with", "expand_functions", "--with", "scalarize,lower_interface")
         self.assertNotIn("= mix ", added)
         self.assertIn("load_input", added)
         skipped = self.output("translate", SHADOW, "--driver", "flat", "--skip", "expand_functions")

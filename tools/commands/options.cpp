@@ -76,12 +76,12 @@ void set_passes(PassOptions &options, const std::string &list) {
   options.passes = names.empty() ? "none" : fmt::to_string(fmt::join(names, ","));
 }
 
-std::string optional_passes(const std::string &list) {
-  const std::vector<std::string_view> names = split(list, ", ");
-  for (const std::string_view name : names)
+void add_optional_passes(std::string &chosen, const std::string &list) {
+  for (const std::string_view name : split(list, ", ")) {
     if (const Result<bool> enabled = is_enabled({}, name); !enabled)
       throw CLI::ValidationError(enabled.error().message());
-  return fmt::to_string(fmt::join(names, ","));
+    chosen += fmt::format("{}{}", chosen.empty() ? "" : ",", name);
+  }
 }
 
 void set_layout(DriverChoice &driver, const std::string &path) {
@@ -187,11 +187,14 @@ void add_batch_options(CLI::App &command, BatchOptions &options) {
       ->type_name("FILE")
       ->allow_extra_args(false)
       ->take_all();
-  command.add_option("--tier", options.tiers, "Only the table's rows of these tiers")
+  command.add_option("--tier", "Only the table's rows of these tiers")
       ->type_name("A,B,...")
-      ->delimiter(',')
       ->allow_extra_args(false)
-      ->take_all();
+      ->take_all()
+      ->each([&](const std::string &list) {
+        for (const std::string_view tier : split(list, ","))
+          options.tiers.emplace_back(tier);
+      });
   command.add_option("--report", options.report, "Write a JSON object for each entry point")
       ->type_name("FILE");
   command.add_option("--junit", options.junit, "Write a JUnit report")->type_name("FILE");
@@ -288,7 +291,9 @@ void add_pass_options(CLI::App &command, PassOptions &options) {
         ->type_name("A,B,...")
         ->check(suggest(optional))
         ->excludes("--passes")
-        ->each([chosen = names](const std::string &list) { *chosen = optional_passes(list); });
+        ->allow_extra_args(false)
+        ->take_all()
+        ->each([chosen = names](const std::string &list) { add_optional_passes(*chosen, list); });
   command.add_flag("--verify-each", options.verify_each, "Verify the IR after each pass");
   command
       .add_option("--driver", "Add the driver passes to the standard pipeline, with descriptors in "

@@ -15,10 +15,12 @@ constexpr uint32_t deepest_element = 256;
 
 constexpr std::string_view begin_case = "#beginTestCaseResult";
 constexpr std::string_view end_source = "</SpirVAssemblySource>";
+constexpr std::string_view end_section = "</Section>";
 // Where a document starts or ends, and where parsing can resume in a damaged one.
 constexpr std::string_view boundaries[] = {
     begin_case,         "#endTestCaseResult", "#terminateTestCaseResult", "<?xml ",
-    "<TestCaseResult ", "<Section ",          "<SpirVAssemblySource",     end_source};
+    "<TestCaseResult ", "<Section ",          "<SpirVAssemblySource",     end_source,
+    end_section};
 
 size_t find_boundary(std::string_view text) {
   for (size_t at = 0; at < text.size(); ++at)
@@ -50,8 +52,9 @@ std::vector<Source> LogParser::feed(std::string_view text) {
     const size_t markup = std::min(pending_.find_last_of("<#"), pending_.size());
     end = pending_.size() - markup < longest_held_line / 2 ? markup : pending_.size();
   }
-  // dEQP copies a driver's messages as they are, with bytes that XML does not allow.
-  split_documents(printable(std::string_view(pending_).substr(0, end)));
+  // dEQP copies a driver's messages as they are, with bytes that XML does not allow. The assembler
+  // takes one backslash off a string, so each is spelt with two.
+  split_documents(printable(std::string_view(pending_).substr(0, end), R"(\\x)"));
   pending_.erase(0, end);
   return std::exchange(complete_, {});
 }
@@ -75,6 +78,9 @@ void LogParser::boundary(std::string_view markup) {
     start_case(markup.starts_with(begin_case) ? trim(markup.substr(begin_case.size())) : "");
   } else if (markup.starts_with("<?")) {
     parser_.reset();
+  } else if (markup == end_section) {
+    parse(markup);
+    section_.clear(); // also when the parser has failed inside it, as on dEQP's &ESC;
   } else if (markup == end_source) {
     parse(markup);
     if (!open_)

@@ -19,7 +19,7 @@ bool is_printable(UChar32 code) {
 
 } // namespace
 
-std::string printable(std::string_view bytes) {
+std::string printable(std::string_view bytes, std::string_view escape) {
   const auto *const data = reinterpret_cast<const uint8_t *>(bytes.data());
   std::string text;
   size_t copied = 0;
@@ -31,7 +31,7 @@ std::string printable(std::string_view bytes) {
       continue;
     text += bytes.substr(copied, start - copied);
     for (copied = start; copied < next; ++copied)
-      text += fmt::format("\\x{:02x}", data[copied]);
+      text += fmt::format("{}{:02x}", escape, data[copied]);
   }
   text += bytes.substr(copied);
   return text;

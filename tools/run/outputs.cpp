@@ -50,6 +50,14 @@ struct Contents {
   }
 };
 
+// Adds a member. Names in a shader need not differ, so a repeated one gets its position, as "a#2".
+OrderedJson &add_member(OrderedJson &object, const std::string &name) {
+  std::string key = name;
+  for (size_t count = object.size() + 1; object.contains(key); ++count)
+    key = name + '#' + std::to_string(count);
+  return object[key];
+}
+
 // An array stops where the buffer does. This recurses no deeper than Limits::type_depth.
 OrderedJson value_json(const Shader &shader, const Contents &contents, Type type,
                        const eval::BufferPosition &at) {
@@ -68,7 +76,7 @@ OrderedJson value_json(const Shader &shader, const Contents &contents, Type type
   for (uint32_t i = 0; i < count; ++i) {
     eval::BufferPosition part = at;
     eval::step_into(shader, part, type, i);
-    (parts.is_object() ? parts[printable(member_name(shader, type, i))] : parts[i]) =
+    (parts.is_object() ? add_member(parts, printable(member_name(shader, type, i))) : parts[i]) =
         value_json(shader, contents, shader.child_type(type, i), part);
   }
   return parts;
@@ -123,7 +131,7 @@ OrderedJson invocation_json(const Shader &shader, std::span<const InterfaceItem>
   OrderedJson object = OrderedJson::object();
   for (const InterfaceItem &item : items)
     if (std::optional<OrderedJson> value = item_json(shader, item, invocation.outputs))
-      object["outputs"][printable(item.names[0])] = std::move(*value);
+      add_member(object["outputs"], printable(item.names[0])) = std::move(*value);
   for (const eval::Event &event : invocation.events) {
     OrderedJson &added = object["events"].emplace_back();
     added["op"] = op_info(event.op).name;
@@ -167,6 +175,23 @@ OrderedJson descriptor_json(const Shader &shader, const eval::Outputs &outputs,
   return object;
 }
 
+// A line for each invocation, descriptor and so on. An indented dump would have one for each
+// number.
+std::string dump_by_rows(const OrderedJson &root) {
+  std::string text;
+  for (const auto &[key, value] : root.items()) {
+    text += (text.empty() ? "{\n  " : ",\n  ") + OrderedJson(key).dump() + ": ";
+    if (!value.is_array()) {
+      text += value.dump();
+      continue;
+    }
+    for (const OrderedJson &row : value)
+      text += (&row == &value.front() ? "[\n    " : ",\n    ") + row.dump();
+    text += "\n  ]";
+  }
+  return text + "\n}\n";
+}
+
 } // namespace
 
 std::string print_outputs(const eval::Outputs &outputs, const Shader &shader, const Shader &ran,
@@ -197,7 +222,7 @@ std::string print_outputs(const eval::Outputs &outputs, const Shader &shader, co
                                {"message", printable(report.message)},
                                {"invocation", report.invocation},
                                {"count", report.count}});
-  return root.dump(2) + '\n';
+  return dump_by_rows(root);
 }
 
 } // namespace weft::tools

@@ -39,7 +39,7 @@ WeftOptions complete(const WeftOptions *options) {
   WeftOptions all = {};
   if (options == nullptr)
     return all;
-  if (options->size != sizeof all &&
+  if (options->size != sizeof all && options->size != offsetof(WeftOptions, with_passes) &&
       options->size != offsetof(WeftOptions, sampler_descriptor_size))
     unsupported("WeftOptions::size is ", options->size, ", and this Weft knows ", sizeof all);
   std::memcpy(&all, options, options->size);

@@ -40,7 +40,7 @@ bool write_composite(const Shader &shader, Types &types, Code &code, Values &val
                   {values.id(operands[1]), values.id(operands[0]), shader.get(v, attr::index)});
     return true;
   case Op::shuffle: {
-    const Lanes indices = shader.get(v, attr::lanes);
+    const ShuffleMask indices = shader.get(v, attr::lanes);
     const Id list[] = {values.id(operands[0]),
                        values.id(operands[operands.size() - 1]),
                        indices[0],
