@@ -111,8 +111,8 @@ void LocalSlots::visit_deref(Value v) {
 
 void LocalSlots::visit_access(Value v) {
   const bool is_store = shader_.op(v) == Op::store;
-  if (is_store)
-    escape_operands(v, 1);
+  if (is_store && is_local(shader_.type(shader_.operand(v, 1))))
+    escape(deref_root(shader_, shader_.operand(v, 1)));
   Value pointer = shader_.operand(v, 0);
   const uint32_t slot = first_slots_[pointer];
   if (slot == 0)
@@ -158,6 +158,7 @@ void LocalSlots::mark_escaping_slots() {
   }
   const auto stays = [&](const Event &event) { return slots_[event.slot].escapes; };
   events_.truncate(events_.size() - std::ranges::remove_if(events_, stays).size());
+  has_nested_stores_ &= std::ranges::any_of(events_, &Event::slot);
 }
 
 Value LocalSlots::initial_value(uint32_t slot) {

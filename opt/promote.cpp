@@ -65,10 +65,10 @@ private:
 
   void visit_access(Event event) {
     const auto [v, slot, kind] = event;
+    if (kind == Event::load)
+      return shader_.replace(v, get(slot));
     const Value pointer = shader_.operand(v, 0);
-    if (kind == Event::load) {
-      shader_.replace(v, get(slot));
-    } else if (kind == Event::store) {
+    if (kind == Event::store) {
       const Value stored = shader_.operand(v, 1);
       shader_.remove(v);
       if (shader_.op(pointer) == Op::variable)

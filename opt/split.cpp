@@ -279,7 +279,8 @@ private:
       known = shader_.operand(store, 1);
     }
     for (const Value v : shader_.walk()) {
-      if (shader_.op(v) == Op::load || selects_part(shader_.op(v)) ||
+      const bool computes_number = shader_.is(v, Trait::alu) && shader_.type(v).is_plain();
+      if (computes_number || shader_.op(v) == Op::load || selects_part(shader_.op(v)) ||
           (shader_.op(v) == Op::store && contents[shader_.operand(v, 0)] == shader_.operand(v, 1)))
         continue;
       for (const Value operand : shader_.operands(v)) {
