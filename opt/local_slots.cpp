@@ -15,7 +15,7 @@
 namespace weft::opt {
 
 LocalSlots::LocalSlots(Shader &shader)
-    : shader_(shader), slots_(shader.context(), 1), events_(shader.context()),
+    : shader_(shader), slots_(shader.context()), events_(shader.context()),
       derefs_(shader.context()), dynamic_derefs_(shader.context()), first_slots_(shader),
       escaping_(shader.context()), member_offsets_(shader.context()) {
   number_variables();
@@ -27,18 +27,18 @@ LocalSlots::LocalSlots(Shader &shader)
 // The slots grow in step with the shader: a variable that would take more stays in memory.
 void LocalSlots::number_variables() {
   const uint32_t most = 4096 + shader_.value_bound();
+  uint32_t next = 1;
   for (const Variable &variable : shader_.variables()) {
     const Type pointer = shader_.type(variable.value);
     if (!is_local(pointer))
       continue;
     const uint32_t count = shader_.leaf_count(shader_.pointee(pointer));
-    if (count == 0 || count > most - slots_.size() ||
-        variable.decorations.has(Qualifier::volatile_))
+    if (count == 0 || count > most - next || variable.decorations.has(Qualifier::volatile_))
       continue;
-    first_slots_[variable.value] = slots_.size();
-    for (uint32_t i = 0; i < count; ++i)
-      slots_.push_back({{}, variable.value, false});
+    first_slots_[variable.value] = next;
+    next += count;
   }
+  slots_.resize_zeroed(next);
 }
 
 void LocalSlots::scan() {
@@ -126,7 +126,7 @@ void LocalSlots::visit_access(Value v) {
   const Type type = shader_.pointee(shader_.type(pointer));
   if (type.is_aggregate() || shader_.get(v, attr::access).has(Access::volatile_))
     return escape(pointer);
-  slots_[slot].type = type;
+  slots_[slot] = {type, deref_root(shader_, pointer), false};
   events_.push_back({v, slot, kind});
   has_nested_stores_ |= is_store && depth_ != 0;
 }

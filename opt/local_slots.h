@@ -7,7 +7,8 @@ namespace weft::opt {
 
 // One scalar, vector or handle in a local or a private variable. Slots are numbered from 1.
 struct Slot {
-  Type type; // once it has been accessed
+  // These two are known only for a slot that is accessed.
+  Type type;
   Value variable;
   bool escapes; // it stays in memory
 };
