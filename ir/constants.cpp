@@ -77,14 +77,4 @@ Value Shader::string(std::string_view text) {
   return v;
 }
 
-std::optional<uint64_t> Shader::constant_bits(Value v, uint32_t component) const {
-  if (op(v) == Op::composite && type(v).is_vector() && component < operands(v).size())
-    v = operand(v, component);
-  else if (component != 0)
-    return std::nullopt;
-  if (op(v) != Op::constant)
-    return std::nullopt;
-  return attrs(v).bits;
-}
-
 } // namespace weft

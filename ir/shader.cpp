@@ -39,14 +39,6 @@ void Shader::attach_location(Error &error, Value instruction) const {
     error.source = join({text(at.file), ":", at.line});
 }
 
-std::optional<uint32_t> Shader::mode(Mode mode) const {
-  for (const ModeValue &entry : modes_) {
-    if (entry.mode == mode)
-      return entry.value;
-  }
-  return std::nullopt;
-}
-
 void Shader::set_mode(Mode mode, uint32_t value) {
   for (ModeValue &entry : modes_) {
     if (entry.mode == mode) {

@@ -90,9 +90,17 @@ private:
         visit_structure(v, traits);
       else
         visit_instruction(v);
-      while (!work_list_.empty()) [[unlikely]]
-        mark_needs_of(work_list_.pop_back());
+      if (!work_list_.empty()) [[unlikely]]
+        drain_work_list();
     }
+  }
+
+  // First in, first out: neighbouring params then lead to neighbouring arguments, which the
+  // processor's cache favours. The list grows while it is read.
+  void drain_work_list() {
+    for (uint32_t i = 0; i < work_list_.size(); ++i)
+      mark_needs_of(work_list_[i]);
+    work_list_.clear();
   }
 
   void mark_operands(Value v) {

@@ -126,7 +126,8 @@ void LocalSlots::visit_access(Value v) {
   const Type type = shader_.pointee(shader_.type(pointer));
   if (type.is_aggregate() || shader_.get(v, attr::access).has(Access::volatile_))
     return escape(pointer);
-  slots_[slot] = {type, deref_root(shader_, pointer), false};
+  slots_[slot].type = type;
+  slots_[slot].variable = deref_root(shader_, pointer);
   events_.push_back({v, slot, kind});
   has_nested_stores_ |= is_store && depth_ != 0;
 }

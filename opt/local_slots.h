@@ -15,7 +15,7 @@ struct Slot {
 
 // What promotion has to look at: an access to a slot, or a construct, a label or a jump.
 struct Event {
-  enum Kind : uint8_t { load, store, load_component, store_component, structure };
+  enum Kind : uint32_t { load, store, load_component, store_component, structure };
 
   Value instruction;
   uint32_t slot; // 0 for structure

@@ -464,6 +464,25 @@ inline Value Operands::Iterator::operator*() const {
 inline Walk::Iterator::Iterator(const Shader *shader, Value at)
     : shader_(shader), at_(at), next_(shader->next(at)) {}
 
+// These two are inline because a std::optional is slow to return from a call.
+inline std::optional<uint32_t> Shader::mode(Mode mode) const {
+  for (const ModeValue &entry : modes_) {
+    if (entry.mode == mode)
+      return entry.value;
+  }
+  return std::nullopt;
+}
+
+inline std::optional<uint64_t> Shader::constant_bits(Value v, uint32_t component) const {
+  if (op(v) == Op::composite && type(v).is_vector() && component < operands(v).size())
+    v = operand(v, component);
+  else if (component != 0)
+    return std::nullopt;
+  if (op(v) != Op::constant)
+    return std::nullopt;
+  return attrs(v).bits;
+}
+
 inline uint32_t Shader::child_count(Type type) const {
   if (type.is_vector())
     return type.components();

@@ -46,7 +46,8 @@ constexpr auto meanings = [] {
 }();
 
 // `words` are the decoration and its operands. An ignored decoration gets no entry.
-std::optional<DecorationEntry> entry_for(std::span<const uint32_t> words, uint32_t member) {
+[[gnu::always_inline]] inline std::optional<DecorationEntry>
+entry_for(std::span<const uint32_t> words, uint32_t member) {
   const uint32_t decoration = words[0];
   const auto role =
       decoration < meaning_count ? meanings.rows[decoration].role : Meaning::unsupported;
