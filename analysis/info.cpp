@@ -18,6 +18,11 @@ bool is_interface(Storage storage) {
   return storage == Storage::input || storage == Storage::output;
 }
 
+// Signed and unsigned integers of one width may lie side by side in a location.
+bool can_share_location(Type a, Type b) {
+  return a.is_float() == b.is_float() && a.width() == b.width();
+}
+
 // `all` has each location, and the same again for the second source of blending. A dynamic index
 // into an array of structures steps over the other members, so only what is declared like the
 // access counts as reached.
@@ -29,14 +34,19 @@ void add_varying(const Shader &shader, Value v, Type type,
   for (uint32_t location = first; location < first + attrs.get(attr::locations); ++location) {
     uint32_t components = ((1U << count) - 1) << attrs.get(attr::first_component);
     if (location != first && location < declared.size())
-      components &= declared[location].type == type.component() ? declared[location].components : 0;
+      components &=
+          can_share_location(declared[location].type, type) ? declared[location].components : 0;
     if (components == 0)
       continue;
     const uint32_t row = 2 * location + (attrs.get(attr::second_source) ? 1 : 0);
     all.resize(std::max(all.size(), row + 1));
     VaryingInfo &varying = all[row];
-    varying = {location, varying.components | components, type.component(),
-               varying.qualifiers | attrs.get(attr::qualifiers), attrs.get(attr::second_source)};
+    varying = {location,
+               varying.components | components,
+               type.component(),
+               varying.qualifiers | attrs.get(attr::qualifiers),
+               attrs.get(attr::second_source),
+               location < declared.size() && declared[location].upper_half};
   }
 }
 
@@ -54,9 +64,10 @@ void add_builtin(const Shader &shader, Value v, DistanceCounts distances, Vec<Bu
     return add(shader.get(v, attr::builtin));
   const std::optional<uint64_t> element =
       shader.constant_bits(shader.operand(v, shader.op(v) == Op::store_builtin_output ? 1 : 0));
-  if (element.value_or(0) < distances.clip)
+  if (element.value_or(0) < distances.clip && !shader.get(v, attr::only_cull))
     add(BuiltIn::clip_distance);
-  if (distances.cull != 0 && element.value_or(distances.clip) >= distances.clip)
+  if (distances.cull != 0 && element.value_or(distances.clip) >= distances.clip &&
+      !shader.get(v, attr::only_clip))
     add(BuiltIn::cull_distance);
 }
 
@@ -90,6 +101,8 @@ void gather_interface(const Shader &shader, ShaderInfo &info) {
                             ? (is_fragment ? in : out).clip
                             : 0;
   info.cull_distances = has(BuiltIn::cull_distance) ? (is_fragment ? in : out).cull : 0;
+  info.input_clip_distances = in.clip;
+  info.input_cull_distances = in.cull;
   info.sample_shading = std::ranges::any_of(shader.variables(), [&](const Variable &variable) {
     return turns_on_sample_shading(shader, variable);
   });
@@ -148,6 +161,7 @@ ShaderInfo gather_lowered_info(const Shader &shader) {
   ShaderInfo info(shader.context());
   gather_interface(shader, info);
   gather_bindings(shader, info.bindings);
+  gather_feedback(shader, info.feedback);
   const ByteRange push = push_constants_read(shader);
   info.push_constant_offset = push.start;
   info.push_constant_size = push.end - push.start;

@@ -11,4 +11,6 @@ bool is_interface_lowered(const Shader &shader);
 // For a shader of which that holds. Throws Error.
 ShaderInfo gather_lowered_info(const Shader &shader);
 
+void gather_feedback(const Shader &shader, Vec<FeedbackInfo> &outputs);
+
 } // namespace weft

@@ -46,10 +46,12 @@ struct Declarer {
 
   void declare_vector(Type type, uint32_t location, uint32_t component) {
     const uint32_t count = std::min(type.components(), 4U) * (type.width() == 64 ? 2 : 1);
+    const uint32_t first = location;
     for (uint32_t mask = ((1U << count) - 1) << component % 4;
          mask != 0 && location < Locations::limit; mask >>= 4, ++location) {
       declared.resize(std::max(declared.size(), location + 1));
-      declared[location] = {declared[location].components | (mask & 15), type.component()};
+      declared[location] = {declared[location].components | (mask & 15), type.component(),
+                            location != first};
     }
   }
 };

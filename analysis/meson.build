@@ -2,6 +2,7 @@ library_sources += files(
   'alias.cpp',
   'divergence.cpp',
   'dot.cpp',
+  'feedback.cpp',
   'info.cpp',
   'locations.cpp',
   'pointer_roots.cpp',

@@ -31,6 +31,11 @@ Set<Use> texture_use(const Shader &shader, Value v) {
   return find_source(shader, v, Source::comparator) ? use | Use::compare : use;
 }
 
+// Whether `v` hands a pointer to a value that may also point into another buffer.
+bool merges_pointers(const Shader &shader, Value v) {
+  return shader.op(v) == Op::select || shader.is(v, Trait::structure);
+}
+
 // What `v` does with a pointer among its operands.
 Set<Use> use_by(const Shader &shader, Value v) {
   const Op op = shader.op(v);
@@ -57,7 +62,9 @@ Set<Use> use_by(const Shader &shader, Value v) {
   case Op::pointer_difference:
     return Use::query;
   default: // the pointer gets away, so anything may happen to it
-    return {Use::read, Use::write};
+    return merges_pointers(shader, v)
+               ? Set<Use>(Use::read, Use::write, Use::atomic, Use::query, Use::indexed)
+               : Set<Use>(Use::read, Use::write);
   }
 }
 

@@ -130,7 +130,7 @@ constexpr Traits updates_image = updates | Trait::image;
 #define IMAGE RESOURCE " format access scope robust raw null_checked"
 #define IMAGE_ATOMIC IMAGE " " ORDERING
 #define VARYING "relaxed location locations first_component second_source qualifiers"
-#define BUILT_IN "relaxed builtin with_cull first_component qualifiers"
+#define BUILT_IN "relaxed builtin with_cull only_clip only_cull first_component qualifiers"
 
 constexpr detail::OpTable make_op_table() {
   detail::OpTable table;

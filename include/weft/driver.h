@@ -112,6 +112,14 @@ struct DriverOptions {
             .boolean_masks = true,
             .leave_ssa = true};
   }
+
+  // The pipeline to the form that a back end takes, with descriptors in flat slots.
+  static DriverOptions back_end(bool robust_buffers = false) {
+    DriverOptions options = all(DescriptorStyle::flat);
+    options.zero_shared_memory = false;
+    options.memory = MemoryOptions{.robust_buffers = robust_buffers};
+    return options;
+  }
 };
 
 // What a pass finds in `options.driver`, or the defaults where there is none.

@@ -197,7 +197,8 @@ WEFT_NAMED_ENUM(Retyped, none, _1d, rect, cube, multisampled, subpass, subpass_m
 WEFT_NAMED_ENUM(Applied, clamp, normalize_cube, lod_bias, srgb, swizzle, compare, bounds_check,
                 null_check);
 
-// What a shader does with a descriptor. `indexed` is an array element chosen at run time.
+// What a shader does with a descriptor. `indexed` is an array element, or a buffer behind a
+// variable pointer, that is chosen at run time.
 WEFT_NAMED_ENUM(Use, read, write, atomic, sample, compare, gather, query, indexed, non_uniform);
 // Where a descriptor is loaded from: a set's memory, its dynamic buffers in the order of their
 // offsets, its immutable samplers, or the slots of acceleration structures.

@@ -12,6 +12,22 @@ struct VaryingInfo {
   Type type;               // a scalar
   Set<Qualifier> qualifiers;
   bool second_source = false; // of dual-source blending
+  // It holds the third and fourth components of a 64-bit vector that starts a location earlier. The
+  // two locations are one vertex attribute.
+  bool upper_half = false;
+};
+
+// A scalar of an output that transform feedback captures, or that belongs to a stream other than 0.
+struct FeedbackInfo {
+  std::optional<BuiltIn> builtin;
+  uint32_t location = 0; // of a built-in, the element of its array
+  uint32_t component = 0;
+  Type type;
+  uint32_t stream = 0;
+  bool captured = false; // whether the next three apply
+  uint32_t buffer = 0;
+  uint32_t offset = 0;
+  uint32_t stride = 0; // of the buffer
 };
 
 struct BindingInfo {
@@ -27,13 +43,14 @@ struct BindingInfo {
 struct ShaderInfo {
   explicit ShaderInfo(Context &context)
       : inputs(context), outputs(context), system_values(context), builtin_outputs(context),
-        bindings(context) {}
+        bindings(context), feedback(context) {}
 
   Vec<VaryingInfo> inputs;
   Vec<VaryingInfo> outputs;
   Vec<BuiltIn> system_values;
   Vec<BuiltIn> builtin_outputs;
   Vec<BindingInfo> bindings;
+  Vec<FeedbackInfo> feedback; // as declared, whether or not the shader writes them
   uint32_t push_constant_offset = 0;
   uint32_t push_constant_size = 0;
   uint32_t workgroup_size[3] = {}; // zeros in a stage without workgroups
@@ -42,6 +59,9 @@ struct ShaderInfo {
   // The lengths of the arrays: a fragment shader's inputs, another stage's outputs.
   uint32_t clip_distances = 0;
   uint32_t cull_distances = 0;
+  // The declared lengths of the input arrays, in any stage.
+  uint32_t input_clip_distances = 0;
+  uint32_t input_cull_distances = 0;
   bool discards = false;
   bool sample_shading = false;
   bool early_fragment_tests = false;

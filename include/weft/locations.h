@@ -36,6 +36,7 @@ private:
 struct DeclaredLocation {
   uint32_t components = 0; // a bit for each 32-bit component
   Type type;               // a scalar
+  bool upper_half = false; // of a vector of three or four 64-bit numbers
 };
 // By location, as far as any is declared.
 WEFT_API Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage);

@@ -180,6 +180,10 @@ typedef struct WeftOptions {
   /* Optional passes by name, as "a,b,c" or null: to run beside those above, and to leave out. */
   const char *with_passes;
   const char *skip_passes;
+
+  /* The target's whole pipeline, to the form that its back end takes. `descriptors` may choose
+   * another style than flat slots, and `passes` adds the checks. */
+  bool backend;
 } WeftOptions;
 
 /* `module` is what `stage->module` was created from, or null if `stage->pNext` has it. A

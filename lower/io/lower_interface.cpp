@@ -278,7 +278,10 @@ private:
       return attr::builtin(builtin);
     if (builtin == BuiltIn::cull_distance)
       place.offset.constant += place.storage == Storage::input ? input_clips_ : output_clips_;
-    return attr::builtin(BuiltIn::clip_distance) | attr::with_cull(true);
+    const bool is_dynamic = static_cast<bool>(place.offset.dynamic);
+    return attr::builtin(BuiltIn::clip_distance) | attr::with_cull(true) |
+           attr::only_clip(is_dynamic && builtin == BuiltIn::clip_distance) |
+           attr::only_cull(is_dynamic && builtin == BuiltIn::cull_distance);
   }
 
   // Moves the constant part of the offset into the attributes.

@@ -24,6 +24,8 @@ constexpr Set<Feature> videocore_lacks = {Feature::sparse,
 
 void generic(Target &) {}
 
+void scalar(Target &) {}
+
 void v3d(Target &target) {
   using enum Lowering;
   target.rules = {sampler_index,    image_index,    image_cube_as_array, image_returns_16,
@@ -75,8 +77,10 @@ constexpr BuiltinTarget targets[] = {
     {"vc4", "Broadcom VideoCore IV: Raspberry Pi 0 to 3"},
     {"nouveau", "NVIDIA, with four-offset gathers split and descriptors in slots"},
     {"nvk", "NVIDIA from nvc0 on, with bindless descriptors"},
+    {"scalar", "A scalar GPU with Vulkan's own texture semantics; refuses nothing"},
 };
-constexpr void (*definitions[std::size(targets)])(Target &) = {generic, v3d, vc4, nouveau, nvk};
+constexpr void (*definitions[std::size(targets)])(Target &) = {generic, v3d, vc4,
+                                                               nouveau, nvk, scalar};
 
 } // namespace
 

@@ -1,8 +1,9 @@
 // Writes a shader as a SPIR-V module.
 //
-// First the passes of prepare/ and legalize_exits() rewrite a copy of the shader into IR that
-// SPIR-V can express. Then one walk hands each instruction to the part that writes it. Each part
-// owns its state, and is given only the parts that it uses, which are always above it in this list.
+// First the passes of lowered/ and prepare/, and legalize_exits(), rewrite a copy of the shader
+// into IR that SPIR-V can express. Then one walk hands each instruction to the part that writes it.
+// Each part owns its state, and is given only the parts that it uses, which are always above it in
+// this list.
 //
 //   requirements    the version, capabilities and extensions
 //   module          sections, ids and interning
@@ -19,14 +20,15 @@
 //   control_flow    blocks, branches and phis
 //   instructions/   one file for each family of instructions
 //
-// To write ops that SPIR-V lacks, add a pass to prepare/ if other IR can express them. Otherwise
-// add a family to instructions/, and a line to Writer::write_instruction().
+// To write ops that SPIR-V lacks, add a pass to lowered/ or prepare/ if other IR can express them.
+// Otherwise add a family to instructions/, and a line to Writer::write_instruction().
 #include "lower/control_flow/legalize_exits.h"
 #include "spirv/write/control_flow.h"
 #include "spirv/write/entry_point.h"
 #include "spirv/write/functions.h"
 #include "spirv/write/instructions/families.h"
 #include "spirv/write/instructions/images.h"
+#include "spirv/write/lowered/lowered.h"
 #include "spirv/write/prepare/prepare.h"
 #include "spirv/write/variables.h"
 #include "support/fail.h"
@@ -136,13 +138,14 @@ bool needs_storage_buffer_class(const Requirements &requirements) {
 
 namespace weft {
 
-Result<Vec<uint32_t>> write_spirv(const Shader &shader) {
+Result<Vec<uint32_t>> write_spirv(const Shader &shader, const WriteOptions &options) {
   using namespace spirv::write;
   return attempt([&] {
     uint32_t version = shader.mode(Mode::spirv_version).value_or(default_version);
     if (version < version_1(0) || version > spv::Version || version % 256 != 0)
       unsupported("SPIR-V has no version with the number ", version);
     Shader prepared = shader.clone();
+    model_lowered_forms(prepared, options);
     model_conventions(prepared);
     declare_coherence(prepared);
     legalize_exits(prepared, ExitPolicy::spirv);

@@ -48,7 +48,7 @@ void check_written_spirv(const Shader &shader) {
 }
 
 void check(const CheckArguments &options) {
-  Target target = load_target(options.target);
+  Target target = load_target(options.target, options.passes);
   if (options.check_spirv || options.form->content == Content::spirv)
     target.keep_descriptors();
   if (options.folder.empty() && options.form->name != "ir")

@@ -264,6 +264,16 @@ Target load_target(const TargetOptions &options) {
   return *std::move(target);
 }
 
+Target load_target(const TargetOptions &options, const PassOptions &passes) {
+  Target target = load_target(options);
+  if (passes.driver.robust) {
+    for (const Lowering check :
+         {Lowering::robust_image, Lowering::robust_texel_buffer, Lowering::null_descriptor})
+      target.rules.set(check);
+  }
+  return target;
+}
+
 std::vector<std::string> pass_names(const char *last) {
   std::vector<std::string> names;
   for (const Pass &pass : all_passes())
@@ -296,10 +306,19 @@ void add_pass_options(CLI::App &command, PassOptions &options) {
         ->each([chosen = names](const std::string &list) { add_optional_passes(*chosen, list); });
   command.add_flag("--verify-each", options.verify_each, "Verify the IR after each pass");
   command
+      .add_flag("--backend", options.driver.backend,
+                "Run the target's whole pipeline, to the form that its back end takes")
+      ->excludes("--passes");
+  command
+      .add_flag("--robust", options.driver.robust,
+                "Check buffers, images, texel buffers and null descriptors")
+      ->needs("--backend");
+  command
       .add_option("--driver", "Add the driver passes to the standard pipeline, with descriptors in "
                               "flat slots or in memory")
       ->type_name("STYLE")
       ->check(CLI::IsMember({"flat", "memory"}))
+      ->excludes("--backend")
       ->each([&](const std::string &name) {
         options.driver.all_passes = from_name<DescriptorStyle>(name);
       });

@@ -40,8 +40,10 @@ struct PassOptions {
   std::string with = {}; // optional passes, as "a,b,c"
   std::string skip = {};
 };
-// --passes, --with, --skip, --verify-each, --driver and --layout.
+// --passes, --with, --skip, --verify-each, --backend, --robust, --driver and --layout.
 void add_pass_options(CLI::App &command, PassOptions &options);
+// With the rules that --robust adds.
+Target load_target(const TargetOptions &options, const PassOptions &passes);
 // The result points at the three arguments.
 PipelineOptions pipeline_options(const PassOptions &options, const Target &target,
                                  const DriverSetup &driver);

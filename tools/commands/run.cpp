@@ -84,10 +84,12 @@ void run(const RunArguments &options) {
       guard.protect_input(file);
 
   const bool lowers = !options.target.target.empty() || options.target.packing ||
-                      options.passes.passes || options.passes.driver.all_passes ||
-                      options.passes.driver.layout || !options.passes.with.empty();
+                      options.passes.passes || options.passes.driver.backend ||
+                      options.passes.driver.all_passes || options.passes.driver.layout ||
+                      !options.passes.with.empty();
   const Target target = load_target(
-      {options.target.target.empty() ? "generic" : options.target.target, options.target.packing});
+      {options.target.target.empty() ? "generic" : options.target.target, options.target.packing},
+      options.passes);
   Context context;
   const Shader shader = read_input(context, options.input, guard);
   const Result<eval::Inputs> inputs = parse_inputs(inputs_text, shader, folder, options.size);

@@ -73,7 +73,7 @@ void translate(const TranslateArguments &options) {
   for (const std::string &file : settings_files(options.target, options.passes))
     guard.protect_input(file);
   const bool writes_spirv = options.form->content == Content::spirv;
-  Target target = load_target(options.target);
+  Target target = load_target(options.target, options.passes);
   if (writes_spirv)
     target.keep_descriptors();
 

@@ -40,7 +40,7 @@ void set_verdict(const eval::Verdict &verdict, Record &record) {
 }
 
 void verify_batch(const VerifyArguments &options) {
-  const Target target = load_target(options.target);
+  const Target target = load_target(options.target, options.passes);
   const std::optional<std::string> &names = options.passes.passes;
   const Batch batch(options.batch, settings_files(options.target, options.passes));
   const bool passed = batch.run([&](Shader &shader, Record &record) {

@@ -1,14 +1,16 @@
-// Turns --driver and --layout into a pipeline's options.
+// Turns --backend, --driver and --layout into a pipeline's options.
 #include "tools/driver/choice.h"
 
 namespace weft::tools {
 
 DriverSetup::DriverSetup(const DriverChoice &choice, const Target &target, Stage stage) {
+  if (choice.backend)
+    options_ = DriverOptions::back_end(choice.robust);
   if (choice.all_passes)
     options_ = DriverOptions::all(*choice.all_passes);
   if (!choice.layout)
     return;
-  if (!choice.all_passes)
+  if (!options_.descriptors)
     options_.descriptors.emplace().style =
         target.rules.has(Lowering::bindless) ? DescriptorStyle::memory : DescriptorStyle::flat;
   placed_ = choice.layout->bindings;

@@ -1,4 +1,5 @@
-// --driver and --layout: which of a driver's passes run, and with which pipeline layout.
+// --backend, --robust, --driver and --layout: which of a driver's passes run, and with which
+// pipeline layout.
 #pragma once
 
 #include <weft/driver.h>
@@ -15,6 +16,8 @@ struct LayoutFile {
 Result<LayoutFile> layout_from_json(std::string_view text);
 
 struct DriverChoice {
+  bool backend = false;
+  bool robust = false;
   std::optional<DescriptorStyle> all_passes;
   std::optional<LayoutFile> layout;
   std::string layout_path;

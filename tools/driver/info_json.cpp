@@ -31,7 +31,21 @@ Json describe(const Shader &shader, const VaryingInfo &varying) {
           {"components", components},
           {"type", type_name(shader, varying.type)},
           {"qualifiers", names_in(varying.qualifiers)},
-          {"second_source", varying.second_source}};
+          {"second_source", varying.second_source},
+          {"upper_half", varying.upper_half}};
+}
+
+Json describe(const Shader &shader, const FeedbackInfo &output) {
+  Json object = output.builtin
+                    ? Json{{"builtin", name_of(*output.builtin)}, {"element", output.location}}
+                    : Json{{"location", output.location}};
+  object.update({{"component", output.component},
+                 {"type", type_name(shader, output.type)},
+                 {"stream", output.stream}});
+  if (output.captured)
+    object.update(
+        {{"buffer", output.buffer}, {"offset", output.offset}, {"stride", output.stride}});
+  return object;
 }
 
 Json describe(const Shader &shader, const BindingInfo &binding) {
@@ -70,6 +84,7 @@ std::string info_to_json(const Shader &shader) {
                        {"system_values", describe(shader, info.system_values)},
                        {"builtin_outputs", describe(shader, info.builtin_outputs)},
                        {"bindings", describe(shader, info.bindings)},
+                       {"feedback", describe(shader, info.feedback)},
                        {"push_constants",
                         {{"offset", info.push_constant_offset}, {"size", info.push_constant_size}}},
                        {"workgroup_size", info.workgroup_size},
@@ -77,6 +92,8 @@ std::string info_to_json(const Shader &shader) {
                        {"scratch_size", info.scratch_size},
                        {"clip_distances", info.clip_distances},
                        {"cull_distances", info.cull_distances},
+                       {"input_clip_distances", info.input_clip_distances},
+                       {"input_cull_distances", info.input_cull_distances},
                        {"discards", info.discards},
                        {"sample_shading", info.sample_shading},
                        {"early_fragment_tests", info.early_fragment_tests},

@@ -39,7 +39,8 @@ WeftOptions complete(const WeftOptions *options) {
   WeftOptions all = {};
   if (options == nullptr)
     return all;
-  if (options->size != sizeof all && options->size != offsetof(WeftOptions, with_passes) &&
+  if (options->size != sizeof all && options->size != offsetof(WeftOptions, backend) &&
+      options->size != offsetof(WeftOptions, with_passes) &&
       options->size != offsetof(WeftOptions, sampler_descriptor_size))
     unsupported("WeftOptions::size is ", options->size, ", and this Weft knows ", sizeof all);
   std::memcpy(&all, options, options->size);
@@ -113,6 +114,8 @@ public:
       selection_.options.capabilities = std::span(given_.capabilities, given_.capability_count);
     selection_.options.descriptor_sizes = descriptor_sizes_of(given_);
     selection_.options.indexing_64bit = given_.indexing_64bit;
+    if (given_.backend)
+      driver_ = DriverOptions::back_end();
     choose_target();
     choose_descriptors();
     choose_passes();
@@ -208,20 +211,22 @@ private:
     for (const WeftOp op :
          array_of(given_.native_functions, given_.native_function_count, "native_functions"))
       native_.push_back(static_cast<Op>(op));
-    driver_.remove_unused_variables = has(WEFT_PASS_REMOVE_UNUSED_VARIABLES);
-    driver_.select_elements = given_.select_elements;
-    driver_.zero_shared_memory = has(WEFT_PASS_ZERO_SHARED_MEMORY);
+    driver_.remove_unused_variables |= has(WEFT_PASS_REMOVE_UNUSED_VARIABLES);
+    if (given_.select_elements != 0)
+      driver_.select_elements = given_.select_elements;
+    driver_.zero_shared_memory |= has(WEFT_PASS_ZERO_SHARED_MEMORY);
     if (has(WEFT_PASS_LOWER_MEMORY) || runs("lower_memory"))
       driver_.memory = {MemoryOptions().storage.without(Set<Storage>(given_.kept_storage))};
     if (has(WEFT_PASS_LOWER_INTERFACE) || runs("lower_interface"))
-      driver_.io = InterfaceOptions{has(WEFT_PASS_MERGE_CLIP_AND_CULL)};
-    driver_.expand_functions = has(WEFT_PASS_EXPAND_FUNCTIONS);
+      driver_.io = InterfaceOptions{has(WEFT_PASS_MERGE_CLIP_AND_CULL) ||
+                                    (driver_.io && driver_.io->merge_clip_and_cull)};
+    driver_.expand_functions |= has(WEFT_PASS_EXPAND_FUNCTIONS);
     driver_.native_functions = native_;
-    driver_.scalarize = has(WEFT_PASS_SCALARIZE);
-    driver_.simplify_algebra = has(WEFT_PASS_SIMPLIFY_ALGEBRA);
-    driver_.reduce_control_flow = has(WEFT_PASS_REDUCE_CONTROL_FLOW);
-    driver_.boolean_masks = has(WEFT_PASS_BOOLEAN_MASKS);
-    driver_.leave_ssa = has(WEFT_PASS_LEAVE_SSA);
+    driver_.scalarize |= has(WEFT_PASS_SCALARIZE);
+    driver_.simplify_algebra |= has(WEFT_PASS_SIMPLIFY_ALGEBRA);
+    driver_.reduce_control_flow |= has(WEFT_PASS_REDUCE_CONTROL_FLOW);
+    driver_.boolean_masks |= has(WEFT_PASS_BOOLEAN_MASKS);
+    driver_.leave_ssa |= has(WEFT_PASS_LEAVE_SSA);
   }
 
   // Vulkan counts texel buffers among the buffers. A null buffer has a size of zero, so the bounds

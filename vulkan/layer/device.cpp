@@ -35,17 +35,6 @@ std::optional<DescriptorSizes> descriptor_sizes(const Instance &instance, VkPhys
                          static_cast<uint32_t>(heap.bufferDescriptorSize)};
 }
 
-// Enters an object that was just made, or destroys it if there is no memory for the entry.
-template <class Enter, class Destroy> VkResult enter_or_destroy(Enter &&enter, Destroy &&destroy) {
-  const VkResult result = guarded([&] {
-    enter();
-    return VK_SUCCESS;
-  });
-  if (result != VK_SUCCESS)
-    destroy();
-  return result;
-}
-
 } // namespace
 
 // A program may destroy its device in a static destructor, so these two are never destroyed.
@@ -71,7 +60,10 @@ VkResult create_instance(const VkInstanceCreateInfo *info, const VkAllocationCal
   instance.destroy = WEFT_NEXT(instance, vkDestroyInstance);
   instance.get_properties = WEFT_NEXT(instance, vkGetPhysicalDeviceProperties2);
   return enter_or_destroy(
-      [&] { instances().add(dispatch_key(*handle), std::make_shared<Instance>(instance)); },
+      [&] {
+        instance.settings = given_settings(*info);
+        instances().add(dispatch_key(*handle), std::make_shared<Instance>(instance));
+      },
       [&] { instance.destroy(*handle, allocator); });
 }
 
@@ -84,18 +76,19 @@ void destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator)
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                        const VkAllocationCallbacks *allocator, VkDevice *handle) {
   return guarded([&] {
-    Result<Settings> settings = attempt(read_settings);
-    if (!settings) {
-      std::fprintf(stderr, "weft layer: %s\n", settings.error().message().c_str());
+    const auto instance = instances().find(dispatch_key(physical));
+    Result<Translator> translator = attempt([&] {
+      return Translator(read_settings(instance->settings), Features(*info),
+                        descriptor_sizes(*instance, physical, *info));
+    });
+    if (!translator) {
+      std::fprintf(stderr, "weft layer: %s\n", translator.error().message().c_str());
       return VK_ERROR_INITIALIZATION_FAILED;
     }
     const VkLayerDeviceLink *const link = take_link<VkLayerDeviceCreateInfo>(
         info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
-    const auto instance = instances().find(dispatch_key(physical));
-    const std::shared_ptr<Device> device(
-        new Device{.translator = {*std::move(settings), Features(*info),
-                                  descriptor_sizes(*instance, physical, *info)},
-                   .next_address = link->pfnNextGetDeviceProcAddr});
+    const std::shared_ptr<Device> device(new Device{
+        .translator = *std::move(translator), .next_address = link->pfnNextGetDeviceProcAddr});
 
     const Instance below = {instance->handle, link->pfnNextGetInstanceProcAddr};
     if (const VkResult result = WEFT_NEXT(below, vkCreateDevice)(physical, info, allocator, handle))

@@ -38,6 +38,7 @@ struct Instance {
   PFN_vkGetInstanceProcAddr next_address = nullptr;
   PFN_vkDestroyInstance destroy = nullptr;
   PFN_vkGetPhysicalDeviceProperties2 get_properties = nullptr;
+  GivenSettings settings = {};
 };
 
 struct Device {
@@ -46,6 +47,8 @@ struct Device {
   PFN_vkGetDeviceProcAddr next_address = nullptr;
   // The code of the application's modules, for as long as they live.
   SharedMap<VkShaderModule, const std::vector<uint8_t>> modules = {};
+  SharedMap<VkDescriptorSetLayout, const SetLayout> set_layouts = {};
+  SharedMap<VkPipelineLayout, const Layout> pipeline_layouts = {};
 };
 
 // The function of this name in the next layer, or in the driver.
@@ -68,6 +71,17 @@ template <class Work> VkResult guarded(Work &&work) noexcept {
   } catch (const std::bad_alloc &) {
     return VK_ERROR_OUT_OF_HOST_MEMORY;
   }
+}
+
+// Enters an object that was just made, or destroys it if there is no memory for the entry.
+template <class Enter, class Destroy> VkResult enter_or_destroy(Enter &&enter, Destroy &&destroy) {
+  const VkResult result = guarded([&] {
+    enter();
+    return VK_SUCCESS;
+  });
+  if (result != VK_SUCCESS)
+    destroy();
+  return result;
 }
 
 // The entry points that keep the tables above.

@@ -6,6 +6,8 @@
 #include "support/fail.h"
 #include "vulkan/stage.h"
 
+#include <weft/weft.h>
+
 #include <spirv/unified1/spirv.hpp>
 
 #include <algorithm>
@@ -16,19 +18,49 @@ namespace weft::layer {
 
 namespace {
 
-struct Requirement {
-  uint32_t capability;
-  const char *feature;
+// A member of one of the structures that enable features.
+struct FeatureBit {
+  const char *name;
   VkStructureType structure;
   size_t offset;
+
+  bool is_enabled(const void *chain) const {
+    VkBool32 enabled = VK_FALSE;
+    if (const auto *const found = vulkan::find_in_chain<char>(chain, structure))
+      std::memcpy(&enabled, found + offset, sizeof enabled);
+    return enabled != VK_FALSE;
+  }
 };
 
-#define FEATURE(capability, type, structure, feature)                                              \
-  {spv::Capability##capability, #feature, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type,                \
+#define FEATURE_BIT(type, structure, feature)                                                      \
+  {#feature, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type,                                             \
    offsetof(VkPhysicalDevice##structure, feature)}
-#define CORE_FEATURE(capability, feature)                                                          \
-  {spv::Capability##capability, #feature, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,            \
+#define CORE_FEATURE_BIT(feature)                                                                  \
+  {#feature, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,                                         \
    offsetof(VkPhysicalDeviceFeatures2, features.feature)}
+
+constexpr struct {
+  WeftPassBits check;
+  FeatureBit feature;
+} robustness[] = {
+    {WEFT_PASS_ROBUST_BUFFERS, CORE_FEATURE_BIT(robustBufferAccess)},
+    {WEFT_PASS_ROBUST_IMAGES,
+     FEATURE_BIT(VULKAN_1_3_FEATURES, Vulkan13Features, robustImageAccess)},
+    {WEFT_PASS_ROBUST_IMAGES,
+     FEATURE_BIT(IMAGE_ROBUSTNESS_FEATURES, ImageRobustnessFeatures, robustImageAccess)},
+    {WEFT_PASS_ROBUST_IMAGES,
+     FEATURE_BIT(ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT, robustImageAccess2)},
+    {WEFT_PASS_NULL_DESCRIPTORS,
+     FEATURE_BIT(ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT, nullDescriptor)},
+};
+
+struct Requirement {
+  uint32_t capability;
+  FeatureBit feature;
+};
+
+#define FEATURE(capability, ...) {spv::Capability##capability, FEATURE_BIT(__VA_ARGS__)}
+#define CORE_FEATURE(capability, feature) {spv::Capability##capability, CORE_FEATURE_BIT(feature)}
 
 // Where a capability has several rows, any one will do.
 constexpr Requirement requirements[] = {
@@ -79,13 +111,14 @@ Features::Features(const VkDeviceCreateInfo &device) {
   const void *const chain = device.pEnabledFeatures != nullptr ? &core : device.pNext;
 
   for (const Requirement &row : requirements) {
-    VkBool32 enabled = VK_FALSE;
-    if (const auto *const structure = vulkan::find_in_chain<char>(chain, row.structure))
-      std::memcpy(&enabled, structure + row.offset, sizeof enabled);
-    if (enabled != VK_FALSE)
+    if (row.feature.is_enabled(chain))
       capabilities_.push_back(row.capability);
   }
+  for (const auto &row : robustness)
+    checks_ |= row.feature.is_enabled(chain) ? row.check : 0;
 }
+
+bool Features::has_float16() const { return contains(capabilities_, spv::CapabilityFloat16); }
 
 void Features::check(std::span<const uint32_t> input, std::span<const uint32_t> output) const {
   const std::vector<uint32_t> declared = capabilities_of(input);
@@ -95,7 +128,7 @@ void Features::check(std::span<const uint32_t> input, std::span<const uint32_t> 
         !contains(capabilities_, capability))
       unsupported("the translated shader needs the capability ",
                   spirv::enumerant_name(spirv::Group::capability, capability),
-                  ", and the application did not enable ", row->feature);
+                  ", and the application did not enable ", row->feature.name);
   }
 }
 

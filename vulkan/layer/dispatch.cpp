@@ -1,5 +1,6 @@
 // The layer's face to the Vulkan loader: which functions it takes over.
 #include "vulkan/layer/device.h"
+#include "vulkan/layer/layouts.h"
 #include "vulkan/layer/pipelines.h"
 
 #include <vulkan/vk_layer.h>
@@ -32,6 +33,10 @@ PFN_vkVoidFunction in_front_of(PFN_vkVoidFunction next, std::string_view name) {
   const PFN_vkVoidFunction hook = find_hook(
       {HOOK(vkGetDeviceProcAddr, device_address), HOOK(vkDestroyDevice, destroy_device),
        HOOK(vkCreateShaderModule, create_module), HOOK(vkDestroyShaderModule, destroy_module),
+       HOOK(vkCreateDescriptorSetLayout, create_set_layout),
+       HOOK(vkDestroyDescriptorSetLayout, destroy_set_layout),
+       HOOK(vkCreatePipelineLayout, create_pipeline_layout),
+       HOOK(vkDestroyPipelineLayout, destroy_pipeline_layout),
        HOOK(vkCreateGraphicsPipelines, create_graphics_pipelines),
        HOOK(vkCreateComputePipelines, create_compute_pipelines),
        HOOK(vkCreateRayTracingPipelinesKHR, create_ray_pipelines),

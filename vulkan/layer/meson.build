@@ -5,6 +5,8 @@ layer = shared_library(
   'device.cpp',
   'dispatch.cpp',
   'device_features.cpp',
+  'driver.cpp',
+  'layouts.cpp',
   'pipelines.cpp',
   'settings.cpp',
   'translate.cpp',

@@ -2,7 +2,7 @@
 #include "vulkan/layer/pipelines.h"
 
 #include "vulkan/layer/chains.h"
-#include "vulkan/layer/device.h"
+#include "vulkan/layer/layouts.h"
 #include "vulkan/stage.h"
 
 #include <algorithm>
@@ -19,10 +19,15 @@ VkShaderModuleCreateInfo module_info(const void *code, size_t bytes) {
           static_cast<const uint32_t *>(code)};
 }
 
+const VkPipelineRobustnessCreateInfo *robustness_in(const void *chain) {
+  return find_in_chain<VkPipelineRobustnessCreateInfo>(
+      chain, VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO);
+}
+
 // The translated stages of one pipeline. Their modules live until the pipeline has been made.
 class Stages {
 public:
-  explicit Stages(Device &device) : device_(device) {}
+  Stages(Device &device, PipelineState state) : device_(device), state_(std::move(state)) {}
   Stages(const Stages &) = delete;
   Stages &operator=(const Stages &) = delete;
   ~Stages() {
@@ -49,6 +54,9 @@ public:
 private:
   void translate(StageInfo &stage) {
     StageSource source = {stage.stage, stage.pName, stage.pSpecializationInfo};
+    source.pipeline = state_;
+    if (const auto *const own = robustness_in(stage.pNext))
+      source.pipeline.robustness = own;
     const auto module = device_.modules.find(stage.module);
     // Some drivers take a module in the chain over the stage's own.
     const std::optional<const void *> chain =
@@ -91,6 +99,7 @@ private:
   }
 
   Device &device_;
+  PipelineState state_;
   std::vector<StageInfo> stages_;
   std::vector<VkShaderModule> modules_;
   ChainEditor chains_;
@@ -101,6 +110,19 @@ template <class Info> VkPipelineCreateFlags2 flags_of(const Info &info) {
   const auto *const wide = find_in_chain<VkPipelineCreateFlags2CreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
   return wide != nullptr ? wide->flags : info.flags;
+}
+
+template <class Info> PipelineState state_of(const Device &device, const Info &info) {
+  return {device.pipeline_layouts.find(info.layout), robustness_in(info.pNext),
+          (flags_of(info) & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT) != 0};
+}
+
+PipelineState state_of(const Device &device, const VkShaderCreateInfoEXT &info) {
+  const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
+  return {uses_heaps ? nullptr
+                     : make_layout(device, {info.pSetLayouts, info.setLayoutCount},
+                                   {info.pPushConstantRanges, info.pushConstantRangeCount}),
+          nullptr, (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0};
 }
 
 // Without either subset that has shaders, `pStages` is ignored and may point anywhere.
@@ -184,7 +206,7 @@ VkResult create_each(VkDevice handle, std::span<const Info> infos, VkPipeline *p
         if (info.basePipelineHandle == VK_NULL_HANDLE && !make_independent(info, chains, flags))
           return overall; // it fails as its base did
       }
-      Stages stages(*device);
+      Stages stages(*device, state_of(*device, info));
       replace_stages(stages, info);
       return stages.result() != VK_SUCCESS ? stages.result() : create(*device, info, pipelines[i]);
     });
@@ -259,7 +281,7 @@ VkResult create_shaders(VkDevice handle, uint32_t count, const VkShaderCreateInf
       const std::vector<uint32_t> &words = modules.emplace_back(device->translator.translate(
           {info.stage, binary ? nullptr : info.pName, info.pSpecializationInfo,
            module_info(info.pCode, info.codeSize),
-           binary ? "the shader is the driver's own binary" : nullptr}));
+           binary ? "the shader is the driver's own binary" : nullptr, state_of(*device, info)}));
       if (!words.empty()) {
         info.pCode = words.data();
         info.codeSize = std::span(words).size_bytes();

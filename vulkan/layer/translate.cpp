@@ -3,6 +3,7 @@
 
 #include "support/checksum.h"
 #include "support/fail.h"
+#include "vulkan/api/objects.h"
 #include "vulkan/stage.h"
 
 #include <weft/ir.h>
@@ -59,16 +60,7 @@ public:
     const std::span<const uint32_t> input = vulkan::words_of(source_.module);
     dump(".in.spv", input);
 
-    Shader shader = *read_spirv(context_, input,
-                                {.entry = entry_,
-                                 .stage = stage_,
-                                 .specializations = specializations_,
-                                 .descriptor_sizes = translator_.descriptor_sizes});
-    run_standard_pipeline(shader, {.target = &settings_.target}).value();
-    if (!settings_.dump.empty())
-      dump<char>(".weft", print(shader));
-
-    const Vec<uint32_t> output = *write_spirv(shader);
+    const Vec<uint32_t> output = translator_.driver != nullptr ? run_driver() : run_pipeline(input);
     dump<uint32_t>(".out.spv", output);
     translator_.features.check(input, output);
     return {output.begin(), output.end()};
@@ -94,6 +86,42 @@ public:
   }
 
 private:
+  Vec<uint32_t> run_pipeline(std::span<const uint32_t> input) {
+    Shader shader = *read_spirv(context_, input,
+                                {.entry = entry_,
+                                 .stage = stage_,
+                                 .specializations = specializations_,
+                                 .descriptor_sizes = translator_.descriptor_sizes});
+    run_standard_pipeline(shader, {.target = &settings_.target}).value();
+    return write(shader, {});
+  }
+
+  // The writer stands where a back end would, and finds the slots in the driver's layout.
+  Vec<uint32_t> run_driver() {
+    const VkPipelineShaderStageCreateInfo stage = {
+        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+        nullptr,
+        0,
+        source_.stage,
+        VK_NULL_HANDLE,
+        source_.entry,
+        source_.specialization};
+    const Shader &shader =
+        compiled_.emplace(translator_.driver->compile(stage, source_.module, source_.pipeline))
+            .shader->ir;
+    WriteOptions options = {.has_float16 = translator_.features.has_float16()};
+    if (const auto &layout = source_.pipeline.layout;
+        layout != nullptr && layout->placed != nullptr)
+      options.layout = layout->placed->of(shader.stage());
+    return write(shader, options);
+  }
+
+  Vec<uint32_t> write(const Shader &shader, const WriteOptions &options) const {
+    if (!settings_.dump.empty())
+      dump<char>(".weft", print(shader));
+    return *write_spirv(shader, options);
+  }
+
   std::string_view stage_text() const { return stage_ ? stage_name(*stage_) : "unknown"; }
 
   // The name tells apart all stages that could translate differently for one target.
@@ -120,9 +148,16 @@ private:
   std::optional<Stage> stage_;
   Context context_;
   Vec<Specialization> specializations_;
+  std::optional<CompiledStage> compiled_; // its context holds the written module
 };
 
 } // namespace
+
+Translator::Translator(Settings chosen, Features enabled, std::optional<DescriptorSizes> sizes)
+    : settings(std::move(chosen)), features(std::move(enabled)), descriptor_sizes(sizes) {
+  if (settings.backend)
+    driver = std::make_unique<Driver>(settings.target, features.checks(), descriptor_sizes);
+}
 
 std::vector<uint32_t> Translator::translate(const StageSource &source) const {
   Translation translation(*this, source);

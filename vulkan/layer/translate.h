@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vulkan/layer/device_features.h"
+#include "vulkan/layer/driver.h"
 #include "vulkan/layer/settings.h"
 
 #include <weft/spirv.h>
@@ -15,13 +16,17 @@ struct StageSource {
   const VkSpecializationInfo *specialization;
   VkShaderModuleCreateInfo module = {};
   const char *unreachable = nullptr; // why the layer cannot get at the code, or replace it
+  PipelineState pipeline = {};
 };
 
 // What is fixed for a device's life. Any number of threads may use it.
 struct Translator {
+  Translator(Settings chosen, Features enabled, std::optional<DescriptorSizes> sizes);
+
   Settings settings;
   Features features;
   std::optional<DescriptorSizes> descriptor_sizes;
+  std::unique_ptr<Driver> driver; // in back-end mode
 
   // The specialized, lowered module; empty if Weft refuses the stage.
   std::vector<uint32_t> translate(const StageSource &source) const;

@@ -89,7 +89,7 @@ private:
     if (is_texture ? !sources.has(Source::texture_deref) ||
                          sources.has_any({Source::sampler_index, Source::sampler_handle})
                    : image_form(shader_.op(v)) != ImageForm::deref)
-      cause = "SPIR-V cannot name a descriptor by a driver's index or handle";
+      cause = "SPIR-V cannot name a descriptor by a driver's handle";
     else if (sources.has(Source::plane))
       cause = "SPIR-V cannot sample one plane of an image";
     if (cause != nullptr)

@@ -1,0 +1,268 @@
+// Models explicit addresses in buffers with arrays, and physical ones with pointers.
+//
+//   x = load_buffer slot, offset    ->    x = bitcast load(&buffer.words[offset >> 2])
+//   x = load_global address         ->    x = load(deref_cast address)
+//
+// A buffer is declared once for each unit in which it is reached: as words, as each 8- or 16-bit
+// type, and as the type of each atomic. All these variables have the application's binding.
+#include "spirv/write/lowered/slot_map.h"
+
+#include "support/fail.h"
+
+#include <weft/edit.h>
+#include <weft/op_properties.h>
+#include <weft/type_layout.h>
+
+#include <algorithm>
+
+namespace weft::spirv::write {
+
+namespace {
+
+// An array in a uniform buffer must have rows of 16 bytes, and a length.
+constexpr uint32_t row_bytes = 16;
+constexpr uint64_t least_uniform_bytes = 65536;
+
+uint32_t log2_of(uint32_t power) { return static_cast<uint32_t>(std::countr_zero(power)); }
+
+Member member_at(Type type, uint32_t offset) {
+  Member member{type};
+  member.decorations.set(Decoration::offset, offset);
+  return member;
+}
+
+Type narrower(Type a, Type b) {
+  const Type scalar = b.is(Kind::matrix) ? b.column().component() : b.component();
+  return (b.is_integer() || b.is_float() || b.is(Kind::matrix)) && scalar.width() < a.width()
+             ? scalar
+             : a;
+}
+
+// SPIR-V gives a buffer's size only as the length of an array, so the last bytes count only if the
+// elements are as small as any data of the application's.
+Type narrowest_stored_type(const Shader &shader) {
+  Vec<Type> rows(shader.context()); // by row of the type table
+  const auto inside = [&](Type type) {
+    return type.is_in_table() ? rows[type.payload()] : narrower(types::u32, type);
+  };
+  for (const TypeInfo &info : shader.type_table()) {
+    Type narrowest = inside(info.element);
+    if (info.kind == Kind::struct_) {
+      for (const Member &member : shader.members(Type::make(Kind::struct_, rows.size())))
+        narrowest = narrower(narrowest, inside(member.type));
+    }
+    rows.push_back(narrowest);
+  }
+  Type narrowest = types::u32;
+  for (const Variable &variable : shader.variables()) {
+    if (const Type pointer = shader.type(variable.value); pointer.storage() == Storage::storage)
+      narrowest = narrower(narrowest, inside(shader.pointee(pointer)));
+  }
+  for (const Value v : shader.walk()) {
+    if (takes_buffer_slot(shader.op(v)) && shader.get(v, attr::storage) == Storage::storage)
+      narrowest = narrower(narrowest, accessed_type(shader, v));
+  }
+  return narrowest;
+}
+
+uint32_t largest_uniform_buffer(const Shader &shader) {
+  const Sizes sizes(shader);
+  uint64_t bytes = least_uniform_bytes;
+  for (const Variable &variable : shader.variables()) {
+    if (const Type pointer = shader.type(variable.value); pointer.storage() == Storage::uniform)
+      bytes = std::max(bytes, sizes.stated_size(shader.without_arrays(shader.pointee(pointer))));
+  }
+  return static_cast<uint32_t>(round_up(std::min<uint64_t>(bytes, INT32_MAX), row_bytes));
+}
+
+class BufferModel {
+public:
+  BufferModel(Shader &shader, SlotMap &slots)
+      : shader_(shader), slots_(slots), b_(shader), blocks_(shader.context()),
+        size_unit_(narrowest_stored_type(shader)), uniform_bytes_(largest_uniform_buffer(shader)) {}
+
+  void run(Value &at) {
+    for (const Value v : shader_.walk()) {
+      at = v;
+      b_.before(v);
+      const Op op = shader_.op(v);
+      if (takes_global_address(op))
+        shader_.replace(v, model_global(v));
+      else if (takes_buffer_slot(op))
+        shader_.replace(v, model_slot_access(v));
+      else if (op == Op::buffer_at && shader_.type(shader_.operand(v, 0)).is_scalar())
+        shader_.replace(v, model_pointer(v));
+    }
+  }
+
+private:
+  struct Block {
+    Storage storage;
+    Type unit;
+    Type type;
+  };
+
+  static DescriptorKind kind_of(Storage storage) {
+    return storage == Storage::uniform ? DescriptorKind::uniform_buffer
+                                       : DescriptorKind::storage_buffer;
+  }
+
+  // The same access through `pointer`, whose pointee has the type that it moves.
+  Value access_through(Value v, Value pointer) {
+    const Op op = shader_.op(v);
+    Value operands[3] = {pointer};
+    size_t count = 1;
+    for (const Value data : data_of(shader_, v))
+      operands[count++] = data;
+    const Value result =
+        b_.emit(is_atomic(op) ? Op::atomic
+                : is_load(op) ? Op::load
+                              : Op::store,
+                shader_.type(v), std::span(operands, count), pointer_access_attrs(shader_, v));
+    return shader_.type(v) ? result : Value{};
+  }
+
+  Value model_global(Value v) {
+    if (shader_.get(v, attr::storage) != Storage::physical)
+      unsupported("SPIR-V cannot reach a descriptor's buffer by its address");
+    const Value address = b_.bitcast(shader_.operand(v, 0), types::address);
+    const Type pointer = shader_.pointer_to(accessed_type(shader_, v), Storage::physical);
+    return access_through(v, b_.emit(Op::deref_cast, pointer, {address}));
+  }
+
+  // What still needs a pointer, such as the load of a cooperative matrix, gets the block's own
+  // type.
+  Value model_pointer(Value v) {
+    const Type pointer = shader_.type(v);
+    const Value slot = shader_.operand(v, 0);
+    const Vec<SlotRange *> ranges =
+        slots_.candidates(kind_of(pointer.storage()), slot, [](const SlotRange &) { return true; });
+    if (ranges.size() != 1)
+      unsupported("SPIR-V cannot give a pointer to a slot that may lie in several bindings");
+    SlotRange &range = *ranges[0];
+    range.is_read = range.may_alias = true;
+    range.is_written |= range.uses.has_any({Use::write, Use::atomic});
+    return slots_.descriptor(b_, range, shader_.pointee(pointer),
+                             with_u32(b_, Op::isub, slot, range.first_slot),
+                             shader_.get(v, attr::non_uniform));
+  }
+
+  Value model_slot_access(Value v) {
+    const Op op = shader_.op(v);
+    const Storage storage = shader_.get(v, attr::storage);
+    // SPIR-V cannot ask for a uniform buffer's size. What lies between the real size and the
+    // declared one is left to the driver's own robustness.
+    if (op == Op::buffer_size && storage == Storage::uniform)
+      return shader_.constant(shader_.type(v), uniform_bytes_);
+    return slots_
+        .dispatch(
+            b_, kind_of(storage), shader_.operand(v, 0), [](const SlotRange &) { return true; },
+            [&](SlotRange &range, Value element) {
+              slots_.record_access(range, v);
+              const Type unit = unit_of(v);
+              const Value buffer = slots_.descriptor(b_, range, block_of(storage, unit), element,
+                                                     shader_.get(v, attr::non_uniform));
+              return Replacement{access_units(v, b_.member(buffer, 0), unit)};
+            })
+        .result;
+  }
+
+  Type unit_of(Value v) const {
+    if (shader_.op(v) == Op::buffer_size)
+      return size_unit_;
+    const Type scalar = accessed_type(shader_, v).component();
+    return is_atomic(shader_.op(v)) || scalar.width() < 32 ? scalar : types::u32;
+  }
+
+  // A storage buffer is a runtime array of units. Each row of a uniform buffer holds as many
+  // vectors of four units as fit.
+  Type block_of(Storage storage, Type unit) {
+    for (const Block &block : blocks_) {
+      if (block.storage == storage && block.unit == unit)
+        return block.type;
+    }
+    Type array = shader_.array_of(unit, 0, component_bytes(unit));
+    if (storage == Storage::uniform) {
+      Vec<Member> vectors(shader_.context());
+      for (uint32_t offset = 0; offset < row_bytes; offset += 4 * component_bytes(unit))
+        vectors.push_back(member_at(unit.vector(4), offset));
+      array = shader_.array_of(shader_.add_struct(vectors), uniform_bytes_ / row_bytes, row_bytes);
+    }
+    const Member contents[] = {member_at(array, 0)};
+    blocks_.push_back({storage, unit, shader_.add_struct(contents, true)});
+    return blocks_.back().type;
+  }
+
+  Value access_units(Value v, Value array, Type unit) {
+    const uint32_t shift = log2_of(component_bytes(unit));
+    if (shader_.op(v) == Op::buffer_size) {
+      const Value length = b_.emit(Op::array_length, types::u32, {array},
+                                   attr::non_uniform(shader_.get(v, attr::non_uniform)));
+      return b_.bitcast(with_u32(b_, Op::shl, length, shift), shader_.type(v));
+    }
+    const Value first = with_u32(b_, Op::ushr, shader_.operand(v, 1), shift);
+    if (is_atomic(shader_.op(v)))
+      return access_through(v, b_.element(array, first));
+
+    // A 64-bit number is two words.
+    const Type type = accessed_type(shader_, v);
+    const Type parts = unit.vector(type.width() / unit.width());
+    const Attrs attrs = pointer_access_attrs(shader_, v);
+    const bool loads = is_load(shader_.op(v));
+    Vec<Value> components(shader_.context());
+    for (uint32_t i = 0; i < type.components(); ++i) {
+      const Value stored =
+          loads ? Value{} : b_.bitcast(b_.extract(data_of(shader_, v)[0], i), parts);
+      Value loaded[2];
+      for (uint32_t part = 0; part < parts.components(); ++part) {
+        const Value index = with_u32(b_, Op::iadd, first, i * parts.components() + part);
+        if (loads) {
+          loaded[part] = load_unit(array, index, unit, attrs);
+        } else {
+          const Value pointer = b_.element(array, index);
+          b_.store(pointer, b_.extract(stored, part), attrs);
+        }
+      }
+      if (loads)
+        components.push_back(
+            b_.bitcast(b_.vector(std::span(loaded, parts.components())), type.component()));
+    }
+    return loads ? b_.vector(components.from(0)) : Value{};
+  }
+
+  Value load_unit(Value array, Value index, Type unit, Attrs attrs) {
+    if (shader_.type(array).storage() == Storage::storage)
+      return b_.load(b_.element(array, index), attrs);
+    const uint32_t units = row_bytes / component_bytes(unit);
+    const Value row = b_.element(array, with_u32(b_, Op::ushr, index, log2_of(units)));
+    const Value component = with_u32(b_, Op::iand, index, 3);
+    const auto load_from = [&](uint32_t vector) {
+      return b_.load(b_.element(b_.member(row, vector), component), attrs);
+    };
+    if (const std::optional<uint64_t> known = shader_.constant_bits(index))
+      return load_from(static_cast<uint32_t>(*known % units / 4));
+    // A member cannot be chosen at run time, so each is loaded.
+    Value result = load_from(0);
+    for (uint32_t vector = 1; vector < units / 4; ++vector) {
+      const Value chosen =
+          with_u32(b_, Op::ieq, with_u32(b_, Op::iand, index, units - 4), 4 * vector);
+      result = b_.select(chosen, load_from(vector), result);
+    }
+    return result;
+  }
+
+  Shader &shader_;
+  SlotMap &slots_;
+  Builder b_;
+  Vec<Block> blocks_;
+  Type size_unit_;
+  uint32_t uniform_bytes_;
+};
+
+} // namespace
+
+void model_buffers(Shader &shader, SlotMap &slots) {
+  with_error_location(shader, [&](Value &at) { BufferModel(shader, slots).run(at); });
+}
+
+} // namespace weft::spirv::write

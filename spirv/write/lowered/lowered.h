@@ -1,0 +1,44 @@
+// The passes that rewrite what a back end gets into variables and pointers again.
+//
+// They declare each variable from the instructions and the shader information, as a back end would
+// set up its hardware. The variables that the module once had are not reused, so a fact that a
+// lowering loses is missing from the written module too.
+#pragma once
+
+#include <weft/builder.h>
+#include <weft/info.h>
+#include <weft/spirv_writer.h>
+
+namespace weft::spirv::write {
+
+class SlotMap;
+
+// Runs those of the passes below that the shader needs.
+void model_lowered_forms(Shader &shader, const WriteOptions &options);
+
+void model_masks(Shader &shader);
+// Textures, samplers, images and acceleration structures that are named by slot.
+void model_descriptor_slots(Shader &shader, SlotMap &slots);
+// Buffers that are named by slot, and physical addresses.
+void model_buffers(Shader &shader, SlotMap &slots);
+// Shared, scratch and push-constant memory.
+void model_offset_memory(Shader &shader, const ShaderInfo &info);
+void model_varyings(Shader &shader, const ShaderInfo &info);
+void model_builtins(Shader &shader, const ShaderInfo &info);
+
+// These two keep the module from needing a feature that the application's module did without.
+void widen_narrow_values(Shader &shader, bool has_float16);
+void split_address_arithmetic(Shader &shader);
+
+// `v op number` on a u32, folded where `v` is a constant or the number changes nothing.
+Value with_u32(Builder &b, Op op, Value v, uint32_t number);
+
+// The attributes of a lowered access, for the same access through a pointer.
+Attrs pointer_access_attrs(const Shader &shader, Value access);
+
+// The data of a lowered store or atomic: its operands after the address.
+Operands data_of(const Shader &shader, Value access);
+// What a lowered load, store or atomic moves.
+Type accessed_type(const Shader &shader, Value access);
+
+} // namespace weft::spirv::write

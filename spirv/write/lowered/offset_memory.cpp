@@ -1,0 +1,288 @@
+// Models shared, scratch and push-constant memory, each as one array of words.
+//
+//   x: f32 = load_at offset storage=workgroup    ->    x = bitcast load(&shared[offset >> 2])
+//
+// SPIR-V lets no two variables lie over one another in these memories without a further feature. So
+// a value that is narrower than a word is shifted and masked. Other invocations may be using the
+// rest of a shared word, and then only atomics touch it. An atomic that is not on a whole integer
+// word becomes a loop of compare-and-exchange. Shared words have 64 bits if an atomic does.
+#include "spirv/write/lowered/lowered.h"
+
+#include "support/fail.h"
+
+#include <weft/edit.h>
+#include <weft/op_properties.h>
+#include <weft/type_layout.h>
+
+#include <algorithm>
+
+namespace weft::spirv::write {
+
+namespace {
+
+// The bits of a scalar, in the low end of a `word`. A narrow float goes through a vector, since the
+// integer of its width may not be available.
+Value to_bits(Builder &b, Value scalar, Type word) {
+  const Type type = b.shader().type(scalar);
+  if (type.width() >= 32)
+    return b.convert(b.bitcast(scalar, types::u32.with_width(type.width())), word);
+  if (type.is_integer())
+    return b.emit(Op::u2u, word, {scalar});
+  const Value zero = b.shader().zero(type);
+  const Value parts[] = {scalar, zero, zero, zero};
+  return b.convert(b.bitcast(b.vector(std::span(parts, 32 / type.width())), types::u32), word);
+}
+
+Value from_bits(Builder &b, Value bits, Type type) {
+  const Value low = b.convert(bits, type.width() == 64 ? types::u64 : types::u32);
+  if (type.width() >= 32)
+    return b.bitcast(low, type);
+  if (type.is_integer())
+    return b.emit(type.is(Kind::sint) ? Op::s2s : Op::u2u, type, {low});
+  return b.extract(b.bitcast(low, type.vector(32 / type.width())), 0);
+}
+
+// What an atomic leaves in memory that held `old`.
+Value atomic_result(Builder &b, Atomic atomic, Value old, Operands data) {
+  constexpr std::pair<Atomic, Op> operations[] = {
+      {Atomic::add, Op::iadd},  {Atomic::sub, Op::isub},  {Atomic::smin, Op::smin},
+      {Atomic::umin, Op::umin}, {Atomic::smax, Op::smax}, {Atomic::umax, Op::umax},
+      {Atomic::and_, Op::iand}, {Atomic::or_, Op::ior},   {Atomic::xor_, Op::ixor},
+      {Atomic::fadd, Op::fadd}, {Atomic::fmin, Op::nmin}, {Atomic::fmax, Op::nmax}};
+  const Value operand = b.bitcast(data[0], b.shader().type(old));
+  if (atomic == Atomic::compare_exchange)
+    return b.select(b.alu(Op::ieq, {old, data[1]}), operand, old);
+  const auto *const row = std::ranges::find(operations, atomic, &std::pair<Atomic, Op>::first);
+  return row != std::end(operations) ? b.alu(row->second, {old, operand}) : operand;
+}
+
+// Where a scalar that is no wider than a word lies.
+struct Bits {
+  Value pointer; // to its word
+  Value shift;   // none if it fills the word
+  Type type;
+};
+
+class WordMemory {
+public:
+  // `words` is a variable that is an array of them, or a block that starts with one.
+  WordMemory(Builder &b, Value words, Type word, uint32_t start = 0)
+      : b_(b), shader_(b.shader()), words_(words), word_(word), start_(start) {}
+
+  Value model(Value v) {
+    const Value offset = with_u32(b_, Op::isub, shader_.operand(v, 0), start_);
+    const Type type = accessed_type(shader_, v);
+    attrs_ = pointer_access_attrs(shader_, v);
+    if (is_atomic(shader_.op(v)))
+      return model_atomic(v, locate(offset, type));
+
+    const Type scalar = type.component();
+    const Type parts = scalar.width() > word_.width() ? types::u32.vector(2) : scalar;
+    const bool loads = is_load(shader_.op(v));
+    Vec<Value> components(shader_.context());
+    for (uint32_t i = 0; i < type.components(); ++i) {
+      const Value stored =
+          loads ? Value{} : b_.bitcast(b_.extract(data_of(shader_, v)[0], i), parts);
+      Value loaded[2];
+      for (uint32_t part = 0; part < parts.components(); ++part) {
+        const Bits bits =
+            locate(with_u32(b_, Op::iadd, offset, i * component_bytes(scalar) + 4 * part),
+                   parts.component());
+        if (loads)
+          loaded[part] = load(bits);
+        else
+          store(bits, b_.extract(stored, part));
+      }
+      if (loads)
+        components.push_back(b_.bitcast(b_.vector(std::span(loaded, parts.components())), scalar));
+    }
+    return loads ? b_.vector(components.from(0)) : Value{};
+  }
+
+private:
+  bool is_shared() const { return shader_.type(words_).storage() == Storage::workgroup; }
+
+  Bits locate(Value offset, Type type) {
+    const bool in_block = shader_.pointee(shader_.type(words_)).is(Kind::struct_);
+    const Value array = in_block ? b_.member(words_, 0) : words_;
+    const Value pointer =
+        b_.element(array, with_u32(b_, Op::ushr, offset, word_ == types::u64 ? 3 : 2));
+    if (type.width() == word_.width())
+      return {pointer, {}, type};
+    const Value byte = with_u32(b_, Op::iand, offset, component_bytes(word_) - 1);
+    return {pointer, with_u32(b_, Op::shl, byte, 3), type};
+  }
+
+  Value take(const Bits &bits, Value word) {
+    return from_bits(b_, bits.shift ? b_.alu(Op::ushr, {word, bits.shift}) : word, bits.type);
+  }
+
+  // A word with the scalar in its place and zeros elsewhere.
+  Value placed(const Bits &bits, Value scalar) {
+    const Value word = to_bits(b_, scalar, word_);
+    return bits.shift ? b_.alu(Op::shl, {word, bits.shift}) : word;
+  }
+
+  // A word with zeros in the scalar's place and ones elsewhere.
+  Value hole(const Bits &bits) {
+    const Value ones = shader_.constant(word_, (uint64_t{1} << bits.type.width()) - 1);
+    return b_.alu(Op::inot, {b_.alu(Op::shl, {ones, bits.shift})});
+  }
+
+  Value merged(const Bits &bits, Value word, Value scalar) {
+    if (!bits.shift)
+      return placed(bits, scalar);
+    const Value rest = b_.alu(Op::iand, {word, hole(bits)});
+    return b_.alu(Op::ior, {rest, placed(bits, scalar)});
+  }
+
+  // An atomic that orders nothing.
+  Value relaxed_atomic(Atomic atomic, ValueList operands) {
+    return b_.emit(Op::atomic, word_, operands,
+                   attr::atomic(atomic) | attr::scope(Scope::workgroup));
+  }
+
+  Value load(const Bits &bits) {
+    return take(bits, bits.shift && is_shared() ? relaxed_atomic(Atomic::load, {bits.pointer})
+                                                : b_.load(bits.pointer, word_attrs()));
+  }
+
+  void store(const Bits &bits, Value scalar) {
+    if (bits.shift && is_shared()) {
+      relaxed_atomic(Atomic::and_, {bits.pointer, hole(bits)});
+      relaxed_atomic(Atomic::or_, {bits.pointer, placed(bits, scalar)});
+      return;
+    }
+    const Value old = bits.shift ? b_.load(bits.pointer, word_attrs()) : Value{};
+    b_.store(bits.pointer, merged(bits, old, scalar), word_attrs());
+  }
+
+  // A word that holds the bits of a float needs all of them.
+  Attrs word_attrs() const {
+    Attrs attrs = attrs_;
+    attrs.set(attr::relaxed, false);
+    return attrs;
+  }
+
+  Value model_atomic(Value v, const Bits &bits) {
+    if (!is_shared())
+      unsupported("SPIR-V has no atomics on this memory");
+    const Atomic atomic = attrs_.get(attr::atomic);
+    const Operands data = data_of(shader_, v);
+    const bool only_moves = atomic == Atomic::store || atomic == Atomic::exchange;
+    if (atomic != Atomic::load && (bits.shift || (bits.type.is_float() && !only_moves)))
+      return exchange_until_unchanged(bits, data, atomic);
+    Value operands[3] = {bits.pointer};
+    for (uint32_t i = 0; i < data.size(); ++i)
+      operands[i + 1] = b_.bitcast(data[i], word_);
+    const Value old = b_.emit(Op::atomic, shader_.type(v) ? word_ : Type{},
+                              std::span(operands, data.size() + 1), word_attrs());
+    return shader_.type(v) ? take(bits, old) : Value{};
+  }
+
+  // loop (word = load) { seen = compare_exchange(updated(word), word); if (seen == word) break;
+  //                      word = seen }
+  Value exchange_until_unchanged(const Bits &bits, Operands data, Atomic atomic) {
+    const Value loop = b_.begin_loop({relaxed_atomic(Atomic::load, {bits.pointer})});
+    const Value word = b_.param(word_);
+    const Value old = take(bits, word);
+    const Value updated = merged(bits, word, atomic_result(b_, atomic, old, data));
+    Attrs attrs = word_attrs();
+    attrs.set(attr::atomic, Atomic::compare_exchange);
+    const Value seen = b_.emit(Op::atomic, word_, {bits.pointer, updated, word}, attrs);
+    const Value done = b_.begin_if(b_.alu(Op::ieq, {seen, word}));
+    b_.exit(loop, {old});
+    b_.begin_else(done);
+    b_.exit(done);
+    b_.end(done);
+    b_.jump(Op::continue_, loop, {seen});
+    b_.begin_continuing(loop);
+    b_.jump(Op::repeat, loop, {b_.param(word_)});
+    b_.end(loop);
+    const Value result = b_.param(bits.type);
+    return atomic == Atomic::store ? Value{} : result;
+  }
+
+  Builder &b_;
+  Shader &shader_;
+  Value words_;
+  Type word_;
+  uint32_t start_; // the offset of the first word
+  Attrs attrs_;    // of the access that is being modelled
+};
+
+Type array_of_words(Shader &shader, Type word, uint32_t bytes, uint32_t stride = 0) {
+  const uint32_t size = component_bytes(word);
+  return shader.array_of(word, static_cast<uint32_t>(round_up(std::max(bytes, 1U), size) / size),
+                         stride);
+}
+
+// A module may name an 8- or 16-bit type without its arithmetic only if it declares one in memory.
+// So the block ends with an unused member of each such width that the shader loads.
+WordMemory declare_push_constants(Builder &b, const ShaderInfo &info,
+                                  std::span<const Value> loads) {
+  Shader &shader = b.shader();
+  const uint32_t start = info.push_constant_offset / 4 * 4;
+  const Type words = array_of_words(shader, types::u32,
+                                    info.push_constant_offset + info.push_constant_size - start, 4);
+  Vec<Member> members(shader.context());
+  uint32_t offset = start;
+  const auto add_member = [&](Type type, uint32_t bytes) {
+    members.push_back({type});
+    members.back().decorations.set(Decoration::offset, std::exchange(offset, offset + bytes));
+  };
+  add_member(words, 4 * shader.info(words).length);
+  for (const uint32_t width : {16U, 8U}) {
+    const auto load =
+        std::ranges::find(loads, width, [&](Value v) { return shader.type(v).width(); });
+    if (load != loads.end())
+      add_member(shader.type(*load).component(), width / 8);
+  }
+  const Value block = shader.add_variable(shader.add_struct(members, true), Storage::push_constant,
+                                          shader.add_text("push_constants"));
+  return {b, block, types::u32, start};
+}
+
+WordMemory declare_memory(Builder &b, const ShaderInfo &info, Storage storage,
+                          std::span<const Value> accesses) {
+  Shader &shader = b.shader();
+  if (storage == Storage::push_constant)
+    return declare_push_constants(b, info, accesses);
+  const bool has_wide_atomics = std::ranges::any_of(accesses, [&](Value v) {
+    return is_atomic(shader.op(v)) && accessed_type(shader, v).width() == 64;
+  });
+  const Type word = has_wide_atomics ? types::u64 : types::u32;
+  const bool is_shared = storage == Storage::workgroup;
+  const uint32_t bytes =
+      shader.mode(is_shared ? Mode::shared_size : Mode::scratch_size).value_or(0);
+  return {b,
+          shader.add_variable(array_of_words(shader, word, bytes),
+                              is_shared ? storage : Storage::private_,
+                              shader.add_text(is_shared ? "shared" : "scratch")),
+          word};
+}
+
+} // namespace
+
+void model_offset_memory(Shader &shader, const ShaderInfo &info) {
+  Builder b(shader);
+  for (const Storage storage : {Storage::workgroup, Storage::function, Storage::push_constant}) {
+    Vec<Value> accesses(shader.context());
+    for (const Value v : shader.walk()) {
+      if (takes_offset_only(shader.op(v)) && shader.get(v, attr::storage) == storage)
+        accesses.push_back(v);
+    }
+    if (accesses.empty())
+      continue;
+    WordMemory memory = declare_memory(b, info, storage, accesses);
+    with_error_location(shader, [&](Value &at) {
+      for (const Value v : accesses) {
+        at = v;
+        b.before(v);
+        shader.replace(v, memory.model(v));
+      }
+    });
+  }
+}
+
+} // namespace weft::spirv::write
