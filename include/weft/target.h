@@ -166,6 +166,9 @@ struct WEFT_API Target {
   bool packs_workgroups = false; // one subgroup may hold several compute workgroups
   HardwareLimits limits = {};
   TextureState default_state = {};
+  // The hardware checks image loads and fetches itself. The robust rules then leave those whose
+  // format is not known, since the alpha outside the image depends on it.
+  bool robust_loads = false;
 
   // A driver's callbacks, which digest() cannot see into.
   void *user = nullptr;

@@ -17,6 +17,14 @@
 //
 // The comparisons are in fact all placed before the block, because a default that is not the last
 // case needs every one of them.
+//
+// A block that is left early later becomes a loop. So where no case falls through or leaves early,
+// there is no block: each `if` hands the switch's results on to the next.
+//
+//   %r = switch @s %x {                      %a = if %is1 { A; exit(1) } else { exit(undef) }
+//     case 1 { A; exit @s(1) }         ->    %r = if not %is1 { B; exit(2) } else { exit(%a) }
+//     case default { B; exit @s(2) }
+//   }
 #include "lower/control_flow/legalize_exits.h"
 
 #include <weft/builder.h>
@@ -28,7 +36,8 @@ namespace {
 
 class SwitchLowering {
 public:
-  explicit SwitchLowering(Shader &shader) : shader_(shader), b_(shader), falls_through_(shader) {}
+  explicit SwitchLowering(Shader &shader)
+      : shader_(shader), b_(shader), falls_through_(shader), needs_block_(shader) {}
 
   bool run() {
     Vec<Value> switches(shader_.context());
@@ -37,9 +46,12 @@ public:
         switches.push_back(v);
       else if (shader_.op(v) == Op::fallthrough)
         lower_fallthrough(v);
+      else if (shader_.op(v) == Op::exit && shader_.op(shader_.operand(v, 0)) == Op::switch_)
+        needs_block_[shader_.operand(v, 0)] |=
+            shader_.construct_of(shader_.next(v)) != shader_.operand(v, 0);
     }
     for (const Value v : switches)
-      lower_switch(v);
+      needs_block_[v] ? lower_to_block(v) : lower_to_ifs(v);
     return !switches.empty();
   }
 
@@ -47,13 +59,50 @@ private:
   // The jump still names its case label, which lower_case() replaces with the `if`.
   void lower_fallthrough(Value jump) {
     falls_through_[shader_.operand(jump, 0)] = true;
+    needs_block_[shader_.construct_of(shader_.operand(jump, 0))] = true;
     add_argument(shader_, jump, b_.boolean(true));
     shader_.set_op(jump, Op::exit);
   }
 
-  void lower_switch(Value switch_) {
+  void lower_to_ifs(Value switch_) {
     b_.before(switch_);
-    const Conditions conditions = test_labels(switch_);
+    const Conditions conditions = test_labels(switch_, true);
+    const Value end = shader_.end_of(switch_);
+    Vec<Value> results(shader_.context());
+    for (const Value param : shader_.params(end))
+      results.push_back(shader_.undef(shader_.type(param)));
+    Value label = shader_.next(switch_);
+    for (const Value matches : conditions.matches) {
+      const Value next = shader_.next_label(label);
+      bind_params(shader_, label, shader_.arguments(label));
+      b_.before(label);
+      const Value branch =
+          b_.begin_if(matches                  ? matches
+                      : conditions.any_matches ? b_.alu(Op::bnot, {conditions.any_matches})
+                                               : b_.boolean(true));
+      shader_.remove(label);
+      if (const Value last = shader_.previous(next);
+          shader_.op(last) == Op::exit && shader_.operand(last, 0) == switch_)
+        shader_.set_operand(last, 0, branch);
+      b_.before(next);
+      b_.begin_else(branch);
+      b_.exit(branch, results);
+      b_.end(branch);
+      uint32_t index = 0;
+      for (const Value param : shader_.params(end))
+        results[index++] = b_.param(shader_.type(param), shader_.attrs(param));
+      label = next;
+    }
+    uint32_t index = 0;
+    for (const Value param : shader_.params(end))
+      shader_.replace(param, results[index++]);
+    shader_.remove(end);
+    shader_.remove(switch_);
+  }
+
+  void lower_to_block(Value switch_) {
+    b_.before(switch_);
+    const Conditions conditions = test_labels(switch_, false);
     Value label = shader_.next(switch_);
     bind_params(shader_, label, shader_.arguments(label));
     Value fell_through;
@@ -72,17 +121,17 @@ private:
 
   struct Conditions {
     Vec<Value> matches; // for each case; none for the default, and where nothing needs it
-    Value any_matches;  // only if the default is not the last case
+    Value any_matches;  // only if the default needs a test
   };
 
-  Conditions test_labels(Value switch_) {
+  Conditions test_labels(Value switch_, bool tests_last_case) {
     const Value selector = shader_.operand(switch_, 0);
     const Value end = shader_.end_of(switch_);
     Conditions conditions{Vec<Value>(shader_.context()), {}};
     bool default_needs_test = false;
     for (Value label = shader_.next(switch_); label != end; label = shader_.next_label(label)) {
       const bool is_default = shader_.get(label, attr::is_default);
-      const bool is_last = shader_.next_label(label) == end;
+      const bool is_last = !tests_last_case && shader_.next_label(label) == end;
       default_needs_test |= is_default && !is_last;
       const bool is_needed = !is_default && (!is_last || default_needs_test);
       conditions.matches.push_back(is_needed ? test_label(selector, label) : Value{});
@@ -141,6 +190,7 @@ private:
   Shader &shader_;
   Builder b_;
   ValueMap<bool> falls_through_; // by case label
+  ValueMap<bool> needs_block_;   // by switch
 };
 
 } // namespace

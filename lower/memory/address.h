@@ -32,6 +32,7 @@ struct Address {
   Sum offset = {};
   uint32_t alignment = 1; // of all but offset.constant
   PointeeLayout layout = {};
+  uint64_t element_stride = 0; // of the array that the pointee is an element of, where known
   Set<Access> access = {};
   bool non_uniform = false;
   bool relaxed = false;

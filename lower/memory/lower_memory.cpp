@@ -250,14 +250,18 @@ private:
     const Type parent = shader_.pointee(shader_.type(from));
     Address address = address_of(from);
     const Op op = shader_.op(v);
-    if (op == Op::deref_member)
+    if (op == Op::deref_member) {
       enter_member(address, parent, shader_.get(v, attr::index));
-    else if (op == Op::deref_element && shader_.child_count(parent) != 0)
-      address.advance(b_, shader_.operand(v, 1), enter_element(address.layout, parent));
-    else if (op == Op::deref_element)
-      advance_without_bound(address, shader_.operand(v, 1), enter_element(address.layout, parent));
-    else if (op == Op::deref_step)
+      address.element_stride = 0;
+    } else if (op == Op::deref_element) {
+      address.element_stride = enter_element(address.layout, parent);
+      if (shader_.child_count(parent) != 0)
+        address.advance(b_, shader_.operand(v, 1), address.element_stride);
+      else
+        advance_without_bound(address, shader_.operand(v, 1), address.element_stride);
+    } else if (op == Op::deref_step) {
       advance_without_bound(address, shader_.operand(v, 1), step_of(v, address));
+    }
     merged_[v] = std::as_const(merged_)[from];
     define(v, address);
   }
@@ -318,10 +322,12 @@ private:
     if (points_at_buffers(shader_, shader_.type(shader_.operand(v, 0))))
       unsupported(
           "a pointer can step from one buffer to the next only while its variable is known");
-    const uint64_t stride =
+    uint64_t stride =
         address.layout.natural
             ? sizes_.natural_size(shader_.pointee(shader_.type(shader_.operand(v, 0))))
             : shader_.get(v, attr::stride);
+    if (stride == 0) // the operands of OpPtrDiff need none in their type, as they lie in one array
+      stride = address.element_stride;
     if (stride == 0)
       malformed("the pointer has no stride");
     return stride;

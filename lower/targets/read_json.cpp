@@ -198,7 +198,8 @@ Target read_target(const Node &root) {
                                        "limits",
                                        "default_state",
                                        "bindings",
-                                       "packs_workgroups"};
+                                       "packs_workgroups",
+                                       "robust_loads"};
   root.allow(keys);
   Target target;
   target.name = "custom";
@@ -215,6 +216,7 @@ Target read_target(const Node &root) {
   read_key(root, "packing_override", target.packing_override);
   read_key(root, "multiview", target.multiview);
   read_key(root, "packs_workgroups", target.packs_workgroups);
+  read_key(root, "robust_loads", target.robust_loads);
   read_key(root, "limits", target.limits);
   read_key(root, "default_state", target.default_state);
   if (const std::optional<Node> bindings = root.find("bindings"))

@@ -70,7 +70,7 @@ bool Target::has_state() const {
 uint64_t Target::digest() const {
   Digest digest;
   digest.add(rules.bits, gradient_cases, packing, packing_override, multiview, packs_workgroups,
-             limits, default_state);
+             robust_loads, limits, default_state);
   for (const auto &[address, state] : bindings_)
     digest.add(address.set, address.binding, address.element, state);
   return digest.value();

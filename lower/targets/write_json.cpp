@@ -127,6 +127,7 @@ std::string target_to_json(const Target &target) {
       {"packing_override", json_of(target.packing_override)},
       {"multiview", target.multiview},
       {"packs_workgroups", target.packs_workgroups},
+      {"robust_loads", target.robust_loads},
       {"limits", json_of(target.limits)},
       {"default_state", with_state(TargetJson::object(), target.default_state, {})},
       {"bindings", bindings_json(target)}};

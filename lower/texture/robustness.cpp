@@ -184,12 +184,20 @@ Results check_null_texture(Site &site, Texture t, NextTexture next) {
   return results.with(or_zero(site.b, bound, results.value));
 }
 
+bool is_left_to_hardware(const Site &site) {
+  return site.target.robust_loads && site.state.format == Format::none && !lacks_alpha(site.state);
+}
+
 constexpr Lowerings bounds_checks = {Lowering::robust_image, Lowering::robust_texel_buffer};
 
 } // namespace
 
 const ImageRule robust_image_rule = {bounds_checks,
                                      [](const Site &site, const ImageAccess &access) {
+                                       if (access.action() == ImageAction::load &&
+                                           access.attrs.get(attr::format) == Format::none &&
+                                           is_left_to_hardware(site))
+                                         return false;
                                        return access.action() <= ImageAction::atomic &&
                                               checks_bounds(site.target, access.attrs) &&
                                               !access.attrs.get(attr::robust);
@@ -200,6 +208,7 @@ const TextureRule robust_fetch_rule = {bounds_checks,
                                        [](const Site &site, const Texture &t) {
                                          return (t.op == Op::txf || t.op == Op::txf_ms) &&
                                                 checks_bounds(site.target, t.attrs) &&
+                                                !is_left_to_hardware(site) &&
                                                 !is_applied(t, Applied::bounds_check);
                                        },
                                        check_fetch_bounds};

@@ -38,7 +38,9 @@ inline constexpr CaseNames case_names[] = {
      "model, capabilities, undeclared, environment, valid=yes|no, entry, stage, spec, device, "
      "passes, written=other",
      "prelude, spirv, frame, expect, check, error"},
-    {"spirv/write/", "model, capabilities, environment, run=yes|no",
+    {"spirv/write/",
+     "model, capabilities, environment, run=yes|no, lower=backend|robust|memory, target, "
+     "float16=no",
      "prelude, ir, spirv, check, error"},
     {"vulkan/",
      "environment, spec, targets, tolerance, lanes, stage=compute|fragment, mode, driver, wrong on",

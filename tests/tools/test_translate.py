@@ -71,6 +71,16 @@ class Translate(CommandTest):
         self.weft("translate", SHADOW, "--target", "v3d", "--emit", "spirv", "-o", "a")
         self.assertIn("dref", self.output("translate", "a", "--validate"))
 
+    def test_backend(self) -> None:
+        command = ("translate", SHADOW, "--backend", "--target", "scalar")
+        self.assertIn("load_input", self.output(*command))
+        self.assertNotIn("null_check", self.output(*command))
+        self.assertIn("null_check", self.output(*command, "--robust"))
+        self.weft(*command, "--robust", "--emit", "spirv", "-o", "a")
+        self.assertIn("dref", self.output("translate", "a", "--validate"))
+        self.assertIn("1 ok", self.output("check", SHADOW, "--backend", "--target", "nvk", "--check-spirv"))
+        self.assertIn("1 ok", self.output("verify", SHADOW, "--backend", "--robust", "--target", "v3d"))
+
     def test_entry_points(self) -> None:
         self.assertIn("main (compute)\n  other (compute)", self.refusal(TWO_ENTRIES))
         self.assertIn('entry "other"', self.translate(TWO_ENTRIES, "--entry", "other"))
@@ -166,6 +176,8 @@ class Translate(CommandTest):
             "translate a --limit nestin=3": "nesting",
             "translate a --capabilities Shadr": "Shader",
             "translate a --print-after nothing": "simplify",
+            "translate a --robust": "--backend",
+            "translate a --backend --driver flat": "excludes",
             "targets v3d --rules": "--rules",
             "verify a --seed -1": "number",
             "check": "give a file",

@@ -1,5 +1,6 @@
 // Runs the data files' shaders in the interpreter, on the driver, and on the driver through the
-// layer for each of the option `targets`. All must give the listed values, and agree on the rest.
+// layer for each of the option `targets`, and then in back-end mode for `scalar`. All must give the
+// listed values, and agree on the rest.
 //
 // `tolerance` is the driver's, for floats. `driver: none, why` keeps a case to the interpreter, and
 // `wrong on: text, why` skips it on the drivers that have that text in their name.
@@ -72,10 +73,12 @@ void run_case(const Case &test) {
 
   const double tolerance = std::stod(test.option("tolerance", "0")) + decimal_tolerance;
   std::vector<std::string> targets = test.list("targets");
+  if (!targets.empty())
+    targets.emplace_back("scalar");
   targets.insert(targets.begin(), "");
   for (const std::string &target : targets) {
     SCOPED_TRACE(target.empty() ? "without the layer" : "through the layer for " + target);
-    Gpu &gpu = Gpu::shared(target);
+    Gpu &gpu = Gpu::shared(target, "", target == "scalar");
     const Results driven = run(gpu, script.job);
     for (const Probe &probe : script.probes) {
       if (probe.expected.empty())

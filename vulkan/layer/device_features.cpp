@@ -6,8 +6,6 @@
 #include "support/fail.h"
 #include "vulkan/stage.h"
 
-#include <weft/weft.h>
-
 #include <spirv/unified1/spirv.hpp>
 
 #include <algorithm>
@@ -42,14 +40,17 @@ struct FeatureBit {
 constexpr struct {
   WeftPassBits check;
   FeatureBit feature;
-} robustness[] = {
+  bool exact_alpha = false;
+} robustness_features[] = {
+    {WEFT_PASS_ROBUST_BUFFERS,
+     FEATURE_BIT(ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT, robustBufferAccess2), true},
     {WEFT_PASS_ROBUST_BUFFERS, CORE_FEATURE_BIT(robustBufferAccess)},
     {WEFT_PASS_ROBUST_IMAGES,
      FEATURE_BIT(VULKAN_1_3_FEATURES, Vulkan13Features, robustImageAccess)},
     {WEFT_PASS_ROBUST_IMAGES,
      FEATURE_BIT(IMAGE_ROBUSTNESS_FEATURES, ImageRobustnessFeatures, robustImageAccess)},
     {WEFT_PASS_ROBUST_IMAGES,
-     FEATURE_BIT(ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT, robustImageAccess2)},
+     FEATURE_BIT(ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT, robustImageAccess2), true},
     {WEFT_PASS_NULL_DESCRIPTORS,
      FEATURE_BIT(ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT, nullDescriptor)},
 };
@@ -114,8 +115,12 @@ Features::Features(const VkDeviceCreateInfo &device) {
     if (row.feature.is_enabled(chain))
       capabilities_.push_back(row.capability);
   }
-  for (const auto &row : robustness)
-    checks_ |= row.feature.is_enabled(chain) ? row.check : 0;
+  for (const auto &row : robustness_features) {
+    if (!row.feature.is_enabled(chain))
+      continue;
+    robustness_.checks |= row.check;
+    robustness_.exact_alpha |= row.exact_alpha;
+  }
 }
 
 bool Features::has_float16() const { return contains(capabilities_, spv::CapabilityFloat16); }

@@ -1,7 +1,7 @@
 // The device features that the application enabled, and keeping a translated shader within them.
 #pragma once
 
-#include <vulkan/vulkan_core.h>
+#include "vulkan/layer/driver.h"
 
 #include <span>
 #include <vector>
@@ -17,11 +17,10 @@ public:
   void check(std::span<const uint32_t> input, std::span<const uint32_t> output) const;
 
   bool has_float16() const;
-  // The WeftPassBits for the features that promise robust accesses.
-  uint32_t checks() const { return checks_; }
+  Robustness robustness() const { return robustness_; }
 
 private:
-  uint32_t checks_ = 0;
+  Robustness robustness_;
   std::vector<uint32_t> capabilities_; // that the enabled features allow
 };
 

@@ -26,6 +26,21 @@ void check(const WeftContext *context, WeftResult result) {
                 weft_context_error(context)};
 }
 
+std::shared_ptr<WeftTarget> make_target(Target target, bool robust_loads) {
+  target.robust_loads |= robust_loads;
+  const auto context = make_context();
+  WeftTarget *made = nullptr;
+  check(context.get(), weft_target_create(context.get(), target_to_json(target).c_str(), &made));
+  return {made, weft_target_destroy};
+}
+
+bool asks_for_exact_alpha(const VkPipelineRobustnessCreateInfo *info) {
+  constexpr auto buffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2;
+  return info != nullptr &&
+         (info->storageBuffers == buffers || info->uniformBuffers == buffers ||
+          info->images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2);
+}
+
 bool has_mutable_binding(const std::shared_ptr<const SetLayout> &set) {
   return set != nullptr && std::ranges::count(set->bindings, VK_DESCRIPTOR_TYPE_MUTABLE_EXT,
                                               &VkDescriptorSetLayoutBinding::descriptorType) != 0;
@@ -70,16 +85,13 @@ Layout::Layout(std::span<const std::shared_ptr<const SetLayout>> sets,
   }
 }
 
-Driver::Driver(const Target &target, uint32_t checks,
-               std::optional<DescriptorSizes> descriptor_sizes) {
-  const auto context = make_context();
-  WeftTarget *made = nullptr;
-  check(context.get(), weft_target_create(context.get(), target_to_json(target).c_str(), &made));
-  target_.reset(made, weft_target_destroy);
+Driver::Driver(const Target &target, Robustness robustness,
+               std::optional<DescriptorSizes> descriptor_sizes)
+    : target_(make_target(target, false)), target_with_robust_loads_(make_target(target, true)),
+      exact_alpha_(robustness.exact_alpha) {
   options_.size = sizeof options_;
-  options_.target = made;
   options_.backend = true;
-  options_.passes = checks;
+  options_.passes = robustness.checks;
   if (descriptor_sizes) {
     options_.sampler_descriptor_size = descriptor_sizes->sampler;
     options_.image_descriptor_size = descriptor_sizes->image;
@@ -91,6 +103,9 @@ CompiledStage Driver::compile(VkPipelineShaderStageCreateInfo stage,
                               const VkShaderModuleCreateInfo &module,
                               const PipelineState &state) const {
   WeftOptions options = options_;
+  options.target = exact_alpha_ || asks_for_exact_alpha(state.robustness)
+                       ? target_with_robust_loads_.get()
+                       : target_.get();
   options.indexing_64bit = state.indexing_64bit;
   if (state.layout != nullptr) {
     if (const std::optional<Error> &refusal = state.layout->refusal)

@@ -41,11 +41,17 @@ struct CompiledStage {
   std::unique_ptr<WeftShader, decltype(&weft_shader_destroy)> shader;
 };
 
+// What the application's features promise.
+struct Robustness {
+  uint32_t checks = 0;      // WeftPassBits
+  bool exact_alpha = false; // outside an image or a texel buffer, as the view's format has it
+};
+
 // Any number of threads may use it. Each call throws Error for what Weft refuses.
 class Driver {
 public:
-  // `checks` are the WeftPassBits for the robustness that the application enabled.
-  Driver(const Target &target, uint32_t checks, std::optional<DescriptorSizes> descriptor_sizes);
+  Driver(const Target &target, Robustness robustness,
+         std::optional<DescriptorSizes> descriptor_sizes);
 
   // The result has always been loaded from the cache, also when it has just been compiled.
   CompiledStage compile(VkPipelineShaderStageCreateInfo stage,
@@ -59,6 +65,9 @@ private:
   void keep(const Key &key, Entry entry) const;
 
   std::shared_ptr<WeftTarget> target_;
+  // The layer does not know what is bound, so only the driver below can give the exact alpha.
+  std::shared_ptr<WeftTarget> target_with_robust_loads_;
+  bool exact_alpha_;
   WeftOptions options_ = {};
   mutable std::mutex mutex_; // for the next two
   mutable std::map<Key, Entry> cache_;

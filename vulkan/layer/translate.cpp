@@ -156,7 +156,7 @@ private:
 Translator::Translator(Settings chosen, Features enabled, std::optional<DescriptorSizes> sizes)
     : settings(std::move(chosen)), features(std::move(enabled)), descriptor_sizes(sizes) {
   if (settings.backend)
-    driver = std::make_unique<Driver>(settings.target, features.checks(), descriptor_sizes);
+    driver = std::make_unique<Driver>(settings.target, features.robustness(), descriptor_sizes);
 }
 
 std::vector<uint32_t> Translator::translate(const StageSource &source) const {

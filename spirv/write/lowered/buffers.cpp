@@ -204,8 +204,12 @@ private:
     if (is_atomic(shader_.op(v)))
       return access_through(v, b_.element(array, first));
 
-    // A 64-bit number is two words.
     const Type type = accessed_type(shader_, v);
+    if (shader_.type(array).storage() == Storage::uniform && loads_whole_row(shader_, v)) {
+      const Value row = b_.element(array, with_u32(b_, Op::ushr, first, 2));
+      return b_.bitcast(b_.load(b_.member(row, 0), pointer_access_attrs(shader_, v)), type);
+    }
+    // A 64-bit number is two words.
     const Type parts = unit.vector(type.width() / unit.width());
     const Attrs attrs = pointer_access_attrs(shader_, v);
     const bool loads = is_load(shader_.op(v));

@@ -99,6 +99,15 @@ Type accessed_type(const Shader &shader, Value access) {
   return shader.type(shader.type(access) ? access : data_of(shader, access)[0]);
 }
 
+bool loads_whole_row(const Shader &shader, Value access) {
+  const Type type = shader.type(access);
+  return is_load(shader.op(access)) && type.width() == 32 && type.components() == 4 &&
+         shader.constant_bits(shader.operand(access, shader.operands(access).size() - 1))
+                     .value_or(1) %
+                 16 ==
+             0;
+}
+
 void model_lowered_forms(Shader &shader, const WriteOptions &options) {
   const Forms forms(shader);
   if (!forms.masks && !forms.slots && !forms.addresses && !forms.interface)

@@ -40,5 +40,9 @@ Attrs pointer_access_attrs(const Shader &shader, Value access);
 Operands data_of(const Shader &shader, Value access);
 // What a lowered load, store or atomic moves.
 Type accessed_type(const Shader &shader, Value access);
+// Whether it loads four words from a constant offset that is a multiple of 16. Such a load is
+// written as one, because lavapipe's linear rasterizer misreads a colour that is loaded word by
+// word.
+bool loads_whole_row(const Shader &shader, Value access);
 
 } // namespace weft::spirv::write

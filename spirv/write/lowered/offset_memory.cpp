@@ -65,7 +65,8 @@ struct Bits {
 
 class WordMemory {
 public:
-  // `words` is a variable that is an array of them, or a block that starts with one.
+  // `words` is a variable that is an array of them, or a block that starts with one. The array may
+  // have them in rows of four.
   WordMemory(Builder &b, Value words, Type word, uint32_t start = 0)
       : b_(b), shader_(b.shader()), words_(words), word_(word), start_(start) {}
 
@@ -75,6 +76,9 @@ public:
     attrs_ = pointer_access_attrs(shader_, v);
     if (is_atomic(shader_.op(v)))
       return model_atomic(v, locate(offset, type));
+
+    if (has_rows() && loads_whole_row(shader_, v))
+      return b_.bitcast(b_.load(row_at(offset), word_attrs()), type);
 
     const Type scalar = type.component();
     const Type parts = scalar.width() > word_.width() ? types::u32.vector(2) : scalar;
@@ -102,11 +106,23 @@ public:
 private:
   bool is_shared() const { return shader_.type(words_).storage() == Storage::workgroup; }
 
+  bool is_block() const { return shader_.pointee(shader_.type(words_)).is(Kind::struct_); }
+  bool has_rows() const {
+    return is_block() &&
+           shader_.without_arrays(shader_.child_type(shader_.pointee(shader_.type(words_)), 0))
+               .is_vector();
+  }
+
+  Value array() { return is_block() ? b_.member(words_, 0) : words_; }
+  Value row_at(Value offset) {
+    const Value rows = array();
+    return b_.element(rows, with_u32(b_, Op::ushr, offset, 4));
+  }
+
   Bits locate(Value offset, Type type) {
-    const bool in_block = shader_.pointee(shader_.type(words_)).is(Kind::struct_);
-    const Value array = in_block ? b_.member(words_, 0) : words_;
-    const Value pointer =
-        b_.element(array, with_u32(b_, Op::ushr, offset, word_ == types::u64 ? 3 : 2));
+    const Value words = has_rows() ? row_at(offset) : array();
+    const Value index = with_u32(b_, Op::ushr, offset, word_ == types::u64 ? 3 : 2);
+    const Value pointer = b_.element(words, has_rows() ? with_u32(b_, Op::iand, index, 3) : index);
     if (type.width() == word_.width())
       return {pointer, {}, type};
     const Value byte = with_u32(b_, Op::iand, offset, component_bytes(word_) - 1);
@@ -211,27 +227,25 @@ private:
   Attrs attrs_;    // of the access that is being modelled
 };
 
-Type array_of_words(Shader &shader, Type word, uint32_t bytes, uint32_t stride = 0) {
-  const uint32_t size = component_bytes(word);
-  return shader.array_of(word, static_cast<uint32_t>(round_up(std::max(bytes, 1U), size) / size),
-                         stride);
-}
-
 // A module may name an 8- or 16-bit type without its arithmetic only if it declares one in memory.
 // So the block ends with an unused member of each such width that the shader loads.
 WordMemory declare_push_constants(Builder &b, const ShaderInfo &info,
                                   std::span<const Value> loads) {
   Shader &shader = b.shader();
   const uint32_t start = info.push_constant_offset / 4 * 4;
-  const Type words = array_of_words(shader, types::u32,
-                                    info.push_constant_offset + info.push_constant_size - start, 4);
+  const auto bytes = static_cast<uint32_t>(
+      round_up(std::max(info.push_constant_offset + info.push_constant_size - start, 1U), 4));
+  // The block may not pass the end of the application's range.
+  const Type words = start % 16 == 0 && bytes % 16 == 0
+                         ? shader.array_of(types::u32.vector(4), bytes / 16, 16)
+                         : shader.array_of(types::u32, bytes / 4, 4);
   Vec<Member> members(shader.context());
   uint32_t offset = start;
-  const auto add_member = [&](Type type, uint32_t bytes) {
+  const auto add_member = [&](Type type, uint32_t size) {
     members.push_back({type});
-    members.back().decorations.set(Decoration::offset, std::exchange(offset, offset + bytes));
+    members.back().decorations.set(Decoration::offset, std::exchange(offset, offset + size));
   };
-  add_member(words, 4 * shader.info(words).length);
+  add_member(words, bytes);
   for (const uint32_t width : {16U, 8U}) {
     const auto load =
         std::ranges::find(loads, width, [&](Value v) { return shader.type(v).width(); });
@@ -255,9 +269,9 @@ WordMemory declare_memory(Builder &b, const ShaderInfo &info, Storage storage,
   const bool is_shared = storage == Storage::workgroup;
   const uint32_t bytes =
       shader.mode(is_shared ? Mode::shared_size : Mode::scratch_size).value_or(0);
+  const uint32_t count = (std::max(bytes, 1U) - 1) / component_bytes(word) + 1;
   return {b,
-          shader.add_variable(array_of_words(shader, word, bytes),
-                              is_shared ? storage : Storage::private_,
+          shader.add_variable(shader.array_of(word, count), is_shared ? storage : Storage::private_,
                               shader.add_text(is_shared ? "shared" : "scratch")),
           word};
 }

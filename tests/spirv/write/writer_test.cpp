@@ -3,8 +3,12 @@
 // Whatever is written must pass spirv-val and read back in. `--- check` looks at its disassembly.
 // With `run: yes` the interpreter must get the same results from the input and from what was read
 // back, which sets the writer's model of a convention against the interpreter's own.
+//
+// With `lower`, the back-end pipeline for `target` runs first: as it is, with robust buffers, or
+// with descriptors in memory. The results are still compared with the input's.
 #include "tests/common/cases.h"
 
+#include <weft/driver.h>
 #include <weft/eval.h>
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
@@ -12,10 +16,22 @@
 namespace weft::test {
 namespace {
 
+Shader lowered(const Case &test, Shader shader) {
+  if (!test.has("lower"))
+    return shader;
+  const Target target = must(builtin_target(test.option("target", "scalar")));
+  const DriverOptions driver = test.option("lower") == "memory"
+                                   ? DriverOptions::all(DescriptorStyle::memory)
+                                   : DriverOptions::back_end(test.option("lower") == "robust");
+  must(run_standard_pipeline(shader, {.target = &target, .driver = &driver}));
+  return shader;
+}
+
 void check_case(const Case &test) {
   Context context;
-  Shader shader = must(test.input(context));
-  const Result<Vec<uint32_t>> words = write_spirv(shader);
+  const Shader shader = must(test.input(context));
+  const Result<Vec<uint32_t>> words =
+      write_spirv(lowered(test, shader.clone()), {.has_float16 = !test.has("float16")});
   if (test.has("error")) {
     ASSERT_FALSE(words);
     return expect_outcome(test, words.error());

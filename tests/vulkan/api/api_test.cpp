@@ -133,6 +133,18 @@ TEST(CApi, ChoosesOptionalPassesByName) {
   EXPECT_TRUE(passes_checks(s.text(), "error ...simplify is not optional"));
 }
 
+TEST(CApi, RunsTheWholeBackEndPipeline) {
+  Ready s;
+  s.options.passes = 0;
+  s.options.descriptors = WEFT_DESCRIPTORS_KEEP;
+  s.options.backend = true;
+  EXPECT_TRUE(passes_checks(s.text(), "load_input\nload_buffer\nnot: buffer_size\nnot: deref"));
+  s.options.passes = WEFT_PASS_ROBUST_BUFFERS;
+  EXPECT_TRUE(passes_checks(s.text(), "buffer_size\nload_buffer"));
+  s.options.descriptors = WEFT_DESCRIPTORS_MEMORY;
+  EXPECT_TRUE(passes_checks(s.text(), "load_descriptor\nload_global"));
+}
+
 TEST(CApi, AsksTheDriverForDescriptors) {
   Ready s;
   s.options.descriptors = WEFT_DESCRIPTORS_CALLBACK;

@@ -80,7 +80,8 @@ Gpu::Gpu(const GpuOptions &options) {
 
   std::map<std::string, std::string> variables = options.variables;
   variables.emplace("WEFT_LOG", folder / "log.jsonl");
-  for (const char *const name : {"WEFT_TARGET", "WEFT_PACKING", "WEFT_STRICT", "WEFT_DUMP"})
+  for (const char *const name :
+       {"WEFT_TARGET", "WEFT_PACKING", "WEFT_BACKEND", "WEFT_STRICT", "WEFT_DUMP"})
     variables.emplace(name, "");
   for (const auto &[name, value] : variables)
     setenv(name.c_str(), value.c_str(), 1);
@@ -91,31 +92,33 @@ Gpu::Gpu(const GpuOptions &options) {
   }();
   setenv("VK_LAYER_PATH", layer_path.c_str(), 1);
 
-  create_instance(options.layer);
+  create_instance(options);
   choose_physical_device();
   create_device(options.features);
   log_.open(variables["WEFT_LOG"]);
 }
 
-Gpu &Gpu::shared(const std::string &target, const std::string &packing) {
+Gpu &Gpu::shared(const std::string &target, const std::string &packing, bool backend) {
   // Never destroyed, because a driver's own exit handlers would have run by then.
-  static auto &all = *new std::map<std::pair<std::string, std::string>, Gpu>;
-  const GpuOptions options = {!target.empty(),
-                              {{"WEFT_TARGET", target}, {"WEFT_PACKING", packing}}};
+  static auto &all = *new std::map<std::tuple<std::string, std::string, bool>, Gpu>;
+  const GpuOptions options = {
+      !target.empty(),
+      {{"WEFT_TARGET", target}, {"WEFT_PACKING", packing}, {"WEFT_BACKEND", backend ? "1" : ""}}};
   if (all.empty())
     std::atexit([] {
       for (const auto &[key, gpu] : all)
         std::filesystem::remove_all(gpu.folder);
     });
-  return all.try_emplace({target, packing}, options).first->second;
+  return all.try_emplace({target, packing, backend}, options).first->second;
 }
 
-void Gpu::create_instance(bool layer) {
+void Gpu::create_instance(const GpuOptions &options) {
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                          .apiVersion = VK_API_VERSION_1_3};
   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                     .pNext = options.instance_chain,
                                      .pApplicationInfo = &application,
-                                     .enabledLayerCount = layer ? 1U : 0U,
+                                     .enabledLayerCount = options.layer ? 1U : 0U,
                                      .ppEnabledLayerNames = &layer_name};
   check(vkCreateInstance(&info, nullptr, &instance));
   cleanup_.add([this] { vkDestroyInstance(instance, nullptr); });

@@ -53,13 +53,15 @@ struct GpuOptions {
   // The layer's, such as WEFT_TARGET. WEFT_LOG is a file of the Gpu's own unless it is given.
   std::map<std::string, std::string> variables = {};
   bool features = true; // enable all that the driver has, or none
+  const void *instance_chain = nullptr;
 };
 
 class Gpu {
 public:
   explicit Gpu(const GpuOptions &options = {});
   // One for all tests: through the layer for `target`, or without it where that is empty.
-  static Gpu &shared(const std::string &target = "", const std::string &packing = "");
+  static Gpu &shared(const std::string &target = "", const std::string &packing = "",
+                     bool backend = false);
 
   VkInstance instance = VK_NULL_HANDLE;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
@@ -77,7 +79,7 @@ public:
   std::vector<LogLine> take_log();
 
 private:
-  void create_instance(bool layer);
+  void create_instance(const GpuOptions &options);
   void choose_physical_device();
   void create_device(bool features);
 

@@ -629,6 +629,114 @@ function @main {
   EXPECT_TRUE(passes_checks(dumped_ir(gpu.take_log().at(0)), "txb ... applied=normalize_cube"));
 }
 
+GpuOptions back_end(std::string_view dump, bool features = true) {
+  GpuOptions options = packing({{"WEFT_BACKEND", "1"}, {"WEFT_DUMP", Gpu::shared().folder / dump}});
+  options.features = features;
+  return options;
+}
+
+DRIVER_TEST(Layer, AsADriverItTakesRobustnessFromTheFeatures) {
+  for (const bool features : {true, false}) {
+    Gpu gpu(back_end("robustness", features));
+    for (int round = 0; round < 2; ++round) { // the second comes from the cache
+      EXPECT_EQ(seen(run(gpu, witness())), translated);
+      EXPECT_TRUE(
+          passes_checks(dumped_ir(gpu.take_log().at(0)),
+                        features ? "buffer_size\nstore_buffer" : "store_buffer\nnot: buffer_size"));
+    }
+  }
+}
+
+DRIVER_TEST(Layer, AsADriverItLetsAPipelineAndThenAStageChooseRobustness) {
+  Gpu gpu(back_end("pipeline-robustness"));
+  const Job job = witness();
+  Session session(gpu, job);
+  const auto robustness = [](VkPipelineRobustnessBufferBehavior buffers) {
+    return VkPipelineRobustnessCreateInfo{VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO,
+                                          nullptr, buffers, buffers};
+  };
+  const auto off = robustness(VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED);
+  const auto on = robustness(VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS);
+  VkComputePipelineCreateInfo info = compute_info(session);
+  info.pNext = &off;
+  check(create_all(session, {info}).result);
+  EXPECT_TRUE(passes_checks(dumped_ir(gpu.take_log().at(0)), "not: buffer_size"));
+  info.stage.pNext = &on;
+  check(create_all(session, {info}).result);
+  EXPECT_TRUE(passes_checks(dumped_ir(gpu.take_log().at(0)), "buffer_size"));
+}
+
+DRIVER_TEST(Layer, AsADriverItTakesSlotsFromTheApplicationsLayout) {
+  Gpu gpu(back_end("layouts", false));
+  const Job job = witness();
+  Session session(gpu, job);
+  const auto compile_with = [&](const std::vector<VkDescriptorSetLayoutBinding> &bindings) {
+    VkDescriptorSetLayout set =
+        session.make(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
+                     {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                      .bindingCount = static_cast<uint32_t>(bindings.size()),
+                      .pBindings = bindings.data()});
+    VkComputePipelineCreateInfo info = compute_info(session);
+    info.layout = session.make(vkCreatePipelineLayout, vkDestroyPipelineLayout,
+                               {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                .setLayoutCount = 1,
+                                .pSetLayouts = &set});
+    check(create_all(session, {info}).result);
+    return dumped_ir(gpu.take_log().at(0));
+  };
+  const VkDescriptorSetLayoutBinding image = {0, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 1,
+                                              VK_SHADER_STAGE_ALL};
+  const VkDescriptorSetLayoutBinding buffer = {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
+                                               VK_SHADER_STAGE_ALL};
+  VkDescriptorSetLayoutBinding immutable = image;
+  VkSampler sampler = session.sampler({}, false, VK_NULL_HANDLE);
+  immutable.descriptorType = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+  immutable.pImmutableSamplers = &sampler;
+  EXPECT_TRUE(passes_checks(compile_with({image, buffer}), "var ... binding=0 slot=0"));
+  EXPECT_TRUE(passes_checks(compile_with({immutable, buffer}), "var ... binding=0 slot=0"));
+
+  // The same module, with its buffer behind three that it does not use.
+  Job moved = witness();
+  const uint32_t binding_1[] = {33, 1}; // the end of its OpDecorate
+  std::ranges::search(moved.words, binding_1)[1] = 4;
+  moved.descriptors[{0, 4}] = moved.descriptors.at({0, 1});
+  session.stage.module = session.module(moved.words);
+  const VkDescriptorSetLayoutBinding unused = {1, buffer.descriptorType, 3, buffer.stageFlags};
+  const VkDescriptorSetLayoutBinding last = {4, buffer.descriptorType, 1, buffer.stageFlags};
+  EXPECT_TRUE(passes_checks(compile_with({image, unused, last}), "store_buffer 3u"));
+}
+
+DRIVER_TEST(Layer, TakesItsSettingsFromTheInstanceUnlessTheEnvironmentHasThem) {
+  const char *const layer = "VK_LAYER_WEFT_translate";
+  const std::string folder = Gpu::shared().folder / "settings";
+  const char *const texts[] = {"16", "none", folder.c_str()};
+  const VkBool32 yes = VK_TRUE;
+  const VkLayerSettingEXT later[] = {
+      {layer, "packing", VK_LAYER_SETTING_TYPE_STRING_EXT, 1, &texts[1]},
+      {layer, "dump", VK_LAYER_SETTING_TYPE_STRING_EXT, 1, &texts[2]}};
+  const VkLayerSettingEXT first[] = {
+      {"VK_LAYER_another", "packing", VK_LAYER_SETTING_TYPE_STRING_EXT, 1, &texts[1]},
+      {layer, "unknown", VK_LAYER_SETTING_TYPE_STRING_EXT, 2, texts},
+      {layer, "packing", VK_LAYER_SETTING_TYPE_STRING_EXT, 1, texts},
+      {layer, "backend", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &yes}};
+  const VkLayerSettingsCreateInfoEXT rest = {VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT,
+                                             nullptr, 2, later};
+  const VkLayerSettingsCreateInfoEXT chain = {rest.sType, &rest, 4, first};
+
+  Gpu given({.layer = true, .instance_chain = &chain});
+  EXPECT_EQ(seen(run(given, witness())), translated);
+  EXPECT_TRUE(passes_checks(dumped_ir(given.take_log().at(0)), "store_buffer"));
+  Gpu overridden(
+      {.layer = true, .variables = {{"WEFT_PACKING", "none"}}, .instance_chain = &chain});
+  EXPECT_EQ(seen(run(overridden, witness())), untouched);
+
+  const VkLayerSettingEXT two = {layer, "target", VK_LAYER_SETTING_TYPE_STRING_EXT, 2, texts};
+  const VkLayerSettingsCreateInfoEXT wrong = {rest.sType, nullptr, 1, &two};
+  testing::internal::CaptureStderr();
+  EXPECT_THROW(Gpu({.layer = true, .instance_chain = &wrong}), std::runtime_error);
+  EXPECT_TRUE(passes_checks(testing::internal::GetCapturedStderr(), "target: expected one string"));
+}
+
 DRIVER_TEST(Layer, ABadSettingFailsTheDeviceAndSaysWhy) {
   const std::string absent = Gpu::shared().folder / "absent";
   const std::string file = data_path("vulkan/meson.build");
@@ -636,6 +744,7 @@ DRIVER_TEST(Layer, ABadSettingFailsTheDeviceAndSaysWhy) {
       {"WEFT_TARGET", "v3e", "did you mean \"v3d\""},
       {"WEFT_TARGET", absent + ".json", "cannot read"},
       {"WEFT_PACKING", "depth24", "unknown value"},
+      {"WEFT_BACKEND", "2", "unknown value"},
       {"WEFT_STRICT", "perhaps", "unknown value"},
       {"WEFT_LOG", absent + "/log", "cannot write"},
       {"WEFT_DUMP", file + "/dump", "cannot make the folder"}};
