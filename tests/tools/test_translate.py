@@ -29,7 +29,7 @@ class Translate(CommandTest):
 
     def test_targets_lists_and_prints_what_translate_reads(self) -> None:
         names = [line.split()[0] for line in self.output("targets").splitlines()]
-        self.assertEqual(names, ["generic", "v3d", "vc4", "nouveau", "nvk"])
+        self.assertEqual(names, ["generic", "v3d", "vc4", "nouveau", "nvk", "scalar"])
         self.assertRegex(
             self.output("targets", "--rules"), r"(?m)^split_gather +A gather with four"
         )

@@ -648,7 +648,7 @@ DRIVER_TEST(Layer, AsADriverItTakesRobustnessFromTheFeatures) {
 }
 
 DRIVER_TEST(Layer, AsADriverItLetsAPipelineAndThenAStageChooseRobustness) {
-  Gpu gpu(back_end("pipeline-robustness"));
+  Gpu gpu(back_end("pipeline-robustness", false));
   const Job job = witness();
   Session session(gpu, job);
   const auto robustness = [](VkPipelineRobustnessBufferBehavior buffers) {
@@ -658,12 +658,12 @@ DRIVER_TEST(Layer, AsADriverItLetsAPipelineAndThenAStageChooseRobustness) {
   const auto off = robustness(VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED);
   const auto on = robustness(VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS);
   VkComputePipelineCreateInfo info = compute_info(session);
-  info.pNext = &off;
-  check(create_all(session, {info}).result);
-  EXPECT_TRUE(passes_checks(dumped_ir(gpu.take_log().at(0)), "not: buffer_size"));
-  info.stage.pNext = &on;
+  info.pNext = &on;
   check(create_all(session, {info}).result);
   EXPECT_TRUE(passes_checks(dumped_ir(gpu.take_log().at(0)), "buffer_size"));
+  info.stage.pNext = &off;
+  check(create_all(session, {info}).result);
+  EXPECT_TRUE(passes_checks(dumped_ir(gpu.take_log().at(0)), "not: buffer_size"));
 }
 
 DRIVER_TEST(Layer, AsADriverItTakesSlotsFromTheApplicationsLayout) {
