@@ -25,6 +25,8 @@ command_library = static_library(
   'load/glslang.cpp',
   'load/module.cpp',
   'load/spirv_tools.cpp',
+  'verify/counterpart.cpp',
+  'verify/specializations.cpp',
   cpp_args: tool_arguments,
   dependencies: [weft_run, spirv_tools, threads],
   override_options: together,

@@ -98,6 +98,40 @@ auto descriptor_counts(const PipelineOptions &pipeline) {
   };
 }
 
+// The layout gives an inline uniform block its size.
+auto inline_block_sizes(const PipelineOptions &pipeline) {
+  std::map<eval::Binding, uint64_t> sizes;
+  const std::optional<DescriptorOptions> &descriptors = driver_options(pipeline).descriptors;
+  if (descriptors && descriptors->layout) {
+    for (const LayoutBinding &binding : descriptors->layout->bindings) {
+      if (binding.type == DescriptorType::inline_uniform_block)
+        sizes[{binding.set, binding.binding}] = binding.count;
+    }
+  }
+  return [sizes](const eval::Binding &binding) {
+    const auto found = sizes.find(binding);
+    return found != sizes.end() ? std::optional(found->second) : std::nullopt;
+  };
+}
+
+bool runs(const PipelineOptions &pipeline, std::string_view pass) {
+  const Result<bool> enabled = is_enabled(pipeline, pass);
+  return enabled && *enabled;
+}
+
+// lower_memory checks only the buffers that apply_layout has found.
+eval::Robustness robustness_of(const PipelineOptions &pipeline) {
+  const MemoryOptions memory = driver_options(pipeline).memory.value_or(MemoryOptions{});
+  const auto has = [&](Lowering rule) {
+    return pipeline.target != nullptr && pipeline.target->rules.has(rule);
+  };
+  return {.buffers = memory.robust_buffers && memory.storage.has(Storage::uniform) &&
+                     memory.storage.has(Storage::storage) && runs(pipeline, "apply_layout") &&
+                     runs(pipeline, "lower_memory"),
+          .images = has(Lowering::robust_image),
+          .texel_buffers = has(Lowering::robust_texel_buffer)};
+}
+
 std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions pipeline) {
   std::vector<eval::Snapshot> snapshots;
   pipeline.observer = {&snapshots, [](void *user, const Pass &pass, const Shader &changed) {
@@ -116,8 +150,9 @@ std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions p
 
 eval::VerifyOptions verify_options(const PipelineOptions &pipeline) {
   eval::VerifyOptions options;
-  const Result<bool> expands = is_enabled(pipeline, "expand_functions");
-  options.tolerance.arithmetic = expands && *expands;
+  options.tolerance.arithmetic = runs(pipeline, "expand_functions");
+  options.robustness = robustness_of(pipeline);
+  options.buffer_size = inline_block_sizes(pipeline);
   options.run.runtime_descriptors = descriptor_counts(pipeline);
   if (pipeline.target == nullptr)
     return options;
@@ -148,7 +183,7 @@ Result<eval::Verdict> verify_pipeline(const Shader &shader, const PipelineOption
     run_standard_pipeline(lowered, pipeline).value();
     eval::check_after("the pipeline", lowered);
     return eval::compare_with_history(
-        shader, lowered, [&] { return snapshots_of(shader, pipeline); }, options);
+        shader, lowered, [&] { return snapshots_of(shader, pipeline); }, options, true);
   });
 }
 

@@ -3,6 +3,7 @@
 #include "eval/interpreter/machine.h"
 
 #include "eval/interpreter/error_bounds.h"
+#include "eval/interpreter/float_rules.h"
 
 #include <weft/alu.h>
 #include <weft/numbers.h>
@@ -20,7 +21,8 @@ constexpr size_t most_arguments = 4;
 class Calculation {
 public:
   Calculation(Machine &m, Op op, Type type, Attrs attrs, std::span<const Argument> arguments)
-      : op_(op), type_(type), attrs_(attrs), arguments_(arguments) {
+      : flushed_widths_(m.program.flushed_widths), op_(op), type_(type), attrs_(attrs),
+        arguments_(arguments) {
     size_t total = type.components();
     for (const Argument &argument : arguments)
       total += argument.values.size();
@@ -56,7 +58,7 @@ public:
   void add_distances(std::span<BoundedValue> result) {
     for (size_t i = 0; i < arguments_.size(); ++i) {
       for (size_t c = 0; c < arguments_[i].values.size(); ++c) {
-        if (arguments_[i].values[c].error != 0)
+        if (arguments_[i].values[c].error > any_encoding)
           add_deviation(result, std::plus(), [&](double sign) { perturb(i, c, sign); });
       }
     }
@@ -70,6 +72,30 @@ public:
         std::fabs(number(0) - number(1)) <=
             double{arguments_[0].values[0].error} + arguments_[1].values[0].error)
       result[0].error = unbounded;
+  }
+
+  // Widens the result to cover what the op gives when `change(type, value)` replaces the bits of
+  // each float operand.
+  template <class Change> void add_alternative(std::span<BoundedValue> result, Change change) {
+    bool differs = false;
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      for (size_t c = 0; arguments_[i].type.is_float() && c < arguments_[i].values.size(); ++c) {
+        words_[i][c] = change(arguments_[i].type.component(), arguments_[i].values[c]);
+        differs |= words_[i][c] != arguments_[i].values[c].bits;
+      }
+    }
+    if (!differs)
+      return;
+    const bool defined = evaluate();
+    const bool flushes =
+        type_.is(Kind::float_) && (flushed_widths_ & type_.width()) != 0 && !is_exact_op(op_);
+    const auto stored = [&](uint64_t bits) { return flushes ? flush_denormal(type_, bits) : bits; };
+    for (size_t i = 0; i < result.size(); ++i) {
+      widen(result[i],
+            defined ? error_between(type_, stored(result[i].bits), stored(result_[i])) : unbounded);
+      if (result_[i] != result[i].bits)
+        result[i].error = std::max(result[i].error, any_encoding);
+    }
   }
 
 private:
@@ -102,6 +128,7 @@ private:
       result[i].error = error_of(combine(double{result[i].error}, double{deviation[i]}));
   }
 
+  uint32_t flushed_widths_;
   Op op_;
   Type type_;
   Attrs attrs_;
@@ -111,78 +138,6 @@ private:
   uint64_t *result_;
   float worst_ = 0;
 };
-
-// These never round: the result is an operand, or a whole number.
-bool is_exact_op(Op op) {
-  switch (op) {
-  case Op::fneg:
-  case Op::fabs:
-  case Op::fsign:
-  case Op::floor:
-  case Op::ceil:
-  case Op::ftrunc:
-  case Op::fround:
-  case Op::fround_even:
-  case Op::fmin:
-  case Op::fmax:
-  case Op::nmin:
-  case Op::nmax:
-  case Op::step:
-  case Op::fclamp:
-  case Op::nclamp:
-    return true;
-  default:
-    return false;
-  }
-}
-
-bool is_transcendental(Op op) {
-  switch (op) {
-  case Op::sin:
-  case Op::cos:
-  case Op::tan:
-  case Op::asin:
-  case Op::acos:
-  case Op::atan:
-  case Op::atan2:
-  case Op::sinh:
-  case Op::cosh:
-  case Op::tanh:
-  case Op::asinh:
-  case Op::acosh:
-  case Op::atanh:
-  case Op::exp:
-  case Op::log:
-  case Op::exp2:
-  case Op::log2:
-  case Op::pow:
-    return true;
-  default:
-    return false;
-  }
-}
-
-// The error that another implementation of the op may have: "Precision and Operation of SPIR-V
-// Instructions" allows a few units in the last place, of the operands where terms may cancel.
-double imprecision(Op op, Type type, std::span<const Argument> arguments, double result) {
-  const bool is_basic =
-      op == Op::fadd || op == Op::fsub || op == Op::fmul || op == Op::fscale || op == Op::f2f;
-  double scale = std::fabs(result);
-  if (!is_basic && op != Op::fdiv) {
-    double product = 1;
-    for (const Argument &argument : arguments) {
-      double largest = 1;
-      for (const BoundedValue &value : argument.values)
-        largest = std::max(largest, std::fabs(Scalar{argument.type, value.bits}.number()));
-      product *= largest;
-    }
-    scale = std::max(scale, 1.0) * product;
-  }
-  return scale * epsilon(type) *
-         (is_basic                                      ? 1
-          : is_transcendental(op) && type.width() >= 32 ? 4096
-                                                        : 16);
-}
 
 // Whether an operand is exactly the op's absorbing element, as in `x & 0`. The other operand's
 // error then has no effect.
@@ -209,17 +164,22 @@ bool compute_with_errors(Machine &m, Op op, Type type, Attrs attrs,
       std::ranges::for_each(result, [](BoundedValue &value) { value.error = undefined; });
     return defined || worst == undefined;
   }
-  if (worst != 0)
-    calculation.add_distances(result);
-  if (!type.is_float() || is_exact_op(op) || op == Op::bitcast)
+  if (!type.is_float() && !arguments[0].type.is_float())
     return true;
-  for (BoundedValue &value : result) {
-    const double number = float_value(type, value.bits);
-    if (m.tolerance.arithmetic && arguments[0].type.is_float())
-      widen(value, imprecision(op, type, arguments, number));
-    if (value.error != 0)
-      widen(value, std::fabs(number) * epsilon(type));
+  const FloatOperation operation(m, op, type, attrs, arguments);
+  if (worst > any_encoding && !operation.sees_exact_operands())
+    calculation.add_distances(result);
+  if (m.tolerance.special_floats) {
+    calculation.add_alternative(
+        result, [&](Type of, BoundedValue value) { return operation.with_other_zero(of, value); });
+    calculation.add_alternative(
+        result, [&](Type of, BoundedValue value) { return operation.flushed(of, value); });
   }
+  if (m.tolerance.relaxed)
+    calculation.add_alternative(
+        result, [&](Type of, BoundedValue value) { return operation.relaxed(of, value); });
+  for (BoundedValue &value : result)
+    operation.widen_result(value);
   return true;
 }
 
@@ -234,6 +194,9 @@ void select(Type type, std::span<const BoundedValue> conditions, std::span<const
     } else if (condition.error != 0) {
       widen(chosen, error_between(type, chosen.bits, other.bits));
       widen(chosen, other.error);
+      chosen.is_unrounded = 0;
+      if (type.is_float())
+        chosen.error = std::max(chosen.error, any_encoding);
     }
     result[i] = chosen;
   }
@@ -309,13 +272,10 @@ void run_bitcast(Machine &m, const Argument &from, Type type, std::span<BoundedV
 }
 
 void flush_denormals(Type type, std::span<BoundedValue> values) {
-  const double least_normal = type.width() == 16   ? 0x1p-14
-                              : type.width() == 32 ? 0x1p-126
-                                                   : 0x1p-1022;
   for (BoundedValue &value : values) {
     value.bits = flush_denormal(type, value.bits);
-    if (value.error != 0)
-      widen(value, least_normal);
+    if (value.error > any_encoding)
+      widen(value, least_normal(type));
   }
 }
 
@@ -334,7 +294,9 @@ bool compute(Machine &m, Op op, Type type, Attrs attrs, std::span<const Argument
     return true;
   }
   Calculation whole(m, op, type, attrs, arguments);
-  if (whole.worst_operand() == 0 && !m.tolerance.arithmetic && whole.run(result))
+  const bool has_tolerance = (m.tolerance.arithmetic || m.tolerance.special_floats) &&
+                             (type.is_float() || arguments[0].type.is_float());
+  if (whole.worst_operand() == 0 && !has_tolerance && whole.run(result))
     return true;
   if (!is_componentwise(op))
     return compute_with_errors(m, op, type, attrs, arguments, result);

@@ -13,10 +13,18 @@ namespace weft::eval {
 // so std::max combines any two errors.
 inline constexpr float unbounded = std::numeric_limits<float>::max(); // it may be any value
 inline constexpr float undefined = std::numeric_limits<float>::infinity();
+// This one is smaller than every distance. The number is exact but its bits are not: it is a zero
+// of either sign, or any NaN.
+inline constexpr float any_encoding = std::numeric_limits<float>::denorm_min();
 
 struct BoundedValue {
   uint64_t bits = 0; // zero above the scalar's width
   float error = undefined;
+  // A RunObserver's number for how the value was computed. Copies, loads and stores keep it.
+  uint32_t expression : 31 = 0;
+  // It comes from small, round numbers by arithmetic that is exact in any order. The error then
+  // matters only to further arithmetic, with which that arithmetic may be combined.
+  uint32_t is_unrounded : 1 = 0;
 
   bool defined() const { return error != undefined; }
   Scalar scalar(Type type) const { return {type, defined() ? bits : 0, defined()}; }

@@ -8,8 +8,13 @@ void Bytes::write(uint64_t offset, Type scalar, BoundedValue value, Value writer
   for (uint8_t i = 0; i < byte_size(scalar); ++i, ++offset) {
     if (page == nullptr || offset % page_size == 0)
       page = pages_[offset / page_size].data();
-    page[offset % page_size] = {
-        static_cast<uint8_t>(value.bits >> 8 * i), true, value.error, scalar, i, writer};
+    page[offset % page_size] = {static_cast<uint8_t>(value.bits >> 8 * i),
+                                true,
+                                i,
+                                value.error,
+                                scalar,
+                                writer,
+                                value.expression};
   }
 }
 
@@ -23,7 +28,7 @@ const Bytes::Byte *Bytes::find(uint64_t offset) const {
 BoundedValue Bytes::read(uint64_t offset, Type scalar, BoundedValue initial) const {
   if (empty())
     return initial;
-  BoundedValue value = exact(0);
+  BoundedValue value = {0, 0, initial.expression};
   for (uint32_t i = 0; i < byte_size(scalar); ++i) {
     const Byte *const byte = find(offset + i);
     if (byte == nullptr) {
@@ -32,6 +37,7 @@ BoundedValue Bytes::read(uint64_t offset, Type scalar, BoundedValue initial) con
       continue;
     }
     value.bits |= uint64_t{byte->value} << 8 * i;
+    value.expression = byte->expression;
     // An error bound holds only if the bytes are read back as the same float.
     const bool intact = byte->type == scalar && byte->index == i;
     value.error = std::max(value.error, intact ? byte->error : unbounded_unless_exact(byte->error));

@@ -14,10 +14,11 @@ public:
   struct Byte {
     uint8_t value = 0;
     bool written = false;
+    uint8_t index = 0; // in the scalar that it was written as part of
     float error = undefined;
-    Type type = {};    // of the scalar that it was written as part of
-    uint8_t index = 0; // in that scalar
+    Type type = {}; // of that scalar
     Value writer = {};
+    uint32_t expression = 0; // of that scalar
   };
 
   void write(uint64_t offset, Type scalar, BoundedValue value, Value writer = {});

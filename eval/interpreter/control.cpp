@@ -115,6 +115,19 @@ private:
     for (const uint32_t index : s.active)
       handler(m, s.lanes[index]);
     record_result(v);
+    observe(v);
+  }
+
+  void observe(Value v) {
+    if (m.observer != nullptr)
+      m.observer->on_instruction(m, v);
+  }
+
+  // Goes on at the start of a region, whose params the active lanes have been given.
+  void start_region(Value opener) {
+    s.next = shader.next(opener);
+    for (; shader.op(s.next) == Op::param; s.next = shader.next(s.next))
+      observe(s.next);
   }
 
   void record_result(Value v) {
@@ -160,7 +173,7 @@ private:
 
   void enter(Value opener) {
     s.active = std::exchange(waiting(opener), {});
-    s.next = shader.after_params(opener);
+    start_region(opener);
   }
 
   void arrive(Value label) {
@@ -264,13 +277,14 @@ private:
     case Op::param:
       return;
     case Op::if_:
+      observe(v);
       return branch(v);
     case Op::switch_:
+      observe(v);
       return choose_cases(v);
     case Op::loop:
       bind_params(s.active, shader.arguments(v), v);
-      s.next = shader.after_params(v);
-      return;
+      return start_region(v);
     case Op::call:
       return call(v);
     case Op::return_:

@@ -2,6 +2,7 @@
 #include "eval/interpreter/descriptors.h"
 
 #include <weft/numbers.h>
+#include <weft/texture.h>
 
 #include <cmath>
 
@@ -31,8 +32,13 @@ NamedDescriptor find_descriptor(Machine &m, Lane &lane, Resource resource, bool 
                                 Value name, Value offset) {
   const std::span<const BoundedValue> values = m.value(lane, name);
   NamedDescriptor named{.error = worst_error(values)};
+  const Resource kind = resource == Resource::image ? Resource::texture : resource;
+  const bool is_marked =
+      m.attrs().get(kind == Resource::sampler ? attr::sampler_non_uniform : attr::non_uniform);
   if (m.shader.type(name).is_pointer()) {
     const Pointer pointer = Pointer::from(values);
+    if (m.observer != nullptr)
+      observe_descriptor(m, lane, pointer, kind, is_marked);
     const Root &root = m.program.roots[pointer.root];
     if (!pointer.outside && pointer.offset <= UINT32_MAX &&
         (root.space == Space::descriptor || root.space == Space::heap))
@@ -45,13 +51,18 @@ NamedDescriptor find_descriptor(Machine &m, Lane &lane, Resource resource, bool 
       named.error = std::max(named.error, m.value(lane, offset)[0].error);
     }
     named.binding = locate(m, {resource, is_handle, number});
+    if (m.observer != nullptr && named.binding)
+      m.observer->on_descriptor(
+          m, lane, {*named.binding, kind, is_marked, is_marked || is_handle, named.error});
   }
   if (named.error == undefined)
     named.binding.reset();
   else if (!named.binding)
     m.report(lane, Hazard::out_of_bounds, "the index is outside its array of descriptors");
-  if (!named.binding && m.shader.is(m.current, Trait::writes))
+  if (!named.binding && m.shader.is(m.current, Trait::writes)) {
     m.taint(lane); // hardware may well write another image
+    m.note_stray_store(lane);
+  }
   return named;
 }
 
@@ -65,6 +76,35 @@ const Image *find_image(Machine &m, Lane &lane, const NamedDescriptor &named, co
   if (image == nullptr)
     m.report(lane, Hazard::unbound, "no image is bound at " + named.binding->name());
   return image;
+}
+
+// A rule that checks the bounds marks the access, and one that names the image by a number comes
+// later than that rule.
+bool becomes_robust(Machine &m, const sampling::Outcome &outcome, bool is_lowered) {
+  const bool is_buffer = m.attrs().get(attr::dim) == Dim::buffer;
+  const bool applies = outcome.out_of_bounds && !is_lowered && !is_attachment(m.attrs()) &&
+                       (m.robustness.images || (is_buffer && m.robustness.texel_buffers));
+  m.recording.was_robust |= applies;
+  return applies;
+}
+
+void loosen_texel(Machine &m, Lane &lane, bool is_outside) {
+  if (!m.tolerance.special_floats)
+    return;
+  const std::span<BoundedValue> result = m.result(lane);
+  for (BoundedValue &value : result) {
+    if (m.type().is_float() && float_value(m.type(), value.bits) == 0)
+      value.error = std::max(value.error, any_encoding);
+    else if (is_outside && value.bits != 0)
+      value.error = std::max(value.error, unbounded);
+  }
+}
+
+bool is_out_of_range(const Machine &m, Type type, std::span<const BoundedValue> values) {
+  return m.tolerance.special_floats && type.is_float() &&
+         std::ranges::any_of(values, [&](const BoundedValue &value) {
+           return !(std::fabs(float_value(type, value.bits)) < 0x1p22);
+         });
 }
 
 sampling::Operand operand_of(const Machine &m, const Lane &lane, Value v) {
@@ -111,13 +151,12 @@ void record_texel_return(Machine &m, const Binding &binding, bool converted, boo
 }
 
 double packing_error(const Machine &m, const Binding &binding, double channel, double noise) {
-  const auto found = m.tolerance.returned.find(binding);
-  if (found == m.tolerance.returned.end() || found->second.packing == Packing::none ||
-      m.attrs().get(attr::packing) == found->second.packing)
+  const TexelReturn returned = m.tolerance.returned(binding);
+  if (returned.packing == Packing::none || m.attrs().get(attr::packing) == returned.packing)
     return 0;
-  const Packing packing = found->second.packing;
+  const Packing packing = returned.packing;
   // Decoding sRGB or Y'CbCr can multiply a rounding error by four.
-  if (found->second.converted)
+  if (returned.converted)
     return packing == Packing::_8 ? 2.0 / 255 : 0x1p-9 * std::max(std::fabs(channel), 1.0);
   noise += std::fabs(channel) * 0x1p-23;
   // The distance is doubled, to allow for the second-order effects of errors.

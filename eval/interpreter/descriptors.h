@@ -17,6 +17,13 @@ NamedDescriptor find_descriptor(Machine &m, Lane &lane, Resource resource, bool 
 // Returns the image with this run's writes. If none is bound, it reports that and returns null.
 const Image *find_image(Machine &m, Lane &lane, const NamedDescriptor &named, const ImageUse &use);
 
+// Whether the access was out of bounds and has to be repeated as a robust one.
+bool becomes_robust(Machine &m, const sampling::Outcome &outcome, bool is_lowered);
+// Allows the result's zeros either sign. Outside the image, an alpha of 1 may also be 0.
+void loosen_texel(Machine &m, Lane &lane, bool is_outside);
+// Whether a float is a NaN, or so large that a sampler's arithmetic on it has no precision left.
+bool is_out_of_range(const Machine &m, Type type, std::span<const BoundedValue> values);
+
 sampling::Operand operand_of(const Machine &m, const Lane &lane, Value v);
 // Reports what is undefined, and sets the result and the residency code that may follow it.
 void set_result(Machine &m, Lane &lane, const sampling::Outcome &outcome, float error);

@@ -43,6 +43,9 @@ public:
   virtual std::optional<Scalar> default_input(const LanePosition &, const IoSlot &, Type) {
     return {};
   }
+  // How far from the pixel's centre an input is interpolated, at the centroid or at a sample.
+  virtual std::array<double, 2> centroid_offset() const { return {}; }
+  virtual std::array<double, 2> sample_offset(uint64_t) const { return {}; }
   // Returns nothing if no memory is bound.
   virtual std::optional<uint64_t> byte_count(const Region &region) = 0;
   // Returns nothing if the scalar is outside the region.

@@ -25,13 +25,13 @@ inline float error_between(Type type, uint64_t a, uint64_t b) {
 
 // Adds to the error bound. It does not change whether the value is defined.
 inline void widen(BoundedValue &value, double distance) {
-  if (value.defined())
+  if (value.defined() && distance != 0)
     value.error = error_of(value.error + distance);
 }
 
 // A float at the upper end of its error for a `sign` of 1, and at the lower end for -1.
 inline uint64_t perturbed(Type type, BoundedValue value, double sign) {
-  if (value.error == 0 || sign == 0)
+  if (value.error <= any_encoding || sign == 0)
     return value.bits;
   return float_bits(type, float_value(type, value.bits) + sign * value.error,
                     sign < 0 ? Rounding::rtn : Rounding::rtp);

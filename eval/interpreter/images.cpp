@@ -117,9 +117,27 @@ private:
     return call_.attrs.get(attr::raw) || call_.attrs.get(attr::packing) != Packing::none;
   }
 
+  // Returns whether the access has to be repeated.
+  bool make_robust(const sampling::Outcome &outcome) {
+    const bool is_lowered = image_form(m.op()) != ImageForm::deref || call_.attrs.get(attr::robust);
+    return call_.robust = becomes_robust(m, outcome, is_lowered);
+  }
+
+  void observe(bool is_write) {
+    const std::optional<TexelAddress> at = m.observer != nullptr ? address() : std::nullopt;
+    if (at)
+      m.observer->on_access(
+          m, lane,
+          {{Storage::descriptor, binding_}, 0, {}, exact(image_->texel_index(*at)), is_write});
+  }
+
   void load() {
     record_texel_return(m, binding_, false, false);
-    set_result(m, lane, sampling::image_load(call_, *image_), error_);
+    sampling::Outcome outcome = sampling::image_load(call_, *image_);
+    if (make_robust(outcome))
+      outcome = sampling::image_load(call_, *image_);
+    set_result(m, lane, outcome, error_);
+    observe(false);
     const std::array<float, 4> errors = texel_errors();
     const std::span<BoundedValue> result = m.result(lane);
     for (size_t i = 0; i < result.size(); ++i) {
@@ -133,6 +151,7 @@ private:
         widen(value, 2 * std::fabs(channel) * epsilon(m.type()));
       widen(value, packing_error(m, binding_, channel, value.error));
     }
+    loosen_texel(m, lane, call_.robust);
   }
 
   void store() {
@@ -140,9 +159,12 @@ private:
     const std::span<const BoundedValue> values = m.value(lane, texel);
     call_.texel = operand_of(m, lane, texel);
     const sampling::Outcome outcome = sampling::image_store(call_, writable());
+    if (make_robust(outcome))
+      return;
     set_result(m, lane, outcome, 0);
     if (outcome.out_of_bounds)
-      return;
+      return m.note_stray_store(lane);
+    observe(true);
     std::array<float, 4> errors = {};
     for (uint32_t c = 0; c < channel_count(image_->format); ++c) {
       errors[c] = outcome.undefined != nullptr ? undefined
@@ -152,6 +174,10 @@ private:
       if (errors[c] >= unbounded || !call_.texel.type.is_float())
         continue;
       const double value = float_value(call_.texel.type, values[c].bits);
+      if (m.tolerance.special_floats && !std::isfinite(value)) {
+        errors[c] = unbounded;
+        continue;
+      }
       const double rounding = m.tolerance.sampling ? std::fabs(value) * 0x1p-22 : 0;
       if (errors[c] + rounding != 0)
         errors[c] = stored_error(image_->format, c, value, errors[c] + rounding);
@@ -161,15 +187,23 @@ private:
 
   void atomic() {
     const auto [bytes, outcome] = sampling::image_atomic(call_, writable());
+    if (make_robust(outcome))
+      return set_result(m, lane, {}, error_);
     set_result(m, lane, outcome, error_);
+    const Atomic kind = m.attrs().get(attr::atomic);
+    if (outcome.out_of_bounds && kind != Atomic::load)
+      m.note_stray_store(lane);
     if (bytes == nullptr)
       return;
+    if (kind != Atomic::store)
+      observe(false);
     BoundedValue old{0, std::max(error_, texel_errors()[0])};
     for (uint32_t i = 0; i < byte_size(call_.type); ++i)
       old.bits |= uint64_t{bytes[i]} << 8 * i;
     std::ranges::fill(m.result(lane), old);
-    if (m.attrs().get(attr::atomic) == Atomic::load)
+    if (kind == Atomic::load)
       return;
+    observe(true);
     const BoundedValue updated = atomic_update(m, lane, call_.type, old, 3);
     for (uint32_t i = 0; i < byte_size(call_.type); ++i)
       bytes[i] = static_cast<uint8_t>(updated.bits >> 8 * i);

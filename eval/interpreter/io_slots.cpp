@@ -44,32 +44,42 @@ void apply(const Decorations &decorations, IoSlot &slot) {
 }
 
 // `next` is the first free slot. In an array, every element starts at the same component.
-void add_vector(Type type, IoSlot &next, std::vector<IoScalar> &scalars) {
+void add_vector(Type type, Set<Qualifier> qualifiers, IoSlot &next,
+                std::vector<IoScalar> &scalars) {
   IoSlot slot = next;
   for (uint32_t i = 0; i < type.components(); ++i, slot = slot.after(type))
-    scalars.push_back({slot, type.component()});
+    scalars.push_back({slot, type.component(), qualifiers});
   if (next.builtin || next.payload != Storage::none)
     next = slot;
   else
     next.location = scalars.back().slot.location + 1;
 }
 
-void add_scalars(const Shader &shader, Type type, IoSlot next, std::vector<IoScalar> &scalars) {
-  std::vector<std::pair<Type, uint32_t>> visits = {{type, 0}};
+void add_scalars(const Shader &shader, Type type, Set<Qualifier> declared, IoSlot next,
+                 std::vector<IoScalar> &scalars) {
+  struct Visit {
+    Type type;
+    Set<Qualifier> qualifiers;
+    uint32_t next_part = 0;
+  };
+  std::vector<Visit> visits = {{type, declared}};
   while (!visits.empty()) {
-    const Type whole = visits.back().first;
-    const uint32_t index = visits.back().second++;
+    const Type whole = visits.back().type;
+    Set<Qualifier> qualifiers = visits.back().qualifiers;
+    const uint32_t index = visits.back().next_part++;
     if (whole.is_plain())
-      add_vector(whole, next, scalars);
+      add_vector(whole, qualifiers, next, scalars);
     else if (!whole.is_aggregate())
       unsupported("the interpreter cannot pass a ", name_of(whole.kind()), " between stages");
     if (whole.is_plain() || index >= shader.child_count(whole) || shader.leaf_count(whole) == 0) {
       visits.pop_back();
       continue;
     }
-    if (whole.is(Kind::struct_))
+    if (whole.is(Kind::struct_)) {
       apply(shader.members(whole)[index].decorations, next);
-    visits.emplace_back(shader.child_type(whole, index), 0);
+      qualifiers |= shader.members(whole)[index].decorations.qualifiers;
+    }
+    visits.push_back({shader.child_type(whole, index), qualifiers});
   }
 }
 
@@ -86,10 +96,11 @@ std::vector<IoScalar> list_scalars(const Shader &shader, const Variable &variabl
   if (!type)
     return scalars;
   if (!is_arrayed(shader, variable))
-    add_scalars(shader, type, first, scalars);
+    add_scalars(shader, type, variable.decorations.qualifiers, first, scalars);
   else if (shader.leaf_count(type) != 0)
     for (; first.vertex < shader.child_count(type); ++first.vertex)
-      add_scalars(shader, shader.child_type(type, 0), first, scalars);
+      add_scalars(shader, shader.child_type(type, 0), variable.decorations.qualifiers, first,
+                  scalars);
   return scalars;
 }
 

@@ -229,9 +229,8 @@ std::optional<double> builtin_from_position(const Machine &m, const Lane &lane,
 }
 
 Recording record(const Shader &shader, Environment &environment, const RunOptions &options,
-                 const RunTolerance &tolerance, size_t traced_steps) {
-  Machine machine(shader, environment, options, tolerance);
-  machine.traced_steps = traced_steps;
+                 const RunSettings &settings) {
+  Machine machine(shader, environment, options, settings);
   Launch(machine).run();
   return std::move(machine.recording);
 }

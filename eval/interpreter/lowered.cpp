@@ -141,7 +141,9 @@ std::optional<Address> in_slot(Machine &m, Lane &lane, Storage storage, BoundedV
   if (!slot.defined())
     return Address{.error = undefined};
   if (const std::optional<Binding> binding = locate(m, {resource, false, slot.bits}))
-    return Address{.region = {Storage::storage, *binding}, .error = slot.error};
+    return Address{.region = {Storage::storage, *binding},
+                   .error = slot.error,
+                   .is_uniform = storage == Storage::uniform};
   m.report(lane, Hazard::out_of_bounds, "no buffer has that slot");
   return std::nullopt;
 }
@@ -154,7 +156,8 @@ Address at_global(const Machine &m, Storage storage, BoundedValue address) {
     return {.region = {Storage::physical}, .offset = address.bits, .error = address.error};
   return {.region = {Storage::storage, buffer->binding},
           .offset = address.bits & UINT32_MAX,
-          .error = address.error};
+          .error = address.error,
+          .is_uniform = storage == Storage::uniform};
 }
 
 Pointer buffer_pointer(Machine &m, Lane &lane) {
@@ -177,6 +180,7 @@ Pointer buffer_pointer(Machine &m, Lane &lane) {
   return {.root = found ? static_cast<uint32_t>(root - m.program.roots.begin()) : 0,
           .element = binding.element,
           .offset = address->offset,
+          .non_uniform = words.size() != 1 || m.attrs().get(attr::non_uniform),
           .error = address->error};
 }
 
@@ -199,6 +203,12 @@ std::optional<Address> address_of_access(Machine &m, Lane &lane) {
     return std::nullopt;
   }
   std::optional<Address> address = in_slot(m, lane, storage, first);
+  if (address && m.observer != nullptr) {
+    const bool is_marked = m.attrs().get(attr::non_uniform);
+    m.observer->on_descriptor(
+        m, lane,
+        {address->region.binding, Resource::storage_buffer, is_marked, is_marked, address->error});
+  }
   if (address && op != Op::buffer_size) {
     address->offset = m.operand(lane, 1)[0].bits;
     address->error = std::max(address->error, m.operand(lane, 1)[0].error);
@@ -234,6 +244,9 @@ void run_load_descriptor(Machine &m, Lane &lane) {
     const std::optional<Binding> binding = is_wanted ? find(m, where.bits, kind) : std::nullopt;
     if (!binding)
       continue;
+    if (m.observer != nullptr && m.op() == Op::load_descriptor)
+      m.observer->on_descriptor(
+          m, lane, {*binding, kind, true, m.attrs().get(attr::non_uniform), where.error});
     result[is_handle ? 0 : 1].bits = word_for(m, {*binding, kind});
     if (result.size() > 2)
       result[2] = size_of(m, lane, *binding, where.error);
@@ -249,6 +262,8 @@ void run_addressed(Machine &m, Lane &lane) {
   const std::span<BoundedValue> result = m.result(lane);
   std::optional<Address> address = address_of_access(m, lane);
   std::ranges::fill(result, BoundedValue{});
+  if (!address && m.shader.is(m.current, Trait::writes))
+    m.note_stray_store(lane);
   if (!address)
     return;
   const Op op = m.op();

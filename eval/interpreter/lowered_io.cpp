@@ -66,7 +66,6 @@ BoundedValue as_f32(Type type, BoundedValue value) {
 
 } // namespace
 
-// There is one sample, at the pixel's centre.
 void run_lowered_io(Machine &m, Lane &lane) {
   const Op op = m.op();
   const bool stores = op == Op::store_output || op == Op::store_builtin_output;
@@ -87,6 +86,8 @@ void run_lowered_io(Machine &m, Lane &lane) {
   if (stores ? !m.check_use(lane, error, "it stores to an undefined place") : error == undefined)
     return;
   std::optional<IoSlot> slot = first_slot(m, storage, static_cast<uint32_t>(offset.bits));
+  if (!slot && stores)
+    m.note_stray_store(lane);
   if (!slot)
     return m.report(lane, Hazard::out_of_bounds, "an index is outside its array");
   slot->vertex = static_cast<uint32_t>(vertex.bits);
@@ -94,8 +95,17 @@ void run_lowered_io(Machine &m, Lane &lane) {
   const Type type = stores ? m.operand_type(0) : m.type();
   const Type scalar = type.component();
   for (uint32_t i = 0; i < type.components(); ++i, slot = slot->after(type)) {
+    const IoScalar io{*slot, scalar, m.attrs().get(attr::qualifiers)};
+    if (m.observer != nullptr)
+      m.observer->on_interface(m, lane, storage, io);
     if (stores) {
       write_io(m, lane, *slot, scalar, m.operand(lane, 0)[i]);
+      continue;
+    }
+    if (at == Interpolation::centroid || (at == Interpolation::sample && !where.empty())) {
+      result[i] = interpolate_input(
+          m, lane, io, at == Interpolation::sample ? std::optional(where[0]) : std::nullopt);
+      result[i].error = std::max(result[i].error, error);
       continue;
     }
     const bool is_moved =

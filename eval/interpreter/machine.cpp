@@ -6,9 +6,10 @@
 namespace weft::eval {
 
 Machine::Machine(const Shader &source, Environment &outside, const RunOptions &run_options,
-                 const RunTolerance &allowed)
+                 const RunSettings &settings)
     : shader(source), program(source, outside.subgroup_size), environment(outside),
-      options(run_options), tolerance(allowed) {
+      options(run_options), tolerance(settings.tolerance), robustness(settings.robustness),
+      traced_steps(settings.traced_steps), observer(settings.observer) {
   recording.reached.resize(shader.value_bound());
 }
 
@@ -25,6 +26,11 @@ void Machine::report(const Lane &lane, Hazard hazard, std::string_view message) 
 void Machine::taint(Lane &lane) {
   lane.record.tainted = true;
   recording.tainted |= !lane.helper;
+}
+
+void Machine::note_stray_store(const Lane &lane) {
+  if (!recording.stray_store && !lane.helper)
+    recording.stray_store = current;
 }
 
 void Machine::stop(Lane &lane, Hazard hazard, std::string_view message) {

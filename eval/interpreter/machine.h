@@ -5,6 +5,7 @@
 #pragma once
 
 #include "eval/interpreter/mask.h"
+#include "eval/interpreter/observer.h"
 #include "eval/interpreter/program.h"
 
 namespace weft::eval {
@@ -45,6 +46,7 @@ struct Address {
   Bytes *own = nullptr;
   uint64_t offset = 0;
   float error = 0;
+  bool is_uniform = false; // a uniform buffer, which never sees what the shader stores
 };
 
 // What a load_descriptor found. `texture` stands for any image, and `storage_buffer` for any
@@ -58,15 +60,17 @@ struct LoadedDescriptor {
 class Machine {
 public:
   Machine(const Shader &shader, Environment &environment, const RunOptions &options,
-          const RunTolerance &tolerance);
+          const RunSettings &settings);
 
   const Shader &shader;
   Program program;
   Environment &environment;
   const RunOptions &options;
   const RunTolerance &tolerance;
+  const Robustness robustness;
+  const size_t traced_steps;
+  RunObserver *const observer; // may be null
   Recording recording;
-  size_t traced_steps = 0;
   uint64_t event_values = 0; // the size of all events so far, which a limit bounds
 
   std::vector<LoadedDescriptor> loaded_descriptors;
@@ -98,6 +102,7 @@ public:
   // Records a hazard of the current instruction. `message` is kept only the first time.
   void report(const Lane &lane, Hazard hazard, std::string_view message);
   void taint(Lane &lane);
+  void note_stray_store(const Lane &lane);
   // Reports the hazard and ends the lane.
   void stop(Lane &lane, Hazard hazard, std::string_view message);
   // Checks the error of a branch condition or of a store's address. An undefined value stops the
@@ -152,12 +157,19 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type,
 void store(Machine &m, Lane &lane, const Pointer &pointer, Type type,
            std::span<const BoundedValue> values);
 
+// Tells the observer which descriptor the current instruction reaches through `pointer`.
+void observe_descriptor(Machine &m, const Lane &lane, const Pointer &pointer, Resource kind,
+                        bool is_marked);
+
 // stages.cpp. `storage` is that of an input, an output or a payload.
 BoundedValue read_io(Machine &m, Lane &lane, Storage storage, const IoSlot &slot, Type scalar);
 void write_io(Machine &m, Lane &lane, const IoSlot &slot, Type scalar, BoundedValue value);
 // A fragment's input at an offset from its pixel's centre.
 BoundedValue interpolate_input(Machine &m, const Lane &lane, const IoSlot &slot, Type scalar,
                                BoundedValue dx = exact(0), BoundedValue dy = exact(0));
+// A fragment's input at its centroid, or at a sample.
+BoundedValue interpolate_input(Machine &m, const Lane &lane, const IoScalar &input,
+                               std::optional<BoundedValue> sample);
 // The current instruction with the scalars of its operands, or of what they point at.
 EventRecord event_of(Machine &m, Lane &lane);
 void add_event(Machine &m, Lane &lane);

@@ -3,6 +3,8 @@
 
 #include "support/fail.h"
 
+#include <weft/numbers.h>
+
 namespace weft::eval {
 
 namespace {
@@ -27,23 +29,96 @@ BoundedValue element_at(const Machine &m, uint32_t operand, uint64_t row, uint64
                    static_cast<uint32_t>(number % share));
 }
 
-// The stride counts pointees, which need not be of the matrix's type.
-Pointer pointer_to(Machine &m, const Lane &lane, Type scalar, uint64_t row, uint64_t column) {
-  Pointer pointer = m.pointer(lane, 0);
-  const Type pointee = m.shader.pointee(m.operand_type(0));
-  const BoundedValue stride = m.operand(lane, m.operand_count() - 1)[0];
-  const bool has_layout = m.program.roots[pointer.root].has_layout();
-  if (!pointee.is_plain() || (!has_layout && pointee.width() != scalar.width()))
-    unsupported("the interpreter cannot run ", m.shader.info(m.op()).name,
-                " on memory of another width that has no layout");
-  if (m.attrs().get(attr::column_major))
-    std::swap(row, column);
-  pointer.offset +=
-      row * stride.bits * pointee.components() * (has_layout ? byte_size(pointee) : 1) +
-      column * (has_layout ? byte_size(scalar) : 1);
-  pointer.error = std::max(pointer.error, stride.error);
-  return pointer;
-}
+// Loads and stores the elements of the current instruction's matrix. The stride counts pointees,
+// which need not be of the matrix's type. Memory without a layout is accessed in its own scalars,
+// called words here, which may be wider or narrower than an element.
+class MatrixMemory {
+public:
+  MatrixMemory(Machine &machine, Lane &own, Type matrix)
+      : m(machine), lane(own), scalar_(m.shader.info(matrix).element),
+        line_length_(is_column_major_ ? m.shader.info(matrix).length
+                                      : m.shader.info(matrix).stride) {
+    if (!pointee_.is_plain() || pointee_.is_bool())
+      unsupported("the interpreter cannot run ", m.shader.info(m.op()).name,
+                  " on memory that does not hold numbers");
+  }
+
+  BoundedValue load_element(uint64_t row, uint64_t column) {
+    const auto [line, index] = place_of(row, column);
+    BoundedValue element = exact(0);
+    for (uint64_t bit = 0; bit < scalar_.width(); bit += word().width()) {
+      const uint64_t from = index * scalar_.width() + bit;
+      const BoundedValue part = load_word(line, from / word().width());
+      element.bits |= (part.bits >> from % word().width() << bit) & width_mask(scalar_.width());
+      element.error = std::max(element.error, error_in_other_type(part));
+    }
+    return element;
+  }
+
+  // The lane that has the first element of a word stores the whole word.
+  void store_element(uint64_t row, uint64_t column, BoundedValue element) {
+    const auto [line, index] = place_of(row, column);
+    const uint32_t width = word().width();
+    const uint64_t first_bit = index * scalar_.width();
+    if (first_bit % width != 0)
+      return;
+    const uint64_t count = std::max(width / scalar_.width(), 1U);
+    BoundedValue joined{element.bits, error_in_other_type(element)};
+    for (uint64_t i = 1; i < count; ++i) {
+      const uint64_t shift = i * scalar_.width();
+      BoundedValue next;
+      if (index + i < line_length_) {
+        next = is_column_major_ ? element_at(m, 1, row + i, column)
+                                : element_at(m, 1, row, column + i);
+      } else {
+        next = load_word(line, first_bit / width);
+        next.bits = next.bits >> shift & width_mask(scalar_.width());
+      }
+      joined.bits |= next.bits << shift;
+      joined.error = std::max(joined.error, error_in_other_type(next));
+    }
+    for (uint64_t bit = 0; bit < scalar_.width(); bit += width) {
+      const BoundedValue part{joined.bits >> bit & width_mask(width), joined.error};
+      store(m, lane, pointer_to(line, (first_bit + bit) / width), word(), {&part, 1});
+    }
+  }
+
+private:
+  Type word() const { return has_layout_ ? scalar_ : pointee_.component(); }
+
+  float error_in_other_type(BoundedValue value) const {
+    return word() == scalar_ ? value.error : unbounded_unless_exact(value.error);
+  }
+
+  // A line is a row or a column, whichever is contiguous in memory.
+  std::pair<uint64_t, uint64_t> place_of(uint64_t row, uint64_t column) const {
+    return is_column_major_ ? std::pair(column, row) : std::pair(row, column);
+  }
+
+  Pointer pointer_to(uint64_t line, uint64_t word_index) const {
+    Pointer pointer = m.pointer(lane, 0);
+    const BoundedValue stride = m.operand(lane, m.operand_count() - 1)[0];
+    pointer.offset +=
+        line * stride.bits * pointee_.components() * (has_layout_ ? byte_size(pointee_) : 1) +
+        word_index * (has_layout_ ? byte_size(scalar_) : 1);
+    pointer.error = std::max(pointer.error, stride.error);
+    return pointer;
+  }
+
+  BoundedValue load_word(uint64_t line, uint64_t word_index) {
+    BoundedValue value;
+    load(m, lane, pointer_to(line, word_index), word(), {&value, 1});
+    return value;
+  }
+
+  Machine &m;
+  Lane &lane;
+  const bool is_column_major_ = m.attrs().get(attr::column_major);
+  const bool has_layout_ = m.program.roots[m.pointer(lane, 0).root].has_layout();
+  const Type pointee_ = m.shader.pointee(m.operand_type(0));
+  const Type scalar_;
+  const uint64_t line_length_;
+};
 
 BoundedValue converted(Machine &m, BoundedValue value, Type from, bool is_signed, Type to) {
   const Argument argument{from, {&value, 1}};
@@ -108,14 +183,13 @@ void run_matrix_op(Machine &m, Lane &lane) {
   case Op::cmat_load:
   case Op::cmat_store: {
     const Type type = m.op() == Op::cmat_load ? m.type() : m.operand_type(1);
-    const Type scalar = m.shader.info(type).element;
+    MatrixMemory memory(m, lane, type);
     std::ranges::fill(result, BoundedValue{});
     return for_each_element(m, lane, type, [&](uint64_t i, uint64_t row, uint64_t column) {
-      const Pointer pointer = pointer_to(m, lane, scalar, row, column);
       if (m.op() == Op::cmat_load)
-        load(m, lane, pointer, scalar, result.subspan(i, 1));
+        result[i] = memory.load_element(row, column);
       else
-        store(m, lane, pointer, scalar, m.operand(lane, 1).subspan(i, 1));
+        memory.store_element(row, column, m.operand(lane, 1)[i]);
     });
   }
   case Op::cmat_multiply_add:

@@ -77,9 +77,11 @@ Pointer derived_pointer(Machine &m, Lane &lane) {
     select_part(m, pointer, parent, m.attrs().get(attr::index));
     break;
   case Op::deref_element:
+    pointer.non_uniform |= m.attrs().get(attr::non_uniform);
     select_part(m, pointer, parent, index_operand(m, lane, pointer));
     break;
   case Op::deref_step:
+    pointer.non_uniform |= m.attrs().get(attr::non_uniform);
     if (const uint64_t index = index_operand(m, lane, pointer);
         holds_buffers(m.shader, storage, parent))
       step_to_buffer(m, pointer, parent, index);
@@ -95,6 +97,7 @@ Pointer derived_pointer(Machine &m, Lane &lane) {
     return {.root = Program::heap_buffer_root,
             .element = static_cast<uint32_t>(pointer.offset),
             .outside = pointer.outside || pointer.offset > UINT32_MAX,
+            .non_uniform = pointer.non_uniform || m.attrs().get(attr::non_uniform),
             .error = pointer.error};
   default:
     break;
@@ -110,12 +113,20 @@ Address address_of(Machine &m, const Pointer &pointer) {
   } else if (is_buffer(root.storage)) {
     address.region = {Storage::storage, root.binding};
     address.region.binding.element += pointer.element;
+    address.is_uniform = root.storage == Storage::uniform;
   }
   return address;
 }
 
+void observe_buffer(Machine &m, const Lane &lane, const Pointer &pointer) {
+  if (m.observer != nullptr && is_buffer(m.program.roots[pointer.root].storage))
+    observe_descriptor(m, lane, pointer, Resource::storage_buffer,
+                       m.attrs().get(attr::non_uniform));
+}
+
 BoundedValue array_length(Machine &m, Lane &lane) {
   const Pointer pointer = m.pointer(lane, 0);
+  observe_buffer(m, lane, pointer);
   const uint32_t stride = m.shader.info(m.shader.pointee(m.operand_type(0))).stride;
   const std::optional<uint64_t> size = m.environment.byte_count(address_of(m, pointer).region);
   if (pointer.error == undefined || pointer.outside || stride == 0)
@@ -205,6 +216,42 @@ void for_each_leaf(Machine &m, const Pointer &pointer, Type type, Access access)
   }
 }
 
+enum class Bounds : uint8_t { unchecked, outside, across_the_end };
+
+// Where a robust access lies in its buffer. An offset has 32 bits, so an index that is out of
+// bounds may wrap around into the buffer, and the access is then as undefined as an unchecked one.
+Bounds robust_bounds(Machine &m, const Pointer &pointer, Type type) {
+  const Root &root = m.program.roots[pointer.root];
+  if (!m.robustness.buffers || !is_buffer(root.storage) || !root.variable ||
+      m.op() == Op::cmat_load || m.op() == Op::cmat_store || has_undefined_target(m, pointer))
+    return Bounds::unchecked;
+  const uint64_t size = m.environment.byte_count(address_of(m, pointer).region).value_or(0);
+  bool any_inside = false;
+  bool any_outside = false;
+  for_each_leaf(m, pointer, type, [&](size_t, const Address &address, Type scalar) {
+    ((address.offset & UINT32_MAX) + byte_size(scalar) <= size ? any_inside : any_outside) = true;
+  });
+  m.recording.was_robust |= any_outside;
+  return !any_outside ? Bounds::unchecked : any_inside ? Bounds::across_the_end : Bounds::outside;
+}
+
+// Tells the observer of an access to memory that has no layout.
+void observe_values(Machine &m, const Lane &lane, const Root &root,
+                    std::span<const BoundedValue> values, bool is_write) {
+  if (m.observer == nullptr || root.space != Space::workgroup)
+    return;
+  for (const BoundedValue &value : values)
+    m.observer->on_access(m, lane, {{Storage::workgroup}, 0, {}, value, is_write});
+}
+
+void observe_address(Machine &m, const Lane &lane, const Address &address, Type scalar,
+                     BoundedValue value, bool is_write) {
+  const Storage storage = address.region.storage;
+  if (m.observer != nullptr && !address.is_uniform &&
+      Set<Storage>(Storage::storage, Storage::physical, Storage::workgroup).has(storage))
+    m.observer->on_access(m, lane, {address.region, address.offset, scalar, value, is_write});
+}
+
 void run_atomic(Machine &m, Lane &lane) {
   const Pointer pointer = m.pointer(lane, 0);
   const Type scalar = m.shader.pointee(m.operand_type(0));
@@ -230,10 +277,13 @@ BoundedValue load_scalar(Machine &m, Lane &lane, const Address &address, Type sc
   } else if (const std::optional<uint64_t> bits = initial_bits(m, lane, address, scalar)) {
     const auto written = m.recording.memory.find(address.region);
     value = exact(scalar.is_bool() && *bits != 0 ? 1 : *bits);
-    if (written != m.recording.memory.end())
-      value = written->second.read(address.offset, scalar, exact(*bits));
+    if (m.observer != nullptr)
+      m.observer->on_initial_memory(address.region, address.offset, scalar, value);
+    if (written != m.recording.memory.end() && !address.is_uniform)
+      value = written->second.read(address.offset, scalar, {*bits, 0, value.expression});
   }
   value.error = std::max(value.error, unbounded_unless_exact(address.error));
+  observe_address(m, lane, address, scalar, value, false);
   return value;
 }
 
@@ -241,18 +291,36 @@ void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, B
   if ((lane.helper && address.own != &lane.scratch) ||
       !m.check_use(lane, address.error, "it stores through an undefined pointer"))
     return;
-  if (address.own != nullptr)
+  if (address.own != nullptr) {
     address.own->write(address.offset, scalar, value, m.current);
-  else if (initial_bits(m, lane, address, scalar))
+  } else if (initial_bits(m, lane, address, scalar)) {
     m.recording.memory[address.region].write(address.offset, scalar, value, m.current);
-  else if (address.region.storage == Storage::storage && address.offset > UINT32_MAX)
-    m.taint(lane); // an offset of 32 bits wraps around
+  } else {
+    if (address.region.storage == Storage::storage && address.offset > UINT32_MAX)
+      m.taint(lane); // an offset of 32 bits wraps around
+    return m.note_stray_store(lane);
+  }
+  observe_address(m, lane, address, scalar, value, true);
+}
+
+void observe_descriptor(Machine &m, const Lane &lane, const Pointer &pointer, Resource kind,
+                        bool is_marked) {
+  Binding binding = m.program.roots[pointer.root].binding;
+  binding.element =
+      kind == Resource::storage_buffer ? pointer.element : static_cast<uint32_t>(pointer.offset);
+  m.observer->on_descriptor(m, lane,
+                            {binding, kind, is_marked, pointer.non_uniform, pointer.error});
 }
 
 void load(Machine &m, Lane &lane, const Pointer &pointer, Type type,
           std::span<BoundedValue> values) {
   if (has_undefined_target(m, pointer))
     m.taint(lane);
+  observe_buffer(m, lane, pointer);
+  if (const Bounds bounds = robust_bounds(m, pointer, type); bounds != Bounds::unchecked) {
+    const float error = bounds == Bounds::outside ? pointer.error : undefined;
+    return void(std::ranges::fill(values, BoundedValue{0, error}));
+  }
   if (pointer.error == undefined || !is_inside(m, lane, pointer, values.size()))
     return void(std::ranges::fill(values, BoundedValue{}));
   const Root &root = m.program.roots[pointer.root];
@@ -265,12 +333,15 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type,
   } else if (root.space == Space::io) {
     for (size_t i = 0; i < values.size(); ++i) {
       const IoScalar &io = root.io[pointer.offset + i];
+      if (m.observer != nullptr)
+        m.observer->on_interface(m, lane, root.storage, io);
       values[i] = read_io(m, lane, root.storage, io.slot, io.type);
     }
   } else if (root.space == Space::descriptor) {
     m.cannot_run();
   } else {
     std::copy_n(values_at(m, lane, pointer), values.size(), values.begin());
+    observe_values(m, lane, root, values, false);
   }
   if (const float error = std::max(pointer.error, shared_error(m, root.storage)); error != 0) {
     for (BoundedValue &value : values)
@@ -285,8 +356,13 @@ void store(Machine &m, Lane &lane, const Pointer &pointer, Type type,
       !m.check_use(lane, pointer.error, "it stores through an undefined pointer"))
     return;
   m.charge_budget(values.size() / 16);
-  if (!is_inside(m, lane, pointer, values.size())) {
+  observe_buffer(m, lane, pointer);
+  if (const Bounds bounds = robust_bounds(m, pointer, type); bounds != Bounds::unchecked) {
+    if (bounds == Bounds::across_the_end)
+      m.taint(lane); // the part that is inside may or may not be written
+  } else if (!is_inside(m, lane, pointer, values.size())) {
     m.taint(lane); // hardware may well write something else
+    m.note_stray_store(lane);
   } else if (root.has_layout()) {
     for_each_leaf(m, pointer, type, [&](size_t i, const Address &address, Type scalar) {
       store_scalar(m, lane, address, scalar, values[i]);
@@ -294,12 +370,15 @@ void store(Machine &m, Lane &lane, const Pointer &pointer, Type type,
   } else if (root.space == Space::io) {
     for (size_t i = 0; i < values.size(); ++i) {
       const IoScalar &io = root.io[pointer.offset + i];
+      if (m.observer != nullptr)
+        m.observer->on_interface(m, lane, root.storage, io);
       write_io(m, lane, io.slot, io.type, values[i]);
     }
   } else if (root.space == Space::descriptor) {
     m.cannot_run();
   } else {
     std::ranges::copy(values, values_at(m, lane, pointer));
+    observe_values(m, lane, root, values, true);
   }
 }
 

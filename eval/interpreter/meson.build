@@ -3,6 +3,7 @@ library_sources += files(
   'bytes.cpp',
   'control.cpp',
   'descriptors.cpp',
+  'float_rules.cpp',
   'images.cpp',
   'io_slots.cpp',
   'launch.cpp',

@@ -50,13 +50,15 @@ Pointer Pointer::from(std::span<const BoundedValue> values) {
           .matrix_stride = static_cast<uint32_t>(values[2].bits),
           .row_major = (values[2].bits >> 32 & 1) != 0,
           .outside = (values[2].bits >> 33 & 1) != 0,
+          .non_uniform = (values[2].bits >> 34 & 1) != 0,
           .error = unbounded_unless_exact(values[0].error)};
 }
 
 void Pointer::to(std::span<BoundedValue> values) const {
   values[0] = {offset, error};
   values[1] = exact(root | uint64_t{element} << 32);
-  values[2] = exact(matrix_stride | uint64_t{row_major} << 32 | uint64_t{outside} << 33);
+  values[2] = exact(matrix_stride | uint64_t{row_major} << 32 | uint64_t{outside} << 33 |
+                    uint64_t{non_uniform} << 34);
 }
 
 void Pointer::step_into(const Shader &shader, Type whole, uint64_t index) {

@@ -42,7 +42,8 @@ struct Pointer {
   uint64_t offset = 0;  // in scalars, bytes or descriptors
   uint32_t matrix_stride = 0;
   bool row_major = false;
-  bool outside = false; // an index on the way was out of bounds
+  bool outside = false;     // an index on the way was out of bounds
+  bool non_uniform = false; // an index on the way was marked so
   float error = 0;
 
   static Pointer from(std::span<const BoundedValue> values);

@@ -68,17 +68,36 @@ struct Recording {
   std::vector<bool> reached;
   std::vector<Step> steps; // only when traced
   bool tainted = false;    // whether any lane was tainted
+  Value stray_store;       // the first that was out of bounds, with no robustness to drop it
+  bool was_robust = false; // whether robustness defined some access
   uint64_t fuel_used = 0;
 };
 
 // How far the values of another shader may lie from those of this run. With the default, every
 // value is either exact or undefined.
 struct RunTolerance : Tolerance {
-  std::map<Binding, TexelReturn> returned = {}; // as the other shader received them
+  bool special_floats = false;      // they may change as far as the float controls allow
+  bool relaxed = false;             // `relaxed` arithmetic may be done in 16 bits
+  const Recording *other = nullptr; // that shader's run, if it ended
+
+  // How the other shader received an image's texels.
+  TexelReturn returned(const Binding &binding) const {
+    return other != nullptr && other->returned.contains(binding) ? other->returned.at(binding)
+                                                                 : TexelReturn();
+  }
 };
 
-// Throws Error. The first `traced_steps` scalar and vector results go into Recording::steps.
+class RunObserver;
+
+struct RunSettings {
+  RunTolerance tolerance = {};
+  Robustness robustness = {};
+  size_t traced_steps = 0; // how many scalar and vector results go into Recording::steps
+  RunObserver *observer = nullptr;
+};
+
+// Throws Error.
 Recording record(const Shader &shader, Environment &environment, const RunOptions &options,
-                 const RunTolerance &tolerance = {}, size_t traced_steps = 0);
+                 const RunSettings &settings = {});
 
 } // namespace weft::eval

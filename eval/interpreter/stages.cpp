@@ -38,9 +38,13 @@ std::optional<BoundedValue> find_input(Machine &m, const Lane &lane, const LaneP
     return as(scalar, *given);
   if (const auto number = slot.builtin ? builtin_from_position(m, lane, slot) : std::nullopt)
     return bounded_value_of(Scalar::of(scalar, *number));
-  if (const std::optional<Scalar> fallback = m.environment.default_input(position, slot, scalar))
-    return as(scalar, *fallback);
-  return std::nullopt;
+  const std::optional<Scalar> fallback = m.environment.default_input(position, slot, scalar);
+  if (!fallback)
+    return std::nullopt;
+  BoundedValue value = as(scalar, *fallback);
+  if (m.observer != nullptr)
+    m.observer->on_input(position, slot, scalar, value);
+  return value;
 }
 
 BoundedValue input_at(Machine &m, const Lane &lane, const LanePosition &position,
@@ -51,15 +55,21 @@ BoundedValue input_at(Machine &m, const Lane &lane, const LanePosition &position
   return value.value_or(BoundedValue{});
 }
 
-// There is one sample, at the pixel's centre.
+void observe_shared_output(Machine &m, const Lane &lane, const IoSlot &slot, Type scalar,
+                           BoundedValue value, bool is_write) {
+  if (m.observer == nullptr || !shares_outputs(m.shader.stage()))
+    return;
+  const Storage storage = slot.payload == Storage::none ? Storage::output : Storage::workgroup;
+  m.observer->on_access(m, lane, {{storage}, 0, scalar, value, is_write});
+}
+
 void run_interpolation(Machine &m, Lane &lane) {
   const Pointer pointer = m.pointer(lane, 0);
   const std::span<BoundedValue> result = m.result(lane);
   load(m, lane, pointer, m.type(), result);
-  if (worst_error(result) != 0 || m.op() == Op::interpolate_at_centroid ||
-      m.op() == Op::interpolate_at_sample)
+  if (worst_error(result) != 0)
     return;
-  const std::span<const BoundedValue> where = m.operand(lane, 1);
+  const std::span<const BoundedValue> where = m.operand(lane, m.operand_count() - 1);
   const auto offset = [&](size_t axis) {
     return BoundedValue{float_bits(types::f32, float_value(m.operand_type(1), where[axis].bits)),
                         where[axis].error};
@@ -68,6 +78,10 @@ void run_interpolation(Machine &m, Lane &lane) {
     IoScalar io = m.program.roots[pointer.root].io[pointer.offset + i];
     if (m.op() == Op::interpolate_at_offset) {
       result[i] = interpolate_input(m, lane, io.slot, io.type, offset(0), offset(1));
+    } else if (m.op() == Op::interpolate_at_centroid) {
+      result[i] = interpolate_input(m, lane, io, std::nullopt);
+    } else if (m.op() == Op::interpolate_at_sample) {
+      result[i] = interpolate_input(m, lane, io, where[0]);
     } else {
       io.slot.vertex = static_cast<uint32_t>(where[0].bits);
       result[i] = read_io(m, lane, Storage::input, io.slot, io.type);
@@ -142,6 +156,7 @@ BoundedValue read_io(Machine &m, Lane &lane, Storage storage, const IoSlot &slot
     BoundedValue value = found->second.value;
     if (m.recording.tainted && shares_outputs(m.shader.stage()))
       value.error = std::max(value.error, unbounded);
+    observe_shared_output(m, lane, slot, scalar, value, false);
     return value;
   }
   if (storage == Storage::output || m.shader.stage() == Stage::task)
@@ -154,6 +169,22 @@ BoundedValue read_io(Machine &m, Lane &lane, Storage storage, const IoSlot &slot
 
 void write_io(Machine &m, Lane &lane, const IoSlot &slot, Type scalar, BoundedValue value) {
   outputs_of(m, lane)[emitted_slot(m, lane, slot)] = {scalar, value, m.current};
+  observe_shared_output(m, lane, slot, scalar, value, true);
+}
+
+// A plain load reads the pixel's centre whatever the input's qualifiers. So the position moves only
+// where the result may differ from that load's.
+BoundedValue interpolate_input(Machine &m, const Lane &lane, const IoScalar &input,
+                               std::optional<BoundedValue> sample) {
+  const bool stays =
+      input.qualifiers.has_any({Qualifier::flat, sample ? Qualifier::sample : Qualifier::centroid});
+  const std::array<double, 2> offset = stays    ? std::array<double, 2>{}
+                                       : sample ? m.environment.sample_offset(sample->bits)
+                                                : m.environment.centroid_offset();
+  const float error = sample ? sample->error : 0;
+  return interpolate_input(m, lane, input.slot, input.type,
+                           {float_bits(types::f32, offset[0]), error},
+                           {float_bits(types::f32, offset[1]), error});
 }
 
 BoundedValue interpolate_input(Machine &m, const Lane &lane, const IoSlot &slot, Type scalar,

@@ -236,7 +236,7 @@ BoundedValue neighbour(const Machine &m, uint64_t other, Value v, uint32_t compo
     return {};
   const Lane &lane = m.subgroup->lanes[other];
   const BoundedValue value = m.value(lane, v)[component];
-  return {value.bits, std::max(value.error, lane.record.tainted ? unbounded : 0)};
+  return {value.bits, std::max(value.error, lane.record.tainted ? unbounded : 0), value.expression};
 }
 
 void run_derivative(Machine &m, Lane &lane) {

@@ -32,11 +32,19 @@ public:
     if (call_.op == Op::lod && !m.shader.has_derivatives())
       return set_result(m, lane, {}, error_);
     outcome_ = sampling::run_texture(call_, *image_, sampler_);
+    const bool is_lowered =
+        !texture_.has(texture_deref) || call_.attrs.get(attr::applied).has(Applied::bounds_check);
+    call_.robust = is_fetch(call_.op) && becomes_robust(m, outcome_, is_lowered);
+    if (call_.robust)
+      outcome_ = sampling::run_texture(call_, *image_, sampler_);
+    if (m.observer != nullptr && is_fetch(call_.op))
+      m.observer->on_access(m, lane, {{Storage::descriptor, binding_}, 0, {}, exact(0), false});
     if (outcome_.unstable && m.tolerance.sampling)
       error_ = std::max(error_, unbounded);
     set_result(m, lane, outcome_, error_);
     if (error_ == 0 && outcome_.undefined == nullptr)
       add_distances();
+    loosen_texel(m, lane, call_.robust);
   }
 
 private:
@@ -87,12 +95,14 @@ private:
       if (!source)
         continue;
       call_[kind] = operand_of(m, lane, source);
-      const float error = worst_error(m.value(lane, source));
+      const float error =
+          std::max(worst_error(m.value(lane, source)),
+                   is_out_of_range(m, call_[kind].type, m.value(lane, source)) ? unbounded : 0);
       if (error != 0 && level_sources.has(kind) && !level_matters())
         call_[kind].bits = {};
       else if (error >= unbounded)
         error_ = std::max(error_, error);
-      else if (error != 0)
+      else if (error > any_encoding)
         inexact_ |= kind;
     }
     const bool is_implicit = call_.op == Op::tex || call_.op == Op::txb || call_.op == Op::lod ||
@@ -111,7 +121,11 @@ private:
                              : source      ? 1
                                            : 0;
       for (uint32_t c = 0; c < count; ++c) {
-        const BoundedValue value = neighbour(m, other, source, c);
+        BoundedValue value = neighbour(m, other, source, c);
+        if (is_out_of_range(m, operand.type, {&value, 1}))
+          value.error = std::max(value.error, unbounded);
+        else if (value.error == any_encoding)
+          value.error = 0;
         operand.bits[c] = value.bits;
         neighbour_error_ = std::max(
             neighbour_error_, kind == coord ? value.error : unbounded_unless_exact(value.error));
@@ -206,9 +220,9 @@ private:
   // If the other shader applies the bias itself, it queries the LOD, and the packing rounds that
   // too.
   void add_query_distance() {
-    const auto returned = m.tolerance.returned.find(binding_);
+    const TexelReturn returned = m.tolerance.returned(binding_);
     if (!call_.neighbours || (!texture_.has(min_lod) && call_.op != Op::tg4) ||
-        returned == m.tolerance.returned.end() || returned->second.packing != Packing::_16)
+        returned.packing != Packing::_16)
       return;
     const double amount = sampling::real_of(call_[bias]);
     add_deviation([&](sampling::TextureCall &call, double sign) {
@@ -218,11 +232,10 @@ private:
 
   // If the other shader does the depth comparison itself, it compares the packed depth.
   void add_comparison_distance() {
-    const auto returned = m.tolerance.returned.find(binding_);
-    if (!texture_.has(comparator) || returned == m.tolerance.returned.end() ||
-        returned->second.compared || returned->second.packing == Packing::none)
+    const TexelReturn returned = m.tolerance.returned(binding_);
+    if (!texture_.has(comparator) || returned.compared || returned.packing == Packing::none)
       return;
-    const Packing packing = returned->second.packing;
+    const Packing packing = returned.packing;
     const float step = packing == Packing::_8    ? 0x1p-8F
                        : packing == Packing::_16 ? 0x1p-11F
                                                  : 0x1p-22F;

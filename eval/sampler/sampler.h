@@ -39,6 +39,7 @@ struct TextureCall {
   // The relative error that float sources may carry. It decides Outcome::unstable and
   // ::error_bound.
   double rounding = 0x1p-20;
+  bool robust = false; // as Image::robust, for this call alone
 
   Operand &operator[](Source kind) { return sources[static_cast<size_t>(kind)]; }
   const Operand &operator[](Source kind) const { return sources[static_cast<size_t>(kind)]; }
@@ -65,7 +66,8 @@ struct ImageCall {
   Operand coord = {};
   Operand sample = {};
   Operand lod = {};
-  Operand texel = {}; // of a store
+  Operand texel = {};  // of a store
+  bool robust = false; // a load is as under Image::robust
 };
 
 // An input attachment's coordinate is the whole pixel: the caller adds the fragment's position

@@ -70,7 +70,7 @@ Outcome image_load(const ImageCall &call, const Image &image) {
   if (const char *const reason = access_mismatch(call, image))
     return undefined(reason);
   const std::optional<TexelAddress> address = locate(call, image);
-  if (!address && !image.robust)
+  if (!address && !image.robust && !call.robust)
     return outside_image();
   const Channels texel = address ? read_texel(image, *address, true) : zero_texel(image.format);
   const bool packed = call.attrs.get(attr::packing) != Packing::none;

@@ -74,7 +74,8 @@ private:
         locate(attrs_, image_, call_[Source::coord], call_[Source::offset], call_[Source::sample],
                call_[Source::lod], plane_);
     if (!address)
-      return image_.robust ? finish(view(zero_texel(image_.format))) : outside_image();
+      return image_.robust || call_.robust ? finish(view(zero_texel(image_.format)))
+                                           : outside_image();
     outcome_.resident = is_resident(image_, *address);
     return finish(view(read_texel(image_, *address, !shader_does(Applied::srgb))));
   }

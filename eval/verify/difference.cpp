@@ -2,8 +2,11 @@
 #include "eval/verify/difference.h"
 
 #include "eval/interpreter/error_bounds.h"
+#include "eval/interpreter/float_rules.h"
 #include "eval/sampler/format.h"
 #include "support/fail.h"
+
+#include <weft/op_properties.h>
 
 namespace weft::eval {
 
@@ -15,11 +18,26 @@ constexpr double close = 1.0 / 64;
 
 Written flag(bool holds, Value writer) { return {types::boolean, exact(holds ? 1 : 0), writer}; }
 
+// The widths of float for which the shader, or some instruction of it, asks to keep signed zeros.
+uint32_t signed_zero_widths(const Shader &shader) {
+  const auto keeps = [&](Op op, Attrs attrs, uint32_t width) {
+    return fast_math_flags(shader, op, attrs, width).has(FastMath::no_signed_zero) ? 0 : width;
+  };
+  uint32_t widths = keeps(Op::fadd, {}, 16) | keeps(Op::fadd, {}, 32) | keeps(Op::fadd, {}, 64);
+  for (const Value v : shader.walk()) {
+    if (shader.type(v).is(Kind::float_) && has_float_controls(shader.op(v)) &&
+        !shader.get(v, attr::fast_math).empty())
+      widths |= keeps(shader.op(v), shader.attrs(v), shader.type(v).width());
+  }
+  return widths;
+}
+
 class Comparer {
 public:
-  Comparer(Stage stage, Environment &environment, const Recording &expected,
+  Comparer(const Shader &shader, Environment &environment, const Recording &expected,
            const Recording &actual)
-      : stage_(stage), environment_(environment), expected_(expected), actual_(actual) {}
+      : stage_(shader.stage()), signed_zero_widths_(signed_zero_widths(shader)),
+        environment_(environment), expected_(expected), actual_(actual) {}
 
   Comparison run() {
     check_property({types::u64, exact(expected_.invocations.size())},
@@ -28,7 +46,10 @@ public:
       compare_invocation(i);
     tainted_ = expected_.tainted;
     for_each_key(&Recording::memory, [&](const Region &region) { compare_memory(region); });
+    signed_zero_widths_ = 0; // a format conversion need not keep the sign
     for_each_key(&Recording::images, [&](const Binding &binding) { compare_image(binding); });
+    if (actual_.stray_store && !expected_.stray_store && !expected_.tainted)
+      result_.weakening = {"it stores out of bounds", actual_.stray_store, second_side};
     return result_;
   }
 
@@ -46,7 +67,11 @@ private:
   // events.
   template <class Place>
   bool check_property(const Written &expected, BoundedValue actual, Place place) {
-    const bool allowed = is_allowed(expected.type, expected.value, actual);
+    const bool keeps_sign = expected.type.is(Kind::float_) && expected.value.error == 0 &&
+                            (signed_zero_widths_ & expected.type.width()) != 0 &&
+                            float_value(expected.type, expected.value.bits) == 0;
+    const bool allowed = is_allowed(expected.type, expected.value, actual) &&
+                         (!keeps_sign || actual.bits == expected.value.bits);
     if (!allowed && !tainted_ && !result_.difference)
       result_.difference = {place(), expected.value.scalar(expected.type),
                             actual.scalar(expected.type), expected.writer};
@@ -195,6 +220,7 @@ private:
   }
 
   Stage stage_;
+  uint32_t signed_zero_widths_;
   Environment &environment_;
   const Recording &expected_;
   const Recording &actual_;
@@ -209,9 +235,9 @@ bool is_allowed(Type scalar, BoundedValue expected, BoundedValue actual) {
          (actual.defined() && error_between(scalar, expected.bits, actual.bits) <= expected.error);
 }
 
-Comparison compare_recordings(Stage stage, Environment &environment, const Recording &expected,
-                              const Recording &actual) {
-  return Comparer(stage, environment, expected, actual).run();
+Comparison compare_recordings(const Shader &shader, Environment &environment,
+                              const Recording &expected, const Recording &actual) {
+  return Comparer(shader, environment, expected, actual).run();
 }
 
 } // namespace weft::eval

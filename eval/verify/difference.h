@@ -1,7 +1,7 @@
 // Compares the recordings of two runs in one environment.
 #pragma once
 
-#include "eval/interpreter/recording.h"
+#include "eval/verify/annotations/annotations.h"
 
 namespace weft::eval {
 
@@ -18,12 +18,15 @@ struct Comparison {
   uint64_t undefined = 0;                    // or not a number
   uint64_t tainted = 0;                      // they differ, but the tolerance allows it
   std::optional<Difference> difference = {}; // the first
+  std::optional<Weakening> weakening = {};
+
+  bool is_mismatch() const { return difference || weakening; }
 };
 
-// Whether an equivalent shader may give `actual`.
+// Whether an equivalent shader may give `actual`, if the sign of a zero does not count.
 bool is_allowed(Type scalar, BoundedValue expected, BoundedValue actual);
 
-Comparison compare_recordings(Stage stage, Environment &environment, const Recording &expected,
-                              const Recording &actual);
+Comparison compare_recordings(const Shader &shader, Environment &environment,
+                              const Recording &expected, const Recording &actual);
 
 } // namespace weft::eval

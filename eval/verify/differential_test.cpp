@@ -1,5 +1,5 @@
-// Runs both shaders without error bounds. Only if their results differ is the first shader run
-// again, with error bounds from the tolerance.
+// Runs both shaders without error bounds. Only if they differ is the first shader run again, with
+// error bounds from the tolerance and from its float controls.
 #include "eval/verify/differential_test.h"
 
 #include "support/fail.h"
@@ -22,23 +22,30 @@ Visits visits_of(const Recording &recording) {
   return visits;
 }
 
+bool computes_halves(const Shader &shader) {
+  return any_instruction(shader, [&](Value v) {
+    return shader.is(v, Trait::alu) && shader.type(v).is_plain() &&
+           shader.type(v).component() == types::f16;
+  });
+}
+
 } // namespace
 
 bool is_out_of_fuel(const Error &error) {
   return error.kind == ErrorKind::limit && error.cause.starts_with("out of fuel");
 }
 
-DifferentialTest::DifferentialTest(InputHints &hints, const VerifyOptions &options, uint32_t number,
-                                   uint64_t fuel)
-    : options_(options), run_(options.run), environment_(hints, options, number) {
+DifferentialTest::DifferentialTest(InputHints &hints, const VerifyOptions &options,
+                                   const TestInputs &inputs, uint64_t fuel)
+    : options_(options), run_(options.run), environment_(hints, options, inputs) {
   run_.fuel = fuel;
 }
 
-std::optional<Recording> DifferentialTest::record_after(const Shader &after, size_t traced_steps) {
+std::optional<Recording> DifferentialTest::record_after(const Shader &after,
+                                                        const RunSettings &settings) {
   RunOptions run = run_;
   run.fuel = std::max(run_.fuel, (reference_.fuel_used + (1U << 14)) * most_growth);
-  Result<Recording> recording =
-      attempt([&] { return record(after, environment_, run, {}, traced_steps); });
+  Result<Recording> recording = attempt([&] { return record(after, environment_, run, settings); });
   fuel_after_ += recording ? recording->fuel_used : run.fuel;
   if (!recording && is_out_of_fuel(recording.error()))
     return std::nullopt;
@@ -47,20 +54,50 @@ std::optional<Recording> DifferentialTest::record_after(const Shader &after, siz
 
 uint64_t DifferentialTest::fuel_used_after() const { return fuel_after_ / most_growth; }
 
-Comparison DifferentialTest::compare(const Shader &before, const Shader &after) {
-  reference_ = record(before, environment_, run_);
-  const std::optional<Recording> actual = record_after(after);
-  if (actual) {
-    reached_ = actual->reached;
-    Comparison comparison = compare_recordings(before.stage(), environment_, reference_, *actual);
-    if (!comparison.difference)
+RunTolerance DifferentialTest::tolerance_for(const Shader &before, const Shader &after,
+                                             const Recording *actual) const {
+  return {options_.tolerance, true,
+          options_.tolerance.arithmetic && computes_halves(after) && !computes_halves(before),
+          actual};
+}
+
+// The second shader may rely on robustness only if the first does, so that a bounds check which it
+// has lost shows.
+Comparison DifferentialTest::compare(ShaderPair &shaders) {
+  using Needs = AnnotationCheck::Needs;
+  const Shader &before = shaders.first;
+  if (std::optional<Weakening> lost = compare_modes(before, shaders.second))
+    return {.weakening = std::move(lost)};
+  RunSettings settings{.robustness = options_.robustness,
+                       .observer = shaders.start_run(first_side)};
+  reference_ = record(before, environment_, run_, settings);
+  const bool is_robust = reference_.was_robust && !shaders.is_lowered;
+  actual_ =
+      record_after(shaders.second, {.robustness = is_robust ? options_.robustness : Robustness{},
+                                    .observer = shaders.start_run(second_side)});
+  Comparison comparison;
+  if (actual_) {
+    if (std::optional<Weakening> weakening = shaders.find_weakening(Needs::nothing))
+      return {.weakening = std::move(weakening)};
+    comparison = compare_recordings(before, environment_, reference_, *actual_);
+    for (const Needs needs : {Needs::same_paths, Needs::same_values}) {
+      const bool is_met =
+          !reference_.tainted && (needs == Needs::same_paths || !comparison.difference);
+      if (is_met && !comparison.weakening)
+        comparison.weakening = shaders.find_weakening(needs);
+    }
+    if (!comparison.is_mismatch())
       return comparison;
   }
-  reference_ =
-      record(before, environment_, run_,
-             {options_.tolerance, actual ? actual->returned : std::map<Binding, TexelReturn>()});
-  if (actual)
-    return compare_recordings(before.stage(), environment_, reference_, *actual);
+  settings.tolerance = tolerance_for(before, shaders.second, actual_ ? &*actual_ : nullptr);
+  settings.observer = nullptr;
+  reference_ = record(before, environment_, run_, settings);
+  if (actual_) {
+    Comparison tolerant = compare_recordings(before, environment_, reference_, *actual_);
+    if (!reference_.tainted)
+      tolerant.weakening = std::move(comparison.weakening);
+    return tolerant;
+  }
   if (reference_.tainted)
     return {.tainted = 1};
   return {.difference =
@@ -69,13 +106,15 @@ Comparison DifferentialTest::compare(const Shader &before, const Shader &after) 
 
 std::optional<Difference> DifferentialTest::first_wrong_value(const Shader &before,
                                                               const Shader &after) {
-  const std::optional<Recording> actual = record_after(after, most_traced_steps);
+  const std::optional<Recording> actual =
+      record_after(after, {.robustness = options_.robustness, .traced_steps = most_traced_steps});
   if (!actual || after.value_bound() < before.value_bound())
     return std::nullopt;
   RunOptions run = run_;
   run.fuel = std::max(run.fuel, actual->fuel_used * most_growth);
   const Recording expected =
-      record(before, environment_, run, {options_.tolerance, actual->returned}, most_traced_steps);
+      record(before, environment_, run,
+             {tolerance_for(before, after, &*actual), options_.robustness, most_traced_steps});
   const Visits expected_visits = visits_of(expected);
   const Visits actual_visits = visits_of(*actual);
   std::map<std::pair<uint32_t, uint32_t>, size_t> seen;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "eval/verify/difference.h"
-#include "eval/verify/random_environment.h"
+#include "eval/verify/shader_pair.h"
 
 namespace weft::eval {
 
@@ -11,12 +11,13 @@ namespace weft::eval {
 // fuel.
 class DifferentialTest {
 public:
-  DifferentialTest(InputHints &hints, const VerifyOptions &options, uint32_t number, uint64_t fuel);
+  DifferentialTest(InputHints &hints, const VerifyOptions &options, const TestInputs &inputs,
+                   uint64_t fuel);
 
-  Comparison compare(const Shader &before, const Shader &after);
-  // These two describe the last compare().
+  Comparison compare(ShaderPair &shaders);
+  // These three describe the last compare().
   const Recording &reference() const { return reference_; }
-  const std::vector<bool> &reached() const { return reached_; } // in the second shader
+  const std::optional<Recording> &actual() const { return actual_; } // none if the fuel ran out
   // The fuel that the second shader has used, scaled down by the growth that lowering is allowed.
   uint64_t fuel_used_after() const;
 
@@ -25,13 +26,15 @@ public:
 
 private:
   // Returns nothing if the shader runs out of fuel.
-  std::optional<Recording> record_after(const Shader &after, size_t traced_steps = 0);
+  std::optional<Recording> record_after(const Shader &after, const RunSettings &settings);
+  RunTolerance tolerance_for(const Shader &before, const Shader &after,
+                             const Recording *actual) const;
 
   const VerifyOptions &options_;
   RunOptions run_;
   RandomEnvironment environment_;
   Recording reference_;
-  std::vector<bool> reached_;
+  std::optional<Recording> actual_;
   uint64_t fuel_after_ = 0;
 };
 

@@ -14,17 +14,16 @@ namespace weft::eval {
 
 namespace {
 
-constexpr Distribution distributions[] = {
-    {1, 3, 0.05, 1, false}, {0, 3, -1, 1},
-    {0, 1, 0.05, 1},        {0, 7, -0.5, 2, true, true},
-    {1, 1, 0.5, 1, false},  {-2, 15, -4, 4, true, false, true},
-    {0, 0, 0, 0.25, false}, {2, 8, 0.5, 16, false, true},
-};
-
 // The lengths of runtime arrays. A shader that asks for the length may loop over the array, so it
 // gets the short one.
 constexpr uint64_t long_array = 1U << 20;
 constexpr uint64_t short_array = 24;
+
+double quad_start(double position) { return std::clamp(2 * std::floor(position / 2), 0.0, 64.0); }
+
+bool asks_length(Op op) {
+  return op == Op::array_length || op == Op::buffer_size || op == Op::load_descriptor;
+}
 
 bool tests_a_value(Op op) { return op == Op::case_ || is_comparison(op); }
 
@@ -40,10 +39,12 @@ uint64_t unsized_bytes(const Shader &shader, Type block, uint64_t count) {
 
 } // namespace
 
-InputHints::InputHints(const Shader &shader)
+InputHints::InputHints(const Shader &shader, const Shader &other)
     : stage(shader.stage()), workgroup_lanes(eval::workgroup_lanes(shader)) {
+  for (const Value v : other.walk())
+    other_asks_lengths |= asks_length(other.op(v));
   for (const Value v : shader.walk()) {
-    asks_lengths |= shader.op(v) == Op::array_length || shader.op(v) == Op::buffer_size;
+    asks_lengths |= asks_length(shader.op(v));
     for (const Value operand : shader.operands(v)) {
       if (!tests_a_value(shader.op(v)) || shader.op(operand) != Op::constant)
         continue;
@@ -61,26 +62,10 @@ InputHints::InputHints(const Shader &shader)
   }
 }
 
-Rng Rng::with(std::initializer_list<uint64_t> keys) const {
-  Rng rng = *this;
-  for (const uint64_t key : keys)
-    rng.state_ = hash_combine(rng.bits(), key);
-  return rng;
-}
-
-uint64_t Rng::bits() {
-  state_ += 0x9e3779b97f4a7c15;
-  return hash_combine(hash_combine(state_, state_ >> 29), 1);
-}
-
-double Rng::between(double least, double most) {
-  return least + (most - least) * static_cast<double>(bits() >> 11) * 0x1p-53;
-}
-
-RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &options, uint32_t test)
-    : hints_(hints), options_(options),
-      distribution_(distributions[test % std::size(distributions)]),
-      rng_(Rng(options.seed).with({test})) {
+RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &options,
+                                     TestInputs test)
+    : hints_(hints), options_(options), distribution_(distribution_of(test.number)),
+      rng_(Rng(options.seed).with({test.number})), chosen_(std::move(test.chosen)) {
   subgroup_size = Rng(rng_).among({8U, 16U, 32U, 64U});
   switch (hints.stage) {
   case Stage::fragment:
@@ -97,11 +82,17 @@ RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &opt
   }
 }
 
-uint64_t RandomEnvironment::generate(Rng rng, Type scalar) const {
+uint64_t RandomEnvironment::generate(InputKey key, Type scalar) const {
+  if (const auto chosen = chosen_.find(key); chosen != chosen_.end())
+    return chosen->second & width_mask(scalar.width());
+  Rng rng = rng_.with({key});
   if (scalar.is_bool())
     return rng.below(2);
   if (scalar == types::address) // far apart, and aligned for anything
     return uint64_t{1 + rng.below(1U << 12)} << 32;
+  (scalar.is_float() ? hints_.reads_floats : hints_.reads_integers) = true;
+  if (const std::optional<uint64_t> edge = draw_edge_value(distribution_.edge, scalar, rng_, rng))
+    return *edge;
   const bool uses_constants = distribution_.uses_constants && rng.one_in(2);
   if (scalar.is_float()) {
     if (uses_constants && !hints_.float_constants.empty())
@@ -122,31 +113,70 @@ uint64_t RandomEnvironment::generate(Rng rng, Type scalar) const {
   return integer & width_mask(scalar.width());
 }
 
-// Each quad is a primitive of its own, and a float input changes linearly and slowly across it.
+// The invocations of a quad, or of a workgroup, share their inputs.
+InputKey RandomEnvironment::key_of(const LanePosition &position, const IoSlot &slot) const {
+  const bool is_of_draw =
+      slot.builtin == BuiltIn::device_index || slot.builtin == BuiltIn::patch_vertices;
+  const uint64_t group =
+      is_of_draw ? 0
+      : hints_.stage == Stage::fragment
+          ? static_cast<uint64_t>(quad_start(position.y) * 64 + quad_start(position.x))
+          : position.invocation / hints_.workgroup_lanes;
+  return Rng(0)
+      .with({slot.builtin ? 1 + static_cast<uint64_t>(*slot.builtin) : 0,
+             static_cast<uint64_t>(slot.payload), slot.location, slot.component, slot.vertex,
+             group})
+      .bits();
+}
+
+InputKey RandomEnvironment::key_of(const Region &region, uint64_t offset) {
+  const Binding &binding = region.binding;
+  return Rng(1)
+      .with({static_cast<uint64_t>(region.storage), binding.set, binding.binding, binding.element,
+             offset})
+      .bits();
+}
+
+// Each quad is a primitive of its own, and a float input changes linearly and slowly across it. An
+// edge value, or one that was chosen, would not survive that, and so is the same in the whole quad.
 std::optional<Scalar> RandomEnvironment::default_input(const LanePosition &position,
                                                        const IoSlot &slot, Type scalar) {
-  const Rng slot_rng =
-      rng_.with({slot.builtin ? 1 + static_cast<uint64_t>(*slot.builtin) : 0,
-                 static_cast<uint64_t>(slot.payload), slot.location, slot.component, slot.vertex});
-  if (hints_.stage != Stage::fragment)
-    return Scalar{scalar,
-                  generate(slot_rng.with({position.invocation / hints_.workgroup_lanes}), scalar)};
-  const double left = std::clamp(2 * std::floor(position.x / 2), 0.0, 64.0);
-  const double top = std::clamp(2 * std::floor(position.y / 2), 0.0, 64.0);
-  const auto quad = static_cast<uint64_t>(top * 64 + left);
-  const Scalar corner{scalar, generate(slot_rng.with({quad}), scalar)};
-  if (!scalar.is_float())
+  const InputKey key = key_of(position, slot);
+  const Scalar corner{scalar, generate(key, scalar)};
+  if (hints_.stage != Stage::fragment || !scalar.is_float() || distribution_.edge != Edge::none ||
+      chosen_.contains(key))
     return corner;
-  const double steepest = rng_.with({quad}).among({0.004, 0.03, 0.1, 0.25});
-  Rng slopes = slot_rng.with({quad, 1});
+  const double left = quad_start(position.x);
+  const double top = quad_start(position.y);
+  const double steepest =
+      rng_.with({static_cast<uint64_t>(top * 64 + left)}).among({0.004, 0.03, 0.1, 0.25});
+  Rng slopes = rng_.with({key, 1});
   const double along_x = slopes.between(-steepest / 4, steepest) * (position.x - left - 0.5);
   const double along_y = slopes.between(-steepest / 4, steepest) * (position.y - top - 0.5);
   return Scalar::of(scalar, corner.number() + along_x + along_y);
 }
 
+// The standard locations of four samples.
+std::array<double, 2> RandomEnvironment::sample_offset(uint64_t sample) const {
+  constexpr std::array<double, 2> offsets[] = {
+      {-0.125, -0.375}, {0.375, -0.125}, {-0.375, 0.125}, {0.125, 0.375}};
+  return offsets[sample % std::size(offsets)];
+}
+
 std::optional<uint64_t> RandomEnvironment::byte_count(const Region &region) {
   if (region.storage == Storage::physical)
     return UINT64_MAX;
+  if (region.storage == Storage::storage) {
+    hints_.reads_buffers = true;
+    if (const auto size =
+            options_.buffer_size ? options_.buffer_size(region.binding) : std::nullopt)
+      return size;
+    if (distribution_.edge == Edge::short_buffers) {
+      Rng rng = rng_.with({key_of(region, 0), 2});
+      if (!rng.one_in(4))
+        return 4 * rng.below(rng.among({4U, 16U, 64U}));
+    }
+  }
   const auto found = hints_.buffer_bytes.find({region.binding.set, region.binding.binding});
   if (region.storage == Storage::storage && found != hints_.buffer_bytes.end() &&
       found->second != 0)
@@ -157,16 +187,15 @@ std::optional<uint64_t> RandomEnvironment::byte_count(const Region &region) {
 // A scalar's bytes are kept, so that another type's view of them agrees.
 std::optional<uint64_t> RandomEnvironment::read(const Region &region, uint64_t offset,
                                                 Type scalar) {
-  if (offset > *byte_count(region) - byte_size(scalar) || byte_size(scalar) > *byte_count(region))
+  const uint64_t size = *byte_count(region);
+  if (offset > size - byte_size(scalar) || byte_size(scalar) > size)
     return std::nullopt;
   Bytes &bytes = memory_[region];
   const Type stored = scalar.is_bool() ? types::u32 : scalar;
   if (const BoundedValue known = bytes.read(offset, stored); known.defined())
     return known.bits;
-  const Binding &binding = region.binding;
-  const Rng rng = rng_.with({static_cast<uint64_t>(region.storage), binding.set, binding.binding,
-                             binding.element, offset});
-  const BoundedValue value = bytes.read(offset, stored, exact(generate(rng, scalar)));
+  const BoundedValue value =
+      bytes.read(offset, stored, exact(generate(key_of(region, offset), scalar)));
   bytes.write(offset, stored, value);
   return value.bits;
 }

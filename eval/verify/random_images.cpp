@@ -74,6 +74,9 @@ void generate_texels(Rng &rng, const Distribution &distribution, Image &image) {
   const bool is_wide = distribution.least_float < 0;
   const uint32_t shift = 64 - std::min<uint32_t>(info.widths[0], 16);
   const auto channel = [&]() -> uint64_t {
+    const bool is_round = distribution.edge == Edge::ties || distribution.edge == Edge::all_equal;
+    if (kind == Texel::float_ && is_round)
+      return sampling::channel_of(distribution.edge == Edge::ties ? rng.below(3) / 2.0 : 0.5);
     if (kind == Texel::float_)
       return sampling::channel_of(is_wide && image.format != d32f ? rng.between(-2, 2)
                                                                   : rng.between(0, 1));
@@ -114,6 +117,7 @@ Image RandomEnvironment::generate_image(const Binding &binding, const ImageUse &
 
 const Image *RandomEnvironment::image(const Binding &binding, const ImageUse &use) {
   const Binding first{binding.set, binding.binding};
+  hints_.reads_floats |= use.attrs.get(attr::texel) == Texel::float_;
   if (op_info(use.op).traits.has(Trait::texture) &&
       use.attrs.get(attr::sources).has(Source::comparator))
     hints_.compared_images.insert(first);

@@ -3,6 +3,7 @@
 #include "eval/verify/verify.h"
 
 #include "eval/verify/differential_test.h"
+#include "eval/verify/steering/steering.h"
 #include "support/fail.h"
 
 #include <weft/ir.h>
@@ -13,10 +14,13 @@ namespace weft::eval {
 
 namespace {
 
-constexpr uint32_t fewest_tests = 8; // of a shader that is cheap to run
-constexpr uint32_t usual_tests = 24; // while some instruction has not run, or few results are seen
-constexpr uint32_t most_tests = 48;  // while nothing has been observed
+constexpr uint32_t fewest_tests = tests_in_a_round;    // of a shader that is cheap to run
+constexpr uint32_t usual_tests = 2 * tests_in_a_round; // while it has code or results left to show
+constexpr uint32_t most_tests = 5 * tests_in_a_round;  // while nothing has been observed
+constexpr uint32_t first_tests = 7;                    // which even a costly shader gets
 constexpr uint32_t most_long_tests = 2;
+constexpr uint32_t most_steering_steps = 2048;
+constexpr uint32_t most_tests_for_outcomes = 12; // that are steered to no new code
 constexpr uint64_t enough_results = 1000;
 // A test first gets the fuel divided by this. If it needs more, other inputs are tried before it
 // gets all the fuel.
@@ -67,24 +71,23 @@ Effects effects_of(const Shader &shader) {
 class Check {
 public:
   Check(const Shader &before, const Shader &after, const History &history,
-        const VerifyOptions &options)
-      : before_(before), after_(after), history_(history), options_(options), hints_(before),
-        reached_(after.value_bound()) {
+        const VerifyOptions &options, bool is_lowered)
+      : before_(before), after_(after), history_(history), options_(options), hints_(before, after),
+        shaders_(before, after, is_lowered) {
     verdict_.seed = options.seed;
+    verdict_.instructions = shaders_.coverage[second_side].instruction_count();
   }
 
   Verdict run() {
-    const uint64_t fuel = options_.run.fuel;
-    std::vector<uint32_t> too_long;
-    for (uint32_t number = 0; wants_test(number); ++number) {
-      if (!run_test(number, fuel / short_test_divisor))
-        too_long.push_back(number);
-    }
-    too_long.resize(std::min<size_t>(too_long.size(), most_long_tests));
-    for (const uint32_t number : too_long) {
+    run_random_tests(fewest_tests);
+    steer();
+    run_random_tests(most_tests);
+    too_long_.resize(std::min<size_t>(too_long_.size(), most_long_tests));
+    for (const uint32_t number : too_long_) {
       if (is_open() && verdict_.compared == 0)
-        run_test(number, fuel);
+        run_test({number}, fuel_);
     }
+    steer();
     if (verdict_.status == Status::ok && verdict_.compared == 0)
       skip();
     return verdict_;
@@ -93,39 +96,116 @@ public:
 private:
   bool is_open() const { return verdict_.status == Status::ok && failure_.empty(); }
 
-  bool wants_test(uint32_t number) const {
-    const uint64_t fuel = options_.run.fuel;
-    if (!is_open() || (number != 0 && !effects_.any()))
+  bool wants_random_test() const {
+    if (!is_open() || (number_ != 0 && !effects_.any()))
       return false;
-    if (verdict_.compared == 0)
-      return number < most_tests && fuel_used_ < fuel / 4;
+    if (verdict_.compared == 0 || number_ < first_tests)
+      return random_fuel_ < fuel_ / 4;
+    if (number_ < fewest_tests)
+      return random_fuel_ < fuel_ / 12;
     const bool is_thorough =
-        verdict_.coverage == 1 && tainted_ == 0 && verdict_.compared >= enough_results;
-    return number < (is_thorough ? fewest_tests : usual_tests) &&
-           fuel_used_ < fuel / short_test_divisor;
+        verdict_.coverage == 1 && !is_sensitive_ && verdict_.compared >= enough_results;
+    return !is_thorough && number_ < usual_tests && random_fuel_ < fuel_ / short_test_divisor;
+  }
+
+  // Whether the shaders read anything that would get these edge values.
+  bool can_meet(Edge edge) const {
+    switch (edge) {
+    case Edge::none:
+    case Edge::ties:
+    case Edge::all_equal:
+      return true;
+    case Edge::integer_extremes:
+      return hints_.reads_integers;
+    case Edge::short_buffers:
+      return hints_.reads_buffers &&
+             (options_.robustness.buffers || hints_.asks_lengths || hints_.other_asks_lengths);
+    default:
+      return hints_.reads_floats;
+    }
+  }
+
+  // Edge values often keep a loop from ending, so their tests get little more fuel than the others
+  // have needed.
+  void run_random_tests(uint32_t end) {
+    for (; number_ < end && wants_random_test(); ++number_) {
+      const Edge edge = distribution_of(number_).edge;
+      if (!can_meet(edge))
+        continue;
+      const uint64_t usual = fuel_ / short_test_divisor;
+      const bool is_ordinary = edge == Edge::none;
+      const uint64_t start = fuel_used_;
+      const uint64_t fuel =
+          is_ordinary || !finished_ ? usual : std::min(usual, 2 * costliest_ + usual / 16);
+      if (!run_test({number_}, fuel) && is_ordinary)
+        too_long_.push_back(number_);
+      random_fuel_ += fuel_used_ - start;
+    }
+  }
+
+  uint64_t instructions_reached() const {
+    return shaders_.coverage[first_side].reached_count() +
+           shaders_.coverage[second_side].reached_count();
+  }
+
+  // It goes on while it keeps reaching new instructions.
+  void steer() {
+    uint64_t fuel_at_last_gain = steering_fuel_;
+    while (is_open() && effects_.any() && steering_steps_++ < most_steering_steps &&
+           steering_fuel_ / 8 < fuel_) {
+      const uint64_t fuel = std::min(fuel_, std::max(fuel_ / short_test_divisor, 2 * costliest_));
+      if ((steering_fuel_ - fuel_at_last_gain) / 8 > fuel)
+        return;
+      const bool wants_all_goals =
+          tests_for_outcomes_ < most_tests_for_outcomes && steering_fuel_ < fuel_ / 16;
+      const uint64_t start = fuel_used_;
+      const uint64_t reached = instructions_reached();
+      std::optional<Proposal> proposal;
+      if (!steering_.step(wants_all_goals, proposal))
+        return;
+      if (proposal && !proposal->leads_to_new_code) {
+        ++tests_for_outcomes_;
+        run_test(proposal->inputs, std::min(fuel, 2 * costliest_ + fuel / 16));
+      } else if (proposal && !run_test(proposal->inputs, fuel) && fuel < fuel_ &&
+                 long_tests_ < most_long_tests) {
+        long_tests_ += run_test(proposal->inputs, fuel > fuel_ / 4 ? fuel_ : 4 * fuel) ? 0 : 1;
+      }
+      steering_fuel_ += fuel_used_ - start + steering_.take_fuel_used();
+      if (instructions_reached() != reached)
+        fuel_at_last_gain = steering_fuel_;
+    }
   }
 
   // False if it ran out of fuel.
-  bool run_test(uint32_t number, uint64_t fuel) {
-    DifferentialTest test(hints_, options_, number, fuel);
-    const Result<Comparison> comparison = attempt([&] { return test.compare(before_, after_); });
+  bool run_test(const TestInputs &inputs, uint64_t fuel) {
+    DifferentialTest test(hints_, options_, inputs, fuel);
+    const bool is_ordinary = distribution_of(inputs.number).edge == Edge::none;
+    const Result<Comparison> comparison = attempt([&] { return test.compare(shaders_); });
     if (!comparison && is_out_of_fuel(comparison.error())) {
       fuel_used_ += std::max(fuel, test.fuel_used_after());
       ran_out_ = true;
+      shaders_.coverage[first_side].finish_run({inputs, fuel}, nullptr, is_ordinary);
       return false;
     }
-    if (!comparison)
-      failure_ = comparison.error().message();
-    else if (comparison->difference)
-      explain(test, *comparison->difference);
-    else
+    if (!comparison) {
+      // Edge values and steering may lead to something that cannot be run, such as too many images.
+      if (verdict_.compared == 0 || comparison.error().kind != ErrorKind::limit)
+        failure_ = comparison.error().message();
+      fuel_used_ += fuel;
+    } else if (comparison->is_mismatch()) {
+      explain(test, *comparison);
+    } else {
       count(*comparison, test);
+      is_sensitive_ |= is_ordinary && comparison->tainted != 0;
+      cover(test, inputs, is_ordinary);
+    }
     return true;
   }
 
   void count(const Comparison &comparison, const DifferentialTest &test) {
     const Recording &recording = test.reference();
     fuel_used_ += std::max(recording.fuel_used, test.fuel_used_after());
+    costliest_ = std::max(costliest_, recording.fuel_used);
     verdict_.compared += comparison.agreed;
     undefined_ += comparison.undefined;
     tainted_ += comparison.tainted;
@@ -141,21 +221,18 @@ private:
       hazard_ =
           join({": at ", before_.info(before_.op(report.instruction)).name, ", ", report.message});
     }
-    if (!test.reached().empty())
-      cover(test.reached());
   }
 
-  void cover(const std::vector<bool> &now) {
-    double instructions = 0;
-    double reached = 0;
-    for (const Value v : after_.walk()) {
-      if (after_.is(v, Trait::structure))
-        continue;
-      reached_[v.id] = reached_[v.id] || now[v.id];
-      ++instructions;
-      reached += reached_[v.id] ? 1 : 0;
+  void cover(const DifferentialTest &test, const TestInputs &inputs, bool is_ordinary) {
+    if (!test.actual())
+      return;
+    for (const Side side : {first_side, second_side}) {
+      const Recording &recording = side == first_side ? test.reference() : *test.actual();
+      shaders_.coverage[side].finish_run({inputs, recording.fuel_used}, &recording, is_ordinary);
     }
-    verdict_.coverage = instructions == 0 ? 1 : reached / instructions;
+    const auto reached = static_cast<double>(shaders_.coverage[second_side].reached_count());
+    verdict_.coverage =
+        verdict_.instructions == 0 ? 1 : reached / static_cast<double>(verdict_.instructions);
   }
 
   void skip() {
@@ -180,19 +257,35 @@ private:
     verdict_.actual = difference.actual;
   }
 
-  void explain(DifferentialTest &test, const Difference &difference) {
+  // A value that differs is the plainer evidence, where there are both.
+  void describe(const Shader &changed, const Comparison &comparison) {
+    verdict_.instruction.clear();
+    verdict_.reason.clear();
+    if (comparison.difference)
+      return describe(before_, *comparison.difference);
+    const Weakening &weakening = *comparison.weakening;
+    describe(weakening.side == first_side ? before_ : changed,
+             Difference{{}, {types::boolean, 1}, {types::boolean, 0}, weakening.instruction});
+    verdict_.reason = weakening.reason;
+  }
+
+  void explain(DifferentialTest &test, const Comparison &comparison) {
     verdict_.status = Status::mismatch;
-    describe(before_, difference);
-    if (!history_)
+    describe(after_, comparison);
+    if (!history_ || (comparison.weakening && comparison.weakening->is_of_analysis))
       return;
     const std::vector<Snapshot> snapshots = history_();
     const Shader *previous = &before_;
     for (const Snapshot &snapshot : snapshots) {
-      const Result<Comparison> step =
-          attempt([&] { return test.compare(before_, snapshot.shader); });
-      if (step && step->difference) {
+      const Result<Comparison> step = attempt([&] {
+        ShaderPair shaders(before_, snapshot.shader, false);
+        return test.compare(shaders);
+      });
+      if (step && step->is_mismatch()) {
         verdict_.pass = snapshot.pass;
-        describe(before_, *step->difference);
+        describe(snapshot.shader, *step);
+        if (!step->difference)
+          return;
         const auto wrong =
             attempt([&] { return test.first_wrong_value(*previous, snapshot.shader); });
         if (wrong && *wrong) {
@@ -210,11 +303,24 @@ private:
   const History &history_;
   const VerifyOptions &options_;
   const Effects effects_ = effects_of(before_);
+  const uint64_t fuel_ = options_.run.fuel;
   InputHints hints_;
+  ShaderPair shaders_;
+  Steering steering_{
+      hints_, options_, {&shaders_.coverage[first_side], &shaders_.coverage[second_side]}};
   Verdict verdict_;
 
-  std::vector<bool> reached_;
+  uint32_t number_ = 0;            // of the next random test
+  std::vector<uint32_t> too_long_; // those that ran out of fuel
+  uint32_t steering_steps_ = 0;
+  uint32_t tests_for_outcomes_ = 0;
+  uint32_t long_tests_ = 0; // that were steered, got more fuel, and still ran out
   uint64_t fuel_used_ = 0;
+  uint64_t random_fuel_ = 0;
+  uint64_t steering_fuel_ = 0;
+  uint64_t costliest_ = 0;    // the most fuel that a test has needed
+  bool is_sensitive_ = false; // whether an ordinary test has had a tainted result
+
   uint64_t undefined_ = 0;
   uint64_t tainted_ = 0;
   uint64_t survivors_ = 0;
@@ -231,6 +337,10 @@ std::string Verdict::message() const {
     return join({compared, compared == 1 ? " result agrees" : " results agree"});
   if (status == Status::skipped)
     return reason;
+  if (!reason.empty())
+    return join({pass.empty() ? "a check fails" : pass + " weakens the shader",
+                 instruction.empty() ? "" : " at `" + instruction + "`", ": ", reason, " (seed ",
+                 seed, ")"});
   return join({pass.empty() ? "the shaders differ" : pass + " changes the result",
                instruction.empty() ? "" : " at `" + instruction + "`", ": expected ",
                expected.text(), " and got ", actual.text(), " for ", place, " (seed ", seed, ")"});
@@ -245,8 +355,8 @@ void check_after(std::string_view pass, const Shader &shader) {
 }
 
 Verdict compare_with_history(const Shader &before, const Shader &after, const History &history,
-                             const VerifyOptions &options) {
-  return Check(before, after, history, options).run();
+                             const VerifyOptions &options, bool is_lowered) {
+  return Check(before, after, history, options, is_lowered).run();
 }
 
 Verdict compare(const Shader &before, const Shader &after, const VerifyOptions &options) {

@@ -16,8 +16,9 @@ struct Snapshot {
 // only after a mismatch.
 using History = std::function<std::vector<Snapshot>()>;
 
+// `is_lowered` says that `after` must do every bounds check of VerifyOptions::robustness itself.
 Verdict compare_with_history(const Shader &before, const Shader &after, const History &history,
-                             const VerifyOptions &options);
+                             const VerifyOptions &options, bool is_lowered = false);
 
 // Throws an Error that names `pass` unless the shader passes verify().
 void check_after(std::string_view pass, const Shader &shader);

@@ -159,10 +159,19 @@ WEFT_API Result<Outputs> run(const Shader &shader, const Inputs &inputs,
                              const RunOptions &options = {});
 
 // Which roundings a transformation may change. With neither, results must agree to the bit, apart
-// from samples that the second shader packs, which get the precision of their packing.
+// from samples that the second shader packs, which get the precision of their packing, and from the
+// NaNs, infinities, signed zeros and denormals that Vulkan lets the first shader lose.
 struct Tolerance {
   bool sampling = false;   // of a sample's coordinates, level of detail and result
   bool arithmetic = false; // of float arithmetic, within the precision that Vulkan asks for
+};
+
+// The accesses that give zero, and write nothing, when they are out of bounds. This holds for an
+// access until it is lowered; from then on the shader has to check the bounds itself.
+struct Robustness {
+  bool buffers = false;
+  bool images = false;
+  bool texel_buffers = false;
 };
 
 struct VerifyOptions {
@@ -173,6 +182,9 @@ struct VerifyOptions {
   // any packing that the format fits. A storage image keeps its format.
   std::function<void(const Binding &binding, Image *image, Sampler *sampler)> constrain = {};
   RunOptions run = {.fuel = 10'000'000};
+  Robustness robustness = {};
+  // The size of a buffer, where the transformation assumes one, as for an inline uniform block.
+  std::function<std::optional<uint64_t>(const Binding &binding)> buffer_size = {};
 };
 
 // `skipped` means that no result could be compared.
@@ -183,7 +195,8 @@ struct WEFT_API Verdict {
   uint64_t seed = 0;
   uint64_t compared = 0;       // results that were defined, and agreed
   double coverage = 0;         // the share of the second shader's instructions that ran
-  std::string reason = {};     // why it was skipped
+  uint64_t instructions = 0;   // in the second shader
+  std::string reason = {};     // why it was skipped, or a mismatch that is not one of values
   bool writes_nothing = false; // skipped because the shader has no effect at all
 
   // These describe a mismatch.
@@ -196,7 +209,8 @@ struct WEFT_API Verdict {
   std::string message() const; // for a person to read
 };
 
-// Runs both on the same seeded inputs, and compares every output and every write.
+// Runs both on the same seeded inputs, and compares every output and every write. The second shader
+// must also keep what values cannot show, such as interpolation, `exact`, scopes and semantics.
 WEFT_API Verdict compare(const Shader &before, const Shader &after,
                          const VerifyOptions &options = {});
 

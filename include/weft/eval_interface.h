@@ -10,6 +10,7 @@ namespace weft::eval {
 struct IoScalar {
   IoSlot slot;
   Type type;
+  Set<Qualifier> qualifiers = {}; // of its variable, and of the members around it
 };
 
 // The variable's scalars in order, placed by Vulkan's "Location and Component Assignment". Too many

@@ -6,8 +6,9 @@
 
 namespace weft {
 
-// The tolerance that the pipeline's rules call for, and images and samplers that have the target's
-// state and stay where its rules are exact. The result keeps a copy of the target.
+// The tolerance and the robustness that the pipeline's rules call for, and images and samplers that
+// have the target's state and stay where its rules are exact. The result keeps a copy of the
+// target.
 WEFT_API eval::VerifyOptions verify_options(const PipelineOptions &pipeline);
 
 // Compares `shader` with what the standard pipeline makes of it. An error is the pipeline's.

@@ -33,6 +33,18 @@ struct BatchOptions {
 // each with a context of its own. The record's counts are of `shader` as the judge leaves it.
 using Judge = std::function<void(Shader &shader, Record &record)>;
 
+class Module;
+struct Source;
+struct Use;
+
+// Where a judge's shader came from, so that the judge can read it again in another way.
+struct Origin {
+  const Source &source;
+  const Module &module;
+  const Use &entry;
+};
+using JudgeWithOrigin = std::function<void(Shader &shader, Record &record, const Origin &origin)>;
+
 struct Input {
   std::string path;
   bool named = false;                   // and not merely found in a folder
@@ -52,7 +64,10 @@ public:
 
   std::vector<std::string> files_read() const;
   // Judges every entry point, writes the reports, and returns whether the run passed.
-  bool run(const Judge &judge) const;
+  bool run(const JudgeWithOrigin &judge) const;
+  bool run(const Judge &judge) const {
+    return run([&](Shader &shader, Record &record, const Origin &) { judge(shader, record); });
+  }
 
 private:
   BatchOptions options_;

@@ -56,7 +56,7 @@ Record parse_record(std::string_view line) try {
 
 std::string json_line(const Record &record, bool is_partial) {
   OrderedJson row = OrderedJson::object();
-  row.get_ref<OrderedJson::object_t &>().reserve(12); // growing would copy the members
+  row.get_ref<OrderedJson::object_t &>().reserve(13); // growing would copy the members
   for (const TextField &field : text_fields) {
     if (field.member == &Record::message)
       row["status"] = name_of(record.status);
@@ -65,6 +65,8 @@ std::string json_line(const Record &record, bool is_partial) {
   }
   row["instructions"] = record.instructions;
   row["textures"] = record.textures;
+  if (record.coverage)
+    row["coverage"] = *record.coverage / 10.0;
   row["version"] = report_version;
   if (is_partial)
     row["partial"] = true;

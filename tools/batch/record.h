@@ -6,7 +6,16 @@
 
 namespace weft::tools {
 
-enum class Status : uint8_t { ok, malformed, unsupported, limit, mismatch, skipped, unreadable };
+enum class Status : uint8_t {
+  ok,
+  malformed,
+  unsupported,
+  limit,
+  mismatch,
+  skipped,
+  unreadable,
+  low_coverage
+};
 
 struct Record {
   std::string file = {};
@@ -20,6 +29,8 @@ struct Record {
   uint32_t instructions = 0; // in the shader as the judge left it
   uint32_t textures = 0;
   std::string output = {}; // the file that the shader was written to
+  // The instructions that ran, in tenths of a percent, where results were compared.
+  std::optional<uint32_t> coverage = {};
 
   bool failed() const { return status != Status::ok && status != Status::skipped; }
   void refuse(const Error &error);
@@ -35,4 +46,4 @@ struct Record {
 
 template <>
 inline constexpr weft::NameList weft::names_of<weft::tools::Status>{
-    "ok, malformed, unsupported, limit, mismatch, skipped, unreadable"};
+    "ok, malformed, unsupported, limit, mismatch, skipped, unreadable, low_coverage"};

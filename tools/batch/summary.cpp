@@ -1,4 +1,4 @@
-// The counts of a run, with its refusals grouped by cause.
+// The counts of a run, with its refusals grouped by cause, and its coverage.
 #include "tools/batch/summary.h"
 
 #include "tools/cli/terminal.h"
@@ -35,6 +35,11 @@ void Summary::add(const Record &record, Verdict verdict) {
   ++records_;
   ++statuses_[static_cast<size_t>(record.status)];
   ++verdicts_[static_cast<size_t>(verdict)];
+  if (record.coverage) {
+    if (coverages_.empty() || *record.coverage < coverages_.begin()->first)
+      least_covered_ = record.title();
+    ++coverages_[*record.coverage];
+  }
   if (record.status == Status::ok)
     return;
   std::string_view text = record.cause.empty() ? record.message : record.cause;
@@ -63,6 +68,23 @@ std::string Summary::causes() const {
   return sorted.empty() ? text : text + '\n';
 }
 
+// Of an even number of records, the median is the lower of the middle two.
+std::string Summary::coverage() const {
+  uint64_t total = 0;
+  for (const auto &[tenths, count] : coverages_)
+    total += count;
+  if (total == 0)
+    return "";
+  const uint32_t lowest = coverages_.begin()->first / 10;
+  if (total == 1)
+    return fmt::format("Coverage: {}%\n", lowest);
+  auto median = coverages_.begin();
+  for (uint64_t below = median->second; 2 * below < total; below += median->second)
+    ++median;
+  return fmt::format("Coverage: median {}%, lowest {}%{}\n", median->first / 10, lowest,
+                     lowest == 100 ? "" : " in " + printable_line(least_covered_));
+}
+
 std::string Summary::text(std::FILE *stream, bool did_its_work) const {
   std::string totals = fmt::format("{} checked: {} ok", records_, statuses_[0]);
   for (uint32_t status = 1; status < count_of<Status>; ++status)
@@ -74,7 +96,7 @@ std::string Summary::text(std::FILE *stream, bool did_its_work) const {
   if (passed_over_ != 0)
     totals += fmt::format("; {} without a shader passed over", counted(passed_over_, "file"));
   const Colour colour = failures() == 0 && did_its_work ? Colour::green : Colour::red;
-  return causes() + paint(stream, colour, totals) + '\n';
+  return causes() + coverage() + paint(stream, colour, totals) + '\n';
 }
 
 } // namespace weft::tools

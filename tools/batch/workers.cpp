@@ -35,7 +35,7 @@ void count_instructions(const Shader &shader, Record &record) {
 }
 
 std::vector<Record> judge_source(Context &context, const Source &source, const Input &input,
-                                 const ReadSettings &settings, const Judge &judge) {
+                                 const ReadSettings &settings, const JudgeWithOrigin &judge) {
   Record whole{input.path,
                source.name,
                source.variant,
@@ -51,7 +51,7 @@ std::vector<Record> judge_source(Context &context, const Source &source, const I
                                         std::string(stage_name(*entry.stage))});
         const Result<> judged = attempt([&] {
           Shader shader = module.read(entry);
-          judge(shader, record);
+          judge(shader, record, {source, module, entry});
           count_instructions(shader, record);
         });
         if (!judged)
@@ -73,7 +73,7 @@ std::vector<Record> judge_source(Context &context, const Source &source, const I
 class Run {
 public:
   Run(const BatchOptions &options, const std::vector<Input> &inputs, const OverwriteGuard &guard,
-      const Judge &judge)
+      const JudgeWithOrigin &judge)
       : options_(options), inputs_(inputs), guard_(guard), judge_(judge),
         queue_(inputs_, options.reading.limits), results_(options, inputs_.size()) {}
 
@@ -172,9 +172,9 @@ private:
 
   // Whether the shard that gets this source will report on it.
   bool has_work(Context &context, const Source &source, const Input &input) const {
-    return !options_.reading.chooses() ||
-           !judge_source(context, source, input, options_.reading, [](Shader &, Record &) {
-            }).empty();
+    return !options_.reading.chooses() || !judge_source(context, source, input, options_.reading,
+                                                        [](Shader &, Record &, const Origin &) {})
+                                               .empty();
   }
 
   // A worker waits for its turn to report only when much has piled up, as behind a full pipe.
@@ -218,7 +218,7 @@ private:
   const BatchOptions &options_;
   const std::vector<Input> &inputs_;
   const OverwriteGuard &guard_;
-  const Judge &judge_;
+  const JudgeWithOrigin &judge_;
   WorkQueue queue_;
   std::atomic<bool> found_work_ = false; // in any shard, since a single shard may be empty
 
@@ -234,6 +234,8 @@ private:
 
 } // namespace
 
-bool Batch::run(const Judge &judge) const { return Run(options_, inputs_, guard_, judge).run(); }
+bool Batch::run(const JudgeWithOrigin &judge) const {
+  return Run(options_, inputs_, guard_, judge).run();
+}
 
 } // namespace weft::tools

@@ -1,6 +1,9 @@
-// weft verify: runs each shader as read and as lowered, and compares the results.
+// weft verify: runs each shader as read and as lowered, or beside another module, and compares the
+// results.
 #include "tools/commands/options.h"
 #include "tools/input/text.h"
+#include "tools/verify/counterpart.h"
+#include "tools/verify/specializations.h"
 
 #include <weft/verify_target.h>
 
@@ -15,6 +18,8 @@ struct VerifyArguments {
   PassOptions passes;
   uint64_t seed = eval::VerifyOptions().seed;
   uint64_t fuel = eval::VerifyOptions().run.fuel;
+  std::optional<std::string> against;
+  uint64_t min_coverage = 0; // in percent
 };
 
 std::vector<eval::Transformation> named_passes(const std::string &names,
@@ -27,32 +32,83 @@ std::vector<eval::Transformation> named_passes(const std::string &names,
   return passes;
 }
 
-void set_verdict(const eval::Verdict &verdict, Record &record) {
+void set_verdict(const SpecializedVerdict &specialized, const VerifyArguments &options,
+                 Record &record) {
+  const eval::Verdict &verdict = specialized.verdict;
   record.message = verdict.message();
   if (verdict.status == eval::Status::ok) {
-    record.message += fmt::format("; {:.0f}% of the instructions ran", 100 * verdict.coverage);
+    record.coverage = static_cast<uint32_t>(1000 * verdict.coverage + 1e-9);
+    record.message += fmt::format("; {}% of the instructions ran", *record.coverage / 10);
   } else if (verdict.status == eval::Status::skipped) {
     record.status = Status::skipped;
+    record.cause = verdict.reason;
   } else {
     record.status = Status::mismatch;
-    record.cause = verdict.pass + " changes the result";
+    record.cause =
+        record.message.substr(0, std::min(record.message.find(" at `"), record.message.find(':')));
   }
+  record.message += specialized.note;
+  if (verdict.status != eval::Status::mismatch && !verdict.writes_nothing &&
+      record.coverage.value_or(0) < 10 * options.min_coverage) {
+    record.status = Status::low_coverage;
+    record.cause = fmt::format("under {}% of the instructions were checked", options.min_coverage);
+  }
+}
+
+// Compares one shader with its lowering, or two shaders with each other.
+eval::Verdict verify_shaders(const Shaders &shaders, bool is_brief, const VerifyArguments &options,
+                             const Target &target) {
+  const std::optional<std::string> &names = options.passes.passes;
+  const DriverSetup driver(options.passes.driver, target, shaders[0].stage());
+  const PipelineOptions pipeline = pipeline_options(options.passes, target, driver);
+  eval::VerifyOptions checking = verify_options(pipeline);
+  checking.seed = options.seed;
+  checking.run.fuel = is_brief ? options.fuel / 4 : options.fuel;
+  if (shaders.size() == 2) {
+    checking.tolerance.arithmetic = true;
+    return eval::compare(shaders[0], shaders[1], checking);
+  }
+  if (!names)
+    return *verify_pipeline(shaders[0], pipeline, checking);
+  checking.tolerance.arithmetic = contains(*names, "expand_functions");
+  if (!contains(*names, "lower_textures")) // which adds the checks
+    checking.robustness.images = checking.robustness.texel_buffers = false;
+  return *eval::verify_passes(shaders[0], named_passes(*names, pipeline), checking);
 }
 
 void verify_batch(const VerifyArguments &options) {
   const Target target = load_target(options.target);
-  const std::optional<std::string> &names = options.passes.passes;
-  const Batch batch(options.batch, settings_files(options.target, options.passes));
-  const bool passed = batch.run([&](Shader &shader, Record &record) {
-    const DriverSetup driver(options.passes.driver, target, shader.stage());
-    const PipelineOptions pipeline = pipeline_options(options.passes, target, driver);
-    eval::VerifyOptions checking = verify_options(pipeline);
-    checking.seed = options.seed;
-    checking.run.fuel = options.fuel;
-    if (names)
-      checking.tolerance.arithmetic = contains(*names, "expand_functions");
-    set_verdict(*(names ? eval::verify_passes(shader, named_passes(*names, pipeline), checking)
-                        : verify_pipeline(shader, pipeline, checking)),
+  std::vector<std::string> files = settings_files(options.target, options.passes);
+  std::optional<Counterparts> counterparts;
+  if (options.against) {
+    files.push_back(*options.against);
+    counterparts.emplace(*options.against, options.batch);
+  }
+  const Batch batch(options.batch, files);
+  const bool passed = batch.run([&](Shader &shader, Record &record, const Origin &origin) {
+    std::optional<Counterpart> other;
+    if (counterparts)
+      other.emplace(shader.context(), counterparts->find(record.file, origin.source),
+                    options.batch.reading, origin.entry);
+    const auto with_other = [&](Shader first, const Use &entry) {
+      Shaders shaders;
+      shaders.push_back(std::move(first));
+      if (other)
+        shaders.push_back(other->read(entry));
+      return shaders;
+    };
+    SpecializationSearch search{
+        origin.entry,
+        {},
+        {},
+        options.seed,
+        [&](const Use &entry) { return with_other(origin.module.read(entry), entry); },
+        [&](const Shaders &shaders, bool is_brief) {
+          return verify_shaders(shaders, is_brief, options, target);
+        }};
+    sort_constants(search, origin.module, other ? &other->module() : nullptr,
+                   options.batch.reading);
+    set_verdict(verify_specializations(search, with_other(shader.clone(), origin.entry)), options,
                 record);
   });
   if (!passed)
@@ -67,7 +123,9 @@ void declare_verify(CLI::App &command) {
   # Check a GPU's lowering of a folder of shaders
   weft verify shaders/ --target v3d
   # The same with other inputs, and every sample packed
-  weft verify shaders/ --target v3d --packing 16 --seed 7)");
+  weft verify shaders/ --target v3d --packing 16 --seed 7
+  # Check what another tool made of a module
+  weft verify shader.spv --against optimized.spv --min-coverage 80)");
   const auto options = std::make_shared<VerifyArguments>();
   add_batch_options(command, options->batch);
   add_target_options(command, options->target);
@@ -81,6 +139,18 @@ void declare_verify(CLI::App &command) {
       ->type_name("N")
       ->each(
           [options](const std::string &text) { options->fuel = parse_number(text, UINT64_MAX); });
+  command
+      .add_option("--against",
+                  "Compare with this module, or with those in this folder, and lower nothing")
+      ->type_name("FILE|DIR")
+      ->excludes("--passes")
+      ->each([options](const std::string &path) { options->against = path; });
+  command.add_option("--min-coverage", "Fail a shader if a smaller share of its instructions ran")
+      ->type_name("PERCENT")
+      ->each([options](std::string_view text) {
+        options->min_coverage =
+            parse_number(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), 100);
+      });
   command.callback([options] { verify_batch(*options); });
 }
 

@@ -199,6 +199,13 @@ Shader Module::read(const Use &entry) const {
   throw locate(shader.error());
 }
 
+std::vector<SpecializationConstant> Module::constants() const {
+  if (stored_)
+    return {};
+  const Vec<SpecializationConstant> all = *list_specialization_constants(context_, words_);
+  return {all.begin(), all.end()};
+}
+
 bool Module::declares_constant(uint32_t id) const {
   return !stored_ && std::ranges::count(*list_specialization_constants(context_, words_), id,
                                         &SpecializationConstant::id) != 0;

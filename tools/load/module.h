@@ -22,6 +22,7 @@ public:
   std::vector<Use> entries() const;
   Shader read(const Use &entry) const;
 
+  std::vector<SpecializationConstant> constants() const;
   bool declares_constant(uint32_t id) const;
 
 private:

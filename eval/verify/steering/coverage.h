@@ -1,0 +1,85 @@
+// What the tests so far have made one shader do, and what is left to reach.
+#pragma once
+
+#include "eval/interpreter/machine.h"
+#include "eval/verify/random_environment.h"
+
+#include <memory>
+
+namespace weft::eval {
+
+// What an instruction can be seen to do.
+enum class Outcome : uint8_t {
+  ran,
+  is_false,  // of an `if` or a comparison
+  is_true,   // likewise; of a case, that its switch chose it
+  tie,       // a comparison had equal operands
+  unordered, // or a NaN
+  defined,   // an index was in bounds, or the operands were in the op's domain
+};
+
+// An outcome that no test has had.
+struct Goal {
+  Value instruction;
+  Outcome outcome;
+  Value label = {};    // the case, if the instruction is a switch
+  uint32_t weight = 0; // about how many instructions it leads to that have not run
+
+  Value subject() const { return label ? label : instruction; }
+};
+
+// A test that ran some instruction.
+struct Witness {
+  TestInputs inputs;
+  uint64_t fuel = 0; // that this shader used in it
+};
+
+// The comparison that an instruction makes, also as a mask, or none.
+Op comparison_of(const Shader &shader, Value v);
+// The operand that decides whether an index or an op is defined, for those that steering can mend.
+std::optional<uint32_t> critical_operand(const Shader &shader, Value v);
+
+class Coverage final : public RunObserver {
+public:
+  explicit Coverage(const Shader &source);
+
+  const Shader &shader;
+
+  void start_run() { std::ranges::fill(pending_, 0); }
+  void on_instruction(Machine &m, Value v) override;
+  // Takes in the run that was observed. One that ran out of fuel has no recording, and only shows
+  // how to get to the instructions that it ran. `is_ordinary` tests make the better witnesses.
+  void finish_run(const Witness &witness, const Recording *recording, bool is_ordinary);
+
+  uint64_t instruction_count() const { return instructions_; }
+  uint64_t reached_count() const { return reached_count_; }
+
+  std::vector<Goal> goals() const;
+  bool is_met(const Goal &goal) const { return has(goal.subject(), goal.outcome); }
+  const Witness &witness(Value v) const { return *witnesses_[v.id]; }
+  // Whether a lane that goes another way at `branch` may never get to `v`.
+  bool guards(Value branch, Value v) const;
+
+private:
+  static uint8_t bit(Outcome outcome) { return 1U << static_cast<uint32_t>(outcome); }
+  bool has(Value v, Outcome outcome) const { return (outcomes_[v.id] & bit(outcome)) != 0; }
+  void survey();
+  void observe_switch(const Machine &m, Value v);
+  void observe_comparison(const Machine &m, Value v);
+
+  struct Place {
+    uint32_t position = 0; // in program order
+    Value function;
+    Value region_end;
+    bool escapes = false; // some jump or return inside this construct leaves it
+  };
+  std::vector<Place> places_; // by value, as are the next four
+  std::vector<uint8_t> outcomes_;
+  std::vector<uint8_t> pending_;
+  std::vector<bool> reached_;
+  std::vector<std::shared_ptr<const Witness>> witnesses_;
+  uint64_t instructions_ = 0;
+  uint64_t reached_count_ = 0;
+};
+
+} // namespace weft::eval

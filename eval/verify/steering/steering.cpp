@@ -1,0 +1,121 @@
+// Chooses the goal to work on, traces a test that gets to it, and solves for all goals on the way.
+#include "eval/verify/steering/steering.h"
+
+#include "eval/verify/steering/solver.h"
+#include "eval/verify/steering/tracer.h"
+
+namespace weft::eval {
+
+namespace {
+
+constexpr uint32_t attempts_at_new_code = 6;
+constexpr uint32_t attempts_at_outcome = 2;
+constexpr size_t most_solved_at_once = 48;
+constexpr size_t most_plans_in_a_test = 8;
+
+} // namespace
+
+uint32_t &Steering::attempts(const Coverage &shader, const Goal &goal) {
+  return attempts_[{&shader == shaders_[0], goal.subject().id, goal.outcome}];
+}
+
+// The most promising come first.
+std::vector<Goal> Steering::open_goals(const Coverage &shader, bool wants_all_goals) {
+  std::vector<std::pair<uint64_t, Goal>> ranked;
+  for (const Goal &goal : shader.goals()) {
+    const uint32_t tried = attempts(shader, goal);
+    if (goal.weight != 0 ? tried < attempts_at_new_code
+                         : wants_all_goals && tried < attempts_at_outcome)
+      ranked.emplace_back((uint64_t{goal.weight} << 16 | 0xff) >> tried, goal);
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<uint64_t, Goal>::first);
+  std::vector<Goal> goals;
+  for (const auto &[rank, goal] : ranked)
+    goals.push_back(goal);
+  return goals;
+}
+
+void Steering::make_plans(const Coverage &shader, std::span<const Goal> goals) {
+  const Witness &witness = shader.witness(goals[0].instruction);
+  traced_ = witness.inputs;
+  RandomEnvironment environment(hints_, options_, traced_);
+  Tracer tracer(shader, environment, goals, rng_.with({rng_.bits()}));
+  RunOptions run = options_.run;
+  run.fuel = witness.fuel;
+  // A run that fails has still shown the way to the instructions that it ran.
+  (void)attempt([&] {
+    record(shader.shader, environment, run,
+           {.robustness = options_.robustness, .observer = &tracer});
+  });
+  fuel_used_ += witness.fuel;
+
+  size_t solved = 0;
+  for (const Goal &goal : goals) {
+    if (solved == most_solved_at_once)
+      break;
+    if (!tracer.ran(goal) && &goal != goals.data())
+      continue;
+    const bool is_first_attempt = attempts(shader, goal)++ == 0;
+    const std::vector<Constraint> constraints = tracer.constraints(goal);
+    if (constraints.empty()) {
+      ++attempts(shader, goal);
+      continue;
+    }
+    ++solved;
+    Solution solution = solve(tracer.expressions(), constraints, rng_);
+    fuel_used_ += solution.work;
+    // A constraint that is broken may not have mattered, which is worth a test for new code.
+    if (!solution.inputs.empty() &&
+        (solution.is_complete || (goal.weight != 0 && !is_first_attempt)))
+      plans_.push_back(
+          {&shader, goal, std::move(solution.inputs), is_first_attempt && solution.is_complete});
+  }
+  std::ranges::reverse(plans_);
+}
+
+// Plans that change different inputs share a test. If one gets in another's way, the second attempt
+// has a test to itself.
+std::optional<Proposal> Steering::next_plan(bool wants_all_goals) {
+  std::erase_if(plans_, [&](const Plan &plan) {
+    return plan.shader->is_met(plan.goal) || (plan.goal.weight == 0 && !wants_all_goals);
+  });
+  if (plans_.empty())
+    return std::nullopt;
+  Plan best = std::move(plans_.back());
+  plans_.pop_back();
+  size_t count = 1;
+  for (size_t i = plans_.size(); i-- > 0 && best.can_share && count < most_plans_in_a_test;) {
+    const Plan &plan = plans_[i];
+    const bool is_apart = std::ranges::none_of(
+        plan.changes, [&](const auto &change) { return best.changes.contains(change.first); });
+    if (!plan.can_share || !is_apart || (plan.goal.weight == 0) != (best.goal.weight == 0))
+      continue;
+    best.changes.insert(plan.changes.begin(), plan.changes.end());
+    plans_.erase(plans_.begin() + static_cast<std::ptrdiff_t>(i));
+    ++count;
+  }
+  best.changes.insert(traced_.chosen.begin(), traced_.chosen.end());
+  return Proposal{{traced_.number, std::move(best.changes)}, best.goal.weight != 0};
+}
+
+// What reaches the second shader's code mostly reaches the first one's too, so it has its turn
+// first. The first shader's goals lead to code that a pass may have wrongly removed.
+bool Steering::step(bool wants_all_goals, std::optional<Proposal> &proposal) {
+  proposal = next_plan(wants_all_goals);
+  if (proposal)
+    return true;
+  for (const bool takes_all : {false, true}) {
+    for (const Coverage *const shader : {shaders_[1], shaders_[0]}) {
+      const std::vector<Goal> goals = open_goals(*shader, wants_all_goals);
+      fuel_used_ += shader->instruction_count() / 4 + 1;
+      if (!goals.empty() && (takes_all || goals[0].weight != 0)) {
+        make_plans(*shader, goals);
+        proposal = next_plan(wants_all_goals);
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+} // namespace weft::eval

@@ -1,0 +1,50 @@
+// Proposes tests that reach code and outcomes that earlier tests have missed.
+//
+// A test that came close to a goal is run again under a Tracer, and the solver changes a few of its
+// inputs so that the goal is met. This is concolic testing, with a local search for a solver.
+#pragma once
+
+#include "eval/verify/steering/coverage.h"
+
+namespace weft::eval {
+
+struct Proposal {
+  TestInputs inputs;
+  bool leads_to_new_code = false;
+};
+
+class Steering {
+public:
+  Steering(InputHints &hints, const VerifyOptions &options, std::array<const Coverage *, 2> shaders)
+      : hints_(hints), options_(options), shaders_(shaders) {}
+
+  // Takes one step, which need not end in a proposal. Goals that lead to no new code count only if
+  // `wants_all_goals`. Returns false once no goal is left to try.
+  bool step(bool wants_all_goals, std::optional<Proposal> &proposal);
+  // The instructions that tracing and solving have cost since the last call.
+  uint64_t take_fuel_used() { return std::exchange(fuel_used_, 0); }
+
+private:
+  struct Plan {
+    const Coverage *shader;
+    Goal goal;
+    ChosenInputs changes;
+    bool can_share = false; // a test with other plans
+  };
+
+  uint32_t &attempts(const Coverage &shader, const Goal &goal);
+  std::vector<Goal> open_goals(const Coverage &shader, bool wants_all_goals);
+  void make_plans(const Coverage &shader, std::span<const Goal> goals);
+  std::optional<Proposal> next_plan(bool wants_all_goals);
+
+  InputHints &hints_;
+  const VerifyOptions &options_;
+  std::array<const Coverage *, 2> shaders_;
+  Rng rng_ = Rng(options_.seed).with({UINT64_MAX});
+  std::map<std::tuple<bool, uint32_t, Outcome>, uint32_t> attempts_;
+  TestInputs traced_;       // what the plans change
+  std::vector<Plan> plans_; // the best last
+  uint64_t fuel_used_ = 0;
+};
+
+} // namespace weft::eval
