@@ -36,6 +36,8 @@ public:
       for (const BoundedValue &value : arguments[i].values) {
         *next++ = value.bits;
         worst_ = std::max(worst_, value.error);
+        if (value.error == unbounded && arguments[i].type.is_float()) [[unlikely]]
+          worst_ = std::max(worst_, maybe_undefined);
       }
     }
   }
@@ -189,7 +191,7 @@ void select(Type type, std::span<const BoundedValue> conditions, std::span<const
     const BoundedValue condition = conditions[conditions.size() == 1 ? 0 : i];
     const BoundedValue other = condition.bits != 0 ? no[i] : yes[i];
     BoundedValue chosen = condition.bits != 0 ? yes[i] : no[i];
-    if (!condition.defined() || (condition.error != 0 && !type.is_plain())) {
+    if (condition.error >= maybe_undefined || (condition.error != 0 && !type.is_plain())) {
       chosen.error = std::max(chosen.error, condition.error);
     } else if (condition.error != 0) {
       widen(chosen, error_between(type, chosen.bits, other.bits));
@@ -334,6 +336,44 @@ void run_alu(Machine &m, Lane &lane) {
     m.report(lane, Hazard::undefined_result, "it has no result for these operands");
   if (is_controlled && (m.program.flushed_widths & type.width()) != 0 && !is_exact_op(m.op()))
     flush_denormals(type, m.result(lane));
+}
+
+void run_alu_for_subgroup(Machine &m) {
+  constexpr uint32_t most_components = 4;
+  const Op op = m.op();
+  const Type type = m.type();
+  const Attrs attrs = m.attrs();
+  const uint32_t count = m.operand_count();
+  bool is_simple = !is_move(op) && type.components() <= most_components &&
+                   !m.tolerance.arithmetic && !m.tolerance.special_floats &&
+                   (m.program.truncated_widths | m.program.flushed_widths) == 0;
+  uint64_t words[most_arguments][most_components] = {};
+  AluOperand operands[most_arguments];
+  Value sources[most_arguments];
+  for (uint32_t i = 0; i < count && is_simple; ++i) {
+    sources[i] = m.shader.operand(m.current, i);
+    operands[i] = {m.shader.type(sources[i]), words[i]};
+    is_simple = operands[i].type.components() <= most_components;
+  }
+  uint64_t result[most_components] = {};
+  bool has_result = false; // for `words`; the next lane often has the same operands
+  for (const uint32_t index : m.subgroup->active) {
+    Lane &lane = m.subgroup->lanes[index];
+    bool is_exact = is_simple;
+    for (uint32_t i = 0; i < count && is_simple; ++i) {
+      uint64_t *word = words[i];
+      for (const BoundedValue &value : m.value(lane, sources[i])) {
+        is_exact &= value.error == 0;
+        has_result &= std::exchange(*word++, value.bits) == value.bits;
+      }
+    }
+    has_result =
+        is_exact && (has_result || evaluate_alu(op, type, attrs, {operands, count}, result));
+    if (has_result)
+      std::transform(result, result + type.components(), m.result(lane).begin(), exact);
+    else
+      run_alu(m, lane);
+  }
 }
 
 void run_mask_op(Machine &m, Lane &lane) {

@@ -9,9 +9,11 @@
 namespace weft::eval {
 
 // The error is 0 for an exact value. For a float it may be a distance: how far the value of an
-// equivalent shader can lie from this one. These two special errors are larger than every distance,
-// so std::max combines any two errors.
-inline constexpr float unbounded = std::numeric_limits<float>::max(); // it may be any value
+// equivalent shader can lie from this one. These three special errors are larger than every
+// distance, so std::max combines any two errors.
+inline constexpr float unbounded = 0x1p127F; // it may be any value
+// It comes from a float that may be a NaN, so in an equivalent shader it may even be undefined.
+inline constexpr float maybe_undefined = std::numeric_limits<float>::max();
 inline constexpr float undefined = std::numeric_limits<float>::infinity();
 // This one is smaller than every distance. The number is exact but its bits are not: it is a zero
 // of either sign, or any NaN.

@@ -112,8 +112,12 @@ private:
 
   void perform(Value v) {
     const Handler handler = handler_of(m.op());
-    for (const uint32_t index : s.active)
-      handler(m, s.lanes[index]);
+    if (handler == run_alu) {
+      run_alu_for_subgroup(m);
+    } else {
+      for (const uint32_t index : s.active)
+        handler(m, s.lanes[index]);
+    }
     record_result(v);
     observe(v);
   }

@@ -25,7 +25,7 @@ inline float error_between(Type type, uint64_t a, uint64_t b) {
 
 // Adds to the error bound. It does not change whether the value is defined.
 inline void widen(BoundedValue &value, double distance) {
-  if (value.defined() && distance != 0)
+  if (value.error < unbounded && distance != 0)
     value.error = error_of(value.error + distance);
 }
 

@@ -225,10 +225,13 @@ std::optional<Binding> locate(Machine &m, const DescriptorName &name) {
     const Resource kind = name.resource == Resource::image ? Resource::texture : name.resource;
     return loaded->kind == kind ? std::optional(loaded->binding) : std::nullopt;
   }
-  return find_nearest(m, [&](Type pointer, Type type, const Decorations &decorations) {
-    return distance_from(decorations, slot_key(name.resource, pointer, type, decorations),
-                         name.number);
-  });
+  const auto [entry, is_new] = m.located.try_emplace({name.resource, name.is_handle, name.number});
+  if (is_new)
+    entry->second = find_nearest(m, [&](Type pointer, Type type, const Decorations &decorations) {
+      return distance_from(decorations, slot_key(name.resource, pointer, type, decorations),
+                           name.number);
+    });
+  return entry->second;
 }
 
 void run_load_descriptor(Machine &m, Lane &lane) {

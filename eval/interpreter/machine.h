@@ -74,6 +74,8 @@ public:
   uint64_t event_values = 0; // the size of all events so far, which a limit bounds
 
   std::vector<LoadedDescriptor> loaded_descriptors;
+  std::map<std::tuple<Resource, bool, uint64_t>, std::optional<Binding>>
+      located; // by DescriptorName
   Workgroup workgroup;
   Subgroup *subgroup = nullptr;
   Value current; // the instruction being performed
@@ -141,6 +143,8 @@ bool compute(Machine &m, Op op, Type type, Attrs attrs, std::span<const Argument
              std::span<BoundedValue> result);
 BoundedValue compute(Machine &m, Op op, Type scalar, BoundedValue a, BoundedValue b);
 void run_alu(Machine &m, Lane &lane);
+// As run_alu() for each active lane, and quicker where the operands are exact.
+void run_alu_for_subgroup(Machine &m);
 void run_mask_op(Machine &m, Lane &lane);
 
 // memory.cpp. Loads and stores report an access that is unbound or out of bounds. A helper lane's

@@ -65,7 +65,8 @@ InputHints::InputHints(const Shader &shader, const Shader &other)
 RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &options,
                                      TestInputs test)
     : hints_(hints), options_(options), distribution_(distribution_of(test.number)),
-      rng_(Rng(options.seed).with({test.number})), chosen_(std::move(test.chosen)) {
+      rng_(Rng(options.seed).with({test.number})), chosen_(std::move(test.chosen)),
+      is_sparse_(test.is_sparse) {
   subgroup_size = Rng(rng_).among({8U, 16U, 32U, 64U});
   switch (hints.stage) {
   case Stage::fragment:
@@ -82,9 +83,11 @@ RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &opt
   }
 }
 
-uint64_t RandomEnvironment::generate(InputKey key, Type scalar) const {
+uint64_t RandomEnvironment::generate(InputKey key, Type scalar, bool is_zero) const {
   if (const auto chosen = chosen_.find(key); chosen != chosen_.end())
     return chosen->second & width_mask(scalar.width());
+  if (is_zero)
+    return 0;
   Rng rng = rng_.with({key});
   if (scalar.is_bool())
     return rng.below(2);
@@ -194,8 +197,9 @@ std::optional<uint64_t> RandomEnvironment::read(const Region &region, uint64_t o
   const Type stored = scalar.is_bool() ? types::u32 : scalar;
   if (const BoundedValue known = bytes.read(offset, stored); known.defined())
     return known.bits;
-  const BoundedValue value =
-      bytes.read(offset, stored, exact(generate(key_of(region, offset), scalar)));
+  const BoundedValue value = bytes.read(
+      offset, stored,
+      exact(generate(key_of(region, offset), scalar, is_sparse_ && scalar.is_integer())));
   bytes.write(offset, stored, value);
   return value.bits;
 }

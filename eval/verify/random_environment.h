@@ -36,6 +36,8 @@ using ChosenInputs = std::map<InputKey, uint64_t>;
 struct TestInputs {
   uint32_t number = 0;      // with the seed, it decides the random inputs
   ChosenInputs chosen = {}; // the bits that some get instead
+  // All other integers in memory are zero, which ends most lists and loops that the memory drives.
+  bool is_sparse = false;
 };
 
 class RandomEnvironment final : public Environment {
@@ -60,7 +62,7 @@ public:
 private:
   static constexpr size_t most_images = 512;
 
-  uint64_t generate(InputKey key, Type scalar) const;
+  uint64_t generate(InputKey key, Type scalar, bool is_zero = false) const;
   Image generate_image(const Binding &binding, const ImageUse &use) const;
 
   InputHints &hints_;
@@ -68,6 +70,7 @@ private:
   const Distribution &distribution_;
   const Rng rng_;
   const ChosenInputs chosen_;
+  const bool is_sparse_;
   std::map<Region, Bytes> memory_;
   std::map<Binding, Image> images_;
   std::map<Binding, Sampler> samplers_;

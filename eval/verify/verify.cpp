@@ -148,31 +148,45 @@ private:
            shaders_.coverage[second_side].reached_count();
   }
 
-  // It goes on while it keeps reaching new instructions.
+  // A test that runs out of fuel may be in a loop that its memory keeps going, or just be long.
+  void run_proposal(const Proposal &proposal, uint64_t fuel) {
+    if (!proposal.leads_to_new_code) {
+      ++tests_for_outcomes_;
+      run_test(proposal.inputs, std::min(fuel, 2 * costliest_ + fuel / 16));
+      return;
+    }
+    if (rescued_tests_ < most_long_tests && run_test(proposal.inputs, fuel))
+      return;
+    if (run_test(proposal.sparse_inputs, fuel))
+      ++rescued_tests_;
+    else if (fuel < fuel_ && long_tests_ < most_long_tests)
+      long_tests_ += run_test(proposal.sparse_inputs, fuel > fuel_ / 4 ? fuel_ : 4 * fuel) ? 0 : 1;
+  }
+
+  // It goes on while it keeps reaching new instructions, and for longer the more are left.
   void steer() {
-    uint64_t fuel_at_last_gain = steering_fuel_;
-    while (is_open() && effects_.any() && steering_steps_++ < most_steering_steps &&
-           steering_fuel_ / 8 < fuel_) {
+    uint64_t work_at_last_gain = steering_work_;
+    while (is_open() && effects_.any() && steering_steps_++ < most_steering_steps) {
       const uint64_t fuel = std::min(fuel_, std::max(fuel_ / short_test_divisor, 2 * costliest_));
-      if ((steering_fuel_ - fuel_at_last_gain) / 8 > fuel)
+      const double missed = 1 - verdict_.coverage;
+      const auto is_over = [](uint64_t work, uint64_t unit, double units) {
+        return static_cast<double>(work) > static_cast<double>(unit) * units;
+      };
+      if (is_over(steering_work_, fuel_, 0.125 + 8 * missed) ||
+          is_over(steering_work_ - work_at_last_gain, fuel, 2 + 24 * missed))
         return;
       const bool wants_all_goals =
-          tests_for_outcomes_ < most_tests_for_outcomes && steering_fuel_ < fuel_ / 16;
-      const uint64_t start = fuel_used_;
+          tests_for_outcomes_ < most_tests_for_outcomes && steering_work_ < fuel_ / 16;
+      const uint64_t start = work_;
       const uint64_t reached = instructions_reached();
       std::optional<Proposal> proposal;
       if (!steering_.step(wants_all_goals, proposal))
         return;
-      if (proposal && !proposal->leads_to_new_code) {
-        ++tests_for_outcomes_;
-        run_test(proposal->inputs, std::min(fuel, 2 * costliest_ + fuel / 16));
-      } else if (proposal && !run_test(proposal->inputs, fuel) && fuel < fuel_ &&
-                 long_tests_ < most_long_tests) {
-        long_tests_ += run_test(proposal->inputs, fuel > fuel_ / 4 ? fuel_ : 4 * fuel) ? 0 : 1;
-      }
-      steering_fuel_ += fuel_used_ - start + steering_.take_fuel_used();
+      if (proposal)
+        run_proposal(*proposal, fuel);
+      steering_work_ += work_ - start + steering_.take_fuel_used();
       if (instructions_reached() != reached)
-        fuel_at_last_gain = steering_fuel_;
+        work_at_last_gain = steering_work_;
     }
   }
 
@@ -183,6 +197,7 @@ private:
     const Result<Comparison> comparison = attempt([&] { return test.compare(shaders_); });
     if (!comparison && is_out_of_fuel(comparison.error())) {
       fuel_used_ += std::max(fuel, test.fuel_used_after());
+      work_ += fuel;
       ran_out_ = true;
       shaders_.coverage[first_side].finish_run({inputs, fuel}, nullptr, is_ordinary);
       return false;
@@ -192,6 +207,7 @@ private:
       if (verdict_.compared == 0 || comparison.error().kind != ErrorKind::limit)
         failure_ = comparison.error().message();
       fuel_used_ += fuel;
+      work_ += fuel;
     } else if (comparison->is_mismatch()) {
       explain(test, *comparison);
     } else {
@@ -205,6 +221,7 @@ private:
   void count(const Comparison &comparison, const DifferentialTest &test) {
     const Recording &recording = test.reference();
     fuel_used_ += std::max(recording.fuel_used, test.fuel_used_after());
+    work_ += recording.fuel_used + (test.actual() ? test.actual()->fuel_used : fuel_);
     costliest_ = std::max(costliest_, recording.fuel_used);
     verdict_.compared += comparison.agreed;
     undefined_ += comparison.undefined;
@@ -317,9 +334,11 @@ private:
   uint32_t long_tests_ = 0; // that were steered, got more fuel, and still ran out
   uint64_t fuel_used_ = 0;
   uint64_t random_fuel_ = 0;
-  uint64_t steering_fuel_ = 0;
-  uint64_t costliest_ = 0;    // the most fuel that a test has needed
-  bool is_sensitive_ = false; // whether an ordinary test has had a tainted result
+  uint64_t work_ = 0; // the instructions of both shaders
+  uint64_t steering_work_ = 0;
+  uint32_t rescued_tests_ = 0; // that ended only with sparse inputs
+  uint64_t costliest_ = 0;     // the most fuel that a test has needed
+  bool is_sensitive_ = false;  // whether an ordinary test has had a tainted result
 
   uint64_t undefined_ = 0;
   uint64_t tainted_ = 0;

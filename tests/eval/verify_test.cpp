@@ -1,6 +1,7 @@
 // Tests the verify call: it catches faults that are planted in passes, and nothing else.
 #include "tests/common/cases.h"
 
+#include <weft/driver.h>
 #include <weft/verify_target.h>
 
 #include <algorithm>
@@ -94,27 +95,134 @@ TEST(Verify, CatchesPlantedFaultsAndNamesThePass) {
   });
 }
 
-// With an `--- other` section the two are compared; else the shader and its lowering.
-TEST(Verify, Verdicts) {
-  for_each_case("eval/verify/verdicts.test", [](const Case &test) {
+// The `other` section, or the `ir` section with the first `change` in it replaced by `to`.
+std::string other_text(const Case &test) {
+  if (test.has("other"))
+    return test.section("prelude") + test.section("other");
+  std::string text = test.section("prelude") + test.section("ir");
+  const size_t at = text.find(test.option("change"));
+  if (at == std::string::npos)
+    throw std::runtime_error("the shader has no `" + test.option("change") + "`");
+  return text.replace(at, test.option("change").size(), test.option("to"));
+}
+
+// Compares the shader with another, if the case gives one, and else with its lowering.
+void check_verdicts(const std::string &path) {
+  for_each_case(path, [](const Case &test) {
     Context context;
     const Shader shader = must(test.input(context));
     const Target target = target_of(test);
     eval::VerifyOptions options = verify_options({&target});
     options.tolerance.arithmetic = test.has("arithmetic");
     options.run.fuel = 200'000;
+    if (test.has("robust"))
+      options.robustness = {true, true, true};
     for (options.seed = 1; options.seed <= seeds; ++options.seed) {
       const eval::Verdict verdict =
-          test.has("other")
-              ? eval::compare(
-                    shader, parse_or_fail(context, test.section("prelude") + test.section("other")),
-                    options)
+          test.has("other") || test.has("change")
+              ? eval::compare(shader, parse_or_fail(context, other_text(test)), options)
               : must(verify_pipeline(shader, {&target}, options));
       const char *const statuses[] = {"ok: ", "mismatch: ", "skipped: "};
       EXPECT_TRUE(passes_checks(statuses[static_cast<size_t>(verdict.status)] + verdict.message(),
                                 test.section("check")));
     }
   });
+}
+
+TEST(Verify, Verdicts) { check_verdicts("eval/verify/verdicts.test"); }
+TEST(Verify, EdgeValues) { check_verdicts("eval/verify/edge_values.test"); }
+TEST(Verify, Annotations) { check_verdicts("eval/verify/annotations.test"); }
+TEST(Verify, Steering) { check_verdicts("eval/verify/steering.test"); }
+
+// The analysis trusts the definition, which says that the result follows from the operand.
+TEST(Verify, FindsAValueThatIsWronglyCalledUniform) {
+  Context context;
+  must(context.define_intrinsic({.number = 0, .name = "lane_secret", .signature = "i32 (i32)"}));
+  const Shader shader = parse_or_fail(context, R"(
+    var %out: output i32 location=0
+    function @main {
+      %secret: i32 = lane_secret 0
+      %none: i32 = imul %secret, 0
+      store %out, %none
+      return
+    })");
+  uint64_t calls = 0;
+  eval::VerifyOptions options;
+  options.run.intrinsic = [&](Op, Attrs, auto, std::span<eval::Scalar> result) {
+    result[0] = {types::i32, calls++ % 2};
+  };
+  EXPECT_TRUE(
+      passes_checks(eval::compare(shader, shader, options).message(),
+                    "`%secret: i32 = lane_secret 0`: the divergence analysis calls it uniform, "
+                    "but it is 0 in lane 0 and 1 in lane 1"));
+}
+
+// Runs the standard pipeline with a pass that makes the first instruction with this op always true.
+eval::Verdict verify_without_check(const Shader &shader, PipelineOptions pipeline, std::string op,
+                                   std::string_view after) {
+  const Pass drop_check{"drop_check", "", [](Shader &changed, const PipelineOptions &options) {
+                          const Value v =
+                              find_instruction(changed, *static_cast<std::string *>(options.user));
+                          changed.replace(v, changed.splat(changed.type(v), 1));
+                          return Result<bool>(true);
+                        }};
+  const eval::Verdict sound = must(verify_pipeline(shader, pipeline, verify_options(pipeline)));
+  EXPECT_EQ(sound.status, eval::Status::ok) << sound.message();
+  const Insertion insertion{&drop_check, Insertion::after, after};
+  pipeline.insertions = {&insertion, 1};
+  pipeline.user = &op;
+  return must(verify_pipeline(shader, pipeline, verify_options(pipeline)));
+}
+
+TEST(Verify, FindsARemovedCheckOfABuffersBounds) {
+  Context context;
+  const Shader shader = parse_or_fail(context, R"(
+    struct $List block {
+      items: array<i32, stride=4> offset=0
+    }
+    var %list: storage $List set=0 binding=0
+    var %n: input i32 location=0 flat
+    var %out: output i32 location=0
+    function @main {
+      %i: i32 = load %n
+      %items: ptr<storage, array<i32, stride=4>> = deref_member %list index=0
+      %item: ptr<storage, i32> = deref_element %items, %i
+      %old: i32 = load %item
+      store %item, 7
+      store %out, %old
+      return
+    })");
+  for (const DescriptorStyle style : {DescriptorStyle::flat, DescriptorStyle::memory}) {
+    const DriverOptions driver = DriverOptions::all(style);
+    EXPECT_TRUE(passes_checks(
+        verify_without_check(shader, {.driver = &driver}, "ult", "lower_memory").message(),
+        "drop_check changes the result ... expected ... and got"));
+    EXPECT_TRUE(passes_checks(
+        verify_without_check(shader, {.driver = &driver}, "ult#2", "lower_memory").message(),
+        "drop_check weakens the shader at `store_...: it stores out of bounds"));
+  }
+}
+
+TEST(Verify, FindsARemovedCheckOfAnImagesBounds) {
+  Target target = must(builtin_target("generic"));
+  target.rules.set(Lowering::robust_image, true);
+  for (const std::string access :
+       {"%texel: f32x4 = image_deref_load %canvas, %at, 0, 0 dim=2d format=rgba8\nstore %out, "
+        "%texel",
+        "%texel: f32x4 = txf texture_deref=%map, coord=%at, lod=0 dim=2d\nstore %out, %texel",
+        "image_deref_store %canvas, %at, 0, 0, f32x4(1.0) dim=2d format=rgba8"}) {
+    Context context;
+    const Shader shader = parse_or_fail(context, R"(
+      var %canvas: descriptor image<2d, f32, storage, format=rgba8> set=0 binding=0
+      var %map: descriptor image<2d, f32> set=0 binding=1
+      var %n: input i32x2 location=0 flat
+      var %out: output f32x4 location=0
+      function @main {
+        %at: i32x2 = load %n
+        )" + access + "\nreturn\n}");
+    EXPECT_EQ(verify_without_check(shader, {&target}, "all", "lower_textures").pass, "drop_check")
+        << access;
+  }
 }
 
 // The first shader stops at once, so it uses no fuel and no test compares a result.

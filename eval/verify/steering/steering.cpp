@@ -48,6 +48,7 @@ void Steering::make_plans(const Coverage &shader, std::span<const Goal> goals) {
            {.robustness = options_.robustness, .observer = &tracer});
   });
   fuel_used_ += witness.fuel;
+  inputs_read_ = tracer.inputs_read();
 
   size_t solved = 0;
   for (const Goal &goal : goals) {
@@ -56,7 +57,7 @@ void Steering::make_plans(const Coverage &shader, std::span<const Goal> goals) {
     if (!tracer.ran(goal) && &goal != goals.data())
       continue;
     const bool is_first_attempt = attempts(shader, goal)++ == 0;
-    const std::vector<Constraint> constraints = tracer.constraints(goal);
+    const auto [constraints, inputs_read] = tracer.problem(goal, attempts(shader, goal) % 2 == 1);
     if (constraints.empty()) {
       ++attempts(shader, goal);
       continue;
@@ -67,8 +68,8 @@ void Steering::make_plans(const Coverage &shader, std::span<const Goal> goals) {
     // A constraint that is broken may not have mattered, which is worth a test for new code.
     if (!solution.inputs.empty() &&
         (solution.is_complete || (goal.weight != 0 && !is_first_attempt)))
-      plans_.push_back(
-          {&shader, goal, std::move(solution.inputs), is_first_attempt && solution.is_complete});
+      plans_.push_back({&shader, goal, std::move(solution.inputs), inputs_read,
+                        is_first_attempt && solution.is_complete});
   }
   std::ranges::reverse(plans_);
 }
@@ -91,11 +92,16 @@ std::optional<Proposal> Steering::next_plan(bool wants_all_goals) {
     if (!plan.can_share || !is_apart || (plan.goal.weight == 0) != (best.goal.weight == 0))
       continue;
     best.changes.insert(plan.changes.begin(), plan.changes.end());
+    best.inputs_read = std::max(best.inputs_read, plan.inputs_read);
     plans_.erase(plans_.begin() + static_cast<std::ptrdiff_t>(i));
     ++count;
   }
-  best.changes.insert(traced_.chosen.begin(), traced_.chosen.end());
-  return Proposal{{traced_.number, std::move(best.changes)}, best.goal.weight != 0};
+  Proposal proposal{traced_, {traced_.number, best.changes, true}, best.goal.weight != 0};
+  for (const auto &[key, bits] : best.changes)
+    proposal.inputs.chosen[key] = bits;
+  const std::span read = std::span(inputs_read_).first(best.inputs_read);
+  proposal.sparse_inputs.chosen.insert(read.begin(), read.end());
+  return proposal;
 }
 
 // What reaches the second shader's code mostly reaches the first one's too, so it has its turn

@@ -10,6 +10,8 @@ namespace weft::eval {
 
 struct Proposal {
   TestInputs inputs;
+  // For when those run out of fuel: the same as far as the goal, and sparse from there on.
+  TestInputs sparse_inputs;
   bool leads_to_new_code = false;
 };
 
@@ -29,6 +31,7 @@ private:
     const Coverage *shader;
     Goal goal;
     ChosenInputs changes;
+    size_t inputs_read = 0;
     bool can_share = false; // a test with other plans
   };
 
@@ -42,8 +45,9 @@ private:
   std::array<const Coverage *, 2> shaders_;
   Rng rng_ = Rng(options_.seed).with({UINT64_MAX});
   std::map<std::tuple<bool, uint32_t, Outcome>, uint32_t> attempts_;
-  TestInputs traced_;       // what the plans change
-  std::vector<Plan> plans_; // the best last
+  TestInputs traced_;                                      // what the plans change
+  std::vector<std::pair<InputKey, uint64_t>> inputs_read_; // by that test
+  std::vector<Plan> plans_;                                // the best last
   uint64_t fuel_used_ = 0;
 };
 

@@ -61,8 +61,10 @@ void Tracer::name_input(InputKey key, Type scalar, BoundedValue &value) {
   if (scalar == types::address || expressions_.size() >= most_expressions)
     return;
   uint32_t &number = inputs_[key];
-  if (number == 0)
+  if (number == 0) {
+    inputs_read_.emplace_back(key, value.bits);
     number = add({.op = Op::none, .type = scalar, .attrs = {key}, .bits = value.bits});
+  }
   value.expression = number;
 }
 
@@ -176,11 +178,11 @@ void Tracer::note_visit(const Machine &m, const Lane &lane, Visits &visits) {
   if (!depends || expressions_.size() >= 2 * most_expressions)
     return;
   const uint32_t slot =
-      visits.count < most_sampled_visits ? visits.count : rng_.below(visits.count + 1);
+      visits.count < most_sampled_visits ? visits.count : 1 + rng_.below(visits.count);
   ++visits.count;
   if (slot >= most_sampled_visits)
     return;
-  Visit visit{.path = paths_[lane.position.invocation]};
+  Visit visit{.path = paths_[lane.position.invocation], .inputs_read = inputs_read_.size()};
   for (uint32_t i = 0; i < count; ++i)
     visit.operands[i] =
         expression_of(m.operand(lane, first + i)[component], m.operand_type(first + i).component());
@@ -268,9 +270,10 @@ std::optional<Constraint> Tracer::constraint_for(const Goal &goal, const Visit &
 }
 
 // Of the steps at one branch only the last is kept, so that a loop may change its trip count.
-std::vector<Constraint> Tracer::constraints(const Goal &goal) {
+Tracer::Problem Tracer::problem(const Goal &goal, bool first_visit) {
   const std::vector<Visit> &sample = visits_.at(goal.instruction.id).sample;
-  const Visit *const visit = sample.empty() ? nullptr : &sample[rng_.below(sample.size())];
+  const Visit *const visit =
+      sample.empty() ? nullptr : &sample[first_visit ? 0 : rng_.below(sample.size())];
   const std::optional<Constraint> wanted =
       visit != nullptr ? constraint_for(goal, *visit) : std::nullopt;
   if (!wanted)
@@ -284,7 +287,7 @@ std::vector<Constraint> Tracer::constraints(const Goal &goal) {
       all.push_back(step.constraint);
     at = step.previous;
   }
-  return all;
+  return {all, visit->inputs_read};
 }
 
 } // namespace weft::eval

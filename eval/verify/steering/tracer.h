@@ -19,9 +19,17 @@ public:
 
   const Expressions &expressions() const { return expressions_; }
   bool ran(const Goal &goal) const { return visits_.at(goal.instruction.id).ran; }
-  // The constraint that meets the goal at one of its visits, followed by those that keep the lane
-  // on its way there. It is empty if no input decides the goal.
-  std::vector<Constraint> constraints(const Goal &goal);
+  // The inputs with their bits, in the order in which the run first read them.
+  const std::vector<std::pair<InputKey, uint64_t>> &inputs_read() const { return inputs_read_; }
+
+  struct Problem {
+    // The first meets the goal, and the others keep the lane on its way there. There are none if no
+    // input decides the goal.
+    std::vector<Constraint> constraints = {};
+    size_t inputs_read = 0; // when the lane got there
+  };
+  // For the first visit to the goal's instruction, or for a random one.
+  Problem problem(const Goal &goal, bool first_visit);
 
 private:
   // A branch that a lane has taken, in a list that leads back to its start.
@@ -35,8 +43,9 @@ private:
     std::array<uint32_t, 2> operands = {};
     uint64_t bound = 0; // of an index
     uint32_t path = 0;
+    size_t inputs_read = 0;
   };
-  // A few of them, chosen at random.
+  // The first of them, and a few others chosen at random.
   struct Visits {
     bool ran = false;
     uint64_t count = 0;
@@ -60,6 +69,7 @@ private:
   Rng rng_;
   Expressions expressions_ = Expressions(1);
   std::unordered_map<InputKey, uint32_t> inputs_;
+  std::vector<std::pair<InputKey, uint64_t>> inputs_read_;
   std::vector<Step> steps_ = std::vector<Step>(1);
   std::vector<uint32_t> paths_; // by invocation: its last step
   std::unordered_map<uint32_t, Visits> visits_;
