@@ -29,9 +29,12 @@ BoundedValue Bytes::read(uint64_t offset, Type scalar, BoundedValue initial) con
   if (empty())
     return initial;
   BoundedValue value = {0, 0, initial.expression};
-  for (uint32_t i = 0; i < byte_size(scalar); ++i) {
-    const Byte *const byte = find(offset + i);
-    if (byte == nullptr) {
+  auto page = pages_.end();
+  for (uint32_t i = 0; i < byte_size(scalar); ++i, ++offset) {
+    if (i == 0 || offset % page_size == 0)
+      page = pages_.find(offset / page_size);
+    const Byte *const byte = page != pages_.end() ? &page->second[offset % page_size] : nullptr;
+    if (byte == nullptr || !byte->written) {
       value.bits |= initial.bits & uint64_t{0xff} << 8 * i;
       value.error = std::max(value.error, initial.error);
       continue;

@@ -103,7 +103,10 @@ void loosen_texel(Machine &m, Lane &lane, bool is_outside) {
 bool is_out_of_range(const Machine &m, Type type, std::span<const BoundedValue> values) {
   return m.tolerance.special_floats && type.is_float() &&
          std::ranges::any_of(values, [&](const BoundedValue &value) {
-           return !(std::fabs(float_value(type, value.bits)) < 0x1p22);
+           const double size = std::fabs(float_value(type, value.bits));
+           const bool is_half = type.width() == 16;
+           return size != 0 &&
+                  !(size > (is_half ? 0x1p-12 : 0x1p-100) && size < (is_half ? 0x1p12 : 0x1p22));
          });
 }
 

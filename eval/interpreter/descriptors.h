@@ -21,7 +21,8 @@ const Image *find_image(Machine &m, Lane &lane, const NamedDescriptor &named, co
 bool becomes_robust(Machine &m, const sampling::Outcome &outcome, bool is_lowered);
 // Allows the result's zeros either sign. Outside the image, an alpha of 1 may also be 0.
 void loosen_texel(Machine &m, Lane &lane, bool is_outside);
-// Whether a float is a NaN, or so large that a sampler's arithmetic on it has no precision left.
+// Whether a float is a NaN, or so large or so small that a sampler's arithmetic on it may overflow,
+// underflow or have no precision left.
 bool is_out_of_range(const Machine &m, Type type, std::span<const BoundedValue> values);
 
 sampling::Operand operand_of(const Machine &m, const Lane &lane, Value v);

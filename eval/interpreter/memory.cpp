@@ -308,8 +308,10 @@ void observe_descriptor(Machine &m, const Lane &lane, const Pointer &pointer, Re
   Binding binding = m.program.roots[pointer.root].binding;
   binding.element =
       kind == Resource::storage_buffer ? pointer.element : static_cast<uint32_t>(pointer.offset);
-  m.observer->on_descriptor(m, lane,
-                            {binding, kind, is_marked, pointer.non_uniform, pointer.error});
+  const bool is_outside =
+      kind == Resource::storage_buffer ? has_undefined_target(m, pointer) : pointer.outside;
+  const float error = is_outside ? undefined : pointer.error;
+  m.observer->on_descriptor(m, lane, {binding, kind, is_marked, pointer.non_uniform, error});
 }
 
 void load(Machine &m, Lane &lane, const Pointer &pointer, Type type,

@@ -24,7 +24,7 @@ struct DescriptorAccess {
   Resource kind = Resource::texture; // `texture` for any image, `storage_buffer` for any buffer
   bool is_access_marked = false;     // the instruction has `non_uniform`
   bool is_index_marked = false;      // so has the deref or the descriptor load that chose it
-  float error = 0;
+  float error = 0;                   // `undefined` if the index is outside its array
 };
 
 // Machine::current is the instruction that causes each call.

@@ -15,10 +15,10 @@ constexpr Distribution distributions[tests_in_a_round] = {
     {1, 3, 0.05, 1, false},
     {0, 3, -1, 1},
     {0, 2, -1, 1, true, true, false, Edge::ties},
+    {0, 12, 0.05, 1, false, false, false, Edge::short_buffers},
+    {0, 3, -1, 1, true, false, false, Edge::nans},
     {0, 1, 0.05, 1},
     {0, 7, -0.5, 2, true, true},
-    {0, 3, -1, 1, true, false, false, Edge::nans},
-    {0, 12, 0.05, 1, false, false, false, Edge::short_buffers},
     {1, 1, 0.5, 1, false},
     {0, 3, -1, 1, true, false, false, Edge::integer_extremes},
     {-2, 15, -4, 4, true, false, true},
@@ -30,11 +30,25 @@ constexpr Distribution distributions[tests_in_a_round] = {
     {0, 3, -2, 2, false, false, false, Edge::denormals},
 };
 
-std::optional<uint64_t> draw_edge_float(Edge edge, Type type, Rng test, Rng &input) {
-  const uint64_t sign = input.one_in(2) ? uint64_t{1} << (type.width() - 1) : 0;
+struct EdgeDraw {
+  Rng test;  // the same for all the inputs of a test
+  Rng input; // this input's own
+  uint32_t round;
+  // It counts the rounds from a random start, so that in four rounds even a shader's only input
+  // gets each of the main values.
+  uint32_t turn;
+};
+
+std::optional<uint64_t> draw_edge_float(Edge edge, Type type, const EdgeDraw &draw) {
+  Rng test = draw.test;
+  Rng input = draw.input;
+  const uint32_t turn = draw.turn;
+  const auto with_sign = [&](uint64_t bits, bool is_negative) {
+    return std::optional(bits | uint64_t{is_negative} << (type.width() - 1));
+  };
   const uint64_t one = float_bits(type, 1);
   const uint64_t least_normal = float_bits(type, 2) - one; // the exponent's lowest bit
-  const bool is_special = !input.one_in(test.among({2U, 2U, 4U}));
+  const uint64_t infinity = float_bits(type, INFINITY);
   switch (edge) {
   case Edge::ties: {
     const uint32_t choice = input.below(test.among({3U, 6U}));
@@ -45,37 +59,41 @@ std::optional<uint64_t> draw_edge_float(Edge edge, Type type, Rng test, Rng &inp
   case Edge::all_equal: // to the nearest even and upwards are different roundings of these
     return float_bits(type, test.among({0.5, 2.5, -1.5}));
   case Edge::zeros:
-    return input.one_in(4) ? one | sign : sign;
+    return with_sign(draw.round >= 2 && input.one_in(3) ? one : 0, turn % 2 != 0);
   case Edge::nans:
-    return is_special ? std::optional(float_bits(type, NAN) | sign) : std::nullopt;
+    return turn % 2 == 0 ? with_sign(float_bits(type, NAN), input.one_in(2)) : std::nullopt;
   case Edge::large: {
-    const uint64_t infinity = float_bits(type, INFINITY);
     const uint64_t odd_without_fraction = float_bits(type, static_cast<double>(least_normal) + 1);
+    if (turn % 2 == 0)
+      return with_sign(infinity, turn % 4 != 0);
     const uint64_t bits =
-        input.among({infinity, infinity, infinity, infinity - 1, odd_without_fraction,
-                     float_bits(type, 0.5) - 1, one - 1, float_bits(type, 0x1p31)});
-    return is_special ? std::optional(bits | sign) : std::nullopt;
+        input.among({infinity - 1, odd_without_fraction, float_bits(type, 0.5) - 1, one - 1,
+                     float_bits(type, 0x1p31), one, one});
+    return with_sign(bits, input.one_in(2));
   }
   case Edge::denormals: {
-    const uint64_t bits =
-        input.among({uint64_t{1}, least_normal / 2, least_normal - 1, least_normal});
-    return is_special ? std::optional(bits | sign) : std::nullopt;
+    const uint64_t bits = input.among({uint64_t{1}, least_normal / 2, least_normal - 1});
+    return turn % 4 == 3 ? std::nullopt
+                         : with_sign(turn % 4 == 1 ? least_normal : bits, input.one_in(2));
   }
   default:
     return std::nullopt;
   }
 }
 
-std::optional<uint64_t> draw_edge_integer(Edge edge, Type type, Rng test, Rng &input) {
+std::optional<uint64_t> draw_edge_integer(Edge edge, Type type, EdgeDraw draw) {
   if (edge == Edge::all_equal)
-    return test.among({1U, 2U});
-  if (edge != Edge::integer_extremes || input.one_in(test.among({2U, 4U})))
+    return draw.test.among({1U, 2U});
+  if (edge != Edge::integer_extremes)
     return std::nullopt;
   const uint64_t all = width_mask(type.width());
   const uint64_t largest = all >> 1;
   const uint64_t half = uint64_t{1} << type.width() / 2;
-  return input.among({all, all, all - 1, largest, largest, largest + 1, largest + 1, largest + 2,
-                      half, half - 1, uint64_t{type.width()}, uint64_t{type.width() - 1}});
+  const uint64_t other = draw.input.among({all - 1, largest + 2, half, half - 1,
+                                           uint64_t{type.width()}, uint64_t{type.width() - 1},
+                                           uint64_t{0}, uint64_t{1}, uint64_t{2}, uint64_t{3}});
+  const uint64_t in_turn[] = {largest, other, largest + 1, all};
+  return in_turn[draw.turn % std::size(in_turn)];
 }
 
 } // namespace
@@ -100,11 +118,16 @@ const Distribution &distribution_of(uint32_t test) {
   return distributions[test % tests_in_a_round];
 }
 
-std::optional<uint64_t> draw_edge_value(Edge edge, Type scalar, Rng test, Rng &input) {
+std::optional<uint64_t> draw_edge_value(uint64_t seed, uint32_t test, uint64_t input, Type scalar) {
+  const Edge edge = distribution_of(test).edge;
   if (edge == Edge::none)
     return std::nullopt;
-  return scalar.is_float() ? draw_edge_float(edge, scalar, test, input)
-                           : draw_edge_integer(edge, scalar, test, input);
+  const uint32_t round = test / tests_in_a_round;
+  const Rng of_test = Rng(seed).with({test, 0});
+  const EdgeDraw draw{of_test, of_test.with({input}), round,
+                      Rng(seed).with({input, test % tests_in_a_round}).below(4) + round};
+  return scalar.is_float() ? draw_edge_float(edge, scalar, draw)
+                           : draw_edge_integer(edge, scalar, draw);
 }
 
 } // namespace weft::eval

@@ -55,8 +55,7 @@ struct Distribution {
 inline constexpr uint32_t tests_in_a_round = 16;
 const Distribution &distribution_of(uint32_t test);
 
-// The bits of an edge value, or nothing where this input gets an ordinary number. `test` is the
-// same for all the inputs of a test, and `input` is this one's own.
-std::optional<uint64_t> draw_edge_value(Edge edge, Type scalar, Rng test, Rng &input);
+// The bits of an edge value, or nothing where the input gets an ordinary number in this test.
+std::optional<uint64_t> draw_edge_value(uint64_t seed, uint32_t test, uint64_t input, Type scalar);
 
 } // namespace weft::eval

@@ -65,8 +65,8 @@ InputHints::InputHints(const Shader &shader, const Shader &other)
 RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &options,
                                      TestInputs test)
     : hints_(hints), options_(options), distribution_(distribution_of(test.number)),
-      rng_(Rng(options.seed).with({test.number})), chosen_(std::move(test.chosen)),
-      is_sparse_(test.is_sparse) {
+      rng_(Rng(options.seed).with({test.number})), number_(test.number),
+      chosen_(std::move(test.chosen)), is_sparse_(test.is_sparse) {
   subgroup_size = Rng(rng_).among({8U, 16U, 32U, 64U});
   switch (hints.stage) {
   case Stage::fragment:
@@ -94,7 +94,7 @@ uint64_t RandomEnvironment::generate(InputKey key, Type scalar, bool is_zero) co
   if (scalar == types::address) // far apart, and aligned for anything
     return uint64_t{1 + rng.below(1U << 12)} << 32;
   (scalar.is_float() ? hints_.reads_floats : hints_.reads_integers) = true;
-  if (const std::optional<uint64_t> edge = draw_edge_value(distribution_.edge, scalar, rng_, rng))
+  if (const std::optional<uint64_t> edge = draw_edge_value(options_.seed, number_, key, scalar))
     return *edge;
   const bool uses_constants = distribution_.uses_constants && rng.one_in(2);
   if (scalar.is_float()) {
@@ -166,14 +166,14 @@ std::array<double, 2> RandomEnvironment::sample_offset(uint64_t sample) const {
   return offsets[sample % std::size(offsets)];
 }
 
-std::optional<uint64_t> RandomEnvironment::byte_count(const Region &region) {
+uint64_t RandomEnvironment::generate_size(const Region &region) const {
   if (region.storage == Storage::physical)
     return UINT64_MAX;
   if (region.storage == Storage::storage) {
     hints_.reads_buffers = true;
     if (const auto size =
             options_.buffer_size ? options_.buffer_size(region.binding) : std::nullopt)
-      return size;
+      return *size;
     if (distribution_.edge == Edge::short_buffers) {
       Rng rng = rng_.with({key_of(region, 0), 2});
       if (!rng.one_in(4))
@@ -187,13 +187,20 @@ std::optional<uint64_t> RandomEnvironment::byte_count(const Region &region) {
   return hints_.asks_lengths ? 1U << 16 : 1U << 30;
 }
 
+std::optional<uint64_t> RandomEnvironment::byte_count(const Region &region) {
+  const auto found = memory_.find(region);
+  return found != memory_.end() ? found->second.size : generate_size(region);
+}
+
 // A scalar's bytes are kept, so that another type's view of them agrees.
 std::optional<uint64_t> RandomEnvironment::read(const Region &region, uint64_t offset,
                                                 Type scalar) {
-  const uint64_t size = *byte_count(region);
+  auto found = memory_.find(region);
+  if (found == memory_.end())
+    found = memory_.emplace(region, Memory{generate_size(region)}).first;
+  auto &[size, bytes] = found->second;
   if (offset > size - byte_size(scalar) || byte_size(scalar) > size)
     return std::nullopt;
-  Bytes &bytes = memory_[region];
   const Type stored = scalar.is_bool() ? types::u32 : scalar;
   if (const BoundedValue known = bytes.read(offset, stored); known.defined())
     return known.bits;

@@ -63,15 +63,21 @@ private:
   static constexpr size_t most_images = 512;
 
   uint64_t generate(InputKey key, Type scalar, bool is_zero = false) const;
+  uint64_t generate_size(const Region &region) const;
   Image generate_image(const Binding &binding, const ImageUse &use) const;
 
   InputHints &hints_;
   const VerifyOptions &options_;
   const Distribution &distribution_;
   const Rng rng_;
+  const uint32_t number_;
   const ChosenInputs chosen_;
   const bool is_sparse_;
-  std::map<Region, Bytes> memory_;
+  struct Memory {
+    uint64_t size;
+    Bytes bytes = {};
+  };
+  std::map<Region, Memory> memory_;
   std::map<Binding, Image> images_;
   std::map<Binding, Sampler> samplers_;
 };

@@ -16,8 +16,9 @@ namespace {
 
 constexpr uint32_t fewest_tests = tests_in_a_round;    // of a shader that is cheap to run
 constexpr uint32_t usual_tests = 2 * tests_in_a_round; // while it has code or results left to show
+constexpr uint32_t edge_tests = 4 * tests_in_a_round;  // of edge values, while it has shown few
 constexpr uint32_t most_tests = 5 * tests_in_a_round;  // while nothing has been observed
-constexpr uint32_t first_tests = 7;                    // which even a costly shader gets
+constexpr uint32_t first_tests = 5;                    // which even a costly shader gets
 constexpr uint32_t most_long_tests = 2;
 constexpr uint32_t most_steering_steps = 2048;
 constexpr uint32_t most_tests_for_outcomes = 12; // that are steered to no new code
@@ -96,16 +97,24 @@ public:
 private:
   bool is_open() const { return verdict_.status == Status::ok && failure_.empty(); }
 
-  bool wants_random_test() const {
+  // A shader that is cheap to run, and shows little in each test, gets more of them.
+  bool wants_random_test(Edge edge) const {
     if (!is_open() || (number_ != 0 && !effects_.any()))
       return false;
-    if (verdict_.compared == 0 || number_ < first_tests)
+    if (ran_out_ && !finished_ && edge != Edge::none)
+      return false;
+    if (verdict_.compared == 0)
       return random_fuel_ < fuel_ / 4;
     if (number_ < fewest_tests)
-      return random_fuel_ < fuel_ / 12;
-    const bool is_thorough =
-        verdict_.coverage == 1 && !is_sensitive_ && verdict_.compared >= enough_results;
-    return !is_thorough && number_ < usual_tests && random_fuel_ < fuel_ / short_test_divisor;
+      return random_fuel_ < fuel_ / (number_ < first_tests ? 8 : 24);
+    if (random_fuel_ >= fuel_ / short_test_divisor)
+      return false;
+    if (edge != Edge::none)
+      return number_ < usual_tests
+                 ? random_fuel_ < fuel_ / 512 || verdict_.compared < enough_results
+                 : number_ < edge_tests && verdict_.compared < enough_results / 4;
+    return number_ < usual_tests &&
+           (verdict_.coverage < 1 || is_sensitive_ || verdict_.compared < enough_results);
   }
 
   // Whether the shaders read anything that would get these edge values.
@@ -128,9 +137,9 @@ private:
   // Edge values often keep a loop from ending, so their tests get little more fuel than the others
   // have needed.
   void run_random_tests(uint32_t end) {
-    for (; number_ < end && wants_random_test(); ++number_) {
+    for (; number_ < end; ++number_) {
       const Edge edge = distribution_of(number_).edge;
-      if (!can_meet(edge))
+      if (!can_meet(edge) || !wants_random_test(edge))
         continue;
       const uint64_t usual = fuel_ / short_test_divisor;
       const bool is_ordinary = edge == Edge::none;
@@ -172,11 +181,11 @@ private:
       const auto is_over = [](uint64_t work, uint64_t unit, double units) {
         return static_cast<double>(work) > static_cast<double>(unit) * units;
       };
-      if (is_over(steering_work_, fuel_, 0.125 + 8 * missed) ||
+      if (is_over(steering_work_, fuel_, 0.05 + 8 * missed) ||
           is_over(steering_work_ - work_at_last_gain, fuel, 2 + 24 * missed))
         return;
       const bool wants_all_goals =
-          tests_for_outcomes_ < most_tests_for_outcomes && steering_work_ < fuel_ / 16;
+          tests_for_outcomes_ < most_tests_for_outcomes && steering_work_ < fuel_ / 32;
       const uint64_t start = work_;
       const uint64_t reached = instructions_reached();
       std::optional<Proposal> proposal;
@@ -199,7 +208,7 @@ private:
       fuel_used_ += std::max(fuel, test.fuel_used_after());
       work_ += fuel;
       ran_out_ = true;
-      shaders_.coverage[first_side].finish_run({inputs, fuel}, nullptr, is_ordinary);
+      shaders_.coverage[first_side].finish_run({inputs, fuel}, nullptr);
       return false;
     }
     if (!comparison) {
@@ -213,7 +222,7 @@ private:
     } else {
       count(*comparison, test);
       is_sensitive_ |= is_ordinary && comparison->tainted != 0;
-      cover(test, inputs, is_ordinary);
+      cover(test, inputs);
     }
     return true;
   }
@@ -240,12 +249,12 @@ private:
     }
   }
 
-  void cover(const DifferentialTest &test, const TestInputs &inputs, bool is_ordinary) {
+  void cover(const DifferentialTest &test, const TestInputs &inputs) {
     if (!test.actual())
       return;
     for (const Side side : {first_side, second_side}) {
       const Recording &recording = side == first_side ? test.reference() : *test.actual();
-      shaders_.coverage[side].finish_run({inputs, recording.fuel_used}, &recording, is_ordinary);
+      shaders_.coverage[side].finish_run({inputs, recording.fuel_used}, &recording);
     }
     const auto reached = static_cast<double>(shaders_.coverage[second_side].reached_count());
     verdict_.coverage =

@@ -137,7 +137,11 @@ TEST(Verify, Steering) { check_verdicts("eval/verify/steering.test"); }
 // The analysis trusts the definition, which says that the result follows from the operand.
 TEST(Verify, FindsAValueThatIsWronglyCalledUniform) {
   Context context;
-  must(context.define_intrinsic({.number = 0, .name = "lane_secret", .signature = "i32 (i32)"}));
+  must(context.define_intrinsic({.number = 0,
+                                 .name = "lane_secret",
+                                 .signature = "i32 (i32)",
+                                 .reads = false,
+                                 .writes = false}));
   const Shader shader = parse_or_fail(context, R"(
     var %out: output i32 location=0
     function @main {

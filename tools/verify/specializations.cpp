@@ -15,7 +15,7 @@ namespace {
 
 constexpr uint32_t most_drawn_choices = 24;
 constexpr uint32_t usual_choices = 3; // that are verified, after the given one
-constexpr uint32_t most_choices = 8;  // while nothing has been compared, or little has run
+constexpr uint32_t most_choices = 6;  // while nothing has been compared, or little has run
 constexpr double good_coverage = 0.8;
 constexpr uint64_t most_workgroup_lanes = 1024;
 
@@ -27,7 +27,7 @@ struct Choice {
 // The first choices give all constants one value. Later ones leave some at their defaults, since
 // constants often have to fit each other.
 Choice draw_choice(const SpecializationSearch &search, uint32_t number, std::mt19937_64 &random) {
-  constexpr double sizes[] = {32, 2, 0, 1, 4, 3, 64, 8, 16, 5, 6, 7, 128};
+  constexpr double sizes[] = {2, 32, 0, 1, 4, 3, 64, 8, 16, 5, 6, 7, 128};
   constexpr double fractions[] = {0.5, -1.5, 0, 1, 2};
   constexpr uint32_t uniform_choices = 4;
   Choice choice{search.entry, {}};
@@ -93,12 +93,14 @@ void sort_constants(SpecializationSearch &search, const Module &module, const Mo
     if (seen.insert(constant.id).second)
       (can_vary ? search.varied : search.fixed).push_back(constant);
   }
+  std::ranges::sort(search.varied, {}, &SpecializationConstant::id);
 }
 
 // Values that make the module invalid, or that the target refuses, are passed over.
 SpecializedVerdict verify_specializations(const SpecializationSearch &search,
                                           const Shaders &given) {
   SpecializedVerdict best{search.verify(given, false), {}};
+  const double run_as_given = instructions_run(best.verdict);
   std::mt19937_64 random(search.seed);
   std::set<std::vector<Op>> shapes;
   std::set<std::string> drawn = {""};
@@ -120,11 +122,11 @@ SpecializedVerdict verify_specializations(const SpecializationSearch &search,
       const bool is_new = shapes.insert(shape_of(shaders)).second;
       if (!is_new && verified != 0 && is_good)
         return;
-      const eval::Verdict verdict = search.verify(shaders, is_good);
+      const eval::Verdict verdict = search.verify(shaders, best.verdict.status == eval::Status::ok);
       ++verified;
       // A choice that folds the missed code away has a higher coverage, and has shown no more.
       const bool is_better =
-          instructions_run(verdict) > instructions_run(best.verdict) &&
+          verdict.status == eval::Status::ok && instructions_run(verdict) > run_as_given &&
           (verdict.coverage > best.verdict.coverage || best.verdict.status != eval::Status::ok);
       if (verdict.status == eval::Status::mismatch || is_better)
         best = {verdict, "; with" + choice.options};

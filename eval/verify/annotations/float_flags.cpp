@@ -11,6 +11,7 @@
 #include <weft/numbers.h>
 #include <weft/op_properties.h>
 
+#include <cmath>
 #include <set>
 
 namespace weft::eval {

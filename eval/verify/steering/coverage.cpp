@@ -1,6 +1,8 @@
 // Records the outcomes of branches, comparisons and indices, and lists those that are missing.
 #include "eval/verify/steering/coverage.h"
 
+#include "eval/interpreter/float_rules.h"
+
 #include <weft/numbers.h>
 #include <weft/op_properties.h>
 
@@ -26,7 +28,7 @@ std::optional<uint32_t> critical_operand(const Shader &shader, Value v) {
 Coverage::Coverage(const Shader &source)
     : shader(source), places_(source.value_bound()), outcomes_(source.value_bound()),
       pending_(source.value_bound()), reached_(source.value_bound()),
-      witnesses_(source.value_bound()) {
+      witnesses_(source.value_bound()), round_witnesses_(source.value_bound()) {
   survey();
 }
 
@@ -94,6 +96,9 @@ void Coverage::observe_switch(const Machine &m, Value v) {
 
 void Coverage::observe_comparison(const Machine &m, Value v) {
   const Type type = m.operand_type(0).component();
+  // Other floats that are equal may have been rounded, and need not be equal in another shader.
+  const bool has_constant =
+      shader.is_constant(shader.operand(v, 0)) || shader.is_constant(shader.operand(v, 1));
   for (const uint32_t index : m.subgroup->active) {
     const Lane &lane = m.subgroup->lanes[index];
     const std::span<const BoundedValue> result = m.value(lane, v);
@@ -105,7 +110,8 @@ void Coverage::observe_comparison(const Machine &m, Value v) {
       pending_[v.id] |= bit(result[c].bits != 0 ? Outcome::is_true : Outcome::is_false);
       if (type.is_float() && std::isunordered(float_value(type, a), float_value(type, b)))
         pending_[v.id] |= bit(Outcome::unordered);
-      else if (a == b)
+      else if (a == b &&
+               (!type.is_float() || has_constant || is_round_number(type, float_value(type, a))))
         pending_[v.id] |= bit(Outcome::tie);
     }
   }
@@ -134,13 +140,18 @@ void Coverage::on_instruction(Machine &m, Value v) {
   }
 }
 
-void Coverage::finish_run(const Witness &witness, const Recording *recording, bool is_ordinary) {
+void Coverage::finish_run(const Witness &witness, const Recording *recording) {
+  const Edge edge = distribution_of(witness.inputs.number).edge;
+  const bool is_ordinary = edge == Edge::none;
+  const bool is_round = edge == Edge::ties || edge == Edge::all_equal;
   const auto shared = std::make_shared<const Witness>(witness);
   for (const Value v : shader.walk()) {
     const uint8_t seen = pending_[v.id];
     if ((seen & bit(Outcome::ran)) != 0 &&
         (!witnesses_[v.id] || (is_ordinary && recording != nullptr)))
       witnesses_[v.id] = shared;
+    if ((seen & bit(Outcome::ran)) != 0 && is_round && recording != nullptr)
+      round_witnesses_[v.id] = shared;
     outcomes_[v.id] |= recording != nullptr ? seen : seen & bit(Outcome::ran);
     if (recording != nullptr && recording->reached[v.id] && !reached_[v.id] &&
         !shader.is(v, Trait::structure)) {
@@ -148,6 +159,11 @@ void Coverage::finish_run(const Witness &witness, const Recording *recording, bo
       ++reached_count_;
     }
   }
+}
+
+const Witness &Coverage::witness(const Goal &goal) const {
+  const uint32_t id = goal.instruction.id;
+  return goal.weight == 0 && round_witnesses_[id] ? *round_witnesses_[id] : *witnesses_[id];
 }
 
 std::vector<Goal> Coverage::goals() const {

@@ -48,15 +48,17 @@ public:
   void start_run() { std::ranges::fill(pending_, 0); }
   void on_instruction(Machine &m, Value v) override;
   // Takes in the run that was observed. One that ran out of fuel has no recording, and only shows
-  // how to get to the instructions that it ran. `is_ordinary` tests make the better witnesses.
-  void finish_run(const Witness &witness, const Recording *recording, bool is_ordinary);
+  // how to get to the instructions that it ran.
+  void finish_run(const Witness &witness, const Recording *recording);
 
   uint64_t instruction_count() const { return instructions_; }
   uint64_t reached_count() const { return reached_count_; }
 
   std::vector<Goal> goals() const;
   bool is_met(const Goal &goal) const { return has(goal.subject(), goal.outcome); }
-  const Witness &witness(Value v) const { return *witnesses_[v.id]; }
+  // The last ordinary test that ran the goal's instruction, or else the first of any kind. For a
+  // goal that leads to no new code, such as a tie, a test with round numbers is better.
+  const Witness &witness(const Goal &goal) const;
   // Whether a lane that goes another way at `branch` may never get to `v`.
   bool guards(Value branch, Value v) const;
 
@@ -73,11 +75,13 @@ private:
     Value region_end;
     bool escapes = false; // some jump or return inside this construct leaves it
   };
-  std::vector<Place> places_; // by value, as are the next four
+  std::vector<Place> places_; // by value, as are the next five
   std::vector<uint8_t> outcomes_;
   std::vector<uint8_t> pending_;
   std::vector<bool> reached_;
   std::vector<std::shared_ptr<const Witness>> witnesses_;
+  std::vector<std::shared_ptr<const Witness>>
+      round_witnesses_; // tests whose floats are round numbers
   uint64_t instructions_ = 0;
   uint64_t reached_count_ = 0;
 };

@@ -36,7 +36,7 @@ std::vector<Goal> Steering::open_goals(const Coverage &shader, bool wants_all_go
 }
 
 void Steering::make_plans(const Coverage &shader, std::span<const Goal> goals) {
-  const Witness &witness = shader.witness(goals[0].instruction);
+  const Witness &witness = shader.witness(goals[0]);
   traced_ = witness.inputs;
   RandomEnvironment environment(hints_, options_, traced_);
   Tracer tracer(shader, environment, goals, rng_.with({rng_.bits()}));
