@@ -72,12 +72,12 @@ eval::Verdict verify_shaders(const Shaders &shaders, bool is_brief, const Verify
     return *verify_pipeline(shaders[0], pipeline, checking);
   checking.tolerance.arithmetic = contains(*names, "expand_functions");
   if (!contains(*names, "lower_textures")) // which adds the checks
-    checking.robustness.images = checking.robustness.texel_buffers = false;
+    checking.robustness = {.buffers = checking.robustness.buffers};
   return *eval::verify_passes(shaders[0], named_passes(*names, pipeline), checking);
 }
 
 void verify_batch(const VerifyArguments &options) {
-  const Target target = load_target(options.target);
+  const Target target = load_target(options.target, options.passes);
   std::vector<std::string> files = settings_files(options.target, options.passes);
   std::optional<Counterparts> counterparts;
   if (options.against) {
