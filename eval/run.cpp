@@ -158,7 +158,8 @@ void add_image(const Binding &binding, WrittenImage written, Outputs &outputs) {
 Result<Outputs> run(const Shader &shader, const Inputs &inputs, const RunOptions &options) {
   return attempt([&] {
     GivenEnvironment environment(inputs);
-    Recording recording = record(shader, environment, options);
+    Recording recording =
+        record(shader, environment, options, {.robustness = {.null_images = true}});
     Outputs outputs{.reports = std::move(recording.reports)};
     for (InvocationRecord &record : recording.invocations)
       outputs.invocations.push_back(invocation_of(std::exchange(record, {})));

@@ -129,7 +129,8 @@ eval::Robustness robustness_of(const PipelineOptions &pipeline) {
                      memory.storage.has(Storage::storage) && runs(pipeline, "apply_layout") &&
                      runs(pipeline, "lower_memory"),
           .images = has(Lowering::robust_image),
-          .texel_buffers = has(Lowering::robust_texel_buffer)};
+          .texel_buffers = has(Lowering::robust_texel_buffer),
+          .null_images = has(Lowering::null_descriptor)};
 }
 
 std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions pipeline) {

@@ -88,6 +88,11 @@ bool becomes_robust(Machine &m, const sampling::Outcome &outcome, bool is_lowere
   return applies;
 }
 
+bool is_unchecked_null(Machine &m, const Image &image, bool is_checked) {
+  m.recording.was_robust |= image.null && !is_checked && m.robustness.null_images;
+  return image.null && (is_checked || !m.robustness.null_images);
+}
+
 void loosen_texel(Machine &m, Lane &lane, bool is_outside) {
   if (!m.tolerance.special_floats)
     return;

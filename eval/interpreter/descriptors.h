@@ -19,6 +19,9 @@ const Image *find_image(Machine &m, Lane &lane, const NamedDescriptor &named, co
 
 // Whether the access was out of bounds and has to be repeated as a robust one.
 bool becomes_robust(Machine &m, const sampling::Outcome &outcome, bool is_lowered);
+// Whether the image is null, and the instruction may not use such an image. `is_checked` says that
+// the shader has taken on that check. Only the size may always be asked for.
+bool is_unchecked_null(Machine &m, const Image &image, bool is_checked);
 // Allows the result's zeros either sign. Outside the image, an alpha of 1 may also be 0.
 void loosen_texel(Machine &m, Lane &lane, bool is_outside);
 // Whether a float is a NaN, or so large or so small that a sampler's arithmetic on it may overflow,

@@ -209,6 +209,16 @@ void FloatOperation::add_rounding(BoundedValue &result, double number) const {
   }
 }
 
+// A division may be a multiplication by the reciprocal, which is exact for a power of two.
+bool FloatOperation::can_be_unrounded() const {
+  int exponent = 0;
+  const bool scales =
+      op_ == Op::fdiv &&
+      std::fabs(std::frexp(float_value(type_, arguments_[1].values[0].bits), &exponent)) == 0.5;
+  return !is_relaxed() &&
+         (is_correctly_rounded(op_) || is_sum_of_products(op_) || op_ == Op::fneg || scales);
+}
+
 void FloatOperation::widen_result(BoundedValue &result) const {
   const double number = type_.is_float() ? float_value(type_, result.bits) : 1;
   if (type_.is_float() && !is_exact_op(op_) && std::isfinite(number))
@@ -235,8 +245,7 @@ void FloatOperation::widen_result(BoundedValue &result) const {
   const auto is_rounded = [](Type type, double x, BoundedValue value) {
     return !is_round_number(type, x) || (value.error > any_encoding && value.is_unrounded == 0);
   };
-  if ((is_correctly_rounded(op_) || is_sum_of_products(op_) || op_ == Op::fneg) && !is_relaxed() &&
-      is_round_number(type_, number) && !any_operand(is_rounded))
+  if (can_be_unrounded() && is_round_number(type_, number) && !any_operand(is_rounded))
     result.is_unrounded = 1;
 }
 

@@ -42,6 +42,7 @@ private:
   bool keeps_denormals(Type type) const;
   bool may_lose(double number) const;
   bool is_relaxed() const;
+  bool can_be_unrounded() const;
   double imprecision(double result) const;
   void add_rounding(BoundedValue &result, double number) const;
 

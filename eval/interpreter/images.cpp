@@ -45,6 +45,12 @@ public:
     if ((writes && !m.check_use(lane, error_, "it stores to an undefined texel")) ||
         image_ == nullptr)
       return set_result(m, lane, {}, undefined);
+    if (action != ImageAction::size &&
+        is_unchecked_null(m, *image_, call_.attrs.get(attr::null_checked))) {
+      if (writes)
+        m.note_stray_store(lane);
+      return set_result(m, lane, {}, undefined);
+    }
     binding_ = *named.binding;
     m.charge_budget(4);
     switch (action) {

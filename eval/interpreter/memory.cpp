@@ -327,6 +327,8 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type,
     return void(std::ranges::fill(values, BoundedValue{}));
   const Root &root = m.program.roots[pointer.root];
   if (type.is(Kind::acceleration_structure) && root.storage == Storage::descriptor) {
+    if (m.observer != nullptr)
+      observe_descriptor(m, lane, pointer, Resource::texture, m.attrs().get(attr::non_uniform));
     std::ranges::fill(values, exact(0)); // every acceleration structure is empty
   } else if (root.has_layout()) {
     for_each_leaf(m, pointer, type, [&](size_t i, const Address &address, Type scalar) {

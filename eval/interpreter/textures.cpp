@@ -21,7 +21,9 @@ public:
         call_{texture_.op, machine.attrs(), texture_.type} {}
 
   void run() {
-    if (!bind())
+    if (!bind() ||
+        (call_.op != Op::txs &&
+         is_unchecked_null(m, *image_, call_.attrs.get(attr::applied).has(Applied::null_check))))
       return set_result(m, lane, {}, undefined);
     record_texel_return(m, binding_,
                         call_.attrs.get(attr::applied).has(Applied::srgb) || texture_.has(plane),

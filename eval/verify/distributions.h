@@ -35,7 +35,7 @@ enum class Edge : uint8_t {
   large, // infinities, the largest floats, and those where rounding to a whole number goes wrong
   denormals,
   integer_extremes,
-  short_buffers, // so that indices are out of bounds
+  short_buffers, // so that indices are out of bounds; images may be null
 };
 
 // The distribution of one test's numbers. No single distribution reaches the results of every

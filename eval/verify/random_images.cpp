@@ -108,6 +108,8 @@ Image RandomEnvironment::generate_image(const Binding &binding, const ImageUse &
     throw Error{ErrorKind::unsupported,
                 "the image drawn for " + binding.name() + " cannot be: " + fault};
   generate_texels(rng, distribution_, image);
+  image.null = distribution_.edge == Edge::short_buffers && options_.robustness.null_images &&
+               !is_attachment(use.attrs) && rng.one_in(2);
   if (hints_.sparse_images.contains(first)) {
     for (size_t i = 0; i < image.texel_count(); ++i)
       image.non_resident.push_back(rng.one_in(8));

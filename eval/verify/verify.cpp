@@ -127,8 +127,9 @@ private:
     case Edge::integer_extremes:
       return hints_.reads_integers;
     case Edge::short_buffers:
-      return hints_.reads_buffers &&
-             (options_.robustness.buffers || hints_.asks_lengths || hints_.other_asks_lengths);
+      return options_.robustness.null_images ||
+             (hints_.reads_buffers &&
+              (options_.robustness.buffers || hints_.asks_lengths || hints_.other_asks_lengths));
     default:
       return hints_.reads_floats;
     }

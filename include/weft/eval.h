@@ -172,6 +172,7 @@ struct Robustness {
   bool buffers = false;
   bool images = false;
   bool texel_buffers = false;
+  bool null_images = false; // any access to an image whose descriptor is null
 };
 
 struct VerifyOptions {

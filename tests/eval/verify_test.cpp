@@ -207,9 +207,7 @@ TEST(Verify, FindsARemovedCheckOfABuffersBounds) {
   }
 }
 
-TEST(Verify, FindsARemovedCheckOfAnImagesBounds) {
-  Target target = must(builtin_target("generic"));
-  target.rules.set(Lowering::robust_image, true);
+TEST(Verify, FindsARemovedCheckOfAnImage) {
   for (const std::string access :
        {"%texel: f32x4 = image_deref_load %canvas, %at, 0, 0 dim=2d format=rgba8\nstore %out, "
         "%texel",
@@ -224,8 +222,13 @@ TEST(Verify, FindsARemovedCheckOfAnImagesBounds) {
       function @main {
         %at: i32x2 = load %n
         )" + access + "\nreturn\n}");
-    EXPECT_EQ(verify_without_check(shader, {&target}, "all", "lower_textures").pass, "drop_check")
-        << access;
+    for (const auto &[rule, check] :
+         {std::pair(Lowering::robust_image, "all"), std::pair(Lowering::null_descriptor, "ine")}) {
+      Target target = must(builtin_target("generic"));
+      target.rules.set(rule, true);
+      EXPECT_EQ(verify_without_check(shader, {&target}, check, "lower_textures").pass, "drop_check")
+          << access;
+    }
   }
 }
 

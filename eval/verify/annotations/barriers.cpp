@@ -120,8 +120,9 @@ void pair_accesses(InvocationLog &first, const InvocationLog &second) {
     const auto old = with_identity(before);
     const auto now = with_identity(after);
     const LoggedAccess &model = first.accesses[old[0].second];
-    const bool is_doubtful =
-        first.reads_undefined && model.memory == Semantics::workgroup && !model.is_write;
+    // Where the second shader has defined such memory, its loads of it have no counterparts.
+    const bool is_doubtful = first.reads_undefined && !second.reads_undefined &&
+                             model.memory == Semantics::workgroup && !model.is_write;
     if (!is_doubtful &&
         (now.size() == old.size() || (model.stores_zero && now.size() > old.size()))) {
       for (size_t i = 0; i < old.size(); ++i)
