@@ -296,8 +296,7 @@ void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, B
   } else if (initial_bits(m, lane, address, scalar)) {
     m.recording.memory[address.region].write(address.offset, scalar, value, m.current);
   } else {
-    if (address.region.storage == Storage::storage && address.offset > UINT32_MAX)
-      m.taint(lane); // an offset of 32 bits wraps around
+    m.taint(lane); // hardware may well write something else
     return m.note_stray_store(lane);
   }
   observe_address(m, lane, address, scalar, value, true);

@@ -15,7 +15,7 @@ namespace weft::eval {
 namespace {
 
 // The lengths of runtime arrays. A shader that asks for the length may loop over the array, so it
-// gets the short one.
+// gets the short one, or in every other test one with an element for each invocation as well.
 constexpr uint64_t long_array = 1U << 20;
 constexpr uint64_t short_array = 24;
 
@@ -27,14 +27,14 @@ bool asks_length(Op op) {
 
 bool tests_a_value(Op op) { return op == Op::case_ || is_comparison(op); }
 
-// The size of the block if its runtime array has `count` elements, or 0 if it has no such array.
-uint64_t unsized_bytes(const Shader &shader, Type block, uint64_t count) {
+// Returns nothing if the block does not end in a runtime array.
+std::optional<RuntimeArray> runtime_array_of(const Shader &shader, Type block) {
   if (!block.is(Kind::struct_) || shader.members(block).empty())
-    return 0;
+    return std::nullopt;
   const Member &last = shader.members(block).back();
   if (!last.type.is(Kind::array) || shader.info(last.type).length != 0)
-    return 0;
-  return last.decorations.get(Decoration::offset) + count * shader.info(last.type).stride;
+    return std::nullopt;
+  return RuntimeArray{last.decorations.get(Decoration::offset), shader.info(last.type).stride};
 }
 
 } // namespace
@@ -57,8 +57,8 @@ InputHints::InputHints(const Shader &shader, const Shader &other)
   }
   for (const Variable &variable : shader.variables()) {
     const Type block = elements_of(shader, shader.pointee(shader.type(variable.value))).type;
-    uint64_t &bytes = buffer_bytes[binding_of(variable)];
-    bytes = std::max(bytes, unsized_bytes(shader, block, asks_lengths ? short_array : long_array));
+    if (const std::optional<RuntimeArray> array = runtime_array_of(shader, block))
+      runtime_arrays.emplace(binding_of(variable), *array);
   }
 }
 
@@ -180,10 +180,16 @@ uint64_t RandomEnvironment::generate_size(const Region &region) const {
         return 4 * rng.below(rng.among({4U, 16U, 64U}));
     }
   }
-  const auto found = hints_.buffer_bytes.find({region.binding.set, region.binding.binding});
-  if (region.storage == Storage::storage && found != hints_.buffer_bytes.end() &&
-      found->second != 0)
-    return std::min<uint64_t>(found->second, INT32_MAX);
+  const uint64_t invocations = hints_.workgroup_lanes * size[0] * size[1];
+  const uint64_t length =
+      !hints_.asks_lengths ? long_array : short_array + (number_ % 2 == 0 ? 0 : invocations);
+  uint64_t bytes = 0;
+  for (auto [array, end] =
+           hints_.runtime_arrays.equal_range({region.binding.set, region.binding.binding});
+       array != end; ++array)
+    bytes = std::max(bytes, array->second.offset + length * array->second.stride);
+  if (region.storage == Storage::storage && bytes != 0)
+    return std::min<uint64_t>(bytes, INT32_MAX);
   return hints_.asks_lengths ? 1U << 16 : 1U << 30;
 }
 

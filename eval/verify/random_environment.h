@@ -9,6 +9,12 @@
 
 namespace weft::eval {
 
+// The array that ends a buffer.
+struct RuntimeArray {
+  uint32_t offset;
+  uint32_t stride;
+};
+
 // Facts about a shader that guide the choice of its inputs. All its tests share them.
 struct InputHints {
   InputHints(const Shader &shader, const Shader &other);
@@ -17,9 +23,9 @@ struct InputHints {
   uint64_t workgroup_lanes = 1;
   bool asks_lengths = false; // of runtime arrays
   bool other_asks_lengths = false;
-  std::vector<int64_t> integer_constants;   // the constants that the shader compares integers with
-  std::vector<double> float_constants;      // and floats
-  std::map<Binding, uint64_t> buffer_bytes; // by the binding's first element
+  std::vector<int64_t> integer_constants; // the constants that the shader compares integers with
+  std::vector<double> float_constants;    // and floats
+  std::multimap<Binding, RuntimeArray> runtime_arrays; // by the binding's first element
   // These are collected during a test, for the tests that follow.
   bool reads_floats = false;
   bool reads_integers = false;

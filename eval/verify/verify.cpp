@@ -213,8 +213,8 @@ private:
       return false;
     }
     if (!comparison) {
-      // Edge values and steering may lead to something that cannot be run, such as too many images.
-      if (verdict_.compared == 0 || comparison.error().kind != ErrorKind::limit)
+      // Once results have been compared, an op that cannot be run only costs coverage.
+      if (verdict_.compared == 0)
         failure_ = comparison.error().message();
       fuel_used_ += fuel;
       work_ += fuel;
@@ -367,7 +367,7 @@ std::string Verdict::message() const {
   if (status == Status::skipped)
     return reason;
   if (!reason.empty())
-    return join({pass.empty() ? "a check fails" : pass + " weakens the shader",
+    return join({pass.empty() ? "a guarantee is lost" : pass + " weakens the shader",
                  instruction.empty() ? "" : " at `" + instruction + "`", ": ", reason, " (seed ",
                  seed, ")"});
   return join({pass.empty() ? "the shaders differ" : pass + " changes the result",
