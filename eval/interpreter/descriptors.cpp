@@ -134,7 +134,8 @@ void set_result(Machine &m, Lane &lane, const sampling::Outcome &outcome, float 
   for (size_t i = 0; i < result.size(); ++i)
     result[i] = {outcome.bits[i], error};
   if (const Value code = m.shader.residency_of(m.current))
-    m.writable_value(lane, code)[0] = {outcome.resident ? resident_code : missing_code, error};
+    m.writable_value(lane, code)[0] = {outcome.resident ? resident_code : missing_code,
+                                       outcome.has_residency ? error : undefined};
 }
 
 void run_residency(Machine &m, Lane &lane) {

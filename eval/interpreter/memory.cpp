@@ -57,11 +57,18 @@ void select_part(const Machine &m, Pointer &pointer, Type whole, uint64_t index)
     pointer.offset += m.program.scalar_offset(whole, index);
 }
 
-// What `deref_step` moves by, in the units of the pointer's offset.
+// One step of `deref_step` or `pointer_difference`, in the units of the pointer's offset. Without a
+// stride of its own, a pointer steps through the array that it is an element of.
 uint64_t step_size(const Machine &m, const Pointer &pointer) {
-  return m.program.roots[pointer.root].has_layout()
-             ? m.attrs().get(attr::stride)
-             : m.program.scalar_count(m.shader.pointee(m.operand_type(0)));
+  if (!m.program.roots[pointer.root].has_layout())
+    return m.program.scalar_count(m.shader.pointee(m.operand_type(0)));
+  const uint64_t stride = m.attrs().get(attr::stride);
+  const Value element = m.shader.operand(m.current, 0);
+  if (stride != 0 || m.shader.op(element) != Op::deref_element)
+    return stride;
+  Pointer second = {.matrix_stride = pointer.matrix_stride, .row_major = pointer.row_major};
+  second.step_into(m.shader, m.shader.pointee(m.shader.type(m.shader.operand(element, 0))), 1);
+  return second.offset;
 }
 
 Pointer derived_pointer(Machine &m, Lane &lane) {

@@ -50,6 +50,7 @@ struct Outcome {
   const char *undefined = nullptr;   // why the result, or the store's effect, is undefined
   bool out_of_bounds = false;        // the reason is an access outside the image
   bool resident = true;
+  bool has_residency = true; // Vulkan gives a null descriptor none
   // Within rounding of a discontinuity (a nearest texel's edge, a change of level or filter, a
   // cube's face, a comparison), so that an equivalent instruction may give quite another result.
   bool unstable = false;

@@ -66,7 +66,7 @@ bool fits(TexelFormat format, const Channels &channels) {
 
 Outcome image_load(const ImageCall &call, const Image &image) {
   if (image.null)
-    return {};
+    return {.has_residency = false};
   if (const char *const reason = access_mismatch(call, image))
     return undefined(reason);
   const std::optional<TexelAddress> address = locate(call, image);

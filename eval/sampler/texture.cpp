@@ -26,7 +26,7 @@ public:
 
   Outcome run() {
     if (image_.null)
-      return {};
+      return {.has_residency = false};
     if (const char *const reason = dimension_mismatch(attrs_, image_))
       return undefined(reason);
     if (plane_ >= plane_count(image_.format))

@@ -83,7 +83,6 @@ public:
     run_random_tests(fewest_tests);
     steer();
     run_random_tests(most_tests);
-    too_long_.resize(std::min<size_t>(too_long_.size(), most_long_tests));
     for (const uint32_t number : too_long_) {
       if (is_open() && verdict_.compared == 0)
         run_test({number}, fuel_);
@@ -147,7 +146,7 @@ private:
       const uint64_t start = fuel_used_;
       const uint64_t fuel =
           is_ordinary || !finished_ ? usual : std::min(usual, 2 * costliest_ + usual / 16);
-      if (!run_test({number_}, fuel) && is_ordinary)
+      if (!run_test({number_}, fuel) && is_ordinary && too_long_.size() < most_long_tests)
         too_long_.push_back(number_);
       random_fuel_ += fuel_used_ - start;
     }
@@ -338,7 +337,7 @@ private:
   Verdict verdict_;
 
   uint32_t number_ = 0;            // of the next random test
-  std::vector<uint32_t> too_long_; // those that ran out of fuel
+  std::vector<uint32_t> too_long_; // the first that ran out of fuel
   uint32_t steering_steps_ = 0;
   uint32_t tests_for_outcomes_ = 0;
   uint32_t long_tests_ = 0; // that were steered, got more fuel, and still ran out

@@ -9,7 +9,7 @@ from pathlib import Path
 SCRIPT = sys.argv[1]
 
 
-def findings(path, text):
+def findings(path: str, text: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         for name in [path, "ir/internals.h", "support/fail.h", "lower/control_flow/exits.h"]:
@@ -23,7 +23,7 @@ def findings(path, text):
 
 
 class Layout(unittest.TestCase):
-    def test_private_headers_of_other_folders(self):
+    def test_private_headers_of_other_folders(self) -> None:
         for path in ["opt/a.cpp", "lower/a.cpp", "tools/a.h"]:
             for include in ['"ir/internals.h"', "<ir/internals.h>", '"../ir/internals.h"']:
                 self.assertRegex(
@@ -35,7 +35,7 @@ class Layout(unittest.TestCase):
         self.assertEqual(findings("spirv/a.cpp", exits), "")
         self.assertIn("may not include", findings("opt/a.cpp", exits))
 
-    def test_arithmetic_on_ops(self):
+    def test_arithmetic_on_ops(self) -> None:
         for code in [
             "return static_cast<Op>(first + 8 * form);",
             "op = Op(static_cast<int>(x) + 1);",

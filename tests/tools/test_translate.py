@@ -78,8 +78,12 @@ class Translate(CommandTest):
         self.assertIn("null_check", self.output(*command, "--robust"))
         self.weft(*command, "--robust", "--emit", "spirv", "-o", "a")
         self.assertIn("dref", self.output("translate", "a", "--validate"))
-        self.assertIn("1 ok", self.output("check", SHADOW, "--backend", "--target", "nvk", "--check-spirv"))
-        self.assertIn("1 ok", self.output("verify", SHADOW, "--backend", "--robust", "--target", "v3d"))
+        self.assertIn(
+            "1 ok", self.output("check", SHADOW, "--backend", "--target", "nvk", "--check-spirv")
+        )
+        self.assertIn(
+            "1 ok", self.output("verify", SHADOW, "--backend", "--robust", "--target", "v3d")
+        )
 
     def test_entry_points(self) -> None:
         self.assertIn("main (compute)\n  other (compute)", self.refusal(TWO_ENTRIES))
@@ -126,7 +130,9 @@ class Translate(CommandTest):
     def test_optional_passes_by_name(self) -> None:
         plain = self.output("translate", SHADOW)
         self.assertIn("= mix ", plain)
-        added = self.output("translate", SHADOW, "--with", "expand_functions", "--with", "scalarize,lower_interface")
+        added = self.output(
+            "translate", SHADOW, "--with", "expand_functions", "--with", "scalarize,lower_interface"
+        )
         self.assertNotIn("= mix ", added)
         self.assertIn("load_input", added)
         skipped = self.output("translate", SHADOW, "--driver", "flat", "--skip", "expand_functions")

@@ -270,10 +270,14 @@ WordMemory declare_memory(Builder &b, const ShaderInfo &info, Storage storage,
   const uint32_t bytes =
       shader.mode(is_shared ? Mode::shared_size : Mode::scratch_size).value_or(0);
   const uint32_t count = (std::max(bytes, 1U) - 1) / component_bytes(word) + 1;
-  return {b,
-          shader.add_variable(shader.array_of(word, count), is_shared ? storage : Storage::private_,
-                              shader.add_text(is_shared ? "shared" : "scratch")),
-          word};
+  const Type words = shader.array_of(word, count);
+  const Value variable = shader.add_variable(words, is_shared ? storage : Storage::private_,
+                                             shader.add_text(is_shared ? "shared" : "scratch"));
+  // A narrow store reads its word first, and what is computed from an undefined word is undefined.
+  if (!is_shared &&
+      std::ranges::any_of(accesses, [&](Value v) { return accessed_type(shader, v).width() < 32; }))
+    shader.variable(variable).initializer = shader.zero(words);
+  return {b, variable, word};
 }
 
 } // namespace
