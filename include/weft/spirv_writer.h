@@ -9,8 +9,8 @@ struct WriteOptions {
   // The placed layout that gave the shader its flat slots. Without one, the slots that
   // apply_layout() recorded in the shader are used.
   std::optional<PipelineLayout> layout = {};
-  // Whether the device computes with 16-bit floats. If not, lowered code that only moves them holds
-  // them as 32-bit floats, which may flush a denormal or change a NaN.
+  // Whether the device computes with 16-bit floats. If not, code that only moves or stores them
+  // holds them as 32-bit floats, which may flush a denormal or change a NaN.
   bool has_float16 = true;
 };
 

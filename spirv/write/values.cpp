@@ -5,11 +5,14 @@
 
 #include <weft/numbers.h>
 
+#include <cmath>
+
 namespace weft::spirv::write {
 
-Values::Values(Shader &shader, Module &module, Decorator &decorator, Types &types, Code &code)
+Values::Values(Shader &shader, Module &module, Decorator &decorator, Types &types, Code &code,
+               bool has_float16)
     : shader_(shader), module_(module), decorator_(decorator), types_(types), code_(code),
-      ids_(shader), constants_(shader), stripped_constants_(shader) {}
+      has_float16_(has_float16), ids_(shader), constants_(shader), stripped_constants_(shader) {}
 
 Id Values::id(Value v) {
   const Op op = shader_.op(v);
@@ -53,10 +56,23 @@ Id Values::as_unsigned(Value v) {
   return type.is_integer() ? as_type(v, unsigned_form(type)) : id(v);
 }
 
+// A conversion from 32 bits may flush a denormal, and may change the bits of a NaN.
+bool Values::needs_half_constant(Value v) const {
+  const Type type = shader_.type(v);
+  for (uint32_t i = 0; has_float16_ && type.component() == types::f16 && i < type.components();
+       ++i) {
+    const uint64_t bits = shader_.constant_bits(v, i).value_or(0);
+    if (std::isnan(float_value(type, bits)) || flush_denormal(types::f16, bits) != bits)
+      return true;
+  }
+  return false;
+}
+
 // The storage capabilities allow no constant of a narrow type, so it is converted from 32 bits.
 Id Values::for_store(Value v) {
   const Type type = shader_.type(v);
-  if (!shader_.is(v, Trait::global) || !type.is_plain() || types_.has_arithmetic(type))
+  if (!shader_.is(v, Trait::global) || !type.is_plain() || types_.has_arithmetic(type) ||
+      needs_half_constant(v))
     return id(v);
   const Type wide = type.with_width(32);
   Vec<Value> parts(shader_.context());

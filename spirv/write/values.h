@@ -13,7 +13,8 @@ inline Type unsigned_form(Type type) {
 class Values {
 public:
   // Adds constants to the shader, and changes nothing else in it.
-  Values(Shader &shader, Module &module, Decorator &decorator, Types &types, Code &code);
+  Values(Shader &shader, Module &module, Decorator &decorator, Types &types, Code &code,
+         bool has_float16);
 
   // Operands. A value must have been defined, unless it is a constant, an undef or a string.
   bool has_id(Value v) const { return ids_[v] != 0; }
@@ -40,11 +41,14 @@ public:
   void bind(Value v, Id result) { ids_[v] = result; }
 
 private:
+  bool needs_half_constant(Value v) const;
+
   Shader &shader_;
   Module &module_;
   Decorator &decorator_;
   Types &types_;
   Code &code_;
+  bool has_float16_;
   ValueMap<Id> ids_;
   ValueMap<Id> constants_;
   ValueMap<Id> stripped_constants_;

@@ -44,12 +44,12 @@ constexpr uint32_t default_version = version_1(5);
 // Connects the parts, and walks the shader once.
 class Writer {
 public:
-  Writer(Shader &shader, uint32_t version, bool buffer_blocks)
+  Writer(Shader &shader, uint32_t version, bool buffer_blocks, bool has_float16)
       : shader_(shader), requirements_(shader, version), module_(shader.context(), requirements_),
         decorator_(shader, requirements_, module_),
         types_(shader, requirements_, module_, decorator_, buffer_blocks),
         code_(shader, requirements_, module_, types_),
-        values_(shader, module_, decorator_, types_, code_),
+        values_(shader, module_, decorator_, types_, code_, has_float16),
         pointers_(shader, requirements_, decorator_, types_, code_, values_),
         descriptors_(shader, types_, code_, values_, pointers_),
         variables_(shader, requirements_, module_, decorator_, types_, values_, pointers_),
@@ -155,7 +155,7 @@ Result<Vec<uint32_t>> write_spirv(const Shader &shader, const WriteOptions &opti
     bool buffer_blocks = true;
     for (;;) {
       buffer_blocks &= version < version_1(3);
-      Writer writer(prepared, version, buffer_blocks);
+      Writer writer(prepared, version, buffer_blocks, options.has_float16);
       writer.run();
       if (writer.requirements().least_version() > version)
         version = writer.requirements().least_version();

@@ -45,14 +45,16 @@ Choice draw_choice(const SpecializationSearch &search, uint32_t number, std::mt1
   return choice;
 }
 
-// Equal for choices that leave the same code after folding, whatever its constants.
-std::vector<Op> shape_of(const Shaders &shaders) {
-  std::vector<Op> ops;
+// The names of the ops that are left after folding, whatever their constants.
+using Shape = std::vector<std::string_view>;
+
+Shape shape_of(const Shaders &shaders) {
+  Shape ops;
   for (const Shader &shader : shaders) {
     Shader folded = shader.clone();
     optimize(folded).value();
     for (const Value v : folded.walk())
-      ops.push_back(folded.op(v));
+      ops.emplace_back(op_info(folded.op(v)).name);
   }
   return ops;
 }
@@ -102,7 +104,7 @@ SpecializedVerdict verify_specializations(const SpecializationSearch &search,
   SpecializedVerdict best{search.verify(given, false), {}};
   const double run_as_given = instructions_run(best.verdict);
   std::mt19937_64 random(search.seed);
-  std::set<std::vector<Op>> shapes;
+  std::set<Shape> shapes;
   std::set<std::string> drawn = {""};
   uint32_t verified = 0;
   for (uint32_t number = 0; number < most_drawn_choices && !search.varied.empty(); ++number) {

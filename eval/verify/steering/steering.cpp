@@ -21,15 +21,15 @@ uint32_t &Steering::attempts(const Coverage &shader, const Goal &goal) {
 
 // The most promising come first.
 std::vector<Goal> Steering::open_goals(const Coverage &shader, bool wants_all_goals) {
-  std::vector<std::pair<uint64_t, Goal>> ranked;
+  std::multimap<uint64_t, Goal, std::greater<>> ranked;
   for (const Goal &goal : shader.goals()) {
     const uint32_t tried = attempts(shader, goal);
     if (goal.weight != 0 ? tried < attempts_at_new_code
                          : wants_all_goals && tried < attempts_at_outcome)
-      ranked.emplace_back((uint64_t{goal.weight} << 16 | 0xff) >> tried, goal);
+      ranked.emplace((uint64_t{goal.weight} << 16 | 0xff) >> tried, goal);
   }
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<uint64_t, Goal>::first);
   std::vector<Goal> goals;
+  goals.reserve(ranked.size());
   for (const auto &[rank, goal] : ranked)
     goals.push_back(goal);
   return goals;

@@ -124,8 +124,8 @@ uint32_t Tracer::trace_component(const Machine &m, const Lane &lane, uint32_t co
       .op = op, .type = type, .attrs = m.attrs(), .bits = m.value(lane, m.current)[component].bits};
   if (is_componentwise(op) || op == Op::select ||
       (op == Op::bitcast && width == m.type().components())) {
-    for (; expression.count < m.operand_count(); ++expression.count)
-      expression.operands[expression.count] = operand(expression.count);
+    for (uint32_t i = 0; i < m.operand_count(); ++i)
+      expression.operands[expression.count++] = operand(i);
     return add(expression);
   }
   if (m.operand_count() != 1 || width > expression.operands.size() || m.type().components() > 4)
@@ -133,8 +133,8 @@ uint32_t Tracer::trace_component(const Machine &m, const Lane &lane, uint32_t co
   expression.gathers = true;
   expression.type = m.type();
   expression.component = static_cast<uint8_t>(component);
-  for (; expression.count < width; ++expression.count)
-    expression.operands[expression.count] = part(0, expression.count);
+  for (uint32_t i = 0; i < width; ++i)
+    expression.operands[expression.count++] = part(0, i);
   return add(expression);
 }
 

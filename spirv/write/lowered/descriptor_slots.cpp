@@ -95,9 +95,9 @@ private:
   SlotRange *range_at(Value address, bool is_sampler, Attrs attrs) {
     SlotRange *found = nullptr;
     for (SlotRange &range : slots_.ranges_of(number(address, 0), number(address, 1))) {
-      const bool fits = is_sampler
-                            ? shader_.variable(range.variable).decorations.has(Decoration::sampler_slot)
-                            : has_shape(range, attrs);
+      const bool fits =
+          is_sampler ? shader_.variable(range.variable).decorations.has(Decoration::sampler_slot)
+                     : has_shape(range, attrs);
       if (fits && (found == nullptr || slot_kind_of(found->type)))
         found = &range;
     }
