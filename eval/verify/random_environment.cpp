@@ -16,7 +16,8 @@ namespace {
 
 // The lengths of runtime arrays. A shader that asks for the length may loop over the array, so it
 // gets the short one, or in every other test one with an element for each invocation as well.
-constexpr uint64_t long_array = 1U << 20;
+// Memory is generated as it is read, so a long array costs nothing, and holds any likely index.
+constexpr uint64_t long_array = 1U << 28;
 constexpr uint64_t short_array = 24;
 
 double quad_start(double position) { return std::clamp(2 * std::floor(position / 2), 0.0, 64.0); }
