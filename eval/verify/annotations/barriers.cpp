@@ -59,7 +59,8 @@ struct InvocationLog {
   uint32_t phase = 0;
   uint64_t interlocks = 0;
   Value interlock;
-  bool reads_undefined = false; // in shared memory
+  bool reads_undefined = false;  // in shared memory
+  bool writes_undefined = false; // likewise
 };
 
 // What some barriers together do for one kind of memory: the widest scope of each effect.
@@ -123,8 +124,9 @@ void pair_accesses(InvocationLog &first, const InvocationLog &second) {
     // Where the second shader has defined such memory, its loads of it have no counterparts.
     const bool is_doubtful = first.reads_undefined && !second.reads_undefined &&
                              model.memory == Semantics::workgroup && !model.is_write;
-    if (!is_doubtful &&
-        (now.size() == old.size() || (model.stores_zero && now.size() > old.size()))) {
+    // A store that was undefined may have become one of zero too, anywhere among the others.
+    const bool may_initialize = model.stores_zero && !first.writes_undefined;
+    if (!is_doubtful && (now.size() == old.size() || (may_initialize && now.size() > old.size()))) {
       for (size_t i = 0; i < old.size(); ++i)
         first.accesses[old[i].second].paired_barriers =
             second.accesses[now[now.size() - old.size() + i].second].barriers;
@@ -255,9 +257,10 @@ public:
     InvocationLog *const log = is_constant ? nullptr : log_of(m, lane);
     if (log == nullptr)
       return;
-    log->reads_undefined |= is_shared && !access.value.defined();
-    if (!access.value.defined())
+    if (!access.value.defined()) {
+      (access.is_write ? log->writes_undefined : log->reads_undefined) |= is_shared;
       return;
+    }
     const Binding &binding = access.region.binding;
     uint64_t identity = access.is_write ? 1 : 2;
     for (const uint64_t word :
