@@ -19,8 +19,12 @@ bool is_interface(Storage storage) {
 }
 
 // Signed and unsigned integers of one width may lie side by side in a location.
-bool can_share_location(Type a, Type b) {
-  return a.is_float() == b.is_float() && a.width() == b.width();
+bool is_declared_like(const DeclaredLocation &location, Type type, Set<Qualifier> qualifiers) {
+  constexpr Set<Qualifier> interpolation(Qualifier::flat, Qualifier::no_perspective,
+                                         Qualifier::centroid, Qualifier::sample,
+                                         Qualifier::per_primitive);
+  return location.type.is_float() == type.is_float() && location.type.width() == type.width() &&
+         (qualifiers & interpolation) == (location.qualifiers & interpolation);
 }
 
 // `all` has each location, and the same again for the second source of blending. A dynamic index
@@ -34,8 +38,9 @@ void add_varying(const Shader &shader, Value v, Type type,
   for (uint32_t location = first; location < first + attrs.get(attr::locations); ++location) {
     uint32_t components = ((1U << count) - 1) << attrs.get(attr::first_component);
     if (location != first && location < declared.size())
-      components &=
-          can_share_location(declared[location].type, type) ? declared[location].components : 0;
+      components &= is_declared_like(declared[location], type, attrs.get(attr::qualifiers))
+                        ? declared[location].components
+                        : 0;
     if (components == 0)
       continue;
     const uint32_t row = 2 * location + (attrs.get(attr::second_source) ? 1 : 0);

@@ -25,33 +25,34 @@ struct Declarer {
   const Locations &locations;
   Vec<DeclaredLocation> &declared;
 
-  void declare(Type type, uint32_t location, uint32_t component) {
+  void declare(Type type, uint32_t location, uint32_t component, Set<Qualifier> qualifiers) {
     if (type.is_plain())
-      return declare_vector(type, location, component);
+      return declare_vector(type, location, component, qualifiers);
     if (type.is(Kind::struct_)) {
       for (uint32_t i = 0; i < shader.child_count(type); ++i) {
         const Member &member = shader.members(type)[i];
         const Locations::MemberPlace place = locations.place(type, i);
         if (locations.count(member.type) != 0 && !member.decorations.builtin())
           declare(member.type, place.location + (place.absolute ? 0 : location),
-                  member.decorations.get(Decoration::component));
+                  member.decorations.get(Decoration::component),
+                  qualifiers | member.decorations.qualifiers);
       }
       return;
     }
     const uint32_t step = type.is_aggregate() ? locations.count(shader.child_type(type, 0)) : 0;
     for (uint32_t i = 0; step != 0 && i < shader.child_count(type) && location < Locations::limit;
          ++i, location += step)
-      declare(shader.child_type(type, 0), location, component);
+      declare(shader.child_type(type, 0), location, component, qualifiers);
   }
 
-  void declare_vector(Type type, uint32_t location, uint32_t component) {
+  void declare_vector(Type type, uint32_t location, uint32_t component, Set<Qualifier> qualifiers) {
     const uint32_t count = std::min(type.components(), 4U) * (type.width() == 64 ? 2 : 1);
     const uint32_t first = location;
     for (uint32_t mask = ((1U << count) - 1) << component % 4;
          mask != 0 && location < Locations::limit; mask >>= 4, ++location) {
       declared.resize(std::max(declared.size(), location + 1));
       declared[location] = {declared[location].components | (mask & 15), type.component(),
-                            location != first};
+                            location != first, declared[location].qualifiers | qualifiers};
     }
   }
 };
@@ -90,7 +91,7 @@ Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage) 
     room -= locations.count(type);
     Declarer{shader, locations, declared}.declare(
         type, capped(variable.decorations.get(Decoration::location)),
-        variable.decorations.get(Decoration::component));
+        variable.decorations.get(Decoration::component), variable.decorations.qualifiers);
   }
   return declared;
 }

@@ -72,9 +72,13 @@ ByteRange push_constants_read(const Shader &shader) {
   Hull read;
   for (const Value v : shader.walk()) {
     if (shader.op(v) == Op::load_at && shader.get(v, attr::storage) == Storage::push_constant) {
-      if (const std::optional<uint64_t> offset = shader.constant_bits(shader.operand(v, 0)))
-        read.add(*offset, sizes.natural_size(shader.type(v)));
-      else if (declared.start < declared.end)
+      // An offset that is not known, or out of bounds, counts as one to all that is declared.
+      const std::optional<uint64_t> offset = shader.constant_bits(shader.operand(v, 0));
+      const uint64_t size = sizes.natural_size(shader.type(v));
+      const bool is_declared = declared.start < declared.end;
+      if (offset && (!is_declared || (*offset >= declared.start && *offset + size <= declared.end)))
+        read.add(*offset, size);
+      else if (is_declared)
         read.add(declared.start, declared.end - declared.start);
     }
     for (const Value operand : shader.operands(v)) {

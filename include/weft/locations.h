@@ -34,9 +34,10 @@ private:
 
 // What the variables of one storage declare at a location.
 struct DeclaredLocation {
-  uint32_t components = 0; // a bit for each 32-bit component
-  Type type;               // a scalar
-  bool upper_half = false; // of a vector of three or four 64-bit numbers
+  uint32_t components = 0;        // a bit for each 32-bit component
+  Type type;                      // a scalar
+  bool upper_half = false;        // of a vector of three or four 64-bit numbers
+  Set<Qualifier> qualifiers = {}; // of the variable, and of the members around it
 };
 // By location, as far as any is declared.
 WEFT_API Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage);

@@ -57,6 +57,8 @@ public:
   // cannot do that.
   void require_selectable(Type type);
   void require_variable_pointers(Type pointer);
+  // Requires what it takes to have the type in that memory. A pointer type does so itself.
+  void require_storage(Type pointee, Storage storage);
   // Call this once everything is written. A narrow type that was declared but lies in no memory
   // still needs a capability.
   void finish();
@@ -87,7 +89,6 @@ private:
   Id struct_type(Type type, Layout layout);
   Id cooperative_matrix_type(const TypeInfo &info);
   Id opaque_type(Type type);
-  void require_storage(Type pointee, Storage storage);
 
   const Shader &shader_;
   Requirements &requirements_;

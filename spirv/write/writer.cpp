@@ -57,7 +57,9 @@ public:
         memory_(shader, requirements_, types_, code_, values_, pointers_),
         images_(shader, requirements_, types_, code_, values_, pointers_, descriptors_, memory_) {}
 
-  void run() {
+  void run(std::span<const Type> push_constants) {
+    for (const Type type : push_constants)
+      types_.require_storage(type, Storage::push_constant);
     variables_.declare_globals();
     write_functions();
     write_entry_point(shader_, requirements_, module_, types_, values_.id(shader_.entry_point()),
@@ -156,7 +158,7 @@ Result<Vec<uint32_t>> write_spirv(const Shader &shader, const WriteOptions &opti
     for (;;) {
       buffer_blocks &= version < version_1(3);
       Writer writer(prepared, version, buffer_blocks, options.has_float16);
-      writer.run();
+      writer.run(push_constant_types(shader));
       if (writer.requirements().least_version() > version)
         version = writer.requirements().least_version();
       else if (buffer_blocks && needs_storage_buffer_class(writer.requirements()))

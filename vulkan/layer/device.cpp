@@ -1,4 +1,4 @@
-// Follows the lives of instances, devices and shader modules.
+// Follows the lives of instances, devices and shader modules, and checks new images.
 #include "vulkan/layer/device.h"
 
 #include "vulkan/stage.h"
@@ -128,6 +128,25 @@ void destroy_module(VkDevice handle, VkShaderModule module,
   const auto device = devices().find(dispatch_key(handle));
   device->modules.take(module);
   WEFT_NEXT(*device, vkDestroyShaderModule)(handle, module, allocator);
+}
+
+// A fetch from 2 by 2 texels reaches only four samples. A shader does not say how many its image
+// has, so the image is what must be refused.
+VkResult create_image(VkDevice handle, const VkImageCreateInfo *info,
+                      const VkAllocationCallbacks *allocator, VkImage *image) {
+  const auto device = devices().find(dispatch_key(handle));
+  const Settings &settings = device->translator.settings;
+  if (settings.target.rules.has(Lowering::multisample_fetch) &&
+      info->samples > VK_SAMPLE_COUNT_4_BIT &&
+      (info->usage & (VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT)) != 0) {
+    std::fprintf(
+        stderr,
+        "weft layer: unsupported: the target cannot read an image of %d samples (limit: samples)\n",
+        info->samples);
+    if (settings.strict)
+      return VK_ERROR_UNKNOWN;
+  }
+  return WEFT_NEXT(*device, vkCreateImage)(handle, info, allocator, image);
 }
 
 } // namespace weft::layer

@@ -101,4 +101,8 @@ VKAPI_ATTR VkResult VKAPI_CALL create_module(VkDevice handle, const VkShaderModu
 VKAPI_ATTR void VKAPI_CALL destroy_module(VkDevice handle, VkShaderModule module,
                                           const VkAllocationCallbacks *allocator);
 
+// Refuses an image that the target's shaders could not read.
+VKAPI_ATTR VkResult VKAPI_CALL create_image(VkDevice handle, const VkImageCreateInfo *info,
+                                            const VkAllocationCallbacks *allocator, VkImage *image);
+
 } // namespace weft::layer

@@ -33,7 +33,7 @@ PFN_vkVoidFunction in_front_of(PFN_vkVoidFunction next, std::string_view name) {
   const PFN_vkVoidFunction hook = find_hook(
       {HOOK(vkGetDeviceProcAddr, device_address), HOOK(vkDestroyDevice, destroy_device),
        HOOK(vkCreateShaderModule, create_module), HOOK(vkDestroyShaderModule, destroy_module),
-       HOOK(vkCreateDescriptorSetLayout, create_set_layout),
+       HOOK(vkCreateImage, create_image), HOOK(vkCreateDescriptorSetLayout, create_set_layout),
        HOOK(vkDestroyDescriptorSetLayout, destroy_set_layout),
        HOOK(vkCreatePipelineLayout, create_pipeline_layout),
        HOOK(vkDestroyPipelineLayout, destroy_pipeline_layout),

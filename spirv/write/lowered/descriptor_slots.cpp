@@ -73,6 +73,17 @@ private:
            image.texel.is_float() == (attrs.get(attr::texel) == Texel::float_);
   }
 
+  // A slot that is computed does not say which binding it lies in, so the instruction has to.
+  bool can_serve(const SlotRange &range, Value v) const {
+    if (!has_shape(range, shader_.attrs(v)))
+      return false;
+    const Format format = declared_type(range).image().format;
+    const Op op = shader_.op(v);
+    return (format == Format::none || format == shader_.get(v, attr::format)) &&
+           (!is_atomic(op) || range.uses.has(Use::atomic)) &&
+           (!shader_.is(v, Trait::store) || range.uses.has(Use::write));
+  }
+
   Type image_type(const SlotRange &range, Value v) const {
     ImageType image = declared_type(range).image();
     set_shape(image, shader_.attrs(v));
@@ -171,7 +182,7 @@ private:
     const Attrs attrs = shader_.attrs(v);
     const Replacement replacement = slots_.dispatch(
         b_, DescriptorKind::image, shader_.operand(v, 0),
-        [&](const SlotRange &range) { return has_shape(range, attrs); },
+        [&](const SlotRange &range) { return can_serve(range, v); },
         [&](SlotRange &range, Value element) {
           slots_.record_access(range, v);
           const Value pointer = slots_.descriptor(b_, range, image_type(range, v), element,

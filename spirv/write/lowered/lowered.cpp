@@ -35,6 +35,23 @@ struct Forms {
   }
 };
 
+// Bounds checks and array lengths saturate, which SPIR-V can do only with a vendor's extension.
+void expand_saturation(Shader &shader) {
+  Builder b(shader);
+  for (const Value v : shader.walk()) {
+    const Op op = shader.op(v);
+    if (op != Op::uadd_sat && op != Op::usub_sat)
+      continue;
+    b.before(v);
+    const Type type = shader.type(v);
+    const Value x = shader.operand(v, 0);
+    const Value y = shader.operand(v, 1);
+    const Value room = op == Op::uadd_sat ? b.emit(Op::inot, type, {x}) : x;
+    const Value step = b.emit(Op::umin, type, {y, room});
+    shader.replace(v, b.emit(op == Op::uadd_sat ? Op::iadd : Op::isub, type, {x, step}));
+  }
+}
+
 // Takes components straight from the vectors that the passes built, and removes what is then
 // unused.
 void remove_leftover_code(Shader &shader) {
@@ -115,6 +132,7 @@ void model_lowered_forms(Shader &shader, const WriteOptions &options) {
   const uint32_t old_bound = shader.value_bound();
   const ShaderInfo info = gather_lowered_info(shader);
   model_masks(shader);
+  expand_saturation(shader);
   SlotMap slots(shader, info, options.layout);
   model_descriptor_slots(shader, slots);
   model_buffers(shader, slots);

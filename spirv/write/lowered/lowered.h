@@ -23,6 +23,9 @@ void model_descriptor_slots(Shader &shader, SlotMap &slots);
 void model_buffers(Shader &shader, SlotMap &slots);
 // Shared, scratch and push-constant memory.
 void model_offset_memory(Shader &shader, const ShaderInfo &info);
+// What lowered loads take from the push constants. Once those are words, a narrow one of these
+// types lies in no memory, and needs its storage capability all the same.
+Vec<Type> push_constant_types(const Shader &shader);
 void model_varyings(Shader &shader, const ShaderInfo &info);
 void model_builtins(Shader &shader, const ShaderInfo &info);
 

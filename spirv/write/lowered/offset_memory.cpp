@@ -227,10 +227,7 @@ private:
   Attrs attrs_;    // of the access that is being modelled
 };
 
-// A module may name an 8- or 16-bit type without its arithmetic only if it declares one in memory.
-// So the block ends with an unused member of each such width that the shader loads.
-WordMemory declare_push_constants(Builder &b, const ShaderInfo &info,
-                                  std::span<const Value> loads) {
+WordMemory declare_push_constants(Builder &b, const ShaderInfo &info) {
   Shader &shader = b.shader();
   const uint32_t start = info.push_constant_offset / 4 * 4;
   const auto bytes = static_cast<uint32_t>(
@@ -239,19 +236,8 @@ WordMemory declare_push_constants(Builder &b, const ShaderInfo &info,
   const Type words = start % 16 == 0 && bytes % 16 == 0
                          ? shader.array_of(types::u32.vector(4), bytes / 16, 16)
                          : shader.array_of(types::u32, bytes / 4, 4);
-  Vec<Member> members(shader.context());
-  uint32_t offset = start;
-  const auto add_member = [&](Type type, uint32_t size) {
-    members.push_back({type});
-    members.back().decorations.set(Decoration::offset, std::exchange(offset, offset + size));
-  };
-  add_member(words, bytes);
-  for (const uint32_t width : {16U, 8U}) {
-    const auto load =
-        std::ranges::find(loads, width, [&](Value v) { return shader.type(v).width(); });
-    if (load != loads.end())
-      add_member(shader.type(*load).component(), width / 8);
-  }
+  Member members[] = {{words}};
+  members[0].decorations.set(Decoration::offset, start);
   const Value block = shader.add_variable(shader.add_struct(members, true), Storage::push_constant,
                                           shader.add_text("push_constants"));
   return {b, block, types::u32, start};
@@ -261,7 +247,7 @@ WordMemory declare_memory(Builder &b, const ShaderInfo &info, Storage storage,
                           std::span<const Value> accesses) {
   Shader &shader = b.shader();
   if (storage == Storage::push_constant)
-    return declare_push_constants(b, info, accesses);
+    return declare_push_constants(b, info);
   const bool has_wide_atomics = std::ranges::any_of(accesses, [&](Value v) {
     return is_atomic(shader.op(v)) && accessed_type(shader, v).width() == 64;
   });
@@ -281,6 +267,15 @@ WordMemory declare_memory(Builder &b, const ShaderInfo &info, Storage storage,
 }
 
 } // namespace
+
+Vec<Type> push_constant_types(const Shader &shader) {
+  Vec<Type> types(shader.context());
+  for (const Value v : shader.walk()) {
+    if (shader.op(v) == Op::load_at && shader.get(v, attr::storage) == Storage::push_constant)
+      types.push_back(shader.type(v));
+  }
+  return types;
+}
 
 void model_offset_memory(Shader &shader, const ShaderInfo &info) {
   Builder b(shader);

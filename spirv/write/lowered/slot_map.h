@@ -92,6 +92,12 @@ Vec<SlotRange *> SlotMap::candidates(DescriptorKind kind, Value slot, Fits fits)
         !is_alias && fits(*range))
       found.push_back(range);
   }
+  // A constant index may be out of its array in code that never runs. Any binding will do there.
+  for (uint32_t i = 0; known && found.empty() && i < by_slot_.size(); ++i) {
+    shader_.charge_budget(1);
+    if (slot_kind_of(by_slot_[i]->type) == kind && fits(*by_slot_[i]))
+      found.push_back(by_slot_[i]);
+  }
   if (found.empty())
     refuse(kind);
   return found;

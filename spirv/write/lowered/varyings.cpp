@@ -3,9 +3,9 @@
 //   x = load_input 0 location=2 first_component=1    ->    var v: input f32 location=2 component=1
 //                                                          x = load v
 //
-// Between two stages each scalar is a variable, so that their declarations match whatever each one
-// uses. A vertex attribute or a colour attachment is one vector. A dynamic offset is compared with
-// each location that it may reach.
+// Between two stages each scalar is a variable, and each integer is unsigned, so that their types
+// match whatever each stage uses. A vertex attribute or a colour attachment is one vector. A
+// dynamic offset is compared with each location that it may reach.
 #include "spirv/write/lowered/interface.h"
 
 #include "support/fail.h"
@@ -119,10 +119,11 @@ private:
   }
 
   void declare_scalars(const VaryingInfo &varying) {
+    const Type type = varying.type.is_integer() ? varying.type.with_kind(Kind::uint) : varying.type;
     for (uint32_t component = 0; component < 4; component += components_taken(varying.type)) {
       if ((varying.components >> component & 1) != 0)
         scalar_at(varying.location, varying.second_source, component) = {
-            declare(varying, varying.type, varying.location, component), 0, varying.type.width()};
+            declare(varying, type, varying.location, component), 0, varying.type.width()};
     }
   }
 

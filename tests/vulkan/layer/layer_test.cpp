@@ -737,6 +737,25 @@ DRIVER_TEST(Layer, TakesItsSettingsFromTheInstanceUnlessTheEnvironmentHasThem) {
   EXPECT_TRUE(passes_checks(testing::internal::GetCapturedStderr(), "target: expected one string"));
 }
 
+DRIVER_TEST(Layer, RefusesAnImageWithMoreSamplesThanTheTargetReads) {
+  const Gpu gpu({.layer = true, .variables = {{"WEFT_TARGET", "v3d"}, {"WEFT_STRICT", "1"}}});
+  VkImageCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                            .imageType = VK_IMAGE_TYPE_2D,
+                            .format = VK_FORMAT_R8G8B8A8_UNORM,
+                            .extent = {4, 4, 1},
+                            .mipLevels = 1,
+                            .arrayLayers = 1,
+                            .samples = VK_SAMPLE_COUNT_8_BIT,
+                            .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
+  VkImage image = VK_NULL_HANDLE;
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(vkCreateImage(gpu.device, &info, nullptr, &image), VK_ERROR_UNKNOWN);
+  EXPECT_TRUE(passes_checks(testing::internal::GetCapturedStderr(), "8 samples (limit: samples)"));
+  info.samples = VK_SAMPLE_COUNT_4_BIT;
+  ASSERT_EQ(vkCreateImage(gpu.device, &info, nullptr, &image), VK_SUCCESS);
+  vkDestroyImage(gpu.device, image, nullptr);
+}
+
 DRIVER_TEST(Layer, ABadSettingFailsTheDeviceAndSaysWhy) {
   const std::string absent = Gpu::shared().folder / "absent";
   const std::string file = data_path("vulkan/meson.build");
