@@ -27,6 +27,7 @@ command_library = static_library(
   'load/spirv_tools.cpp',
   'verify/counterpart.cpp',
   'verify/specializations.cpp',
+  'verify/tested_values.cpp',
   cpp_args: tool_arguments,
   dependencies: [weft_run, spirv_tools, threads],
   override_options: together,

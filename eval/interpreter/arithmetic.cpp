@@ -197,6 +197,7 @@ void select(Type type, std::span<const BoundedValue> conditions, std::span<const
       widen(chosen, error_between(type, chosen.bits, other.bits));
       widen(chosen, other.error);
       chosen.is_unrounded = 0;
+      chosen.is_flushed = 0;
       if (type.is_float())
         chosen.error = std::max(chosen.error, any_encoding);
     }
@@ -273,8 +274,14 @@ void run_bitcast(Machine &m, const Argument &from, Type type, std::span<BoundedV
         worst_error(from.values.subspan(i * from.values.size() / result.size(), parts)));
 }
 
-void flush_denormals(Type type, std::span<BoundedValue> values) {
+// An operand with an error may be part of an expression that is rearranged, and so not flushed
+// here.
+void flush_denormals(Type type, std::span<BoundedValue> values,
+                     std::span<const Argument> arguments) {
+  const bool stands_alone = std::ranges::all_of(
+      arguments, [](const Argument &argument) { return worst_error(argument.values) == 0; });
   for (BoundedValue &value : values) {
+    value.is_flushed = stands_alone ? 1 : 0;
     value.bits = flush_denormal(type, value.bits);
     if (value.error > any_encoding)
       widen(value, least_normal(type));
@@ -334,8 +341,13 @@ void run_alu(Machine &m, Lane &lane) {
     attrs.set(attr::rounding, Rounding::rtz);
   if (!compute(m, m.op(), type, attrs, {arguments, count}, m.result(lane)))
     m.report(lane, Hazard::undefined_result, "it has no result for these operands");
+  if (m.op() == Op::fround && m.environment.rounds_ties_away) {
+    for (size_t c = 0; c < type.components(); ++c)
+      m.result(lane)[c].bits =
+          float_bits(type.component(), std::round(float_value(type, arguments[0].values[c].bits)));
+  }
   if (is_controlled && (m.program.flushed_widths & type.width()) != 0 && !is_exact_op(m.op()))
-    flush_denormals(type, m.result(lane));
+    flush_denormals(type, m.result(lane), {arguments, count});
 }
 
 void run_alu_for_subgroup(Machine &m) {
@@ -344,7 +356,7 @@ void run_alu_for_subgroup(Machine &m) {
   const Type type = m.type();
   const Attrs attrs = m.attrs();
   const uint32_t count = m.operand_count();
-  bool is_simple = !is_move(op) && type.components() <= most_components &&
+  bool is_simple = !is_move(op) && op != Op::fround && type.components() <= most_components &&
                    !m.tolerance.arithmetic && !m.tolerance.special_floats &&
                    (m.program.truncated_widths | m.program.flushed_widths) == 0;
   uint64_t words[most_arguments][most_components] = {};

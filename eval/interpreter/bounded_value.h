@@ -23,10 +23,12 @@ struct BoundedValue {
   uint64_t bits = 0; // zero above the scalar's width
   float error = undefined;
   // A RunObserver's number for how the value was computed. Copies, loads and stores keep it.
-  uint32_t expression : 31 = 0;
+  uint32_t expression : 30 = 0;
   // It comes from small, round numbers by arithmetic that is exact in any order. The error then
   // matters only to further arithmetic, with which that arithmetic may be combined.
   uint32_t is_unrounded : 1 = 0;
+  // Whatever its error, it is no denormal in an equivalent shader.
+  uint32_t is_flushed : 1 = 0;
 
   bool defined() const { return error != undefined; }
   Scalar scalar(Type type) const { return {type, defined() ? bits : 0, defined()}; }
@@ -46,9 +48,8 @@ inline float unbounded_unless_exact(float error) {
 inline float error_of(double distance) {
   if (distance == 0)
     return 0;
-  return distance < unbounded
-             ? std::max(static_cast<float>(distance), std::numeric_limits<float>::min())
-             : unbounded;
+  // The sum makes up for rounding a denormal down, and keeps it above `any_encoding`.
+  return distance < unbounded ? static_cast<float>(distance + 2.0 * any_encoding) : unbounded;
 }
 
 inline float worst_error(std::span<const BoundedValue> values) {

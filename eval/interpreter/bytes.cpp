@@ -11,6 +11,7 @@ void Bytes::write(uint64_t offset, Type scalar, BoundedValue value, Value writer
     page[offset % page_size] = {static_cast<uint8_t>(value.bits >> 8 * i),
                                 true,
                                 i,
+                                value.is_flushed != 0,
                                 value.error,
                                 scalar,
                                 writer,
@@ -44,6 +45,7 @@ BoundedValue Bytes::read(uint64_t offset, Type scalar, BoundedValue initial) con
     // An error bound holds only if the bytes are read back as the same float.
     const bool intact = byte->type == scalar && byte->index == i;
     value.error = std::max(value.error, intact ? byte->error : unbounded_unless_exact(byte->error));
+    value.is_flushed = intact && byte->is_flushed ? 1 : 0;
   }
   if (scalar.is_bool())
     value.bits = value.bits != 0 ? 1 : 0;

@@ -15,6 +15,7 @@ public:
     uint8_t value = 0;
     bool written = false;
     uint8_t index = 0; // in the scalar that it was written as part of
+    bool is_flushed = false;
     float error = undefined;
     Type type = {}; // of that scalar
     Value writer = {};

@@ -33,7 +33,12 @@ struct ImageUse {
 class Environment {
 public:
   std::array<uint32_t, 3> size = {1, 1, 1};
+  // The run may be part of a larger launch: so many workgroups, pixels or vertices come before it
+  // along each axis, and so many after it.
+  std::array<uint32_t, 3> origin = {};
+  std::array<uint32_t, 3> beyond = {};
   uint32_t subgroup_size = 32;
+  bool rounds_ties_away = false; // in `fround`, which may take a tie either way
 
   virtual ~Environment() = default;
   // An input is looked up in given_input(), then among the built-ins that follow from the lane's

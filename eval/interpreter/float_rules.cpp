@@ -215,8 +215,8 @@ bool FloatOperation::can_be_unrounded() const {
   const bool scales =
       op_ == Op::fdiv &&
       std::fabs(std::frexp(float_value(type_, arguments_[1].values[0].bits), &exponent)) == 0.5;
-  return !is_relaxed() &&
-         (is_correctly_rounded(op_) || is_sum_of_products(op_) || op_ == Op::fneg || scales);
+  return !is_relaxed() && (is_correctly_rounded(op_) || is_sum_of_products(op_) ||
+                           op_ == Op::fneg || op_ == Op::fract || scales);
 }
 
 void FloatOperation::widen_result(BoundedValue &result) const {
@@ -237,6 +237,14 @@ void FloatOperation::widen_result(BoundedValue &result) const {
   const bool must_flush = (m.program.flushed_widths & type_.width()) != 0 && !is_exact_op(op_);
   if (is_denormal(type_, number) && !must_flush && !keeps_denormals(type_))
     widen(result, std::fabs(number));
+  if (result.error > any_encoding && !keeps_denormals(type_))
+    result.error = std::max(result.error, std::numeric_limits<float>::min());
+  // GLSL.std.450 lets Round take a tie in either direction.
+  const auto may_be_tie = [](Type, double x, BoundedValue value) {
+    return std::fabs(x - std::floor(x) - 0.5) <= 2.0 * value.error;
+  };
+  if (op_ == Op::fround && any_operand(may_be_tie))
+    widen(result, 1);
   const bool is_zero = number == 0 || (must_flush && is_denormal(type_, number));
   const bool has_either_sign = flags_.has(FastMath::no_signed_zero) || is_minimum_or_maximum(op_);
   // A conversion from integers has no zero but +0 to give.

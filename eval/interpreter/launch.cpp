@@ -28,6 +28,8 @@ Size position_in_quads(const Size &size, uint64_t index) {
   return {2 * quad[0] + corner % 2, 2 * quad[1] + corner / 2, quad[2]};
 }
 
+Size sum_of(const Size &a, const Size &b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
+
 uint32_t index_in(const Size &size, const Size &position) {
   return (position[2] * size[1] + position[1]) * size[0] + position[0];
 }
@@ -72,12 +74,12 @@ private:
     const Size at = in_quads ? position_in_quads(size_, index) : position_in(size_, index);
     const bool inside = at[0] < size_[0] && at[1] < size_[1];
     return {.position = {inside ? index_in(size_, at) : no_invocation, at[0] + 0.5, at[1] + 0.5},
-            .global = at,
+            .global = sum_of(m.environment.origin, at),
             .helper = !inside};
   }
 
   void run_workgroup(uint64_t group) {
-    m.workgroup = {.id = position_in(size_, group)};
+    m.workgroup = {.id = sum_of(m.environment.origin, position_in(size_, group))};
     const uint64_t count = volume(local_size_);
     const bool in_quads = m.shader.has(Mode::derivative_group_quads) && local_size_[0] % 2 == 0 &&
                           local_size_[1] % 2 == 0;
@@ -196,7 +198,8 @@ std::optional<double> builtin_from_position(const Machine &m, const Lane &lane,
   // clang-format off
   switch (*slot.builtin) {
   case num_workgroups:
-  case launch_size:            return axis(m.environment.size);
+  case launch_size:            return axis(m.environment.origin) + axis(m.environment.size) +
+                                      axis(m.environment.beyond);
   case BuiltIn::workgroup_size: return axis(local_size);
   case workgroup_id:           return axis(m.workgroup.id);
   case local_invocation_id:    return axis(lane.local);

@@ -39,7 +39,9 @@ public:
   virtual void on_descriptor(const Machine &, const Lane &, const DescriptorAccess &) {}
   // A lane reads or writes an input, an output or a payload.
   virtual void on_interface(const Machine &, const Lane &, Storage, const IoScalar &) {}
-  // These two get a value that the environment has made up, and may set its `expression`.
+  // These get a value that the environment has made up, or a built-in that follows from the lane's
+  // position, and may set its `expression`.
+  virtual void on_position(const IoSlot &, Type, BoundedValue &) {}
   virtual void on_input(const LanePosition &, const IoSlot &, Type, BoundedValue &) {}
   virtual void on_initial_memory(const Region &, uint64_t, Type, BoundedValue &) {}
 };

@@ -36,8 +36,12 @@ std::optional<BoundedValue> find_input(Machine &m, const Lane &lane, const LaneP
                                        const IoSlot &slot, Type scalar) {
   if (const std::optional<Scalar> given = m.environment.given_input(position, slot, scalar))
     return as(scalar, *given);
-  if (const auto number = slot.builtin ? builtin_from_position(m, lane, slot) : std::nullopt)
-    return bounded_value_of(Scalar::of(scalar, *number));
+  if (const auto number = slot.builtin ? builtin_from_position(m, lane, slot) : std::nullopt) {
+    BoundedValue value = bounded_value_of(Scalar::of(scalar, *number));
+    if (m.observer != nullptr)
+      m.observer->on_position(slot, scalar, value);
+    return value;
+  }
   const std::optional<Scalar> fallback = m.environment.default_input(position, slot, scalar);
   if (!fallback)
     return std::nullopt;

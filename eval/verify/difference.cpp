@@ -6,6 +6,7 @@
 #include "eval/sampler/format.h"
 #include "support/fail.h"
 
+#include <weft/alu.h>
 #include <weft/op_properties.h>
 
 namespace weft::eval {
@@ -231,8 +232,11 @@ private:
 } // namespace
 
 bool is_allowed(Type scalar, BoundedValue expected, BoundedValue actual) {
+  const bool must_be_flushed = expected.is_flushed != 0 && scalar.is(Kind::float_) &&
+                               flush_denormal(scalar, actual.bits) != actual.bits;
   return expected.error >= unbounded ||
-         (actual.defined() && error_between(scalar, expected.bits, actual.bits) <= expected.error);
+         (actual.defined() && !must_be_flushed &&
+          error_between(scalar, expected.bits, actual.bits) <= expected.error);
 }
 
 Comparison compare_recordings(const Shader &shader, Environment &environment,

@@ -2,6 +2,7 @@
 // error bounds from the tolerance and from its float controls.
 #include "eval/verify/differential_test.h"
 
+#include "eval/verify/waiting.h"
 #include "support/fail.h"
 
 namespace weft::eval {
@@ -61,6 +62,37 @@ RunTolerance DifferentialTest::tolerance_for(const Shader &before, const Shader 
           actual};
 }
 
+// The second shader may have fewer polls before the loop, but one that still waits makes up for
+// them.
+std::optional<Weakening> DifferentialTest::find_lost_wait(const ShaderPair &shaders) {
+  const Shader &before = shaders.first;
+  if (!any_instruction(before, [&](Value v) { return polls(before, v); }))
+    return std::nullopt;
+  const auto watch_first = [&](const RunTolerance &tolerance) {
+    WaitWatcher watcher;
+    (void)attempt(
+        [&] { record(before, environment_, run_, {tolerance, options_.robustness, 0, &watcher}); });
+    return watcher;
+  };
+  const WaitWatcher first = watch_first({});
+  if (!first.waits_at || first.is_tainted)
+    return std::nullopt;
+  WaitWatcher second(first.poll_count);
+  RunOptions run = run_;
+  run.fuel = (first.fuel_used + (1U << 10)) * most_growth;
+  const Result<Recording> actual = attempt([&] {
+    return record(shaders.second, environment_, run,
+                  {.robustness = options_.robustness, .observer = &second});
+  });
+  if (!actual && !is_out_of_fuel(actual.error()))
+    return std::nullopt;
+  const WaitWatcher tolerant =
+      watch_first(tolerance_for(before, shaders.second, actual ? &*actual : nullptr));
+  if (!tolerant.waits_at || tolerant.is_tainted)
+    return std::nullopt;
+  return Weakening{"a loop no longer waits for what it reads", first.waits_at};
+}
+
 // The second shader may rely on robustness only if the first does, so that a bounds check which it
 // has lost shows.
 Comparison DifferentialTest::compare(ShaderPair &shaders) {
@@ -70,7 +102,13 @@ Comparison DifferentialTest::compare(ShaderPair &shaders) {
     return {.weakening = std::move(lost)};
   RunSettings settings{.robustness = options_.robustness,
                        .observer = shaders.start_run(first_side)};
-  reference_ = record(before, environment_, run_, settings);
+  Result<Recording> reference =
+      attempt([&] { return record(before, environment_, run_, settings); });
+  if (!reference && is_out_of_fuel(reference.error())) {
+    if (std::optional<Weakening> lost = find_lost_wait(shaders))
+      return {.weakening = std::move(lost)};
+  }
+  reference_ = *std::move(reference);
   const bool is_robust = reference_.was_robust && !shaders.is_lowered;
   actual_ =
       record_after(shaders.second, {.robustness = is_robust ? options_.robustness : Robustness{},

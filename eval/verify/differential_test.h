@@ -27,6 +27,8 @@ public:
 private:
   // Returns nothing if the shader runs out of fuel.
   std::optional<Recording> record_after(const Shader &after, const RunSettings &settings);
+  // For a test in which the first shader does not end.
+  std::optional<Weakening> find_lost_wait(const ShaderPair &shaders);
   RunTolerance tolerance_for(const Shader &before, const Shader &after,
                              const Recording *actual) const;
 

@@ -5,6 +5,7 @@ library_sources += files(
   'annotations/float_flags.cpp',
   'annotations/interface.cpp',
   'annotations/non_uniform.cpp',
+  'annotations/readonly.cpp',
   'difference.cpp',
   'differential_test.cpp',
   'distributions.cpp',
@@ -16,4 +17,5 @@ library_sources += files(
   'steering/steering.cpp',
   'steering/tracer.cpp',
   'verify.cpp',
+  'waiting.cpp',
 )

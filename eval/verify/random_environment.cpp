@@ -63,6 +63,15 @@ InputHints::InputHints(const Shader &shader, const Shader &other)
   }
 }
 
+bool follows_origin(const IoSlot &slot) {
+  using enum BuiltIn;
+  constexpr BuiltIn moving[] = {workgroup_id, num_workgroups, global_invocation_id,
+                                launch_id,    launch_size,    vertex_index,
+                                vertex_id,    frag_coord};
+  return std::ranges::count(moving, slot.builtin) != 0 &&
+         slot.component < (slot.builtin == frag_coord ? 2 : 3);
+}
+
 RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &options,
                                      TestInputs test)
     : hints_(hints), options_(options), distribution_(distribution_of(test.number)),
@@ -82,7 +91,24 @@ RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &opt
   default:
     size = {hints.stage >= Stage::raygen ? 4U : 8U, hints.stage >= Stage::raygen ? 2U : 1U, 1};
   }
+  rounds_ties_away = true;
+  // The first test stays close to zero, where most shaders still have work to do. One with large
+  // integers can go far.
+  for (uint32_t axis = 0; axis < 3; ++axis) {
+    Rng rng = rng_.with({key_of_origin(axis)});
+    if (const auto chosen = chosen_.find(key_of_origin(axis)); chosen != chosen_.end())
+      origin[axis] = static_cast<uint32_t>(chosen->second);
+    else if (test.is_moved && number_ == 0)
+      origin[axis] = (hints.stage == Stage::fragment ? 2 : 1) * (1 + (axis + options.seed) % 3);
+    else if (test.is_moved)
+      origin[axis] =
+          rng.below(distribution_.any_bits ? origin_mask() : rng.among({4U, 64U, 2048U}));
+    origin[axis] &= origin_mask();
+    beyond[axis] = test.is_moved ? rng_.with({axis, 3}).below(3) : 0;
+  }
 }
+
+InputKey RandomEnvironment::key_of_origin(uint32_t axis) { return Rng(2).with({axis}).bits(); }
 
 uint64_t RandomEnvironment::generate(InputKey key, Type scalar, bool is_zero) const {
   if (const auto chosen = chosen_.find(key); chosen != chosen_.end())

@@ -44,7 +44,11 @@ struct TestInputs {
   ChosenInputs chosen = {}; // the bits that some get instead
   // All other integers in memory are zero, which ends most lists and loops that the memory drives.
   bool is_sparse = false;
+  bool is_moved = false; // the launch's origin is random, and else zero unless it is chosen
 };
+
+// Whether the built-in changes with the launch's origin along the axis `slot.component`.
+bool follows_origin(const IoSlot &slot);
 
 class RandomEnvironment final : public Environment {
 public:
@@ -52,6 +56,9 @@ public:
 
   InputKey key_of(const LanePosition &position, const IoSlot &slot) const;
   static InputKey key_of(const Region &region, uint64_t offset);
+  static InputKey key_of_origin(uint32_t axis);
+  // The bits that an origin may have. They keep it within Vulkan's limits, and keep quads whole.
+  uint32_t origin_mask() const { return hints_.stage == Stage::fragment ? 0xffe : 0x7fff; }
 
   std::optional<Scalar> given_input(const LanePosition &, const IoSlot &, Type) override {
     return {};

@@ -7,8 +7,9 @@ ShaderPair::ShaderPair(const Shader &first_shader, const Shader &second_shader,
                        bool second_is_lowered)
     : first(first_shader), second(second_shader), is_lowered(second_is_lowered),
       coverage{Coverage(first), Coverage(second)} {
-  for (const auto make : {make_interface_check, make_divergence_check, make_float_flags_check,
-                          make_non_uniform_check, make_access_check, make_barrier_check}) {
+  for (const auto make :
+       {make_interface_check, make_divergence_check, make_float_flags_check, make_non_uniform_check,
+        make_access_check, make_readonly_check, make_barrier_check}) {
     if (CheckPointer check = make(first, second))
       checks_.push_back(std::move(check));
   }

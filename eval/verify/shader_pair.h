@@ -15,6 +15,7 @@ public:
   const Shader &second;
   const bool is_lowered;
   std::array<Coverage, 2> coverage; // by Side
+  bool reads_origin = false;        // whether some run has depended on the launch's origin
 
   // Returns the observer for a new run of one shader.
   RunObserver *start_run(Side side);
@@ -27,6 +28,9 @@ private:
   void on_descriptor(const Machine &m, const Lane &lane, const DescriptorAccess &access) override;
   void on_interface(const Machine &m, const Lane &lane, Storage storage,
                     const IoScalar &io) override;
+  void on_position(const IoSlot &slot, Type, BoundedValue &) override {
+    reads_origin = reads_origin || follows_origin(slot);
+  }
 
   std::vector<CheckPointer> checks_;
   Side side_ = first_side;

@@ -26,6 +26,10 @@ constexpr uint64_t enough_results = 1000;
 // A test first gets the fuel divided by this. If it needs more, other inputs are tried before it
 // gets all the fuel.
 constexpr uint64_t short_test_divisor = 32;
+// The tests that are repeated behind rare conditions, the most telling first: see `distributions`.
+constexpr uint32_t rare_tests[] = {9, 8, 13, 12, 24, 25, 28, 40, 56, 2, 41, 29, 15, 4, 14, 20, 30};
+// The tests of a moved launch, after the first: with any bits, and with the shader's constants.
+constexpr uint32_t moved_tests[] = {9, 11, 6};
 
 bool discards(Op op) { return op == Op::kill || op == Op::terminate || op == Op::demote; }
 
@@ -76,7 +80,6 @@ public:
       : before_(before), after_(after), history_(history), options_(options), hints_(before, after),
         shaders_(before, after, is_lowered) {
     verdict_.seed = options.seed;
-    verdict_.instructions = shaders_.coverage[second_side].instruction_count();
   }
 
   Verdict run() {
@@ -88,12 +91,78 @@ public:
         run_test({number}, fuel_);
     }
     steer();
+    // What follows may add a quarter to the work each, so a costly shader gets little of it.
+    const uint64_t extra_work = std::max(work_ / 4, fuel_ / 256);
+    repeat_rare_goals(extra_work);
+    if (is_open() && effects_.any() && shaders_.reads_origin) {
+      Check moved(before_, after_, history_, options_, shaders_.is_lowered);
+      moved.run_moved(extra_work, edge_fuel());
+      if (moved.verdict_.status == Status::mismatch)
+        return moved.verdict_;
+    }
     if (verdict_.status == Status::ok && verdict_.compared == 0)
       skip();
+    // Without a history the second shader may simply have lost the code that is hard to reach.
+    report_coverage(second_side);
+    if (!history_ && share_reached(first_side) < verdict_.coverage)
+      report_coverage(first_side);
     return verdict_;
   }
 
 private:
+  uint64_t live_instructions(Side side) const {
+    return shaders_.coverage[side].instruction_count() - shaders_.coverage[side].dead_count();
+  }
+
+  double share_reached(Side side) const {
+    const auto live = static_cast<double>(live_instructions(side));
+    return live == 0 ? 1 : static_cast<double>(shaders_.coverage[side].reached_count()) / live;
+  }
+
+  void report_coverage(Side side) {
+    verdict_.coverage = share_reached(side);
+    verdict_.instructions = live_instructions(side);
+  }
+
+  // Edge values often keep a loop from ending, so their tests get little more fuel than the others
+  // have needed.
+  uint64_t edge_fuel() const {
+    const uint64_t usual = fuel_ / short_test_divisor;
+    return finished_ ? std::min(usual, 2 * costliest_ + usual / 16) : usual;
+  }
+
+  // Edge values hardly ever meet a condition such as `x == 77` by chance.
+  void repeat_rare_goals(uint64_t work) {
+    if (!is_open() || !effects_.any())
+      return;
+    const std::set<ChosenInputs> all =
+        steering_.inputs_for_rare_goals(shaders_.coverage[first_side], work / 3);
+    const uint64_t end = work_ + work - std::min(work, steering_.take_fuel_used());
+    for (const uint32_t number : rare_tests) {
+      for (const ChosenInputs &chosen : all) {
+        if (is_open() && work_ < end && can_meet(distribution_of(number).edge))
+          run_test({number, chosen}, edge_fuel());
+      }
+    }
+  }
+
+  // A launch away from the origin has a check of its own, with its own coverage, so that steering
+  // takes it past a guard such as `id < count` again.
+  void run_moved(uint64_t work, uint64_t fuel) {
+    run_test({.is_moved = true}, fuel);
+    uint64_t steering = 0;
+    for (std::optional<Proposal> proposal;
+         is_open() && work_ + steering < work && steering_.step(false, proposal);
+         steering += steering_.take_fuel_used()) {
+      if (proposal && !run_test(proposal->inputs, fuel))
+        run_test(proposal->sparse_inputs, fuel);
+    }
+    for (const uint32_t number : moved_tests) {
+      if (is_open() && (work_ + steering < work || work_ < work / 2))
+        run_test({.number = number, .is_moved = true}, fuel);
+    }
+  }
+
   bool is_open() const { return verdict_.status == Status::ok && failure_.empty(); }
 
   // A shader that is cheap to run, and shows little in each test, gets more of them.
@@ -134,18 +203,14 @@ private:
     }
   }
 
-  // Edge values often keep a loop from ending, so their tests get little more fuel than the others
-  // have needed.
   void run_random_tests(uint32_t end) {
     for (; number_ < end; ++number_) {
       const Edge edge = distribution_of(number_).edge;
       if (!can_meet(edge) || !wants_random_test(edge))
         continue;
-      const uint64_t usual = fuel_ / short_test_divisor;
       const bool is_ordinary = edge == Edge::none;
       const uint64_t start = fuel_used_;
-      const uint64_t fuel =
-          is_ordinary || !finished_ ? usual : std::min(usual, 2 * costliest_ + usual / 16);
+      const uint64_t fuel = is_ordinary ? fuel_ / short_test_divisor : edge_fuel();
       if (!run_test({number_}, fuel) && is_ordinary && too_long_.size() < most_long_tests)
         too_long_.push_back(number_);
       random_fuel_ += fuel_used_ - start;
@@ -256,9 +321,7 @@ private:
       const Recording &recording = side == first_side ? test.reference() : *test.actual();
       shaders_.coverage[side].finish_run({inputs, recording.fuel_used}, &recording);
     }
-    const auto reached = static_cast<double>(shaders_.coverage[second_side].reached_count());
-    verdict_.coverage =
-        verdict_.instructions == 0 ? 1 : reached / static_cast<double>(verdict_.instructions);
+    report_coverage(second_side);
   }
 
   void skip() {

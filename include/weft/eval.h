@@ -196,7 +196,7 @@ struct WEFT_API Verdict {
   uint64_t seed = 0;
   uint64_t compared = 0;       // results that were defined, and agreed
   double coverage = 0;         // the share of the second shader's instructions that ran
-  uint64_t instructions = 0;   // in the second shader
+  uint64_t instructions = 0;   // in that shader; compare() takes the one that is less covered
   std::string reason = {};     // why it was skipped, or a mismatch that is not one of values
   bool writes_nothing = false; // skipped because the shader has no effect at all
 

@@ -132,6 +132,7 @@ void check_verdicts(const std::string &path) {
 TEST(Verify, Verdicts) { check_verdicts("eval/verify/verdicts.test"); }
 TEST(Verify, EdgeValues) { check_verdicts("eval/verify/edge_values.test"); }
 TEST(Verify, Annotations) { check_verdicts("eval/verify/annotations.test"); }
+TEST(Verify, Launch) { check_verdicts("eval/verify/launch.test"); }
 TEST(Verify, Steering) { check_verdicts("eval/verify/steering.test"); }
 
 // The analysis trusts the definition, which says that the result follows from the operand.

@@ -32,6 +32,16 @@ layout(constant_id = 3) const bool doubles = false;
 layout(binding = 0) buffer S { uint n, r; };
 void main() { r = doubles ? n * 2u : n; }
 """
+TESTED = """#version 450
+layout(constant_id = 0) const int mode = 1;
+layout(binding = 0) buffer S { uint n, r; };
+void main() {
+  r = n;
+  if (mode == 77) r *= 11u;
+  if (mode < 0) r ^= 12u;
+  switch (mode) { case 300: r -= 13u; break; case 301: r |= 14u; break; }
+}
+"""
 
 
 class Verify(CommandTest):
@@ -153,6 +163,20 @@ class Verify(CommandTest):
         )
         frozen = self.write("frozen", self.output("translate", first))
         self.assertIn("1 ok", self.output("verify", first, "--against", frozen))
+
+    @needs_glslang
+    def test_specialization_values_that_the_shader_tests_for(self) -> None:
+        first = self.compiled(self.write("first.comp", TESTED), "first.spv")
+        for old, value in (("11u", 77), ("12u", -1), ("14u", 301)):
+            second = self.compiled(self.changed("second.comp", TESTED, old, "99u"), "second.spv")
+            self.assert_mismatch(first, second, f"with --spec 0={value}")
+        [row] = self.verify(first, "--against", first, "--spec", "0=1")
+        self.assertEqual(row["coverage"], 100)
+
+    def test_removing_code_does_not_raise_the_coverage(self) -> None:
+        shorter = self.changed("shorter", HALF_DEAD, r"(?s)  %never.*?\}\n", "")
+        [row] = self.verify(self.write("half", HALF_DEAD), "--against", shorter)
+        self.assertEqual(row["coverage"], 50)
 
     def test_against_each_form(self) -> None:
         for form in ("ir", "binary", "spirv"):

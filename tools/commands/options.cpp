@@ -142,7 +142,8 @@ void add_read_options(CLI::App &command, ReadSettings &settings) {
 uint64_t parse_number(std::string_view text, uint64_t largest) {
   const std::optional<uint64_t> number = to_number(text);
   if (!number || *number > largest)
-    throw CLI::ValidationError(fmt::format("'{}' is not a number from 0 to {}", text, largest));
+    throw CLI::ValidationError(
+        fmt::format("'{}' is not a whole number from 0 to {}", text, largest));
   return *number;
 }
 

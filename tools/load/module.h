@@ -22,6 +22,7 @@ public:
   std::vector<Use> entries() const;
   Shader read(const Use &entry) const;
 
+  std::span<const uint32_t> words() const { return words_; } // none for IR
   std::vector<SpecializationConstant> constants() const;
   bool declares_constant(uint32_t id) const;
 

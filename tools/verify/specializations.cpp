@@ -1,7 +1,10 @@
 // Draws values for specialization constants, and verifies those that leave different code.
 #include "tools/verify/specializations.h"
 
+#include "tools/verify/tested_values.h"
+
 #include <weft/eval_interface.h>
+#include <weft/numbers.h>
 #include <weft/passes.h>
 
 #include <fmt/format.h>
@@ -18,6 +21,11 @@ constexpr uint32_t usual_choices = 3; // that are verified, after the given one
 constexpr uint32_t most_choices = 6;  // while nothing has been compared, or little has run
 constexpr double good_coverage = 0.8;
 constexpr uint64_t most_workgroup_lanes = 1024;
+// Values that the shader tests for are read, and are verified, until the instructions of those
+// choices add up to these. So a small shader gets many.
+constexpr uint64_t instructions_to_read = 20'000;
+constexpr uint64_t instructions_to_verify = 1'000;
+constexpr uint64_t least_instructions = 50; // that a choice counts as
 
 struct Choice {
   Use entry;
@@ -42,6 +50,14 @@ Choice draw_choice(const SpecializationSearch &search, uint32_t number, std::mt1
     choice.entry.specializations.push_back({constant.id, scalar.bits});
     choice.options += fmt::format(" --spec {}={}", constant.id, scalar.text());
   }
+  return choice;
+}
+
+Choice tested_choice(const SpecializationSearch &search, const Specialization &value) {
+  const Type type = std::ranges::find(search.varied, value.id, &SpecializationConstant::id)->type;
+  Choice choice{search.entry,
+                fmt::format(" --spec {}={}", value.id, eval::Scalar{type, value.bits}.text())};
+  choice.entry.specializations.push_back(value);
   return choice;
 }
 
@@ -96,6 +112,15 @@ void sort_constants(SpecializationSearch &search, const Module &module, const Mo
       (can_vary ? search.varied : search.fixed).push_back(constant);
   }
   std::ranges::sort(search.varied, {}, &SpecializationConstant::id);
+  for (const Module *const scanned : {&module, other}) {
+    if (scanned == nullptr || search.varied.empty())
+      continue;
+    for (const Specialization &value : find_tested_values(scanned->words())) {
+      const auto constant = std::ranges::find(search.varied, value.id, &SpecializationConstant::id);
+      if (constant != search.varied.end() && constant->type.is_integer())
+        search.tested.push_back({value.id, value.bits & width_mask(constant->type.width())});
+    }
+  }
 }
 
 // Values that make the module invalid, or that the target refuses, are passed over.
@@ -106,6 +131,26 @@ SpecializedVerdict verify_specializations(const SpecializationSearch &search,
   std::mt19937_64 random(search.seed);
   std::set<Shape> shapes;
   std::set<std::string> drawn = {""};
+  // Returns whether the choice was verified.
+  const auto try_choice = [&](const Choice &choice, bool needs_new_shape) {
+    const Result<bool> is_verified = attempt([&] {
+      if (shapes.empty())
+        shapes.insert(shape_of(given));
+      const Shaders shaders = search.read(choice.entry);
+      if (eval::workgroup_lanes(shaders[0]) > most_workgroup_lanes ||
+          (!shapes.insert(shape_of(shaders)).second && needs_new_shape))
+        return false;
+      const eval::Verdict verdict = search.verify(shaders, best.verdict.status == eval::Status::ok);
+      // A choice that folds the missed code away has a higher coverage, and has shown no more.
+      const bool is_better =
+          verdict.status == eval::Status::ok && instructions_run(verdict) > run_as_given &&
+          (verdict.coverage > best.verdict.coverage || best.verdict.status != eval::Status::ok);
+      if (verdict.status == eval::Status::mismatch || is_better)
+        best = {verdict, "; with" + choice.options};
+      return true;
+    });
+    return is_verified && *is_verified;
+  };
   uint32_t verified = 0;
   for (uint32_t number = 0; number < most_drawn_choices && !search.varied.empty(); ++number) {
     const bool is_good = best.verdict.writes_nothing || best.verdict.coverage >= good_coverage;
@@ -113,26 +158,20 @@ SpecializedVerdict verify_specializations(const SpecializationSearch &search,
         verified >= (is_good ? usual_choices : most_choices))
       break;
     const Choice choice = draw_choice(search, number, random);
-    if (!drawn.insert(choice.options).second)
-      continue;
-    (void)attempt([&] {
-      if (shapes.empty())
-        shapes.insert(shape_of(given));
-      const Shaders shaders = search.read(choice.entry);
-      if (eval::workgroup_lanes(shaders[0]) > most_workgroup_lanes)
-        return;
-      const bool is_new = shapes.insert(shape_of(shaders)).second;
-      if (!is_new && verified != 0 && is_good)
-        return;
-      const eval::Verdict verdict = search.verify(shaders, best.verdict.status == eval::Status::ok);
+    if (drawn.insert(choice.options).second && try_choice(choice, verified != 0 && is_good))
       ++verified;
-      // A choice that folds the missed code away has a higher coverage, and has shown no more.
-      const bool is_better =
-          verdict.status == eval::Status::ok && instructions_run(verdict) > run_as_given &&
-          (verdict.coverage > best.verdict.coverage || best.verdict.status != eval::Status::ok);
-      if (verdict.status == eval::Status::mismatch || is_better)
-        best = {verdict, "; with" + choice.options};
-    });
+  }
+  const uint64_t size = std::max(best.verdict.instructions, least_instructions);
+  uint64_t read = 0;
+  uint64_t run = 0;
+  for (const Specialization &value : search.tested) {
+    if (best.verdict.status == eval::Status::mismatch || read >= instructions_to_read ||
+        run >= instructions_to_verify)
+      break;
+    if (const Choice choice = tested_choice(search, value); drawn.insert(choice.options).second) {
+      read += size;
+      run += try_choice(choice, true) ? size : 0;
+    }
   }
   if (best.verdict.status == eval::Status::skipped && !best.verdict.writes_nothing)
     best.note = advice(search);

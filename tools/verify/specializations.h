@@ -18,6 +18,7 @@ struct SpecializationSearch {
   // Both throw Error. `is_brief` asks for a shorter check, since others have been made.
   std::function<Shaders(const Use &entry)> read;
   std::function<eval::Verdict(const Shaders &shaders, bool is_brief)> verify;
+  std::vector<Specialization> tested = {}; // values of varied constants that the modules test for
 };
 
 struct SpecializedVerdict {
@@ -25,8 +26,8 @@ struct SpecializedVerdict {
   std::string note; // the values that it is for, or the constants to set; it ends the message
 };
 
-// Sorts the module's constants into `fixed` and `varied`. `other`, if there is one, must have a
-// constant too for it to be varied.
+// Sorts the module's constants into `fixed` and `varied`, and lists `tested`. `other`, if there is
+// one, must have a constant too for it to be varied.
 void sort_constants(SpecializationSearch &search, const Module &module, const Module *other,
                     const ReadSettings &settings);
 

@@ -5,7 +5,8 @@
 // - each access of the second must be as strong as some access of the first;
 // - each store and atomic of the first must have one as strong in the second;
 // - as many bytes must be accessed as volatile.
-// A load that nothing uses may go, and so may any number of equal accesses but one.
+// An atomic that acquires or releases must stay. A load that nothing uses may go, and so may any
+// number of equal accesses but one.
 #include "eval/verify/annotations/annotations.h"
 
 #include "support/fail.h"
@@ -152,6 +153,8 @@ private:
     for (const Variety &old : before.varieties) {
       if (after.volatile_bytes < before.volatile_bytes && old.ordering.flags.has(Access::volatile_))
         return Weakening{"a volatile access is lost", old.instruction};
+      if (after.varieties.empty() && !is_shared && !old.ordering.semantics.empty())
+        return Weakening{"an atomic that acquires or releases is lost", old.instruction};
     }
     return std::nullopt;
   }

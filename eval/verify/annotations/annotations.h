@@ -48,6 +48,7 @@ CheckPointer make_divergence_check(const Shader &first, const Shader &second);
 CheckPointer make_float_flags_check(const Shader &first, const Shader &second);
 CheckPointer make_non_uniform_check(const Shader &first, const Shader &second);
 CheckPointer make_access_check(const Shader &first, const Shader &second);
+CheckPointer make_readonly_check(const Shader &first, const Shader &second);
 CheckPointer make_barrier_check(const Shader &first, const Shader &second);
 
 // Compares the stages and the execution modes, which takes no run.

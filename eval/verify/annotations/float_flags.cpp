@@ -1,4 +1,4 @@
-// Checks that float arithmetic keeps `exact`, and gains no fast-math flag.
+// Checks that float arithmetic keeps `exact`, and gains neither a fast-math flag nor `relaxed`.
 //
 // Instructions are paired by the values that they compute. An instruction of the second shader is
 // weaker if most of its results are ones that the first shader computes only under stricter flags,
@@ -19,6 +19,8 @@ namespace weft::eval {
 namespace {
 
 constexpr size_t most_results = 1U << 20;
+// `relaxed` is one more freedom, beside the flags.
+constexpr Set<FastMath> relaxed_precision(uint64_t{1} << count_of<FastMath>);
 
 // A result that merely passes through an op such as `fmax` says nothing of how it was computed.
 bool is_float_arithmetic(const Shader &shader, Value v) {
@@ -30,7 +32,8 @@ bool is_float_arithmetic(const Shader &shader, Value v) {
 Set<FastMath> freedoms_of(const Shader &shader, Value v) {
   const Op op = shader.op(v);
   const Set<FastMath> flags = fast_math_flags(shader, op, shader.attrs(v), shader.type(v).width());
-  return flags.without(FastMath::given);
+  return flags.without(FastMath::given) |
+         (shader.get(v, attr::relaxed) ? relaxed_precision : Set<FastMath>());
 }
 
 class FloatFlagsCheck final : public AnnotationCheck {
@@ -70,6 +73,8 @@ public:
     for (const auto &[id, tally] : tallies) {
       if (2 * tally.weaker <= tally.results || tally.evidence < enough_evidence)
         continue;
+      if (tally.gained == relaxed_precision)
+        return Weakening{"it has become `relaxed`", tally.counterpart};
       const bool was_exact =
           tally.gained.has(FastMath::contract) && tally.gained.has(FastMath::reassociate);
       return Weakening{was_exact

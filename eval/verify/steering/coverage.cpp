@@ -27,8 +27,9 @@ std::optional<uint32_t> critical_operand(const Shader &shader, Value v) {
 
 Coverage::Coverage(const Shader &source)
     : shader(source), places_(source.value_bound()), outcomes_(source.value_bound()),
-      pending_(source.value_bound()), reached_(source.value_bound()),
-      witnesses_(source.value_bound()), round_witnesses_(source.value_bound()) {
+      common_outcomes_(source.value_bound()), pending_(source.value_bound()),
+      reached_(source.value_bound()), witnesses_(source.value_bound()),
+      round_witnesses_(source.value_bound()) {
   survey();
 }
 
@@ -144,6 +145,8 @@ void Coverage::finish_run(const Witness &witness, const Recording *recording) {
   const Edge edge = distribution_of(witness.inputs.number).edge;
   const bool is_ordinary = edge == Edge::none;
   const bool is_round = edge == Edge::ties || edge == Edge::all_equal;
+  const bool is_common = recording != nullptr && is_ordinary && witness.inputs.chosen.empty() &&
+                         !distribution_of(witness.inputs.number).uses_constants;
   const auto shared = std::make_shared<const Witness>(witness);
   for (const Value v : shader.walk()) {
     const uint8_t seen = pending_[v.id];
@@ -153,6 +156,7 @@ void Coverage::finish_run(const Witness &witness, const Recording *recording) {
     if ((seen & bit(Outcome::ran)) != 0 && is_round && recording != nullptr)
       round_witnesses_[v.id] = shared;
     outcomes_[v.id] |= recording != nullptr ? seen : seen & bit(Outcome::ran);
+    common_outcomes_[v.id] |= is_common ? seen : 0;
     if (recording != nullptr && recording->reached[v.id] && !reached_[v.id] &&
         !shader.is(v, Trait::structure)) {
       reached_[v.id] = true;
@@ -166,7 +170,40 @@ const Witness &Coverage::witness(const Goal &goal) const {
   return goal.weight == 0 && round_witnesses_[id] ? *round_witnesses_[id] : *witnesses_[id];
 }
 
+uint64_t Coverage::dead_count() const {
+  uint64_t dead = 0;
+  for (const Value v : shader.walk()) {
+    const bool branches = shader.op(v) == Op::if_ || shader.op(v) == Op::switch_;
+    if (!branches || !has(v, Outcome::ran) || !shader.is_constant(shader.operand(v, 0)))
+      continue;
+    for (Value arm = v; shader.op(arm) != Op::end; arm = shader.next_label(arm)) {
+      uint64_t count = 0;
+      Value at = shader.next(arm);
+      for (; at != shader.next_label(arm) && !has(at, Outcome::ran) && !reached_[at.id];
+           at = shader.next(at))
+        count += shader.is(at, Trait::structure) ? 0 : 1;
+      dead += at == shader.next_label(arm) ? count : 0;
+    }
+  }
+  return dead;
+}
+
 std::vector<Goal> Coverage::goals() const {
+  std::vector<Goal> goals = all_goals();
+  std::erase_if(goals, [&](const Goal &goal) { return is_met(goal); });
+  return goals;
+}
+
+std::vector<Goal> Coverage::rare_goals() const {
+  std::vector<Goal> goals = all_goals();
+  std::erase_if(goals, [&](const Goal &goal) {
+    return (goal.outcome != Outcome::is_true && goal.outcome != Outcome::is_false) ||
+           !is_met(goal) || (common_outcomes_[goal.subject().id] & bit(goal.outcome)) != 0;
+  });
+  return goals;
+}
+
+std::vector<Goal> Coverage::all_goals() const {
   // By position: how many instructions before it have not been reached.
   std::vector<uint32_t> missed = {0};
   for (const Value v : shader.walk())
@@ -182,10 +219,7 @@ std::vector<Goal> Coverage::goals() const {
   };
 
   std::vector<Goal> goals;
-  const auto add = [&](const Goal &goal) {
-    if (!is_met(goal))
-      goals.push_back(goal);
-  };
+  const auto add = [&](const Goal &goal) { goals.push_back(goal); };
   for (const Value v : shader.walk()) {
     if (!has(v, Outcome::ran))
       continue;

@@ -18,7 +18,7 @@ enum class Outcome : uint8_t {
   defined,   // an index was in bounds, or the operands were in the op's domain
 };
 
-// An outcome that no test has had.
+// An outcome that some test should have.
 struct Goal {
   Value instruction;
   Outcome outcome;
@@ -53,8 +53,13 @@ public:
 
   uint64_t instruction_count() const { return instructions_; }
   uint64_t reached_count() const { return reached_count_; }
+  // The instructions that a constant condition keeps from running, as far as the runs have shown.
+  uint64_t dead_count() const;
 
-  std::vector<Goal> goals() const;
+  std::vector<Goal> goals() const; // those that are not met
+  // The ways of branches and comparisons that only chosen inputs, or the shader's own constants,
+  // have taken.
+  std::vector<Goal> rare_goals() const;
   bool is_met(const Goal &goal) const { return has(goal.subject(), goal.outcome); }
   // The last ordinary test that ran the goal's instruction, or else the first of any kind. For a
   // goal that leads to no new code, such as a tie, a test with round numbers is better.
@@ -66,6 +71,7 @@ private:
   static uint8_t bit(Outcome outcome) { return 1U << static_cast<uint32_t>(outcome); }
   bool has(Value v, Outcome outcome) const { return (outcomes_[v.id] & bit(outcome)) != 0; }
   void survey();
+  std::vector<Goal> all_goals() const;
   void observe_switch(const Machine &m, Value v);
   void observe_comparison(const Machine &m, Value v);
 
@@ -75,8 +81,9 @@ private:
     Value region_end;
     bool escapes = false; // some jump or return inside this construct leaves it
   };
-  std::vector<Place> places_; // by value, as are the next five
+  std::vector<Place> places_; // by value, as are the next six
   std::vector<uint8_t> outcomes_;
+  std::vector<uint8_t> common_outcomes_; // that are not rare
   std::vector<uint8_t> pending_;
   std::vector<bool> reached_;
   std::vector<std::shared_ptr<const Witness>> witnesses_;

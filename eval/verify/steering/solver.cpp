@@ -181,9 +181,11 @@ private:
 
   void keep_changes(const Expressions &original) {
     solution_.inputs.clear();
+    solution_.kept.clear();
     for (size_t i = 0; i < local_.size(); ++i) {
-      if (local_[i].is_input() && local_[i].bits != original[i].bits)
-        solution_.inputs[local_[i].attrs.bits] = local_[i].bits;
+      ChosenInputs &inputs = local_[i].bits != original[i].bits ? solution_.inputs : solution_.kept;
+      if (local_[i].is_input())
+        inputs[local_[i].attrs.bits] = local_[i].bits;
     }
   }
 

@@ -8,6 +8,7 @@ namespace weft::eval {
 
 struct Solution {
   ChosenInputs inputs = {}; // those that change; none if the search failed
+  ChosenInputs kept = {};   // the others that the constraints depend on
   bool is_complete = false; // else only the first constraint is sure to hold
   uint64_t work = 0;        // about how many ops were evaluated
 };

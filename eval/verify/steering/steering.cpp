@@ -12,10 +12,11 @@ constexpr uint32_t attempts_at_new_code = 6;
 constexpr uint32_t attempts_at_outcome = 2;
 constexpr size_t most_solved_at_once = 48;
 constexpr size_t most_plans_in_a_test = 8;
+constexpr size_t most_rare_goals = 12;
 
 } // namespace
 
-uint32_t &Steering::attempts(const Coverage &shader, const Goal &goal) {
+Steering::Attempts &Steering::attempts(const Coverage &shader, const Goal &goal) {
   return attempts_[{&shader == shaders_[0], goal.subject().id, goal.outcome}];
 }
 
@@ -23,7 +24,7 @@ uint32_t &Steering::attempts(const Coverage &shader, const Goal &goal) {
 std::vector<Goal> Steering::open_goals(const Coverage &shader, bool wants_all_goals) {
   std::multimap<uint64_t, Goal, std::greater<>> ranked;
   for (const Goal &goal : shader.goals()) {
-    const uint32_t tried = attempts(shader, goal);
+    const uint32_t tried = attempts(shader, goal).count;
     if (goal.weight != 0 ? tried < attempts_at_new_code
                          : wants_all_goals && tried < attempts_at_outcome)
       ranked.emplace((uint64_t{goal.weight} << 16 | 0xff) >> tried, goal);
@@ -35,36 +36,70 @@ std::vector<Goal> Steering::open_goals(const Coverage &shader, bool wants_all_go
   return goals;
 }
 
+// A run that fails has still shown the way to the instructions that it ran.
+void Steering::trace(const Shader &shader, RandomEnvironment &environment, Tracer &tracer,
+                     uint64_t fuel) {
+  RunOptions run = options_.run;
+  run.fuel = fuel;
+  (void)attempt([&] {
+    record(shader, environment, run, {.robustness = options_.robustness, .observer = &tracer});
+  });
+  fuel_used_ += fuel;
+}
+
+std::set<ChosenInputs> Steering::inputs_for_rare_goals(const Coverage &shader, uint64_t fuel) {
+  std::set<ChosenInputs> found;
+  std::vector<Goal> goals = shader.rare_goals();
+  for (size_t i = 0; i < most_rare_goals && !goals.empty() && fuel_used_ < fuel; ++i) {
+    std::swap(goals[rng_.below(goals.size())], goals.back());
+    const Goal goal = goals.back();
+    goals.pop_back();
+    const Witness &witness = shader.witness(goal);
+    RandomEnvironment environment(hints_, options_, witness.inputs);
+    Tracer tracer(shader, environment, {&goal, 1}, rng_.with({rng_.bits()}), false);
+    trace(shader.shader, environment, tracer, witness.fuel);
+    const std::vector<Constraint> constraints = tracer.problem(goal, true).constraints;
+    if (constraints.empty())
+      continue;
+    Solution solution = solve(tracer.expressions(), constraints, rng_);
+    fuel_used_ += solution.work;
+    solution.inputs.merge(solution.kept);
+    for (uint32_t axis = 0; axis < 3; ++axis)
+      solution.inputs[RandomEnvironment::key_of_origin(axis)] = environment.origin[axis];
+    if (solution.is_complete)
+      found.insert(std::move(solution.inputs));
+  }
+  return found;
+}
+
 void Steering::make_plans(const Coverage &shader, std::span<const Goal> goals) {
   const Witness &witness = shader.witness(goals[0]);
   traced_ = witness.inputs;
   RandomEnvironment environment(hints_, options_, traced_);
-  Tracer tracer(shader, environment, goals, rng_.with({rng_.bits()}));
-  RunOptions run = options_.run;
-  run.fuel = witness.fuel;
-  // A run that fails has still shown the way to the instructions that it ran.
-  (void)attempt([&] {
-    record(shader.shader, environment, run,
-           {.robustness = options_.robustness, .observer = &tracer});
-  });
-  fuel_used_ += witness.fuel;
+  const bool moves_origin = attempts(shader, goals[0]).moves_origin;
+  Tracer tracer(shader, environment, goals, rng_.with({rng_.bits()}), moves_origin);
+  trace(shader.shader, environment, tracer, witness.fuel);
   inputs_read_ = tracer.inputs_read();
 
   size_t solved = 0;
   for (const Goal &goal : goals) {
     if (solved == most_solved_at_once)
       break;
-    if (!tracer.ran(goal) && &goal != goals.data())
+    Attempts &tried = attempts(shader, goal);
+    if ((!tracer.ran(goal) && &goal != goals.data()) || tried.moves_origin != moves_origin)
       continue;
-    const bool is_first_attempt = attempts(shader, goal)++ == 0;
-    const auto [constraints, inputs_read] = tracer.problem(goal, attempts(shader, goal) % 2 == 1);
+    const bool is_first_attempt = tried.count++ == 0;
+    const auto [constraints, inputs_read] = tracer.problem(goal, tried.count % 2 == 1);
+    const bool can_move = !moves_origin && tracer.reads_origin();
     if (constraints.empty()) {
-      ++attempts(shader, goal);
+      tried.moves_origin = can_move;
+      tried.count += can_move ? 0 : 1;
       continue;
     }
     ++solved;
     Solution solution = solve(tracer.expressions(), constraints, rng_);
     fuel_used_ += solution.work;
+    tried.moves_origin = can_move && solution.inputs.empty();
     // A constraint that is broken may not have mattered, which is worth a test for new code.
     if (!solution.inputs.empty() &&
         (solution.is_complete || (goal.weight != 0 && !is_first_attempt)))
@@ -96,7 +131,8 @@ std::optional<Proposal> Steering::next_plan(bool wants_all_goals) {
     plans_.erase(plans_.begin() + static_cast<std::ptrdiff_t>(i));
     ++count;
   }
-  Proposal proposal{traced_, {traced_.number, best.changes, true}, best.goal.weight != 0};
+  Proposal proposal{
+      traced_, {traced_.number, best.changes, true, traced_.is_moved}, best.goal.weight != 0};
   for (const auto &[key, bits] : best.changes)
     proposal.inputs.chosen[key] = bits;
   const std::span read = std::span(inputs_read_).first(best.inputs_read);

@@ -20,8 +20,13 @@ constexpr uint32_t most_steps_back = 4096;
 } // namespace
 
 Tracer::Tracer(const Coverage &coverage, const RandomEnvironment &environment,
-               std::span<const Goal> goals, Rng rng)
-    : coverage_(coverage), shader_(coverage.shader), environment_(environment), rng_(rng) {
+               std::span<const Goal> goals, Rng rng, bool traces_origin)
+    : coverage_(coverage), shader_(coverage.shader), environment_(environment), rng_(rng),
+      traces_origin_(traces_origin) {
+  for (uint32_t axis = 0; axis < 3; ++axis) {
+    origin_[axis] = exact(environment.origin[axis]);
+    name_input(RandomEnvironment::key_of_origin(axis), types::u32, origin_[axis]);
+  }
   for (const Goal &goal : goals)
     visits_.try_emplace(goal.instruction.id);
 }
@@ -66,6 +71,31 @@ void Tracer::name_input(InputKey key, Type scalar, BoundedValue &value) {
     number = add({.op = Op::none, .type = scalar, .attrs = {key}, .bits = value.bits});
   }
   value.expression = number;
+}
+
+// The built-in is a multiple of the origin, plus what the lane adds to that.
+void Tracer::on_position(const IoSlot &slot, Type scalar, BoundedValue &value) {
+  reads_origin_ |= follows_origin(slot);
+  if (!traces_origin_ || !follows_origin(slot) || scalar.width() != 32 ||
+      expressions_.size() >= most_expressions)
+    return;
+  const uint32_t axis = slot.component;
+  uint32_t start =
+      apply(Op::iand, types::u32,
+            {origin_[axis].expression, constant(types::u32, environment_.origin_mask())});
+  if (slot.builtin == BuiltIn::global_invocation_id)
+    start =
+        apply(Op::imul, types::u32, {start, constant(types::u32, workgroup_size(shader_)[axis])});
+  const uint64_t first = expressions_[start].bits;
+  if (scalar.is_float()) {
+    const double rest = float_value(scalar, value.bits) - static_cast<double>(first);
+    value.expression =
+        apply(Op::fadd, scalar,
+              {apply(Op::u2f, scalar, {start}), constant(scalar, float_bits(scalar, rest))});
+  } else {
+    value.expression =
+        apply(Op::iadd, scalar, {start, constant(scalar, (value.bits - first) & UINT32_MAX)});
+  }
 }
 
 // The lanes of a quad share a key, and each has a value of its own until that key is given one.
@@ -116,6 +146,13 @@ uint32_t Tracer::trace_component(const Machine &m, const Lane &lane, uint32_t co
     for (uint32_t c = 1; c < width; ++c)
       sum = apply(Op::fadd, type, {sum, apply(Op::fmul, type, {part(0, c), part(1, c)})});
     return sum;
+  }
+  case Op::distance: {
+    Expression length{.op = Op::length, .gathers = true, .type = type};
+    length.bits = m.value(lane, m.current)[0].bits;
+    for (uint32_t c = 0; c < width && width <= length.operands.size(); ++c)
+      length.operands[length.count++] = apply(Op::fsub, type, {part(0, c), part(1, c)});
+    return length.count == 0 ? 0 : add(length);
   }
   default:
     break;

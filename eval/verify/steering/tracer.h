@@ -8,16 +8,19 @@ namespace weft::eval {
 
 class Tracer final : public RunObserver {
 public:
+  // The launch's origin counts as an input only if `traces_origin`.
   Tracer(const Coverage &coverage, const RandomEnvironment &environment,
-         std::span<const Goal> goals, Rng rng);
+         std::span<const Goal> goals, Rng rng, bool traces_origin);
 
   void on_instruction(Machine &m, Value v) override;
+  void on_position(const IoSlot &slot, Type scalar, BoundedValue &value) override;
   void on_input(const LanePosition &position, const IoSlot &slot, Type scalar,
                 BoundedValue &value) override;
   void on_initial_memory(const Region &region, uint64_t offset, Type scalar,
                          BoundedValue &value) override;
 
   const Expressions &expressions() const { return expressions_; }
+  bool reads_origin() const { return reads_origin_; }
   bool ran(const Goal &goal) const { return visits_.at(goal.instruction.id).ran; }
   // The inputs with their bits, in the order in which the run first read them.
   const std::vector<std::pair<InputKey, uint64_t>> &inputs_read() const { return inputs_read_; }
@@ -67,6 +70,9 @@ private:
   const Shader &shader_;
   const RandomEnvironment &environment_;
   Rng rng_;
+  const bool traces_origin_;
+  bool reads_origin_ = false;
+  std::array<BoundedValue, 3> origin_;
   Expressions expressions_ = Expressions(1);
   std::unordered_map<InputKey, uint32_t> inputs_;
   std::vector<std::pair<InputKey, uint64_t>> inputs_read_;
