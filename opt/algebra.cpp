@@ -34,7 +34,7 @@ constexpr void write_float_algebra(RuleWriter &rules) {
   rules.add(-x * -y,         x * y);
   rules.add(abs(x) * abs(x), x * x);
   rules.add(x / 1,           x).when(keeps_denormals);
-  rules.add(-(-x),           x);
+  rules.add(-(-x),           x).when(keeps_denormals);
 
   rules.add(abs(abs(x)),     abs(x));
   rules.add(abs(-x),         abs(x));
