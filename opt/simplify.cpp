@@ -20,6 +20,7 @@
 #include <weft/effects.h>
 #include <weft/fold.h>
 #include <weft/passes.h>
+#include <weft/pointers.h>
 
 namespace weft {
 
@@ -60,6 +61,8 @@ private:
         return v;
       if (traits.has(Trait::texture))
         look_through_deref_image(v);
+      if (shader_.op(v) == Op::load)
+        return simplify_load(v, operands, traits);
       if (!can_merge(shader_, v))
         return v;
     } else if (may_fold(operands)) {
@@ -76,6 +79,14 @@ private:
       }
     }
     return values_.find_or_add(v, operands, traits);
+  }
+
+  // Most loads have no equal, so the search comes before the costlier question of merging.
+  Value simplify_load(Value v, std::span<const Value> operands, Set<Trait> traits) {
+    if (!is_read_only(shader_.type(operands[0]).storage()))
+      return v;
+    const Value earlier = values_.find_or_add(v, operands, traits);
+    return earlier != v && can_merge(shader_, v) ? earlier : v;
   }
 
   // Looks at the two ends only, which rules out nearly every instruction in one test.

@@ -33,7 +33,7 @@ public:
   }
 
   // An equal instruction that can stand for `v`. If there is none, `v` is added and returned.
-  // can_merge() must hold for `v`.
+  // The earlier instruction can stand for `v` only if can_merge() holds.
   [[gnu::always_inline]] Value find_or_add(Value v, std::span<const Value> operands,
                                            Set<Trait> traits) {
     Value &entry = entry_for(v, operands, traits.has(Trait::commutative));
