@@ -39,7 +39,7 @@ bool may_overlap(const Shader &shader, Value a, Value b) {
 // The variable that has the constant slot of a buffer access, or none.
 Value variable_in_slot(const Shader &shader, Value access) {
   const std::optional<uint64_t> slot = shader.constant_bits(shader.operand(access, 0));
-  if (!slot)
+  if (!slot || shader.get(access, attr::in_heap))
     return {};
   shader.charge_budget(shader.variables().size());
   Value found;
@@ -144,6 +144,8 @@ Bytes bytes_of(const Shader &shader, Value access) {
   Bytes bytes;
   if (takes_buffer_slot(op)) {
     bytes = split_sum(shader, first, shader.operand(access, 1));
+  } else if (shader.type(first).is_vector()) { // two words
+    bytes = {.buffer = first, .width = 64};
   } else if (takes_global_address(op) && shader.op(first) == Op::iadd &&
              shader.op(shader.operand(first, 1)) == Op::u2u) { // a descriptor's address + an offset
     bytes =
@@ -215,7 +217,8 @@ Alias alias(const Shader &shader, Value a, Value b) {
   if (covers_just_pointee(op_a) && covers_just_pointee(op_b))
     return compare_pointers(shader, shader.operand(a, 0), shader.operand(b, 0));
   if (op_info(op_a).memory == OpMemory::address && op_info(op_b).memory == OpMemory::address &&
-      shader.get(a, attr::storage) == shader.get(b, attr::storage))
+      shader.get(a, attr::storage) == shader.get(b, attr::storage) &&
+      shader.get(a, attr::in_heap) == shader.get(b, attr::in_heap))
     return compare_bytes(bytes_of(shader, a), bytes_of(shader, b));
   if (is_in(op_a, OpFamily::io) && is_in(op_b, OpFamily::io))
     return compare_io(shader, a, b);

@@ -75,9 +75,9 @@ private:
     using enum BuiltIn;
     if (builtin == workgroup_id || builtin == subgroup_id)
       return !packs_workgroups_ && !repacks_;
-    constexpr BuiltIn uniform[] = {num_workgroups, workgroup_size, subgroup_size,
-                                   num_subgroups,  device_index,   launch_size,
-                                   patch_vertices, sampler_heap,   resource_heap};
+    constexpr BuiltIn uniform[] = {num_workgroups, workgroup_size, subgroup_size,  num_subgroups,
+                                   device_index,   launch_size,    patch_vertices, sampler_heap,
+                                   resource_heap,  base_workgroup, tess_triangles};
     return is_among(builtin, uniform);
   }
 
@@ -85,7 +85,7 @@ private:
     using enum Storage;
     if (memory == workgroup || memory == task_payload)
       return !packs_workgroups_;
-    return Set<Storage>(descriptor, uniform, storage, push_constant).has(memory);
+    return Set<Storage>(descriptor, uniform, storage, push_constant, constant).has(memory);
   }
 
   const Shader &shader_;

@@ -4,6 +4,7 @@
 #include <weft/effects.h>
 #include <weft/locations.h>
 #include <weft/op_properties.h>
+#include <weft/pointers.h>
 #include <weft/resources.h>
 #include <weft/type_layout.h>
 
@@ -18,29 +19,15 @@ bool is_interface(Storage storage) {
   return storage == Storage::input || storage == Storage::output;
 }
 
-// Signed and unsigned integers of one width may lie side by side in a location.
-bool is_declared_like(const DeclaredLocation &location, Type type, Set<Qualifier> qualifiers) {
-  constexpr Set<Qualifier> interpolation(Qualifier::flat, Qualifier::no_perspective,
-                                         Qualifier::centroid, Qualifier::sample,
-                                         Qualifier::per_primitive);
-  return location.type.is_float() == type.is_float() && location.type.width() == type.width() &&
-         (qualifiers & interpolation) == (location.qualifiers & interpolation);
-}
-
-// `all` has each location, and the same again for the second source of blending. A dynamic index
-// into an array of structures steps over the other members, so only what is declared like the
-// access counts as reached.
+// `all` has each location, and the same again for the second source of blending.
 void add_varying(const Shader &shader, Value v, Type type,
                  std::span<const DeclaredLocation> declared, Vec<VaryingInfo> &all) {
   const Attrs attrs = shader.attrs(v);
-  const uint32_t count = std::min(type.components() * (type.width() == 64 ? 2 : 1), 4U);
   const uint32_t first = attrs.get(attr::location);
   for (uint32_t location = first; location < first + attrs.get(attr::locations); ++location) {
-    uint32_t components = ((1U << count) - 1) << attrs.get(attr::first_component);
-    if (location != first && location < declared.size())
-      components &= is_declared_like(declared[location], type, attrs.get(attr::qualifiers))
-                        ? declared[location].components
-                        : 0;
+    const uint32_t components = location != first && location < declared.size()
+                                    ? declared[location].components_like(type, attrs)
+                                    : components_of(type, attrs);
     if (components == 0)
       continue;
     const uint32_t row = 2 * location + (attrs.get(attr::second_source) ? 1 : 0);
@@ -180,6 +167,11 @@ ShaderInfo gather_lowered_info(const Shader &shader) {
       [&](Value variable) { return shader.type(variable).storage() == Storage::workgroup; },
       [](Value, uint32_t) {});
   info.scratch_size = shader.mode(Mode::scratch_size).value_or(0);
+  if (const Value data = constant_data_of(shader)) {
+    for (const Value word : shader.operands(data))
+      info.constant_data.push_back(static_cast<uint32_t>(shader.constant_bits(word).value_or(0)));
+    info.constant_data.resize(shader.child_count(shader.type(data)));
+  }
   info.early_fragment_tests = shader.has(Mode::early_fragment_tests);
   for (const Value v : shader.walk()) {
     const Op op = shader.op(v);

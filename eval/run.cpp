@@ -17,9 +17,10 @@ const typename Map::mapped_type *find(const Map &map, const typename Map::key_ty
 
 class GivenEnvironment final : public Environment {
 public:
-  explicit GivenEnvironment(const Inputs &inputs) : inputs_(inputs) {
+  GivenEnvironment(const Shader &shader, const Inputs &inputs) : inputs_(inputs) {
     size = inputs.size;
-    subgroup_size = inputs.subgroup_size;
+    subgroup_size = inputs.subgroup_size != 0 ? inputs.subgroup_size
+                                              : shader.mode(Mode::subgroup_size).value_or(32);
     for (const auto &[binding, descriptor] : inputs.descriptors) {
       if (const char *const fault = descriptor.image ? descriptor.image->fault() : nullptr)
         malformed("the image at ", binding.name(), " cannot be: ", fault);
@@ -157,7 +158,7 @@ void add_image(const Binding &binding, WrittenImage written, Outputs &outputs) {
 
 Result<Outputs> run(const Shader &shader, const Inputs &inputs, const RunOptions &options) {
   return attempt([&] {
-    GivenEnvironment environment(inputs);
+    GivenEnvironment environment(shader, inputs);
     Recording recording =
         record(shader, environment, options, {.robustness = {.null_images = true}});
     Outputs outputs{.reports = std::move(recording.reports)};

@@ -54,7 +54,7 @@ Value Builder::alu(Op op, ValueList operands, Attrs attrs) {
                       : kinds.has(Kind::uint)                     ? types::u32
                       : kinds.has(Kind::float_)                   ? types::f32
                                                                   : types::boolean;
-  const Type like = scalar.vector(first.is_plain() ? first.components() : 1);
+  const Type like = scalar.vector(op == Op::ballot ? 4 : first.is_plain() ? first.components() : 1);
   const Type type{(like.bits & ~pattern.fixed_mask) | pattern.fixed};
   return emit(op, kinds == Kind::void_ ? types::none : type, operands, attrs);
 }

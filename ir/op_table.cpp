@@ -125,12 +125,15 @@ constexpr Traits updates_image = updates | Trait::image;
 #define MEMORY "relaxed access scope align"
 #define ORDERING "atomic semantics unequal_semantics"
 #define ATOMIC "relaxed access scope " ORDERING
-#define RESOURCE "relaxed dim arrayed multisampled sparse texel packing retyped non_uniform"
-#define TEXTURE RESOURCE " sampler_non_uniform dref component broadcom_order unread applied sources"
+#define RESOURCE "relaxed dim arrayed multisampled sparse texel packing retyped non_uniform in_heap"
+#define TEXTURE                                                                                    \
+  RESOURCE                                                                                         \
+  " sampler_non_uniform dref component broadcom_order unread applied sources sampler_in_heap"
 #define IMAGE RESOURCE " format access scope robust raw null_checked"
 #define IMAGE_ATOMIC IMAGE " " ORDERING
 #define VARYING "relaxed location locations first_component second_source qualifiers"
-#define BUILT_IN "relaxed builtin with_cull only_clip only_cull first_component qualifiers"
+#define BUILT_IN                                                                                   \
+  "relaxed builtin with_cull only_clip only_cull from_zero first_component qualifiers"
 
 constexpr detail::OpTable make_op_table() {
   detail::OpTable table;

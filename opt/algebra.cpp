@@ -5,6 +5,7 @@
 //
 //   %1 = imul %i, 8;  %2 = iadd %1, 0    ->    %2 = shl %i, 3
 //   %1 = slt %i, %j;  %2 = bnot %1       ->    %2 = sle %j, %i
+#include <weft/driver.h>
 #include <weft/passes.h>
 #include <weft/pattern.h>
 #include <weft/rules.h>
@@ -141,9 +142,15 @@ constexpr void write_algebra(RuleWriter &rules) {
 
 const pattern::RuleTable &algebra_rules() { return pattern::compiled<pattern::write_algebra>; }
 
-Result<bool> pass::simplify_algebra(Shader &shader, const PipelineOptions &) {
+Result<bool> pass::simplify_algebra(Shader &shader, const PipelineOptions &options) {
   const pattern::RuleTable tables[] = {identity_rules(), algebra_rules()};
-  return pattern::rewrite(shader, tables);
+  if (!driver_options(options).follow_back_end)
+    return pattern::rewrite(shader, tables);
+  NativeOps ops = native_ops(options);
+  const auto is_lacked = [](void *list, Op op) {
+    return !static_cast<const NativeOps *>(list)->has(op) && is_listable(op);
+  };
+  return pattern::rewrite(shader, tables, {.user = &ops, .is_avoided = is_lacked});
 }
 
 } // namespace weft

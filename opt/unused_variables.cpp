@@ -26,7 +26,10 @@ Set<Storage> storage_behind(const Shader &shader, Value v) {
   case Op::store_builtin_output:
     return Storage::output;
   case Op::load_at:
-    return Set<Storage>(shader.get(v, attr::storage)) & Storage::push_constant;
+  case Op::store_at:
+  case Op::atomic_at:
+    return Set<Storage>(shader.get(v, attr::storage))
+        .without({Storage::function, Storage::workgroup});
   default:
     return {};
   }

@@ -25,6 +25,7 @@ library_sources += custom_target(
 )
 library_sources += files(
   'cache.cpp',
+  'check_back_end.cpp',
   'info.cpp',
   'pass_functions.cpp',
   'pass_manager.cpp',

@@ -47,6 +47,7 @@ Vec<PassId> passes_named(Context &context, std::string_view names) {
 PassSet enabled_passes(const PipelineOptions &options) {
   [[maybe_unused]] const Target *const target = options.target;
   const DriverOptions &driver = driver_options(options);
+  const BackEnd &back_end = back_end_of(options);
   PassSet enabled;
 #define WEFT_PASS(...)
 #define WEFT_OPTIONAL_PASS(name, when, ...) enabled[index_of(PassId::name)] = bool(when);

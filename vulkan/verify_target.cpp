@@ -151,7 +151,9 @@ std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions p
 
 eval::VerifyOptions verify_options(const PipelineOptions &pipeline) {
   eval::VerifyOptions options;
-  options.tolerance.arithmetic = runs(pipeline, "expand_functions");
+  options.tolerance.arithmetic = runs(pipeline, "expand_functions") ||
+                                 runs(pipeline, "lower_alu") || runs(pipeline, "fuse_alu") ||
+                                 runs(pipeline, "lower_subgroups");
   options.robustness = robustness_of(pipeline);
   options.buffer_size = inline_block_sizes(pipeline);
   options.run.runtime_descriptors = descriptor_counts(pipeline);

@@ -50,7 +50,12 @@ NamedDescriptor find_descriptor(Machine &m, Lane &lane, Resource resource, bool 
       number += m.value(lane, offset)[0].bits;
       named.error = std::max(named.error, m.value(lane, offset)[0].error);
     }
-    named.binding = locate(m, {resource, is_handle, number});
+    const bool is_sampler = kind == Resource::sampler;
+    if (m.attrs().get(is_sampler ? attr::sampler_in_heap : attr::in_heap))
+      named.binding = {is_sampler ? Binding::sampler_heap : Binding::resource_heap, 0,
+                       static_cast<uint32_t>(number)};
+    else
+      named.binding = locate(m, {resource, is_handle, number});
     if (m.observer != nullptr && named.binding)
       m.observer->on_descriptor(
           m, lane, {*named.binding, kind, is_marked, is_marked || is_handle, named.error});

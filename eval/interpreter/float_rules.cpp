@@ -23,7 +23,8 @@ bool is_correctly_rounded(Op op) {
 bool is_sum_of_products(Op op) { return is_one_of(op, {Op::fdot, Op::fma, Op::fma_fused}); }
 
 bool is_minimum_or_maximum(Op op) {
-  return is_one_of(op, {Op::fmin, Op::fmax, Op::fclamp, Op::fmid3, Op::nmin, Op::nmax, Op::nclamp});
+  return is_one_of(
+      op, {Op::fmin, Op::fmax, Op::fclamp, Op::fmid3, Op::nmin, Op::nmax, Op::nclamp, Op::fsat});
 }
 
 bool is_transcendental(Op op) {
@@ -42,7 +43,7 @@ bool can_preserve_special_values(Op op) {
 // form of each comparison. Vulkan's default would let a compiler exchange the forms. That is
 // accepted only where the module itself says NotNaN.
 bool is_chosen_for_nan(Op op) {
-  return is_comparison(op) || is_one_of(op, {Op::nmin, Op::nmax, Op::nclamp});
+  return is_comparison(op) || is_one_of(op, {Op::nmin, Op::nmax, Op::nclamp, Op::fsat});
 }
 
 double largest_finite(Type type) {
@@ -189,8 +190,9 @@ double FloatOperation::imprecision(double result) const {
     product *= std::max(largest, 1.0);
   }
   const double scale = op_ == Op::fadd || op_ == Op::fsub ? sum
-                       : is_basic || op_ == Op::fdiv      ? std::fabs(result)
-                                                     : std::max(std::fabs(result), 1.0) * product;
+                       : is_basic || op_ == Op::fdiv || op_ == Op::frcp
+                           ? std::fabs(result)
+                           : std::max(std::fabs(result), 1.0) * product;
   const double units = is_basic ? 1 : is_transcendental(op_) && type_.width() >= 32 ? 4096 : 16;
   // Below the least normal number, the distance between floats no longer shrinks.
   return std::max(scale, scale == 0 ? 0 : least_normal(type_)) * epsilon(type_) * units;
@@ -245,6 +247,14 @@ void FloatOperation::widen_result(BoundedValue &result) const {
   };
   if (op_ == Op::fround && any_operand(may_be_tie))
     widen(result, 1);
+  // A quotient that is a whole number may come out just below it, and leave a whole divisor over.
+  if ((op_ == Op::fmod || op_ == Op::frem) && m.tolerance.arithmetic) {
+    const double divisor = float_value(type_, arguments_[1].values[0].bits);
+    const double quotient = float_value(type_, arguments_[0].values[0].bits) / divisor;
+    if (quotient != 0 &&
+        std::fabs(quotient - std::round(quotient)) <= 4 * epsilon(type_) * std::fabs(quotient))
+      widen(result, std::fabs(divisor));
+  }
   const bool is_zero = number == 0 || (must_flush && is_denormal(type_, number));
   const bool has_either_sign = flags_.has(FastMath::no_signed_zero) || is_minimum_or_maximum(op_);
   // A conversion from integers has no zero but +0 to give.

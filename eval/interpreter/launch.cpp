@@ -43,6 +43,8 @@ public:
     const uint32_t width = m.environment.subgroup_size;
     if (!std::has_single_bit(width) || width < 4 || width > Mask::capacity)
       malformed("the subgroup size must be a power of two from 4 to 128");
+    if (const uint32_t wanted = m.shader.mode(Mode::subgroup_size).value_or(width); wanted != width)
+      malformed("the shader was lowered for subgroups of ", wanted, ", and not of ", width);
     if (volume(local_size_) > largest_workgroup)
       fail(ErrorKind::limit, {"more than ", largest_workgroup, " invocations in a workgroup"});
     const uint64_t count = std::min(volume(size_), most_invocations + 1) * volume(local_size_);
@@ -202,6 +204,7 @@ std::optional<double> builtin_from_position(const Machine &m, const Lane &lane,
                                       axis(m.environment.beyond);
   case BuiltIn::workgroup_size: return axis(local_size);
   case workgroup_id:           return axis(m.workgroup.id);
+  case base_workgroup:         return axis(m.environment.origin);
   case local_invocation_id:    return axis(lane.local);
   case global_invocation_id:
   case launch_id:              return axis(lane.global);

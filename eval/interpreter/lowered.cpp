@@ -5,6 +5,7 @@
 // Machine::loaded_descriptors.
 #include "eval/interpreter/machine.h"
 
+#include <weft/op_properties.h>
 #include <weft/pointers.h>
 
 namespace weft::eval {
@@ -140,7 +141,9 @@ std::optional<Address> in_slot(Machine &m, Lane &lane, Storage storage, BoundedV
       storage == Storage::uniform ? Resource::uniform_buffer : Resource::storage_buffer;
   if (!slot.defined())
     return Address{.error = undefined};
-  if (const std::optional<Binding> binding = locate(m, {resource, false, slot.bits}))
+  const Binding in_heap = {Binding::resource_heap, 0, static_cast<uint32_t>(slot.bits)};
+  if (const std::optional<Binding> binding =
+          m.attrs().get(attr::in_heap) ? in_heap : locate(m, {resource, false, slot.bits}))
     return Address{.region = {Storage::storage, *binding},
                    .error = slot.error,
                    .is_uniform = storage == Storage::uniform};
@@ -160,20 +163,26 @@ Address at_global(const Machine &m, Storage storage, BoundedValue address) {
           .is_uniform = storage == Storage::uniform};
 }
 
+// One 64-bit number, or two words.
+BoundedValue whole_address(std::span<const BoundedValue> parts) {
+  if (parts.size() == 1)
+    return parts[0];
+  return {parts[0].bits | parts[1].bits << 32, worst_error(parts.first(2))};
+}
+
 Pointer buffer_pointer(Machine &m, Lane &lane) {
   const std::span<const BoundedValue> words = m.operand(lane, 0);
   const Storage storage = m.type().storage();
-  const std::optional<Address> address =
-      words.size() == 1
-          ? in_slot(m, lane, storage, words[0])
-          : at_global(m, storage,
-                      {words[0].bits | words[1].bits << 32, worst_error(words.first(2))});
+  const std::optional<Address> address = words.size() == 1
+                                             ? in_slot(m, lane, storage, words[0])
+                                             : at_global(m, storage, whole_address(words));
   if (!address || address->error == undefined)
     return {.error = address ? undefined : 0};
   const Binding &binding = address->region.binding;
   const auto root = std::ranges::find_if(m.program.roots, [&](const Root &it) {
-    return address->region.storage == Storage::physical
-               ? it.storage == Storage::physical
+    return address->region.storage == Storage::physical ? it.storage == Storage::physical
+           : binding.set == Binding::resource_heap
+               ? &it == &m.program.roots[Program::heap_buffer_root]
                : it.storage == storage && it.binding == Binding{binding.set, binding.binding};
   });
   const bool found = root != m.program.roots.end();
@@ -184,24 +193,91 @@ Pointer buffer_pointer(Machine &m, Lane &lane) {
           .error = address->error};
 }
 
+// Fills Machine::constant_data, and returns its size.
+uint64_t load_constant_data(Machine &m) {
+  const Value data = constant_data_of(m.shader);
+  const std::span<const BoundedValue> words =
+      data ? m.program.global(data) : std::span<const BoundedValue>();
+  if (m.constant_data.empty()) {
+    m.charge_budget(words.size() / 4);
+    for (size_t i = 0; i < words.size(); ++i)
+      m.constant_data.write(4 * i, types::u32, words[i]);
+  }
+  return 4 * words.size();
+}
+
+std::optional<Address> at_offset(Machine &m, Lane &lane, Storage storage, BoundedValue offset) {
+  Address address = {{storage}, nullptr, offset.bits, offset.error};
+  uint64_t size = 0;
+  if (storage == Storage::constant) {
+    address.own = &m.constant_data;
+    size = load_constant_data(m);
+  } else if (storage == Storage::workgroup || storage == Storage::function) {
+    const bool is_shared = storage == Storage::workgroup;
+    address.own = is_shared ? &m.workgroup.bytes : &lane.scratch;
+    size = m.shader.mode(is_shared ? Mode::shared_size : Mode::scratch_size).value_or(0);
+  }
+  if (address.own == nullptr || !offset.defined() || offset.bits < size)
+    return address;
+  m.report(lane, Hazard::out_of_bounds,
+           "the offset is past the shader's shared, scratch or constant memory");
+  return std::nullopt;
+}
+
+// The bytes of a scalar that exist. An access that may overrun takes no others.
+uint32_t bytes_inside(Machine &m, const Address &address, Type scalar) {
+  const uint64_t size =
+      address.own != nullptr ? UINT64_MAX : m.environment.byte_count(address.region).value_or(0);
+  return static_cast<uint32_t>(
+      std::min<uint64_t>(byte_size(scalar), size - std::min(size, address.offset)));
+}
+
+// As load_scalar(), but a byte that is undefined, or past the end, is junk and spoils no other.
+BoundedValue load_with_junk(Machine &m, Lane &lane, const Address &start, Type scalar) {
+  Address address = start;
+  constexpr uint64_t junk = 0xa5;
+  const uint32_t inside = bytes_inside(m, address, scalar);
+  if (inside == byte_size(scalar)) {
+    const BoundedValue whole = load_scalar(m, lane, address, scalar);
+    if (whole.defined() || address.error == undefined || !scalar.is_integer())
+      return whole;
+  }
+  BoundedValue value = {0, address.error};
+  for (uint32_t i = 0; i < byte_size(scalar); ++i, ++address.offset) {
+    const BoundedValue byte =
+        i < inside ? load_scalar(m, lane, address, types::u8) : BoundedValue{};
+    value.bits |= (byte.defined() ? byte.bits : junk) << 8 * i;
+    value.error = std::max(value.error, byte.defined() ? byte.error : 0);
+  }
+  return value;
+}
+
+void store_inside(Machine &m, Lane &lane, const Address &start, Type scalar, BoundedValue value) {
+  Address address = start;
+  const uint32_t inside = bytes_inside(m, address, scalar);
+  if (inside == byte_size(scalar))
+    return store_scalar(m, lane, address, scalar, value);
+  for (uint32_t i = 0; i < inside; ++i, ++address.offset)
+    store_scalar(m, lane, address, types::u8, {value.bits >> 8 * i & 0xff, value.error});
+}
+
+// Hardware may fault on an access that is not aligned as it says. The alignment of a physical
+// address is the application's affair.
+void check_alignment(Machine &m, Lane &lane, const Address &address) {
+  const uint32_t align = is_atomic(m.op()) ? 0 : m.attrs().get(attr::align);
+  if (align != 0 && address.error == 0 && address.region.storage != Storage::physical &&
+      address.offset % (uint64_t{1} << (align - 1)) != 0)
+    m.stop(lane, Hazard::undefined_result, "the access is not aligned as it says");
+}
+
 std::optional<Address> address_of_access(Machine &m, Lane &lane) {
   const Storage storage = m.attrs().get(attr::storage);
   const BoundedValue first = m.operand(lane, 0)[0];
   const Op op = m.op();
-  if (op == Op::load_global || op == Op::store_global || op == Op::atomic_global)
-    return at_global(m, storage, first);
-  if (op == Op::load_at || op == Op::store_at || op == Op::atomic_at) {
-    Bytes *const own = storage == Storage::workgroup  ? &m.workgroup.bytes
-                       : storage == Storage::function ? &lane.scratch
-                                                      : nullptr;
-    const uint64_t size =
-        m.shader.mode(storage == Storage::workgroup ? Mode::shared_size : Mode::scratch_size)
-            .value_or(0);
-    if (own == nullptr || !first.defined() || first.bits < size)
-      return Address{{storage}, own, first.bits, first.error};
-    m.report(lane, Hazard::out_of_bounds, "the offset is past the shader's shared or scratch size");
-    return std::nullopt;
-  }
+  if (takes_global_address(op))
+    return at_global(m, storage, whole_address(m.operand(lane, 0)));
+  if (takes_offset_only(op))
+    return at_offset(m, lane, storage, first);
   std::optional<Address> address = in_slot(m, lane, storage, first);
   if (address && m.observer != nullptr) {
     const bool is_marked = m.attrs().get(attr::non_uniform);
@@ -262,6 +338,8 @@ void run_load_descriptor(Machine &m, Lane &lane) {
 void run_buffer_at(Machine &m, Lane &lane) { buffer_pointer(m, lane).to(m.result(lane)); }
 
 void run_addressed(Machine &m, Lane &lane) {
+  if (payloads.has(m.attrs().get(attr::storage)))
+    return run_payload_access(m, lane);
   const std::span<BoundedValue> result = m.result(lane);
   std::optional<Address> address = address_of_access(m, lane);
   std::ranges::fill(result, BoundedValue{});
@@ -270,25 +348,34 @@ void run_addressed(Machine &m, Lane &lane) {
   if (!address)
     return;
   const Op op = m.op();
-  const bool has_slot = op == Op::load_buffer || op == Op::store_buffer || op == Op::atomic_buffer;
-  const uint32_t data = has_slot ? 2 : 1; // the first operand after the address
-  const Type type = m.operand_count() > data ? m.operand_type(data) : m.type();
-  const Type scalar = type.component();
   if (op == Op::buffer_size) {
     if (address->error != undefined)
       result[0] = size_of(m, lane, address->region.binding, address->error);
-  } else if (op == Op::atomic_buffer || op == Op::atomic_at || op == Op::atomic_global) {
-    const BoundedValue old = m.type() ? load_scalar(m, lane, *address, scalar) : BoundedValue{};
-    if (m.attrs().get(attr::atomic) != Atomic::load)
-      store_scalar(m, lane, *address, scalar, atomic_update(m, lane, scalar, old, data));
-    std::ranges::fill(result, lane.helper ? BoundedValue{} : old);
-  } else {
-    for (uint32_t i = 0; i < type.components(); ++i, address->offset += byte_size(scalar)) {
-      if (m.type())
-        result[i] = load_scalar(m, lane, *address, scalar);
-      else
-        store_scalar(m, lane, *address, scalar, m.operand(lane, data)[i]);
-    }
+    return;
+  }
+  check_alignment(m, lane, *address);
+  const uint32_t data = takes_buffer_slot(op) ? 2 : 1; // the first operand after the address
+  const Type type = m.operand_count() > data ? m.operand_type(data) : m.type();
+  const Type scalar = type.component();
+  const bool overruns =
+      m.attrs().get(attr::may_overrun) &&
+      ((address->offset == 0 && is_load(op)) || bytes_inside(m, *address, scalar) != 0);
+  const auto load_one = overruns ? load_with_junk : load_scalar;
+  if (is_atomic(op)) {
+    const BoundedValue old = m.type() ? load_one(m, lane, *address, scalar) : BoundedValue{};
+    // Such an `or` sets the bits of a narrow value. If that is undefined, the zeros will do for it.
+    const bool sets_nothing = overruns && m.attrs().get(attr::atomic) == Atomic::or_ &&
+                              !m.operand(lane, data)[0].defined();
+    if (m.attrs().get(attr::atomic) != Atomic::load && !sets_nothing)
+      (overruns ? store_inside : store_scalar)(m, lane, *address, scalar,
+                                               atomic_update(m, lane, scalar, old, data));
+    return void(std::ranges::fill(result, lane.helper ? BoundedValue{} : old));
+  }
+  for (uint32_t i = 0; i < type.components(); ++i, address->offset += byte_size(scalar)) {
+    if (m.type())
+      result[i] = load_one(m, lane, *address, scalar);
+    else
+      store_scalar(m, lane, *address, scalar, m.operand(lane, data)[i]);
   }
 }
 

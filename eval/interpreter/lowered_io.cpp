@@ -1,7 +1,9 @@
 // Inputs and outputs that are named by location or built-in, and not through their variables.
 #include "eval/interpreter/machine.h"
 
+#include <weft/locations.h>
 #include <weft/numbers.h>
+#include <weft/op_properties.h>
 
 namespace weft::eval {
 
@@ -40,9 +42,7 @@ Shape shape_of(Machine &m, BuiltIn builtin, Storage storage) {
 std::optional<IoSlot> first_slot(Machine &m, Storage storage, uint32_t offset) {
   const Attrs attrs = m.attrs();
   IoSlot slot{.component = attrs.get(attr::first_component)};
-  const Op op = m.op();
-  if (op == Op::load_input || op == Op::interpolate_input || op == Op::load_output ||
-      op == Op::store_output) {
+  if (has_location(m.op())) {
     slot.location = attrs.get(attr::location) + offset;
     slot.second_source = attrs.get(attr::second_source);
     return offset < attrs.get(attr::locations) ? std::optional(slot) : std::nullopt;
@@ -114,6 +114,10 @@ void run_lowered_io(Machine &m, Lane &lane) {
                     ? interpolate_input(m, lane, *slot, scalar, as_f32(m.operand_type(1), where[0]),
                                         as_f32(m.operand_type(1), where[1]))
                     : read_io(m, lane, storage, *slot, scalar);
+    if (op == Op::load_system_value && m.attrs().get(attr::from_zero)) {
+      const IoSlot base = {.builtin = base_of(*slot->builtin), .component = slot->component};
+      result[i] = compute(m, Op::isub, scalar, result[i], read_io(m, lane, storage, base, scalar));
+    }
     result[i].error = std::max(result[i].error, error);
   }
 }

@@ -8,6 +8,8 @@
 #include "eval/interpreter/observer.h"
 #include "eval/interpreter/program.h"
 
+#include <weft/type_layout.h>
+
 namespace weft::eval {
 
 struct Lane {
@@ -75,7 +77,9 @@ public:
 
   std::vector<LoadedDescriptor> loaded_descriptors;
   std::map<std::tuple<Resource, bool, uint64_t>, std::optional<Binding>>
-      located; // by DescriptorName
+      located;                // by DescriptorName
+  std::optional<Sizes> sizes; // made when first needed
+  Bytes constant_data;        // likewise
   Workgroup workgroup;
   Subgroup *subgroup = nullptr;
   Value current; // the instruction being performed
@@ -195,6 +199,9 @@ void run_matrix_op(Machine &m, Lane &lane);
 
 // lowered_io.cpp
 void run_lowered_io(Machine &m, Lane &lane);
+
+// lowered_payloads.cpp
+void run_payload_access(Machine &m, Lane &lane);
 
 // lowered.cpp
 void run_load_descriptor(Machine &m, Lane &lane); // also `descriptor_address`

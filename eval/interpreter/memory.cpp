@@ -229,8 +229,8 @@ enum class Bounds : uint8_t { unchecked, outside, across_the_end };
 // bounds may wrap around into the buffer, and the access is then as undefined as an unchecked one.
 Bounds robust_bounds(Machine &m, const Pointer &pointer, Type type) {
   const Root &root = m.program.roots[pointer.root];
-  if (!m.robustness.buffers || !is_buffer(root.storage) || !root.variable ||
-      m.op() == Op::cmat_load || m.op() == Op::cmat_store || has_undefined_target(m, pointer))
+  if (!m.robustness.buffers || !is_buffer(root.storage) || m.op() == Op::cmat_load ||
+      m.op() == Op::cmat_store || has_undefined_target(m, pointer))
     return Bounds::unchecked;
   const uint64_t size = m.environment.byte_count(address_of(m, pointer).region).value_or(0);
   bool any_inside = false;

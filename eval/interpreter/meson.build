@@ -9,6 +9,7 @@ library_sources += files(
   'launch.cpp',
   'lowered.cpp',
   'lowered_io.cpp',
+  'lowered_payloads.cpp',
   'machine.cpp',
   'matrices.cpp',
   'memory.cpp',

@@ -43,8 +43,10 @@ std::optional<BoundedValue> find_input(Machine &m, const Lane &lane, const LaneP
     return value;
   }
   const std::optional<Scalar> fallback = m.environment.default_input(position, slot, scalar);
-  if (!fallback)
-    return std::nullopt;
+  if (!fallback) // a draw starts at 0 unless it says otherwise
+    return slot.builtin == BuiltIn::base_vertex || slot.builtin == BuiltIn::base_instance
+               ? std::optional(exact(0))
+               : std::nullopt;
   BoundedValue value = as(scalar, *fallback);
   if (m.observer != nullptr)
     m.observer->on_input(position, slot, scalar, value);

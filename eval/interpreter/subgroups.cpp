@@ -1,4 +1,5 @@
 // The instructions that look across lanes: derivatives and subgroup operations.
+#include "eval/interpreter/error_bounds.h"
 #include "eval/interpreter/machine.h"
 
 #include <weft/numbers.h>
@@ -16,15 +17,20 @@ Value first_operand(const Machine &m) { return m.shader.operand(m.current, 0); }
 constexpr uint32_t x_axis = 1;
 constexpr uint32_t y_axis = 2;
 
-// A coarse derivative starts at the top left lane. OpDPdx runs as OpDPdxFine, and so do OpDPdy and
-// OpFwidth as their fine forms.
+// A coarse derivative starts at the top left lane, and may be off by as much as it differs from the
+// fine one. OpDPdx runs as OpDPdxFine, and so do OpDPdy and OpFwidth as their fine forms.
 BoundedValue difference(Machine &m, const Lane &lane, uint32_t axis, uint32_t component) {
+  const Type scalar = m.type().component();
+  const auto starting_at = [&](uint32_t from) {
+    return compute(m, Op::fsub, scalar, neighbour(m, from | axis, first_operand(m), component),
+                   neighbour(m, from, first_operand(m), component));
+  };
   const bool is_coarse =
       m.op() == Op::ddx_coarse || m.op() == Op::ddy_coarse || m.op() == Op::fwidth_coarse;
-  const uint32_t from = lane.index & ~(is_coarse ? 3 : axis);
-  return compute(m, Op::fsub, m.type().component(),
-                 neighbour(m, from | axis, first_operand(m), component),
-                 neighbour(m, from, first_operand(m), component));
+  BoundedValue result = starting_at(lane.index & ~(is_coarse ? 3 : axis));
+  if (is_coarse && m.tolerance.arithmetic)
+    widen(result, error_between(scalar, result.bits, starting_at(lane.index & ~axis).bits));
+  return result;
 }
 
 Mask quad_of(const Lane &lane) {

@@ -153,10 +153,15 @@ private:
                    ? join({"address ", offset})
                    : join({"byte ", offset, " of the buffer at ", region.binding.name()});
       };
+      BoundedValue got = actual.read(offset, scalar, before);
+      // A word that is packed with an undefined part is undefined as a whole, but not wrong.
+      if (byte_size(scalar) < 4 &&
+          !expected.read(offset & ~uint64_t{3}, types::u32, exact(0)).defined())
+        got.error = 0;
       if (writer)
-        check(wanted, actual.read(offset, scalar, before), place);
+        check(wanted, got, place);
       else
-        check_property(wanted, actual.read(offset, scalar, before), place);
+        check_property(wanted, got, place);
     };
     uint64_t next = 0; // the end of the last scalar
     for (const uint64_t offset : expected.written_offsets()) {

@@ -41,7 +41,10 @@ std::optional<RuntimeArray> runtime_array_of(const Shader &shader, Type block) {
 } // namespace
 
 InputHints::InputHints(const Shader &shader, const Shader &other)
-    : stage(shader.stage()), workgroup_lanes(eval::workgroup_lanes(shader)) {
+    : stage(shader.stage()), workgroup_lanes(eval::workgroup_lanes(shader)),
+      subgroup_size((shader.has(Mode::subgroup_size) ? shader : other).mode(Mode::subgroup_size)) {
+  if (shader.has(Mode::triangles) || shader.has(Mode::quads) || shader.has(Mode::isolines))
+    has_triangle_domain = shader.has(Mode::triangles);
   for (const Value v : other.walk())
     other_asks_lengths |= asks_length(other.op(v));
   for (const Value v : shader.walk()) {
@@ -77,7 +80,7 @@ RandomEnvironment::RandomEnvironment(InputHints &hints, const VerifyOptions &opt
     : hints_(hints), options_(options), distribution_(distribution_of(test.number)),
       rng_(Rng(options.seed).with({test.number})), number_(test.number),
       chosen_(std::move(test.chosen)), is_sparse_(test.is_sparse) {
-  subgroup_size = Rng(rng_).among({8U, 16U, 32U, 64U});
+  subgroup_size = hints.subgroup_size.value_or(Rng(rng_).among({8U, 16U, 32U, 64U}));
   switch (hints.stage) {
   case Stage::fragment:
     size = {4, 4, 1};
@@ -167,10 +170,25 @@ InputKey RandomEnvironment::key_of(const Region &region, uint64_t offset) {
       .bits();
 }
 
+// A point of a grid, on which the three coordinates of a triangle add up to exactly 1.
+double RandomEnvironment::tess_input(const LanePosition &position, const IoSlot &slot) const {
+  constexpr uint32_t steps = 64;
+  const bool has_triangles = hints_.has_triangle_domain.value_or(number_ % 2 == 0);
+  if (slot.builtin == BuiltIn::tess_triangles)
+    return has_triangles ? 1 : 0;
+  Rng rng = rng_.with({key_of(position, {.builtin = slot.builtin})});
+  const uint64_t u = rng.below(steps + 1);
+  const uint64_t v = rng.below(steps + 1 - (has_triangles ? u : 0));
+  const uint64_t w = has_triangles ? steps - u - v : 0;
+  return static_cast<double>(slot.component == 0 ? u : slot.component == 1 ? v : w) / steps;
+}
+
 // Each quad is a primitive of its own, and a float input changes linearly and slowly across it. An
 // edge value, or one that was chosen, would not survive that, and so is the same in the whole quad.
 std::optional<Scalar> RandomEnvironment::default_input(const LanePosition &position,
                                                        const IoSlot &slot, Type scalar) {
+  if (slot.builtin == BuiltIn::tess_coord || slot.builtin == BuiltIn::tess_triangles)
+    return Scalar::of(scalar, tess_input(position, slot));
   const InputKey key = key_of(position, slot);
   const Scalar corner{scalar, generate(key, scalar)};
   if (hints_.stage != Stage::fragment || !scalar.is_float() || distribution_.edge != Edge::none ||

@@ -21,6 +21,8 @@ struct InputHints {
 
   Stage stage;
   uint64_t workgroup_lanes = 1;
+  std::optional<uint32_t> subgroup_size; // that either shader was lowered for
+  std::optional<bool> has_triangle_domain;
   bool asks_lengths = false; // of runtime arrays
   bool other_asks_lengths = false;
   std::vector<int64_t> integer_constants; // the constants that the shader compares integers with
@@ -73,6 +75,7 @@ public:
   const Sampler *sampler(const Binding &binding) override;
 
 private:
+  double tess_input(const LanePosition &position, const IoSlot &slot) const;
   static constexpr size_t most_images = 512;
 
   uint64_t generate(InputKey key, Type scalar, bool is_zero = false) const;

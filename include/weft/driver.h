@@ -8,6 +8,7 @@
 #include <weft/builder.h>
 #include <weft/layout.h>
 #include <weft/pipeline.h>
+#include <weft/pointers.h>
 
 namespace weft {
 
@@ -47,6 +48,11 @@ struct MemoryOptions {
                           Storage::workgroup, Storage::push_constant, Storage::function};
   // Outside a buffer, a load or an atomic gives zero and nothing is written.
   bool robust_buffers = false;
+
+  // All the memory that lower_memory() can give offsets: also payloads and the shader record.
+  static MemoryOptions all(bool robust) {
+    return {MemoryOptions().storage | payloads | Storage::shader_record, robust};
+  }
 };
 
 struct InterfaceOptions {
@@ -96,28 +102,34 @@ struct DriverOptions {
   bool reduce_control_flow = false;
   bool boolean_masks = false;
   bool leave_ssa = false;
+  // Also the passes that Target::back_end calls for. Those above then follow that description too.
+  bool follow_back_end = false;
+  bool check_ops = false; // refuses a shader that is left with an op which the back end lacks
 
-  // Every pass, with every check.
+  // Every pass that changes a shader, with every check of an access.
   static DriverOptions all(DescriptorStyle style) {
     return {.remove_unused_variables = true,
             .select_elements = usual_select_elements,
             .descriptors = DescriptorOptions{.style = style},
             .zero_shared_memory = true,
-            .memory = MemoryOptions{.robust_buffers = true},
+            .memory = MemoryOptions::all(true),
             .io = InterfaceOptions{.merge_clip_and_cull = true},
             .expand_functions = true,
             .scalarize = true,
             .simplify_algebra = true,
             .reduce_control_flow = true,
             .boolean_masks = true,
-            .leave_ssa = true};
+            .leave_ssa = true,
+            .follow_back_end = true};
   }
 
-  // The pipeline to the form that a back end takes, with descriptors in flat slots.
+  // The pipeline to the form that the target's back end takes, with descriptors in flat slots.
   static DriverOptions back_end(bool robust_buffers = false) {
     DriverOptions options = all(DescriptorStyle::flat);
     options.zero_shared_memory = false;
-    options.memory = MemoryOptions{.robust_buffers = robust_buffers};
+    options.memory = MemoryOptions::all(robust_buffers);
+    options.boolean_masks = options.leave_ssa = false; // unless the back end asks for them
+    options.check_ops = true;
     return options;
   }
 };
@@ -127,5 +139,13 @@ inline const DriverOptions &driver_options(const PipelineOptions &options) {
   static constexpr DriverOptions defaults;
   return options.driver != nullptr ? *options.driver : defaults;
 }
+
+// The target's back end, or without a target that of `generic`.
+WEFT_API const BackEnd &back_end_of(const PipelineOptions &options);
+// The ops of that back end, and `native_functions`.
+WEFT_API NativeOps back_end_ops(const PipelineOptions &options);
+// The same under `follow_back_end`, and else with the ops of `generic`. This is for the passes that
+// do not depend on the target when they are asked for singly.
+WEFT_API NativeOps native_ops(const PipelineOptions &options);
 
 } // namespace weft

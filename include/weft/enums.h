@@ -63,6 +63,7 @@ template <class Enum> struct Set {
   constexpr bool operator==(const Set &) const = default;
 };
 template <class Enum> inline constexpr NameList names_of<Set<Enum>> = names_of<Enum>;
+template <class Enum> inline constexpr Set<Enum> every{~uint64_t{0} >> (64 - count_of<Enum>)};
 
 #define WEFT_NAMED_ENUM(Name, ...)                                                                 \
   enum class Name : uint8_t { __VA_ARGS__ };                                                       \
@@ -76,11 +77,11 @@ WEFT_API std::string_view stage_name(Stage stage);
 WEFT_API std::optional<Stage> stage_from_name(std::string_view name);
 
 // Where a pointer points. `descriptor` holds images, samplers and the descriptor heaps. `storage`
-// is every storage buffer, however the module spelled it.
+// is every storage buffer, however the module spelled it. `constant` is the shader's constant data.
 WEFT_NAMED_ENUM(Storage, none, function, private_, input, output, descriptor, uniform, storage,
                 push_constant, workgroup, physical, task_payload, ray_payload, incoming_ray_payload,
                 hit_attribute, callable_data, incoming_callable_data, shader_record,
-                hit_object_attribute, tile_image);
+                hit_object_attribute, tile_image, constant);
 
 WEFT_NAMED_ENUM(Dim, _1d, _2d, _3d, cube, rect, buffer, subpass, tile_image);
 
@@ -90,6 +91,8 @@ WEFT_NAMED_ENUM(Format, none, rgba32f, rgba16f, r32f, rgba8, rgba8_snorm, rg32f,
                 rg16i, rg8i, r16i, r8i, rgba32ui, rgba16ui, rgba8ui, r32ui, rgb10_a2ui, rg32ui,
                 rg16ui, rg8ui, r16ui, r8ui, r64ui, r64i);
 
+// The last two come from lowering: the first workgroup of the dispatch, and whether the tessellator
+// makes triangles of a triangle.
 WEFT_NAMED_ENUM(BuiltIn, position, point_size, clip_distance, cull_distance, primitive_id,
                 invocation_id, layer, viewport_index, tess_level_outer, tess_level_inner,
                 tess_coord, patch_vertices, frag_coord, point_coord, front_facing, sample_id,
@@ -108,7 +111,7 @@ WEFT_NAMED_ENUM(BuiltIn, position, point_size, clip_distance, cull_distance, pri
                 world_ray_origin, world_ray_direction, object_ray_origin, object_ray_direction,
                 ray_tmin, ray_tmax, instance_custom_index, instance_id, object_to_world,
                 world_to_object, hit_t, hit_kind, hit_triangle_vertex_positions, incoming_ray_flags,
-                ray_geometry_index, cull_mask, vertex_id);
+                ray_geometry_index, cull_mask, vertex_id, base_workgroup, tess_triangles);
 
 // What a variable or a structure member can be decorated with: a number each, or just a flag.
 // Lowering records where a descriptor went: its first `slot` and `sampler_slot`, or its `offset`
@@ -128,6 +131,7 @@ WEFT_NAMED_ENUM(Qualifier, coherent, volatile_, restrict_, readonly, writeonly, 
 // constants and descriptor sizes that were given no value and so kept their defaults.
 // `shared_size` and `scratch_size` are the bytes that explicit offsets may reach.
 // `packed_workgroups` says that one subgroup may hold the invocations of several workgroups.
+// `subgroup_size` is the size that the shader has been lowered for.
 WEFT_NAMED_ENUM(Mode, spirv_version, vulkan_memory_model, nv_ray_tracing, frozen_defaults,
                 workgroup_size_x, workgroup_size_y, workgroup_size_z, invocations, spacing_equal,
                 spacing_fractional_even, spacing_fractional_odd, vertex_order_cw, vertex_order_ccw,
@@ -146,7 +150,7 @@ WEFT_NAMED_ENUM(Mode, spirv_version, vulkan_memory_model, nv_ray_tracing, frozen
                 derivative_group_quads, derivative_group_linear, pixel_interlock_ordered,
                 pixel_interlock_unordered, sample_interlock_ordered, sample_interlock_unordered,
                 shading_rate_interlock_ordered, shading_rate_interlock_unordered, indexing_64bit,
-                maximal_reconvergence, shared_size, scratch_size, packed_workgroups);
+                maximal_reconvergence, shared_size, scratch_size, packed_workgroups, subgroup_size);
 
 // `given` says that the instruction overrides the shader's default, even with no other flag set.
 WEFT_NAMED_ENUM(FastMath, given, not_nan, not_inf, no_signed_zero, reciprocal, contract,
@@ -201,8 +205,8 @@ WEFT_NAMED_ENUM(Applied, clamp, normalize_cube, lod_bias, srgb, swizzle, compare
 // variable pointer, that is chosen at run time.
 WEFT_NAMED_ENUM(Use, read, write, atomic, sample, compare, gather, query, indexed, non_uniform);
 // Where a descriptor is loaded from: a set's memory, its dynamic buffers in the order of their
-// offsets, its immutable samplers, or the slots of acceleration structures.
-WEFT_NAMED_ENUM(Table, set, dynamic, immutable, acceleration_structure);
+// offsets, its immutable samplers, the slots of acceleration structures, or the resource heap.
+WEFT_NAMED_ENUM(Table, set, dynamic, immutable, acceleration_structure, heap);
 WEFT_NAMED_ENUM(Interpolation, centroid, sample, offset, vertex);
 
 } // namespace weft

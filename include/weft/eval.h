@@ -69,7 +69,8 @@ struct Inputs {
   // rectangle of pixels. Ray tracing: the launch size. Otherwise size[0] counts invocations, or a
   // tessellation control shader's patches.
   std::array<uint32_t, 3> size = {1, 1, 1};
-  uint32_t subgroup_size = 32; // a power of two from 4 to 128
+  // A power of two from 4 to 128. 0 is the size that the shader was lowered for, or else 32.
+  uint32_t subgroup_size = 0;
 
   // An input is looked up in the invocation's own values, then in `common`, then in `varying`. A
   // built-in that is in none of them follows from the invocation's position. Invocations count

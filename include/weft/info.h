@@ -43,14 +43,15 @@ struct BindingInfo {
 struct ShaderInfo {
   explicit ShaderInfo(Context &context)
       : inputs(context), outputs(context), system_values(context), builtin_outputs(context),
-        bindings(context), feedback(context) {}
+        bindings(context), feedback(context), constant_data(context) {}
 
   Vec<VaryingInfo> inputs;
   Vec<VaryingInfo> outputs;
   Vec<BuiltIn> system_values;
   Vec<BuiltIn> builtin_outputs;
   Vec<BindingInfo> bindings;
-  Vec<FeedbackInfo> feedback; // as declared, whether or not the shader writes them
+  Vec<FeedbackInfo> feedback;  // as declared, whether or not the shader writes them
+  Vec<uint32_t> constant_data; // the words that `load_at storage=constant` reads
   uint32_t push_constant_offset = 0;
   uint32_t push_constant_size = 0;
   uint32_t workgroup_size[3] = {}; // zeros in a stage without workgroups

@@ -61,6 +61,11 @@ constexpr bool is_ray_op(Op op) {
 }
 constexpr bool is_ray_query_op(Op op) { return is_in(op, OpFamily::ray_query); }
 constexpr bool is_hit_op(Op op) { return is_in(op, OpFamily::hit_object); }
+// Of the ops on inputs and outputs, those that name a location and not a built-in.
+constexpr bool has_location(Op op) {
+  return op == Op::load_input || op == Op::interpolate_input || op == Op::load_output ||
+         op == Op::store_output;
+}
 constexpr bool is_addressed(Op op) { return is_in(op, OpFamily::addressed); }
 constexpr bool is_mask_op(Op op) { return is_in(op, OpFamily::mask); }
 // Of memory or of an image, before or after lowering. Each has `access` and `scope`.

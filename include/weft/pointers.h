@@ -22,8 +22,23 @@ inline bool has_locals(const Shader &shader) {
 // Nothing can write this memory while the shader runs.
 constexpr bool is_read_only(Storage storage) {
   return Set<Storage>(Storage::input, Storage::descriptor, Storage::uniform, Storage::push_constant,
-                      Storage::shader_record)
+                      Storage::shader_record, Storage::constant)
       .has(storage);
+}
+
+// The memory in which one shader hands data to another. Its types have no stated layout.
+inline constexpr Set<Storage> payloads(Storage::task_payload, Storage::ray_payload,
+                                       Storage::incoming_ray_payload, Storage::hit_attribute,
+                                       Storage::callable_data, Storage::incoming_callable_data,
+                                       Storage::hit_object_attribute);
+
+// The array of words that is the shader's constant data, or none.
+inline Value constant_data_of(const Shader &shader) {
+  for (const Variable &variable : shader.variables()) {
+    if (shader.type(variable.value).storage() == Storage::constant)
+      return variable.initializer;
+  }
+  return {};
 }
 
 constexpr bool selects_part(Op op) { return op == Op::deref_member || op == Op::deref_element; }
@@ -98,8 +113,13 @@ inline Set<Qualifier> declared_qualifiers(const Shader &shader, Value pointer) {
 
 // What an access through a pointer says of itself, and what its memory is declared to be.
 inline Set<Access> effective_access(const Shader &shader, Value access) {
-  return shader.get(access, attr::access) |
-         access_of(declared_qualifiers(shader, shader.operand(access, 0)));
+  Value pointer = shader.operand(access, 0);
+  Set<Access> all = shader.get(access, attr::access) | own_access(shader, pointer);
+  while (selects_part(shader.op(pointer)) || shader.op(pointer) == Op::deref_cast) {
+    pointer = shader.operand(pointer, 0);
+    all |= own_access(shader, pointer);
+  }
+  return all;
 }
 
 // The variable behind each pointer, and which variables escape. Holds until the shader changes.

@@ -10,6 +10,22 @@ namespace weft {
 // Whether the variable has a set and a binding, as a descriptor heap does not.
 WEFT_API bool is_resource(const Shader &shader, const Variable &variable);
 
+inline bool is_heap(const Variable &variable) {
+  const std::optional<BuiltIn> builtin = variable.decorations.builtin();
+  return builtin == BuiltIn::sampler_heap || builtin == BuiltIn::resource_heap;
+}
+
+// Whether the instruction names a descriptor by its byte offset into a heap.
+inline bool names_heap_offset(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  if (op == Op::load_descriptor)
+    return shader.get(v, attr::table) == Table::heap;
+  if (is_texture_op(op))
+    return shader.get(v, attr::in_heap) || shader.get(v, attr::sampler_in_heap);
+  return (is_image_op(op) || takes_buffer_slot(op) || op == Op::buffer_at) &&
+         shader.get(v, attr::in_heap);
+}
+
 // The most specific type that the shader can tell: never a dynamic buffer or an inline block.
 WEFT_API DescriptorType resource_type(const Shader &shader, Value variable);
 

@@ -21,11 +21,13 @@ struct Range {
 
 struct RewriteOptions {
   bool allow_inexact = false;
-  void *user = nullptr; // for the two callbacks
+  void *user = nullptr; // for the callbacks
   // Whether the target has `op` for this result type. Without the callback no op is native.
   bool (*is_native)(void *user, Op op, Type type) = nullptr;
   // The range of a value that is not a constant. Without the callback it is unknown.
   Range (*range_of)(void *user, const Shader &shader, Value v) = nullptr;
+  // Whether a later pass would take `op` apart again. No rule makes such an op out of another one.
+  bool (*is_avoided)(void *user, Op op) = nullptr;
 };
 
 // What a condition or a computed constant sees. `arguments` are the values of the terms that the
@@ -161,6 +163,11 @@ struct RuleTable {
 // Rules that undo each other end at the limit on instructions.
 WEFT_API bool rewrite(Shader &shader, std::span<const RuleTable> tables,
                       const RewriteOptions &options = {});
+
+// Applies the first rule of `table` that matches `v`. Returns the value that has replaced `v`, or
+// none.
+WEFT_API Value apply_first_rule(Shader &shader, Value v, const RuleTable &table,
+                                const RewriteOptions &options = {});
 
 // Tries one rule of `table` on `v`. Returns the value that has replaced `v`, or none.
 WEFT_API Value apply_rule(Shader &shader, Value v, const RuleTable &table, const Rule &rule,

@@ -1,7 +1,8 @@
-// Targets: which lowerings a GPU needs, what it cannot do, and the state of its textures.
+// Targets: which lowerings a GPU needs, what it cannot do, its back end, and its textures' state.
 // docs/targets.md describes the targets and docs/lowering.md each rule.
 #pragma once
 
+#include <weft/back_end.h>
 #include <weft/builder.h>
 #include <weft/sampling.h>
 
@@ -169,6 +170,7 @@ struct WEFT_API Target {
   // The hardware checks image loads and fetches itself. The robust rules then leave those whose
   // format is not known, since the alpha outside the image depends on it.
   bool robust_loads = false;
+  BackEnd back_end = {};
 
   // A driver's callbacks, which digest() cannot see into.
   void *user = nullptr;
@@ -214,6 +216,22 @@ struct BuiltinTarget {
 WEFT_API std::span<const BuiltinTarget> builtin_targets();
 // An unknown name gets an error that suggests the nearest.
 WEFT_API Result<Target> builtin_target(std::string_view name);
+
+// Refuses a description that contradicts itself, or whose ops no chain of lowerings reaches. It
+// names the op. target_from_json() does this for each file that describes a back end.
+WEFT_API Result<> check_back_end(const Target &target);
+
+// An op that can remain after DriverOptions::back_end().
+struct WEFT_API RemainingOp {
+  Op op;
+  Set<Width> widths = every<Width>;
+
+  // Its name, and then its widths unless it has them all: "fadd 16 32".
+  std::string text() const;
+};
+// All of them, in the order of the op table. With masks, the comparisons are not among them: they
+// are the operations of `compare_mask`.
+WEFT_API std::vector<RemainingOp> remaining_ops(const Target &target);
 
 // The format of docs/targets.md.
 WEFT_API Result<Target> target_from_json(std::string_view text);

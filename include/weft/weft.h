@@ -275,6 +275,18 @@ typedef struct WeftBinding {
   WeftValue variable;
 } WeftBinding;
 
+/* A scalar of an output that is captured by transform feedback, or is in a stream other than 0. */
+typedef struct WeftFeedback {
+  bool is_builtin;
+  WeftBuiltIn builtin;
+  uint32_t location; /* of a built-in, the element of its array */
+  uint32_t component;
+  WeftType type;
+  uint32_t stream;
+  bool captured; /* whether the next three apply */
+  uint32_t buffer, offset, stride;
+} WeftFeedback;
+
 /* New members go at the end. */
 typedef struct WeftInfo {
   VkShaderStageFlagBits stage;
@@ -287,6 +299,11 @@ typedef struct WeftInfo {
   uint32_t shared_size, scratch_size;
   uint32_t clip_distances, cull_distances;
   bool discards, sample_shading, early_fragment_tests, uses_derivatives, writes_memory;
+  uint32_t feedback_count;
+  const WeftFeedback *feedback;
+  /* The bytes that `load_at storage=constant` reads, for the driver to upload. */
+  uint32_t constant_data_size;
+  const uint32_t *constant_data;
 } WeftInfo;
 
 /* It belongs to the shader. */

@@ -98,6 +98,7 @@ double function_value(Call &call, uint32_t i) {
   case Op::fmul:
   case Op::fscale:            return x * y;
   case Op::fdiv:              return x / y;
+  case Op::frcp:              return 1 / x;
   case Op::frem:              return when(y != 0, std::fmod(x, y));
   case Op::fmod:              return when(y != 0, floored_remainder(x, y));
   case Op::fma:               return a.of(x * y).number + z;
@@ -146,6 +147,7 @@ double function_value(Call &call, uint32_t i) {
   case Op::nmin:              return smaller(x, y);
   case Op::nmax:              return larger(x, y);
   case Op::nclamp:            return clamp(call, x, y, z);
+  case Op::fsat:              return clamp(call, x, 0, 1);
   case Op::step:              return y < x ? 0 : 1;
   case Op::mix:               return (a * a.of(1 - z) + a.of(y * z)).number;
   case Op::smoothstep:        return smooth_step(call, a, real(call, 1, i), real(call, 2, i));

@@ -53,6 +53,8 @@ public:
       return {};
     root_ = v;
     nodes_ = table.nodes_of(rule);
+    if (options_.is_avoided != nullptr && makes_avoided_op(rule))
+      return {};
     attrs_ = rule.has_exact_steps ? attr::exact(true) : left.common_attrs();
     b_.before(v);
     values_.clear();
@@ -68,6 +70,14 @@ public:
   }
 
 private:
+  bool makes_avoided_op(const Rule &rule) const {
+    const auto is_avoided = [&](const Node &node) {
+      return node.role == Role::instruction && options_.is_avoided(options_.user, node.op);
+    };
+    return std::ranges::none_of(nodes_.first(rule.left_size), is_avoided) &&
+           std::ranges::any_of(nodes_.subspan(rule.left_size), is_avoided);
+  }
+
   Value build(const Node &node) {
     const uint32_t components = operand_components(shader_, node, values_.data());
     const Type type = type_of(node, components);
@@ -194,6 +204,13 @@ bool rewrite(Shader &shader, std::span<const RuleTable> tables, const RewriteOpt
     throw;
   }
   return changed;
+}
+
+Value apply_first_rule(Shader &shader, Value v, const RuleTable &table,
+                       const RewriteOptions &options) {
+  if (table.entry(shader.op(v)).rule_count == 0)
+    return {};
+  return Rewriter(shader, options).apply_first(v, {&table, 1});
 }
 
 Value apply_rule(Shader &shader, Value v, const RuleTable &table, const Rule &rule,

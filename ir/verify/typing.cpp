@@ -266,12 +266,17 @@ const char *addressed_fault(const Subject &s) {
                    "it takes a slot or four words, and points into a buffer");
   }
   const Storage where = s.shader.get(s.v, attr::storage);
-  const Set<Storage> reachable = takes_buffer_slot(op) ? buffers
-                                 : takes_offset_only(op)
-                                     ? Set<Storage>(workgroup, function, push_constant)
-                                     : buffers | physical;
+  const Set<Storage> reachable =
+      takes_buffer_slot(op) ? buffers
+      : takes_offset_only(op)
+          ? Set<Storage>(workgroup, function, push_constant, constant, shader_record) | payloads
+          : buffers | physical;
   if (!reachable.has(where))
     return "this form of address does not reach that storage";
+  if (takes_global_address(op) &&
+      (s.operand_type(0).width() < 32 ||
+       s.operand_type(0).width() * s.operand_type(0).components() != 64))
+    return "an address is one 64-bit number or two words";
   if (is_read_only(where) && s.shader.is(s.v, Trait::writes))
     return "the storage is read-only";
   if (op != Op::atomic_buffer && op != Op::atomic_at && op != Op::atomic_global)

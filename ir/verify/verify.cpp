@@ -108,6 +108,12 @@ private:
           (initializer.id >= shader_.value_bound() || !shader_.is_constant(initializer) ||
            shader_.type(initializer) != shader_.pointee(shader_.type(variable.value))))
         malformed("an initializer must be a constant of its variable's type");
+      if (const Type pointer = shader_.type(variable.value);
+          pointer.storage() == Storage::constant) {
+        const Type data = shader_.pointee(pointer);
+        if (!initializer || !data.is(Kind::array) || shader_.info(data).element != types::u32)
+          malformed("constant data must be an array of u32 with an initializer");
+      }
     }
   }
 

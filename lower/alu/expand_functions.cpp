@@ -5,12 +5,12 @@
 // inherited from a formula, this is that formula.
 //
 //   mix(x, y, a)    ->    x * (1 - a) + y * a
+#include "lower/alu/terms.h"
+
 #include <weft/driver.h>
 #include <weft/passes.h>
-#include <weft/pattern.h>
 #include <weft/rules.h>
 
-#include <algorithm>
 #include <numbers>
 
 namespace weft {
@@ -20,9 +20,6 @@ namespace {
 
 using namespace std::numbers;
 
-constexpr Term abs(Term x) { return call(Op::fabs, x); }
-constexpr Term floor(Term x) { return call(Op::floor, x); }
-constexpr Term trunc(Term x) { return call(Op::ftrunc, x); }
 constexpr Term sqrt(Term x) { return call(Op::sqrt, x); }
 constexpr Term exp(Term x) { return call(Op::exp, x); }
 constexpr Term log(Term x) { return call(Op::log, x); }
@@ -31,13 +28,6 @@ constexpr Term dot(Term x, Term y) { return call(Op::fdot, x, y); }
 // No later pass may reassociate it, or cancel it against another.
 constexpr Term exact_product(Term x, Term y) {
   return instruction(Op::fmul, {x, y}, attr::exact(true));
-}
-
-uint64_t sign_bit(const Match &match) { return uint64_t{1} << (match.type().width() - 1); }
-
-constexpr Term with_sign_of(Term x, Term magnitude) {
-  const Term bits = bits_of(x);
-  return cast(Op::bitcast, bits_of(abs(magnitude)) | (bits & computed(sign_bit, bits)), x);
 }
 
 constexpr Term clamp(Op min, Op max, Term x, Term low, Term high) {
@@ -100,25 +90,28 @@ constexpr Term tanh(Term x) {
 }
 
 // A float's exponents span more than one power of two can, so there are three factors.
-constexpr Term ldexp(Term x, Term exponent) {
-  const auto step = [](Term e) { return call(Op::sclamp, e, -126, 127); };
-  const auto power = [](Term e) { return cast(Op::bitcast, (e + 127) << 23, types::f32); };
+constexpr Term ldexp(Term x, Term exponent, const FloatFormat &format) {
+  const auto step = [&](Term e) { return call(Op::sclamp, e, 1 - format.bias, format.bias); };
   const Term first = step(exponent);
   const Term second = step(exponent - first);
-  return x * power(step(exponent - first - second)) * power(second) * power(first);
+  return x * format.power(step(exponent - first - second)) * format.power(second) *
+         format.power(first);
 }
 
-constexpr Term is_subnormal(Term x) { return abs(x) < 0x1p-126; }
-constexpr Term normal_bits(Term x) { return bits_of(select(is_subnormal(x), x * 0x1p24, x)); }
+struct Decomposed {
+  Term significand, exponent;
+};
 
-constexpr Term significand(Term x) {
-  const Term bits = (normal_bits(x) & 0x807fffff) | 0x3f000000;
-  return select(x == 0, x, cast(Op::bitcast, bits, types::f32));
-}
-
-constexpr Term exponent(Term x) {
-  const Term field = normal_bits(x) >> 23 & 0xff;
-  return select(x == 0, 0, field - select(is_subnormal(x), 126 + 24, like(field, 126)));
+// A denormal is scaled to a normal number first.
+constexpr Decomposed frexp(Term x, const FloatFormat &format) {
+  const int raised = format.fraction_bits + 1;
+  const Term is_denormal = abs(x) < power_of_two(1 - format.bias);
+  const Term normal = select(is_denormal, x * power_of_two(raised), x);
+  const Term field = format.field(normal);
+  const Term high = (format.high_word(normal) & ~format.exponent_mask()) |
+                    (format.bias - 1) << format.exponent_shift();
+  const Term bias = select(is_denormal, format.bias - 1 + raised, like(field, format.bias - 1));
+  return {select(x == 0, x, format.with_high_word(normal, high)), select(x == 0, 0, field - bias)};
 }
 
 constexpr uint32_t largest_field(uint32_t width, bool is_signed) {
@@ -142,13 +135,13 @@ constexpr Term unpack(Term word, uint32_t width, bool is_signed) {
   return is_signed ? call(Op::fmax, ratio, -1) : ratio;
 }
 
-// A shift by all 32 bits is undefined, so an empty field is a case of its own.
-constexpr Term extract_field(Op shift, Term base, Term offset, Term count) {
-  return select(count == 0, 0, call(shift, base << (32 - offset - count), 32 - count));
+// A shift by all bits is undefined, so an empty field is a case of its own.
+constexpr Term extract_field(Op shift, Term base, Term offset, Term count, uint32_t width) {
+  return select(count == 0, 0, call(shift, base << (width - offset - count), width - count));
 }
 
-constexpr Term insert_field(Term base, Term field, Term offset, Term count) {
-  const Term mask = like(count, -1) >> (32 - count) << offset;
+constexpr Term insert_field(Term base, Term field, Term offset, Term count, uint32_t width) {
+  const Term mask = like(base, -1) >> (width - count) << offset;
   return select(count == 0, base, (base & ~mask) | (field << offset & mask));
 }
 
@@ -222,28 +215,41 @@ constexpr void write_integer_expansions(RuleWriter &rules) {
   expand(call(Op::smid3, i, j, k),  middle(Op::smin, Op::smax, i, j, k));
   expand(call(Op::umid3, i, j, k),  middle(Op::umin, Op::umax, i, j, k));
   expand(call(Op::smod, i, j),      smod(i, j));
+
+  const auto expand_exactly = [&](Term function, Term formula) { expand(function, formula); rules.exact_steps(); };
+  expand_exactly(call(Op::uadd_carry, i, j),  select(ult(i + j, i), 1, like(i, 0)));
+  expand_exactly(call(Op::usub_borrow, i, j), select(ult(i, j), 1, like(i, 0)));
 }
 
-// These work on the bits of 32-bit operands. Other widths stay as they are.
-constexpr void write_word_expansions(RuleWriter &rules) {
-  const Term x = rules.real({.widths = 32});
-  const Term i = rules.integer({.widths = 32}), j = rules.integer({.widths = 32});
+// These work on the bits of 32-bit operands and of 64-bit scalars. Other widths stay as they are.
+constexpr void write_field_expansions(RuleWriter &rules) {
   const Term offset = rules.integer({.widths = 32, .components = 1});
   const Term count = rules.integer({.widths = 32, .components = 1});
+  const Term e = rules.integer({.widths = 32});
   const auto expand = [&](Term function, Term formula) { rules.add(function, formula).unless(root_is_native).exact_steps(); };
 
-  expand(call(Op::uadd_carry, i, j),                     select(call(Op::ult, i + j, i), 1, like(i, 0)));
-  expand(call(Op::usub_borrow, i, j),                    select(call(Op::ult, i, j), 1, like(i, 0)));
-  expand(call(Op::ldexp, x, i),                          ldexp(x, i));
-  expand(call(Op::frexp_significand, x),                 significand(x));
-  expand(cast(Op::frexp_exponent, x, types::i32),        exponent(x));
-  expand(call(Op::bitfield_insert, i, j, offset, count), insert_field(i, j, offset, count));
-  expand(call(Op::bitfield_sextract, i, offset, count),  extract_field(Op::sshr, i, offset, count));
-  expand(call(Op::bitfield_uextract, i, offset, count),  extract_field(Op::ushr, i, offset, count));
-  expand(call(Op::pack_snorm4x8, x),                     pack(x, 8, true));
-  expand(call(Op::pack_unorm4x8, x),                     pack(x, 8, false));
-  expand(call(Op::pack_snorm2x16, x),                    pack(x, 16, true));
-  expand(call(Op::pack_unorm2x16, x),                    pack(x, 16, false));
+  for (const FloatFormat &format : {singles, doubles}) {
+    const uint8_t width = format.width;
+    const Accepts accepts = {.widths = width, .components = static_cast<uint8_t>(width == 64 ? 1 : 0)};
+    const Term x = rules.real(accepts), i = rules.integer(accepts), j = rules.integer(accepts);
+    const Decomposed parts = frexp(x, format);
+    expand(call(Op::ldexp, x, e),                          ldexp(x, e, format));
+    expand(call(Op::frexp_significand, x),                 parts.significand);
+    expand(cast(Op::frexp_exponent, x, types::i32),        parts.exponent);
+    expand(call(Op::bitfield_insert, i, j, offset, count), insert_field(i, j, offset, count, width));
+    expand(call(Op::bitfield_sextract, i, offset, count),  extract_field(Op::sshr, i, offset, count, width));
+    expand(call(Op::bitfield_uextract, i, offset, count),  extract_field(Op::ushr, i, offset, count, width));
+  }
+}
+
+constexpr void write_packing_expansions(RuleWriter &rules) {
+  const Term x = rules.real({.widths = 32}), i = rules.integer({.widths = 32});
+  const auto expand = [&](Term function, Term formula) { rules.add(function, formula).unless(root_is_native).exact_steps(); };
+
+  expand(call(Op::pack_snorm4x8, x),  pack(x, 8, true));
+  expand(call(Op::pack_unorm4x8, x),  pack(x, 8, false));
+  expand(call(Op::pack_snorm2x16, x), pack(x, 16, true));
+  expand(call(Op::pack_unorm2x16, x), pack(x, 16, false));
   expand(call(Op::unpack_snorm4x8, i),                   unpack(i, 8, true));
   expand(call(Op::unpack_unorm4x8, i),                   unpack(i, 8, false));
   expand(call(Op::unpack_snorm2x16, i),                  unpack(i, 16, true));
@@ -255,7 +261,8 @@ constexpr void write_expansions(RuleWriter &rules) {
   write_float_expansions(rules);
   write_transcendental_expansions(rules);
   write_integer_expansions(rules);
-  write_word_expansions(rules);
+  write_field_expansions(rules);
+  write_packing_expansions(rules);
 }
 
 } // namespace
@@ -264,12 +271,11 @@ constexpr void write_expansions(RuleWriter &rules) {
 const pattern::RuleTable &expansion_rules() { return pattern::compiled<pattern::write_expansions>; }
 
 Result<bool> pass::expand_functions(Shader &shader, const PipelineOptions &options) {
-  std::span<const Op> native = driver_options(options).native_functions;
-  const auto is_listed = [](void *list, Op op, Type) {
-    return std::ranges::count(*static_cast<std::span<const Op> *>(list), op) != 0;
+  NativeOps ops = native_ops(options);
+  const auto is_listed = [](void *list, Op op, Type type) {
+    return static_cast<const NativeOps *>(list)->has(op, type);
   };
-  return pattern::rewrite(shader, {&expansion_rules(), 1},
-                          {.user = &native, .is_native = is_listed});
+  return pattern::rewrite(shader, {&expansion_rules(), 1}, {.user = &ops, .is_native = is_listed});
 }
 
 } // namespace weft

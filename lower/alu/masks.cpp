@@ -7,6 +7,7 @@
 //   c = flt a, b         c = compare_mask a, b operation=flt
 //   d = bnot c     ->    d = inot c
 //   if d                 e = mask_to_bool d;  if e
+#include <weft/driver.h>
 #include <weft/edit.h>
 #include <weft/op_properties.h>
 #include <weft/passes.h>
@@ -19,7 +20,8 @@ Type mask_type(Type boolean) { return types::u32.vector(boolean.components()); }
 
 class MaskLowerer {
 public:
-  explicit MaskLowerer(Shader &shader) : shader_(shader), b_(shader), masks_(shader) {}
+  MaskLowerer(Shader &shader, bool has_inot)
+      : shader_(shader), has_inot_(has_inot), b_(shader), masks_(shader) {}
 
   bool run() {
     bool in_signature = false; // among a function's params
@@ -88,7 +90,9 @@ private:
     case Op::bne:
       return shader_.set_op(v, Op::ixor);
     case Op::bnot:
-      return shader_.set_op(v, Op::inot);
+      if (!has_inot_)
+        shader_.set_operands(v, ValueList{shader_.operand(v, 0), b_.integer(shader_.type(v), -1)});
+      return shader_.set_op(v, has_inot_ ? Op::inot : Op::ixor);
     case Op::beq:
       return compare(v, Op::ieq);
     case Op::any:
@@ -129,6 +133,7 @@ private:
   }
 
   Shader &shader_;
+  bool has_inot_;
   Builder b_;
   ValueMap<Value> masks_; // of each boolean; itself, once it has been made a mask
   bool changed_ = false;  // whether any boolean became a mask; every other change follows from one
@@ -136,8 +141,8 @@ private:
 
 } // namespace
 
-Result<bool> pass::lower_booleans_to_masks(Shader &shader, const PipelineOptions &) {
-  return MaskLowerer(shader).run();
+Result<bool> pass::lower_booleans_to_masks(Shader &shader, const PipelineOptions &options) {
+  return MaskLowerer(shader, native_ops(options).has(Op::inot)).run();
 }
 
 } // namespace weft

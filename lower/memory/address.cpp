@@ -17,7 +17,8 @@ Value buffer_size(Builder &b, const Address &address) {
   if (address.form == AddressForm::bounded)
     return b.extract(address.buffer, 2);
   return b.emit(Op::buffer_size, types::u32, {address.buffer},
-                attr::storage(address.storage) | attr::non_uniform(address.non_uniform));
+                attr::storage(address.storage) | attr::non_uniform(address.non_uniform) |
+                    attr::in_heap(address.in_heap));
 }
 
 // Booleans and addresses lie in memory as integers.
@@ -54,19 +55,27 @@ Op addressed_op(Op op, AddressForm form) {
 
 class Accessor {
 public:
-  Accessor(Builder &b, Value access, bool robust)
-      : b_(b), op_(b.shader().op(access)), attrs_(b.shader().attrs(access)), robust_(robust) {}
+  Accessor(Builder &b, Value access, BoundsChecks checks)
+      : b_(b), op_(b.shader().op(access)), attrs_(b.shader().attrs(access)), checks_(checks) {}
 
   // One instruction, on a `type` in memory. A load has no data, and a store no result.
   Value emit(const Address &address, Type type, Type result, ValueList data) {
     const Value offset = address.offset.value(b_, address.offset_type());
     const auto access = [&] { return unchecked(address, offset, type, result, data); };
-    if (!robust_ || (address.form != AddressForm::slot && address.form != AddressForm::bounded))
+    if (!checks_.are_on ||
+        (address.form != AddressForm::slot && address.form != AddressForm::bounded))
       return access();
-    const Value to_last = b_.u32(type.components() * component_bytes(type) - 1);
-    const Value last = b_.alu(Op::uadd_sat, {offset, to_last});
-    const Value inside = b_.alu(Op::ult, {last, buffer_size(b_, address)});
-    return emit_if(b_, inside, result, access);
+    const uint32_t bytes = type.components() * component_bytes(type);
+    const Value end = b_.alu(Op::usub_sat, {buffer_size(b_, address), b_.u32(bytes - 1)});
+    const Value inside = b_.alu(Op::ult, {offset, end});
+    if (op_ != Op::load || address.form != AddressForm::slot || bytes > checks_.readable_bytes ||
+        (attrs_.get(attr::access) | address.access).has(Access::volatile_))
+      return emit_if(b_, inside, result, access);
+    // A load that would be outside reads the start instead, and its result is not used.
+    const Value loaded =
+        unchecked(address, b_.select(inside, offset, b_.u32(0)), type, result, data);
+    b_.shader().set(loaded, attr::may_overrun, true);
+    return b_.select(inside, loaded, b_.shader().zero(result));
   }
 
 private:
@@ -76,7 +85,7 @@ private:
     Attrs attrs = attributes(address, type);
     if (address.form == AddressForm::slot) {
       operands[count++] = address.buffer;
-      attrs |= attr::non_uniform(address.non_uniform);
+      attrs |= attr::non_uniform(address.non_uniform) | attr::in_heap(address.in_heap);
     } else if (address.form == AddressForm::bounded) {
       const Value base = b_.bitcast(b_.leading(address.buffer, 2), types::u64);
       offset = b_.alu(Op::iadd, {base, b_.emit(Op::u2u, types::u64, {offset})});
@@ -113,7 +122,7 @@ private:
   Builder &b_;
   Op op_;
   Attrs attrs_;
-  bool robust_;
+  BoundsChecks checks_;
 };
 
 } // namespace
@@ -147,7 +156,7 @@ void unpack(Builder &b, Value packed, Address &address) {
   address.offset = {b.extract(packed, packed_type(address.form).components() - 1)};
 }
 
-Value emit_access(Builder &b, Value access, const Address &address, bool robust) {
+Value emit_access(Builder &b, Value access, const Address &address, BoundsChecks checks) {
   const Shader &shader = b.shader();
   const Operands operands = shader.operands(access);
   const Type pointee = shader.pointee(shader.type(operands[0]));
@@ -158,7 +167,7 @@ Value emit_access(Builder &b, Value access, const Address &address, bool robust)
   for (uint32_t i = 0; i < data_count; ++i)
     data[i] = to_memory(b, operands[i + 1]);
 
-  Accessor accessor(b, access, robust);
+  Accessor accessor(b, access, checks);
   if (address.layout.component_stride == 0 || type.is_scalar()) {
     const Value result = accessor.emit(address, type, loads ? type : shader.type(access),
                                        std::span(data, data_count));

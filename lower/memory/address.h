@@ -35,6 +35,7 @@ struct Address {
   uint64_t element_stride = 0; // of the array that the pointee is an element of, where known
   Set<Access> access = {};
   bool non_uniform = false;
+  bool in_heap = false; // the slot is an offset into the resource heap
   bool relaxed = false;
 
   Type offset_type() const { return form == AddressForm::global ? types::u64 : types::u32; }
@@ -47,8 +48,14 @@ Value pack(Builder &b, const Address &address);
 // Keeps the form and what is known of the pointee, and takes the numbers from `packed`.
 void unpack(Builder &b, Value packed, Address &address);
 
+struct BoundsChecks {
+  bool are_on = false;
+  uint32_t readable_bytes =
+      0; // at the start of any slot, so that a load this large needs no branch
+};
+
 // Emits the load, store or atomic that `access` makes through a pointer, and returns its result.
-Value emit_access(Builder &b, Value access, const Address &address, bool robust);
+Value emit_access(Builder &b, Value access, const Address &address, BoundsChecks checks);
 // The bytes from the address to the end of its buffer.
 Value bytes_left(Builder &b, const Address &address);
 

@@ -19,9 +19,6 @@ namespace weft {
 
 namespace {
 
-// What is assumed of the start of any buffer, and of shared, scratch and push-constant memory.
-constexpr uint32_t base_alignment = 16;
-
 // Whether all that a type holds is scalars and vectors, for each row of the type table.
 class PlainData {
 public:
@@ -45,14 +42,14 @@ private:
 
 class MemoryLowerer {
 public:
-  MemoryLowerer(Shader &shader, const MemoryOptions &options)
-      : shader_(shader), options_(options), b_(shader), sizes_(shader), rows_(shader),
-        addresses_(shader.context(), 1) {}
+  MemoryLowerer(Shader &shader, const MemoryOptions &options, const MemoryAccesses &accesses)
+      : shader_(shader), options_(options), accesses_(accesses), b_(shader), sizes_(shader),
+        rows_(shader), addresses_(shader.context(), 1) {}
 
   bool run(Value &at) {
     const uint32_t old_bound = shader_.value_bound();
     b_.before(shader_.next(shader_.entry_point()));
-    place_push_constants();
+    place_blocks_and_payloads();
     if (options_.storage.has(Storage::function))
       place_scratch();
     if (options_.storage.has(Storage::workgroup))
@@ -79,22 +76,41 @@ private:
 
   void place(Value variable, Storage storage, uint32_t offset) {
     const Decorations &decorations = shader_.variable(variable).decorations;
-    const bool stated = storage == Storage::push_constant || has_stated_layout(shader_, variable);
+    const bool stated = is_read_only(storage) || has_stated_layout(shader_, variable);
     define(variable, {.form = AddressForm::offset,
                       .storage = storage,
                       .offset = {.constant = offset},
-                      .alignment = base_alignment,
+                      .alignment = accesses_.start_alignment(storage),
                       .layout = {.natural = !stated},
                       .access = access_of(decorations.qualifiers),
                       .relaxed = decorations.has(Qualifier::relaxed)});
   }
 
-  void place_push_constants() {
+  // These variables stay, as declarations. A payload's has the offset that it was given.
+  void place_blocks_and_payloads() {
+    Set<Storage> placed;
     for (const Variable &variable : shader_.variables()) {
       const Storage storage = shader_.type(variable.value).storage();
-      if (storage == Storage::push_constant && options_.storage.has(storage))
+      if (!options_.storage.has(storage) || placed.has(storage))
+        continue;
+      if (storage == Storage::push_constant || storage == Storage::shader_record) {
         place(variable.value, storage, 0);
+      } else if (payloads.has(storage)) {
+        placed |= storage;
+        place_payloads(storage);
+      }
     }
+  }
+
+  void place_payloads(Storage storage) {
+    sizes_.lay_out(
+        0, [&](Value variable) { return shader_.type(variable).storage() == storage; },
+        [&](Value variable, uint32_t offset) {
+          place(variable, storage, offset);
+          Decorations &decorations = shader_.variable(variable).decorations;
+          placed_any_ |= !decorations.has(Decoration::offset);
+          decorations.set(Decoration::offset, offset);
+        });
   }
 
   template <class Wanted> uint32_t place_all(Mode size, Storage storage, Wanted wanted) {
@@ -208,6 +224,8 @@ private:
       return;
     if (op == Op::buffer_at || (op == Op::deref_cast && !shader_.type(operands[0]).is_pointer()))
       return start_chain(v);
+    if (op == Op::pointer_equal && operands[0] == operands[1]) // such as two nulls
+      return shader_.replace(v, b_.boolean(true));
     bool any_lowered = false;
     for (const Value operand : operands)
       any_lowered |= is_lowered(operand);
@@ -241,8 +259,10 @@ private:
     define(v, {.form = shader_.type(from).is_scalar() ? AddressForm::slot : AddressForm::bounded,
                .storage = storage,
                .buffer = from,
-               .alignment = 4, // the least that a device may ask of a buffer's offset
-               .non_uniform = shader_.get(v, attr::non_uniform)});
+               .alignment = accesses_.start_alignment(storage),
+               .access = shader_.get(v, attr::access),
+               .non_uniform = shader_.get(v, attr::non_uniform),
+               .in_heap = shader_.get(v, attr::in_heap)});
   }
 
   void follow_deref(Value v) {
@@ -343,7 +363,9 @@ private:
     case Op::atomic:
       if (!shader_.pointee(shader_.type(pointer)).is_plain())
         return std::nullopt;
-      return emit_access(b_, v, address, options_.robust_buffers);
+      return emit_access(
+          b_, v, address,
+          {options_.robust_buffers, accesses_.readable_start ? MemoryAccesses::readable_bytes : 0});
     case Op::address_of:
       return b_.bitcast(pack(b_, address), types::address);
     case Op::array_length:
@@ -396,7 +418,8 @@ private:
     if (shader_.op(pointer) == Op::null)
       return b_.integer(type, like.form == AddressForm::global ? 0 : -1);
     const Address address = address_of(pointer);
-    if (address.form != like.form || address.layout != like.layout)
+    if (address.form != like.form || address.layout != like.layout ||
+        address.in_heap != like.in_heap)
       unsupported("pointers that meet must have one form of address and one matrix layout");
     return pack(b_, address);
   }
@@ -441,7 +464,8 @@ private:
           options_.storage.has(storage))
         return {.form = shader_.type(shader_.operand(v, 0)).is_scalar() ? AddressForm::slot
                                                                         : AddressForm::bounded,
-                .storage = storage};
+                .storage = storage,
+                .in_heap = shader_.get(v, attr::in_heap)};
     }
     return {};
   }
@@ -520,7 +544,8 @@ private:
 
   Shader &shader_;
   MemoryOptions options_;
-  bool placed_any_ = false; // in shared or scratch memory
+  MemoryAccesses accesses_;
+  bool placed_any_ = false; // in shared or scratch memory, or in a payload
   Builder b_;
   const Sizes sizes_;
   ValueMap<uint32_t> rows_; // in addresses_; row 0 has no form
@@ -535,7 +560,9 @@ private:
 } // namespace
 
 Result<bool> pass::lower_memory(Shader &shader, const PipelineOptions &options) {
-  MemoryLowerer lowerer(shader, driver_options(options).memory.value_or(MemoryOptions{}));
+  const DriverOptions &driver = driver_options(options);
+  MemoryLowerer lowerer(shader, driver.memory.value_or(MemoryOptions{}),
+                        driver.follow_back_end ? back_end_of(options).memory : MemoryAccesses{});
   return with_error_location(shader, [&](Value &at) { return lowerer.run(at); });
 }
 

@@ -1,4 +1,5 @@
 // The built-in targets.
+#include "lower/back_end/builtin.h"
 #include "support/suggest.h"
 
 #include <weft/target.h>
@@ -24,7 +25,7 @@ constexpr Set<Feature> videocore_lacks = {Feature::sparse,
 
 void generic(Target &) {}
 
-void scalar(Target &) {}
+void scalar(Target &target) { target.back_end = back_ends::scalar(); }
 
 void v3d(Target &target) {
   using enum Lowering;
@@ -39,6 +40,7 @@ void v3d(Target &target) {
                    .gather_offsets = four_bits,
                    .textures = 24,
                    .samplers = 24};
+  target.back_end = back_ends::v3d();
 }
 
 void vc4(Target &target) {
@@ -54,12 +56,14 @@ void vc4(Target &target) {
                    .textures = 16,
                    .samplers = 24,
                    .multisample_fetch = true};
+  target.back_end = back_ends::vc4();
 }
 
 void nouveau(Target &target) {
   using enum Lowering;
   target.rules = {sampler_index, image_index, project, split_gather};
   target.limits = {.offsets = four_bits, .gather_offsets = six_bits};
+  target.back_end = back_ends::nvidia();
 }
 
 void nvk(Target &target) {
@@ -69,6 +73,7 @@ void nvk(Target &target) {
   target.gradient_cases = {GradientCase::_3d, GradientCase::cube, GradientCase::comparing,
                            GradientCase::min_lod};
   target.limits = {.offsets = four_bits, .gather_offsets = six_bits};
+  target.back_end = back_ends::nvidia();
 }
 
 constexpr BuiltinTarget targets[] = {

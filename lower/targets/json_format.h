@@ -9,4 +9,7 @@ inline constexpr uint32_t target_format_version = 1;
 // A swizzle is four of these, in the order of Swizzle.
 inline constexpr std::string_view swizzle_letters = "rgba01";
 
+// As target_from_json(), without the check of the back end, which needs the pass manager.
+Result<Target> read_target_file(std::string_view text);
+
 } // namespace weft

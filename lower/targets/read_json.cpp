@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 namespace weft {
 
@@ -73,6 +74,11 @@ void read(const Node &node, std::array<Swizzle, 4> &swizzle) {
 void read(const Node &node, YcbcrConversion &conversion);
 void read(const Node &node, HardwareLimits &limits);
 void read(const Node &node, TextureState &state);
+void read(const Node &node, NativeOps &ops);
+void read(const Node &node, MemoryAccesses &memory);
+void read(const Node &node, InterfaceAccesses &io);
+void read(const Node &node, Subgroups &subgroups);
+void read(const Node &node, BackEnd &back_end);
 
 template <class T> void read(const Node &node, std::optional<T> &maybe) {
   if (node.json.is_null())
@@ -108,6 +114,12 @@ void read(const Node &node, YcbcrConversion &conversion) {
         "no format has chroma of full width and half height: give \"y_chroma\": \"full\" too");
 }
 
+// `null` stands for `none`.
+void read_count(const Node &object, const char *key, uint32_t &count, uint32_t none) {
+  if (const std::optional<Node> given = object.find(key))
+    count = given->json.is_null() ? none : static_cast<uint32_t>(given->integer(0, UINT32_MAX));
+}
+
 void read(const Node &node, HardwareLimits &limits) {
   constexpr std::string_view keys[] = {"lacks",    "offsets",  "gather_offsets",
                                        "textures", "samplers", "multisample_fetch"};
@@ -116,12 +128,100 @@ void read(const Node &node, HardwareLimits &limits) {
   read_key(node, "multisample_fetch", limits.multisample_fetch);
   read_key(node, "offsets", limits.offsets);
   read_key(node, "gather_offsets", limits.gather_offsets);
-  for (const auto &[key, count] :
-       {std::pair("textures", &limits.textures), std::pair("samplers", &limits.samplers)}) {
-    if (const std::optional<Node> given = node.find(key))
-      *count =
-          given->json.is_null() ? UINT32_MAX : static_cast<uint32_t>(given->integer(0, UINT32_MAX));
+  read_count(node, "textures", limits.textures, UINT32_MAX);
+  read_count(node, "samplers", limits.samplers, UINT32_MAX);
+}
+
+Op listable_op(const Node &node, std::string_view name) {
+  const std::optional<Op> op = op_from_name(name);
+  if (op && is_listable(*op))
+    return *op;
+  if (op)
+    node.refuse(
+        join({"`", name, "` is not listed: whether it remains follows from the target's limits"}));
+  std::vector<std::string_view> names;
+  for (const Op known : all_ops()) {
+    if (is_listable(known))
+      names.push_back(op_info(known).name);
   }
+  node.refuse(unknown_name("op", name, names));
+}
+
+// An array gives all the ops, each as its name and then any widths: "fadd 16 32". An object changes
+// single ones, each to true, false or an array of widths.
+void read(const Node &node, NativeOps &ops) {
+  node.expect(node.json.is_array() || node.json.is_object(), "an array of ops, or an object");
+  if (node.json.is_object()) {
+    for (const auto &item : node.json.items()) {
+      const Node given = node.child(item.value(), item.key());
+      given.expect(given.json.is_boolean() || given.json.is_array(),
+                   "true, false or an array of widths");
+      Set<Width> widths = given.json == true ? every<Width> : Set<Width>();
+      if (given.json.is_array())
+        read(given, widths);
+      ops.set({listable_op(node, item.key())}, widths);
+    }
+    return;
+  }
+  ops = {};
+  for (const Node &item : node.items()) {
+    std::istringstream words(item.text());
+    std::string word;
+    words >> word;
+    const Op op = listable_op(item, word);
+    Set<Width> widths;
+    while (words >> word)
+      widths |= item.choice<Width>(word, "width");
+    ops.set({op}, widths.empty() ? every<Width> : ops[op] | widths);
+  }
+}
+
+void read(const Node &node, MemoryAccesses &memory) {
+  constexpr std::string_view keys[] = {"smallest",          "largest",        "boundary",
+                                       "aligned_to_size",   "narrow_vectors", "uniform_alignment",
+                                       "storage_alignment", "address_pairs",  "readable_start"};
+  node.allow(keys);
+  read_key(node, "smallest", memory.smallest, 1, 4);
+  read_count(node, "largest", memory.largest, UINT32_MAX);
+  read_count(node, "boundary", memory.boundary, 0);
+  read_key(node, "aligned_to_size", memory.aligned_to_size);
+  read_key(node, "narrow_vectors", memory.narrow_vectors);
+  read_key(node, "uniform_alignment", memory.uniform_alignment, 4, 65536);
+  read_key(node, "storage_alignment", memory.storage_alignment, 4, 65536);
+  read_key(node, "address_pairs", memory.address_pairs);
+  read_key(node, "readable_start", memory.readable_start);
+}
+
+void read(const Node &node, InterfaceAccesses &io) {
+  constexpr std::string_view keys[] = {"indexed_inputs", "write_once", "scalars", "system_values",
+                                       "from_zero"};
+  node.allow(keys);
+  read_key(node, "indexed_inputs", io.indexed_inputs);
+  read_key(node, "write_once", io.write_once);
+  read_key(node, "scalars", io.scalars);
+  read_key(node, "system_values", io.system_values);
+  read_key(node, "from_zero", io.from_zero);
+}
+
+void read(const Node &node, Subgroups &subgroups) {
+  constexpr std::string_view keys[] = {"size", "ballot_words"};
+  node.allow(keys);
+  read_count(node, "size", subgroups.size, 0);
+  read_key(node, "ballot_words", subgroups.ballot_words, 1, 4);
+}
+
+void read(const Node &node, BackEnd &back_end) {
+  constexpr std::string_view keys[] = {"ops",    "lacks",  "contracts", "masks",
+                                       "params", "memory", "io",        "subgroups"};
+  node.allow(keys);
+  read_key(node, "ops", back_end.ops);
+  read_key(node, "lacks", back_end.lacks);
+  read_key(node, "contracts", back_end.contracts);
+  read_key(node, "masks", back_end.masks);
+  read_key(node, "params", back_end.params);
+  read_key(node, "memory", back_end.memory);
+  read_key(node, "io", back_end.io);
+  read_key(node, "subgroups", back_end.subgroups);
 }
 
 // A binding's keys are its address and then those of a state.
@@ -199,10 +299,12 @@ Target read_target(const Node &root) {
                                        "default_state",
                                        "bindings",
                                        "packs_workgroups",
-                                       "robust_loads"};
+                                       "robust_loads",
+                                       "back_end"};
   root.allow(keys);
   Target target;
   target.name = "custom";
+  target.back_end.memory.readable_start = false; // only the file or its base can promise that
   if (const std::optional<Node> base = root.find("base")) {
     Result<Target> builtin = builtin_target(base->text());
     if (!builtin)
@@ -218,6 +320,7 @@ Target read_target(const Node &root) {
   read_key(root, "packs_workgroups", target.packs_workgroups);
   read_key(root, "robust_loads", target.robust_loads);
   read_key(root, "limits", target.limits);
+  read_key(root, "back_end", target.back_end);
   read_key(root, "default_state", target.default_state);
   if (const std::optional<Node> bindings = root.find("bindings"))
     read_bindings(*bindings, target);
@@ -226,7 +329,7 @@ Target read_target(const Node &root) {
 
 } // namespace
 
-Result<Target> target_from_json(std::string_view text) {
+Result<Target> read_target_file(std::string_view text) {
   return read_json(text, "target", read_target);
 }
 

@@ -37,6 +37,18 @@ private:
     const auto &[lacks, offsets, gather_offsets, textures, samplers, multisample_fetch] = limits;
     add(lacks, offsets, gather_offsets, textures, samplers, multisample_fetch);
   }
+  void add_one(const BackEnd &back_end) {
+    const auto &[ops, lacks, contracts, masks, params, memory, io, subgroups] = back_end;
+    for (const Op op : all_ops())
+      add(ops[op]);
+    add(lacks, contracts, masks, params);
+    const auto &[smallest, largest, boundary, aligned, narrow, uniform, storage, pairs, readable] =
+        memory;
+    add(smallest, largest, boundary, aligned, narrow, uniform, storage, pairs, readable);
+    const auto &[indexed, once, scalars, system_values, from_zero] = io;
+    const auto &[size, ballot_words] = subgroups;
+    add(indexed, once, scalars, system_values, from_zero, size, ballot_words);
+  }
 
   uint64_t state_ = 0;
 };
@@ -70,7 +82,7 @@ bool Target::has_state() const {
 uint64_t Target::digest() const {
   Digest digest;
   digest.add(rules.bits, gradient_cases, packing, packing_override, multiview, packs_workgroups,
-             robust_loads, limits, default_state);
+             robust_loads, limits, default_state, back_end);
   for (const auto &[address, state] : bindings_)
     digest.add(address.set, address.binding, address.element, state);
   return digest.value();

@@ -60,16 +60,51 @@ TargetJson json_of(OffsetRange range) {
   return range == OffsetRange{} ? TargetJson() : TargetJson::array({range.min, range.max});
 }
 
+TargetJson count(uint32_t number, uint32_t none = UINT32_MAX) {
+  return number == none ? TargetJson() : TargetJson(number);
+}
+
 TargetJson json_of(const HardwareLimits &limits) {
-  const auto count = [](uint32_t most) {
-    return most == UINT32_MAX ? TargetJson() : TargetJson(most);
-  };
   return {{"lacks", json_of(limits.lacks)},
           {"offsets", json_of(limits.offsets)},
           {"gather_offsets", json_of(limits.gather_offsets)},
           {"textures", count(limits.textures)},
           {"samplers", count(limits.samplers)},
           {"multisample_fetch", json_of(limits.multisample_fetch)}};
+}
+
+TargetJson json_of(const BackEnd &back_end) {
+  TargetJson ops = TargetJson::array();
+  for (const Op op : all_ops()) {
+    if (back_end.ops.has(op))
+      ops.push_back(RemainingOp{op, back_end.ops[op]}.text());
+  }
+  const MemoryAccesses &memory = back_end.memory;
+  const InterfaceAccesses &io = back_end.io;
+  return {{"ops", ops},
+          {"lacks", json_of(back_end.lacks)},
+          {"contracts", back_end.contracts},
+          {"masks", back_end.masks},
+          {"params", back_end.params},
+          {"memory",
+           {{"smallest", memory.smallest},
+            {"largest", count(memory.largest)},
+            {"boundary", count(memory.boundary, 0)},
+            {"aligned_to_size", memory.aligned_to_size},
+            {"narrow_vectors", memory.narrow_vectors},
+            {"uniform_alignment", memory.uniform_alignment},
+            {"storage_alignment", memory.storage_alignment},
+            {"address_pairs", memory.address_pairs},
+            {"readable_start", memory.readable_start}}},
+          {"io",
+           {{"indexed_inputs", json_of(io.indexed_inputs)},
+            {"write_once", io.write_once},
+            {"scalars", io.scalars},
+            {"system_values", json_of(io.system_values)},
+            {"from_zero", json_of(io.from_zero)}}},
+          {"subgroups",
+           {{"size", count(back_end.subgroups.size, 0)},
+            {"ballot_words", back_end.subgroups.ballot_words}}}};
 }
 
 // Every rule is listed, so that a person who edits the file sees them all.
@@ -129,6 +164,7 @@ std::string target_to_json(const Target &target) {
       {"packs_workgroups", target.packs_workgroups},
       {"robust_loads", target.robust_loads},
       {"limits", json_of(target.limits)},
+      {"back_end", json_of(target.back_end)},
       {"default_state", with_state(TargetJson::object(), target.default_state, {})},
       {"bindings", bindings_json(target)}};
   // The name may hold any bytes, so the output is kept to ASCII.

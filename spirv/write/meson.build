@@ -18,6 +18,8 @@ library_sources += files(
   'lowered/buffers.cpp',
   'lowered/builtins.cpp',
   'lowered/descriptor_slots.cpp',
+  'lowered/hardware_ops.cpp',
+  'lowered/heaps.cpp',
   'lowered/interface.cpp',
   'lowered/lowered.cpp',
   'lowered/masks.cpp',

@@ -7,6 +7,7 @@
 
 #include <weft/numbers.h>
 #include <weft/pointers.h>
+#include <weft/resources.h>
 
 #include <algorithm>
 
@@ -50,11 +51,6 @@ std::optional<Indexing> indexing_of(const Shader &shader, Type element, Storage 
 }
 
 } // namespace
-
-bool is_heap(const Variable &variable) {
-  const std::optional<BuiltIn> builtin = variable.decorations.builtin();
-  return builtin == BuiltIn::sampler_heap || builtin == BuiltIn::resource_heap;
-}
 
 Pointers::Pointers(const Shader &shader, Requirements &requirements, Decorator &decorator,
                    Types &types, Code &code, Values &values)

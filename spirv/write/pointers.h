@@ -6,8 +6,6 @@
 namespace weft::spirv::write {
 
 // Whether the variable is one of the two descriptor heaps.
-bool is_heap(const Variable &variable);
-
 class Pointers {
 public:
   Pointers(const Shader &shader, Requirements &requirements, Decorator &decorator, Types &types,

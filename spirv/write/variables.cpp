@@ -3,6 +3,8 @@
 
 #include "support/fail.h"
 
+#include <weft/resources.h>
+
 namespace weft::spirv::write {
 
 // Vulkan allows only OpConstantNull as the initializer of workgroup memory.

@@ -147,7 +147,7 @@ Result<Vec<uint32_t>> write_spirv(const Shader &shader, const WriteOptions &opti
     if (version < version_1(0) || version > spv::Version || version % 256 != 0)
       unsupported("SPIR-V has no version with the number ", version);
     Shader prepared = shader.clone();
-    model_lowered_forms(prepared, options);
+    const Vec<Type> push_constants = model_lowered_forms(prepared, options);
     model_conventions(prepared);
     declare_coherence(prepared);
     legalize_exits(prepared, ExitPolicy::spirv);
@@ -158,7 +158,7 @@ Result<Vec<uint32_t>> write_spirv(const Shader &shader, const WriteOptions &opti
     for (;;) {
       buffer_blocks &= version < version_1(3);
       Writer writer(prepared, version, buffer_blocks, options.has_float16);
-      writer.run(push_constant_types(shader));
+      writer.run(push_constants);
       if (writer.requirements().least_version() > version)
         version = writer.requirements().least_version();
       else if (buffer_blocks && needs_storage_buffer_class(writer.requirements()))

@@ -26,6 +26,8 @@ inline constexpr CaseNames case_names[] = {
     {"ir/builder.test", "", "prelude, inputs, built"},
     {"ir/equality.test", "change, to, equal=yes", ""},
     {"ir/", "", "prelude, ir, body, expect, same, check, error"},
+    {"lower/back_end/", "target, robust=yes|no, skip, skipped",
+     "prelude, ir, back_end, expect, check, error"},
     {"lower/targets/", "", "target, error"},
     {"lower/texture/", "passes, target, rules, packing, skipped, model, capabilities",
      "prelude, ir, spirv, target, expect, same, check, error"},
@@ -40,7 +42,7 @@ inline constexpr CaseNames case_names[] = {
      "passes, written=other",
      "prelude, spirv, frame, expect, check, error"},
     {"spirv/write/",
-     "model, capabilities, environment, run=yes|no, lower=backend|robust|memory, target, "
+     "model, capabilities, environment, run=yes|no, lower=backend|robust|flat|memory, target, "
      "float16=no",
      "prelude, ir, spirv, check, error"},
     {"vulkan/",

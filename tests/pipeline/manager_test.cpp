@@ -128,6 +128,10 @@ TEST_F(Manager, EachOptionalPassIsChosenByNameAndIsInTheCacheKey) {
                                 "is not optional"));
       continue;
     }
+    if (pass.name == "check_ops") {
+      EXPECT_TRUE(runs({.driver = &all, .with = pass.name}));
+      continue;
+    }
     EXPECT_TRUE(runs({.with = pass.name}));
     if (must(is_enabled({.driver = &all}, pass.name))) {
       EXPECT_FALSE(runs({.driver = &all, .skip = pass.name}));

@@ -90,6 +90,7 @@ std::string info_to_json(const Shader &shader) {
                        {"workgroup_size", info.workgroup_size},
                        {"shared_size", info.shared_size},
                        {"scratch_size", info.scratch_size},
+                       {"constant_data_size", 4 * info.constant_data.size()},
                        {"clip_distances", info.clip_distances},
                        {"cull_distances", info.cull_distances},
                        {"input_clip_distances", info.input_clip_distances},

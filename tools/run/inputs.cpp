@@ -24,7 +24,7 @@ public:
       read_values(invocation, inputs_.invocations.emplace_back());
     read_size(root);
     inputs_.size = size.value_or(inputs_.size);
-    inputs_.subgroup_size = count_at(root, "subgroup_size", inputs_.subgroup_size);
+    inputs_.subgroup_size = count_at(root, "subgroup_size", 0);
     if (const std::optional<Node> common = root.find("inputs"))
       read_values(*common, inputs_.common);
     for (const Node &descriptor : items_at(root, "descriptors"))

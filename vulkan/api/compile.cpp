@@ -216,7 +216,8 @@ private:
       driver_.select_elements = given_.select_elements;
     driver_.zero_shared_memory |= has(WEFT_PASS_ZERO_SHARED_MEMORY);
     if (has(WEFT_PASS_LOWER_MEMORY) || runs("lower_memory"))
-      driver_.memory = {MemoryOptions().storage.without(Set<Storage>(given_.kept_storage))};
+      driver_.memory = {driver_.memory.value_or(MemoryOptions{})
+                            .storage.without(Set<Storage>(given_.kept_storage))};
     if (has(WEFT_PASS_LOWER_INTERFACE) || runs("lower_interface"))
       driver_.io = InterfaceOptions{has(WEFT_PASS_MERGE_CLIP_AND_CULL) ||
                                     (driver_.io && driver_.io->merge_clip_and_cull)};

@@ -109,8 +109,10 @@ struct WeftShader {
   weft::Shader ir;
   weft::Vec<uint8_t> bytes{owner.context}; // saved or printed
   std::optional<Analyses> analyses = {};
-  std::optional<WeftInfo> info = {}; // which points into the next three
+  std::optional<WeftInfo> info = {}; // which points into the arrays below
   weft::Vec<WeftVarying> varyings{owner.context};
   weft::Vec<WeftBuiltIn> builtins{owner.context};
   weft::Vec<WeftBinding> bindings{owner.context};
+  weft::Vec<WeftFeedback> feedback{owner.context};
+  weft::Vec<uint32_t> constant_data{owner.context};
 };

@@ -25,10 +25,12 @@ bool give(std::optional<uint32_t> found, uint32_t *number) {
 }
 
 void fill_info(WeftShader &shader) {
-  const ShaderInfo info = gather_info(shader.ir).value();
+  ShaderInfo info = gather_info(shader.ir).value();
   shader.varyings.clear();
   shader.builtins.clear();
   shader.bindings.clear();
+  shader.feedback.clear();
+  shader.constant_data = std::move(info.constant_data);
   for (const auto *list : {&info.inputs, &info.outputs}) {
     for (const VaryingInfo &it : *list)
       shader.varyings.push_back({it.location, it.components, describe(shader.ir, it.type),
@@ -41,6 +43,11 @@ void fill_info(WeftShader &shader) {
   for (const BindingInfo &it : info.bindings)
     shader.bindings.push_back(
         {it.set, it.binding, vulkan_type(it.type), it.count, it.uses.bits, it.variable.id});
+  for (const FeedbackInfo &it : info.feedback)
+    shader.feedback.push_back({it.builtin.has_value(),
+                               static_cast<WeftBuiltIn>(it.builtin.value_or(BuiltIn{})),
+                               it.location, it.component, describe(shader.ir, it.type), it.stream,
+                               it.captured, it.buffer, it.offset, it.stride});
   shader.info = {
       .stage = flag_of(shader.ir.stage()),
       .input_count = info.inputs.size(),
@@ -64,7 +71,11 @@ void fill_info(WeftShader &shader) {
       .sample_shading = info.sample_shading,
       .early_fragment_tests = info.early_fragment_tests,
       .uses_derivatives = info.uses_derivatives,
-      .writes_memory = info.writes_memory};
+      .writes_memory = info.writes_memory,
+      .feedback_count = shader.feedback.size(),
+      .feedback = shader.feedback.data(),
+      .constant_data_size = 4 * shader.constant_data.size(),
+      .constant_data = shader.constant_data.data()};
 }
 
 } // namespace

@@ -35,6 +35,23 @@ std::optional<DescriptorSizes> descriptor_sizes(const Instance &instance, VkPhys
                          static_cast<uint32_t>(heap.bufferDescriptorSize)};
 }
 
+// 0 if the device has several sizes, or the instance cannot ask.
+uint32_t only_subgroup_size(const Instance &instance, VkPhysicalDevice physical) {
+  if (instance.get_properties == nullptr)
+    return 0;
+  VkPhysicalDeviceSubgroupSizeControlProperties range = {};
+  range.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES;
+  VkPhysicalDeviceSubgroupProperties subgroups = {};
+  subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES;
+  subgroups.pNext = &range;
+  VkPhysicalDeviceProperties2 all = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroups, {}};
+  instance.get_properties(physical, &all);
+  return range.minSubgroupSize == range.maxSubgroupSize && subgroups.subgroupSize >= 4
+             ? subgroups.subgroupSize
+             : 0;
+}
+
 } // namespace
 
 // A program may destroy its device in a static destructor, so these two are never destroyed.
@@ -79,7 +96,8 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info
     const auto instance = instances().find(dispatch_key(physical));
     Result<Translator> translator = attempt([&] {
       return Translator(read_settings(instance->settings), Features(*info),
-                        descriptor_sizes(*instance, physical, *info));
+                        descriptor_sizes(*instance, physical, *info),
+                        only_subgroup_size(*instance, physical));
     });
     if (!translator) {
       std::fprintf(stderr, "weft layer: %s\n", translator.error().message().c_str());

@@ -79,6 +79,10 @@ constexpr Requirement requirements[] = {
     FEATURE(Int64Atomics, VULKAN_1_2_FEATURES, Vulkan12Features, shaderSharedInt64Atomics),
     FEATURE(Int64Atomics, SHADER_ATOMIC_INT64_FEATURES, ShaderAtomicInt64Features,
             shaderSharedInt64Atomics),
+    FEATURE(DemoteToHelperInvocation, VULKAN_1_3_FEATURES, Vulkan13Features,
+            shaderDemoteToHelperInvocation),
+    FEATURE(DemoteToHelperInvocation, SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES,
+            ShaderDemoteToHelperInvocationFeatures, shaderDemoteToHelperInvocation),
     FEATURE(ShaderLayer, VULKAN_1_2_FEATURES, Vulkan12Features, shaderOutputLayer),
     FEATURE(MultiView, VULKAN_1_1_FEATURES, Vulkan11Features, multiview),
     FEATURE(MultiView, MULTIVIEW_FEATURES, MultiviewFeatures, multiview),
@@ -127,6 +131,10 @@ Features::Features(const VkDeviceCreateInfo &device) {
 }
 
 bool Features::has_float16() const { return contains(capabilities_, spv::CapabilityFloat16); }
+
+bool Features::has_demote() const {
+  return contains(capabilities_, spv::CapabilityDemoteToHelperInvocation);
+}
 
 void Features::check(std::span<const uint32_t> input, std::span<const uint32_t> output) const {
   const std::vector<uint32_t> declared = capabilities_of(input);

@@ -17,6 +17,7 @@ public:
   void check(std::span<const uint32_t> input, std::span<const uint32_t> output) const;
 
   bool has_float16() const;
+  bool has_demote() const;
   Robustness robustness() const { return robustness_; }
 
 private:

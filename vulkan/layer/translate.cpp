@@ -46,6 +46,18 @@ std::string hexadecimal(uint64_t number, int digits) {
   return text;
 }
 
+// The code runs on the device's own subgroups, and can demote only if the application allows that.
+Target fit_to_device(Target target, const Features &features, uint32_t subgroup_size) {
+  BackEnd &back_end = target.back_end;
+  if (back_end.subgroups.size != 0)
+    back_end.subgroups.size = subgroup_size;
+  if (subgroup_size == 0 || subgroup_size > 32 * back_end.subgroups.ballot_words)
+    back_end.subgroups.ballot_words = 4;
+  if (!features.has_demote())
+    back_end.ops.set({Op::kill, Op::terminate});
+  return target;
+}
+
 class Translation {
 public:
   Translation(const Translator &translator, const StageSource &source)
@@ -153,10 +165,12 @@ private:
 
 } // namespace
 
-Translator::Translator(Settings chosen, Features enabled, std::optional<DescriptorSizes> sizes)
+Translator::Translator(Settings chosen, Features enabled, std::optional<DescriptorSizes> sizes,
+                       uint32_t subgroup_size)
     : settings(std::move(chosen)), features(std::move(enabled)), descriptor_sizes(sizes) {
   if (settings.backend)
-    driver = std::make_unique<Driver>(settings.target, features.robustness(), descriptor_sizes);
+    driver = std::make_unique<Driver>(fit_to_device(settings.target, features, subgroup_size),
+                                      features.robustness(), descriptor_sizes);
 }
 
 std::vector<uint32_t> Translator::translate(const StageSource &source) const {

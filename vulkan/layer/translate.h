@@ -21,7 +21,9 @@ struct StageSource {
 
 // What is fixed for a device's life. Any number of threads may use it.
 struct Translator {
-  Translator(Settings chosen, Features enabled, std::optional<DescriptorSizes> sizes);
+  // `subgroup_size` is the device's, or 0 if it has several.
+  Translator(Settings chosen, Features enabled, std::optional<DescriptorSizes> sizes,
+             uint32_t subgroup_size);
 
   Settings settings;
   Features features;

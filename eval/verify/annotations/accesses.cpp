@@ -11,12 +11,15 @@
 
 #include "support/fail.h"
 
+#include <weft/back_end.h>
 #include <weft/effects.h>
 #include <weft/pointers.h>
 
 namespace weft::eval {
 
 namespace {
+
+constexpr Set<Access> implied_by_atomics(Access::coherent, Access::non_private);
 
 // What an access asks of the memory model.
 struct Ordering {
@@ -32,7 +35,8 @@ struct Ordering {
   std::string lost_in(const Ordering &other) const {
     if (is_atomic && !other.is_atomic)
       return "it is no longer atomic";
-    if (const Set<Access> lost = flags.without(other.flags); !lost.empty())
+    const Set<Access> kept = other.is_atomic ? other.flags | implied_by_atomics : other.flags;
+    if (const Set<Access> lost = flags.without(kept); !lost.empty())
       return join({"it is no longer `", first_name(lost), "`"});
     if (other.scope < scope)
       return join(
@@ -50,8 +54,8 @@ Ordering ordering_of(const Shader &shader, Value v, const Shader &other) {
   Ordering ordering{is_atomic(op),
                     access_flags(shader, v) & (ordering_access | Access::non_private),
                     common_scope(shader.get(v, attr::scope), shader, other)};
-  if (ordering.is_atomic) { // which is coherent of itself
-    ordering.flags = ordering.flags.without({Access::coherent, Access::non_private});
+  if (ordering.is_atomic) {
+    ordering.flags = ordering.flags.without(implied_by_atomics);
     ordering.semantics = shader.get(v, attr::semantics);
     ordering.unequal_semantics = shader.get(v, attr::unequal_semantics);
     if (ordering.semantics.has(Semantics::volatile_))
@@ -69,12 +73,21 @@ Ordering ordering_of(const Shader &shader, Value v, const Shader &other) {
   return ordering;
 }
 
+// A checked load that is out of bounds may read the start of the buffer instead, and drop the
+// result.
+bool may_be_stand_in(const Shader &shader, Value v, uint64_t offset) {
+  return shader.op(v) == Op::load_buffer && shader.get(v, attr::may_overrun) &&
+         offset < MemoryAccesses::readable_bytes && !shader.is_constant(shader.operand(v, 1)) &&
+         !is_volatile(shader, v);
+}
+
 class AccessCheck final : public AnnotationCheck {
 public:
   AccessCheck(const Shader &first, const Shader &second) : shaders_{&first, &second} {}
 
   void on_access(const Machine &m, const Lane &lane, const SharedAccess &access) override {
-    if (lane.helper || access.region.storage == Storage::output)
+    if (lane.helper || access.region.storage == Storage::output ||
+        may_be_stand_in(m.shader, m.current, access.offset))
       return;
     if (std::exchange(current_, m.current) != m.current)
       ordering_ = ordering_of(m.shader, m.current, *shaders_[1 - side]);

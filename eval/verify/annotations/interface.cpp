@@ -12,12 +12,6 @@ namespace weft::eval {
 
 namespace {
 
-constexpr Set<Qualifier> interpolation_qualifiers(Qualifier::flat, Qualifier::no_perspective,
-                                                  Qualifier::centroid, Qualifier::sample,
-                                                  Qualifier::patch, Qualifier::per_primitive,
-                                                  Qualifier::per_vertex,
-                                                  Qualifier::explicit_interpolation);
-
 bool declares_sample_shading(const Shader &shader) {
   return std::ranges::any_of(shader.variables(), [&](const Variable &variable) {
     return turns_on_sample_shading(shader, variable);

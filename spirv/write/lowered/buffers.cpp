@@ -11,6 +11,7 @@
 
 #include <weft/edit.h>
 #include <weft/op_properties.h>
+#include <weft/pointers.h>
 #include <weft/type_layout.h>
 
 #include <algorithm>
@@ -130,11 +131,28 @@ private:
     return access_through(v, b_.emit(Op::deref_cast, pointer, {address}));
   }
 
+  // The buffer whose descriptor is at the offset that `v` has in place of a slot.
+  Value heap_buffer(Value v, Type pointer) {
+    const bool non_uniform = shader_.get(v, attr::non_uniform);
+    const Kind kind =
+        pointer.storage() == Storage::uniform ? Kind::uniform_descriptor : Kind::storage_descriptor;
+    const Value descriptor =
+        heap_descriptor(b_, Type::make(kind), shader_.operand(v, 0), non_uniform);
+    const Set<Access> access =
+        shader_.op(v) == Op::buffer_size ? Set<Access>() : shader_.get(v, attr::access);
+    const Value buffer =
+        b_.emit(Op::deref_buffer, shader_.pointer_to({}, pointer.storage()), {descriptor},
+                attr::non_uniform(non_uniform) | attr::access(access & ordering_access));
+    return pointer == shader_.type(buffer) ? buffer : b_.emit(Op::deref_cast, pointer, {buffer});
+  }
+
   // What still needs a pointer, such as the load of a cooperative matrix, gets the block's own
   // type.
   Value model_pointer(Value v) {
     const Type pointer = shader_.type(v);
     const Value slot = shader_.operand(v, 0);
+    if (shader_.get(v, attr::in_heap))
+      return heap_buffer(v, pointer);
     const Vec<SlotRange *> ranges =
         slots_.candidates(kind_of(pointer.storage()), slot, [](const SlotRange &) { return true; });
     if (ranges.size() != 1)
@@ -154,17 +172,73 @@ private:
     // declared one is left to the driver's own robustness.
     if (op == Op::buffer_size && storage == Storage::uniform)
       return shader_.constant(shader_.type(v), uniform_bytes_);
+    if (shader_.get(v, attr::in_heap))
+      return access_buffer(
+          v, [&](Type block) { return heap_buffer(v, shader_.pointer_to(block, storage)); });
     return slots_
         .dispatch(
             b_, kind_of(storage), shader_.operand(v, 0), [](const SlotRange &) { return true; },
             [&](SlotRange &range, Value element) {
               slots_.record_access(range, v);
-              const Type unit = unit_of(v);
-              const Value buffer = slots_.descriptor(b_, range, block_of(storage, unit), element,
-                                                     shader_.get(v, attr::non_uniform));
-              return Replacement{access_units(v, b_.member(buffer, 0), unit)};
+              return Replacement{access_buffer(v, [&](Type block) {
+                return slots_.descriptor(b_, range, block, element,
+                                         shader_.get(v, attr::non_uniform));
+              })};
             })
         .result;
+  }
+
+  // `buffer_as` gives a pointer to the buffer, as a block of the given type.
+  //
+  // Where hardware moves only words, its driver rounds a buffer's size up to them. Another driver
+  // does not, so a word that passes the end is reached in its parts.
+  template <class BufferAs> Value access_buffer(Value v, BufferAs buffer_as) {
+    const Storage storage = shader_.get(v, attr::storage);
+    const auto array_of = [&](Type unit) {
+      return b_.member(buffer_as(block_of(storage, unit)), 0);
+    };
+    const Type unit = unit_of(v);
+    const Value array = array_of(unit);
+    if (storage != Storage::storage || size_unit_.width() == 32 || shader_.type(v) != types::u32 ||
+        !shader_.get(v, attr::may_overrun))
+      return access_units(v, array, unit);
+    const Value index = with_u32(b_, Op::ushr, shader_.operand(v, 1), 2);
+    const Value is_whole = b_.alu(Op::ult, {index, length_of(v, array)});
+    const Value whole = emit_if(b_, is_whole, unit, [&] { return access_units(v, array, unit); });
+    const Value parts = emit_if(b_, b_.alu(Op::bnot, {is_whole}), unit, [&] {
+      return access_parts(v, array_of(size_unit_.with_kind(Kind::uint)), index);
+    });
+    return b_.alu(Op::ior, {whole, parts});
+  }
+
+  // A load, or an atomic `and` or `or` that changes only what is its invocation's own to write.
+  Value access_parts(Value v, Value array, Value word_index) {
+    const uint32_t width = size_unit_.width();
+    const Attrs attrs = attr::non_uniform(shader_.get(v, attr::non_uniform));
+    Value word = b_.u32(0);
+    for (uint32_t i = 0; i < 32 / width; ++i) {
+      const Value index = with_u32(b_, Op::iadd, with_u32(b_, Op::imul, word_index, 32 / width), i);
+      const Value pointer = b_.element(array, index);
+      const Value old = b_.emit(Op::u2u, types::u32, {b_.load(pointer, attrs)});
+      word = b_.alu(Op::ior, {word, with_u32(b_, Op::shl, old, i * width)});
+      if (!is_atomic(shader_.op(v)))
+        continue;
+      const Value part =
+          with_u32(b_, Op::iand, with_u32(b_, Op::ushr, data_of(shader_, v)[0], i * width),
+                   (1U << width) - 1);
+      const Value updated =
+          b_.alu(shader_.get(v, attr::atomic) == Atomic::and_ ? Op::iand : Op::ior, {old, part});
+      emit_if(b_, b_.alu(Op::ine, {updated, old}), {}, [&] {
+        b_.store(pointer, b_.emit(Op::u2u, types::u32.with_width(width), {updated}), attrs);
+        return Value{};
+      });
+    }
+    return word;
+  }
+
+  Value length_of(Value v, Value array) {
+    return b_.emit(Op::array_length, types::u32, {array},
+                   attr::non_uniform(shader_.get(v, attr::non_uniform)));
   }
 
   Type unit_of(Value v) const {
@@ -195,11 +269,8 @@ private:
 
   Value access_units(Value v, Value array, Type unit) {
     const uint32_t shift = log2_of(component_bytes(unit));
-    if (shader_.op(v) == Op::buffer_size) {
-      const Value length = b_.emit(Op::array_length, types::u32, {array},
-                                   attr::non_uniform(shader_.get(v, attr::non_uniform)));
-      return b_.bitcast(with_u32(b_, Op::shl, length, shift), shader_.type(v));
-    }
+    if (shader_.op(v) == Op::buffer_size)
+      return b_.bitcast(with_u32(b_, Op::shl, length_of(v, array), shift), shader_.type(v));
     const Value first = with_u32(b_, Op::ushr, shader_.operand(v, 1), shift);
     if (is_atomic(shader_.op(v)))
       return access_through(v, b_.element(array, first));

@@ -186,7 +186,47 @@ private:
     return BuiltIn::cull_distance;
   }
 
+  bool is_declared(BuiltIn builtin) const {
+    return std::ranges::any_of(shader_.variables(), [&](const Variable &variable) {
+      return variable.decorations.builtin() == builtin;
+    });
+  }
+
+  // Only the application's module can show that the device gives the base of a draw. Any other base
+  // is taken to be 0, and the value that counts from it to be Vulkan's.
+  bool has_no_base(BuiltIn builtin) const {
+    return builtin == BuiltIn::base_workgroup ||
+           ((builtin == BuiltIn::base_vertex || builtin == BuiltIn::base_instance) &&
+            !has_draw_bases_);
+  }
+
   Value model(InterfaceAccess access) {
+    const BuiltIn builtin = access.attrs.get(attr::builtin);
+    if (has_no_base(builtin))
+      return shader_.zero(access.type);
+    if (builtin == BuiltIn::tess_triangles) { // where z is 0, either answer gives that
+      access.attrs = attr::builtin(BuiltIn::tess_coord) | attr::first_component(2);
+      access.type = types::f32;
+      return b_.alu(Op::fneu, {access_variable(access), b_.f32(0)});
+    }
+    const Value result = access_variable(access);
+    if (builtin == BuiltIn::sample_mask && access.storage == Storage::input)
+      return zero_in_helpers(result, access);
+    if (!access.attrs.get(attr::from_zero) || has_no_base(base_of(builtin)))
+      return result;
+    access.attrs.set(attr::builtin, base_of(builtin));
+    return b_.alu(Op::isub, {result, access_variable(access)});
+  }
+
+  // A lowering relies on this, and Vulkan calls it only very likely.
+  Value zero_in_helpers(Value mask, InterfaceAccess access) {
+    const Value zero = shader_.zero(access.type);
+    access.attrs = attr::builtin(BuiltIn::helper_invocation);
+    access.type = types::boolean;
+    return b_.select(access_variable(access), zero, mask);
+  }
+
+  Value access_variable(InterfaceAccess access) {
     const BuiltIn builtin = builtin_of(access);
     Set<Qualifier> qualifiers = access.attrs.get(attr::qualifiers);
     const bool lists_primitives = builtin == BuiltIn::primitive_point_indices ||
@@ -241,6 +281,8 @@ private:
   DistanceCounts distances_[2];
   ValueMap<bool> has_vertices_{shader_};
   uint32_t mask_words_ = 1;
+  const bool has_draw_bases_ =
+      is_declared(BuiltIn::base_vertex) || is_declared(BuiltIn::base_instance);
 };
 
 } // namespace

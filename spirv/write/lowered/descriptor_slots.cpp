@@ -18,18 +18,6 @@ namespace weft::spirv::write {
 
 namespace {
 
-// The descriptor's own shape, where `retyped` says that the instruction treats it as another.
-void set_shape(ImageType &image, Attrs attrs) {
-  const Retyped retyped = attrs.get(attr::retyped);
-  constexpr Dim dims[] = {Dim::_2d, Dim::_1d,     Dim::rect,   Dim::cube,
-                          Dim::_2d, Dim::subpass, Dim::subpass};
-  image.dim = retyped == Retyped::none ? attrs.get(attr::dim) : dims[static_cast<size_t>(retyped)];
-  image.multisampled = attrs.get(attr::multisampled) || retyped == Retyped::multisampled ||
-                       retyped == Retyped::subpass_multisampled;
-  if (retyped != Retyped::cube) // only the descriptor tells one cube from an array of them
-    image.arrayed = attrs.get(attr::arrayed) && image.dim != Dim::subpass;
-}
-
 class DescriptorSlotModel {
 public:
   DescriptorSlotModel(Shader &shader, SlotMap &slots)
@@ -235,6 +223,17 @@ private:
 };
 
 } // namespace
+
+void set_shape(ImageType &image, Attrs attrs) {
+  const Retyped retyped = attrs.get(attr::retyped);
+  constexpr Dim dims[] = {Dim::_2d, Dim::_1d,     Dim::rect,   Dim::cube,
+                          Dim::_2d, Dim::subpass, Dim::subpass};
+  image.dim = retyped == Retyped::none ? attrs.get(attr::dim) : dims[static_cast<size_t>(retyped)];
+  image.multisampled = attrs.get(attr::multisampled) || retyped == Retyped::multisampled ||
+                       retyped == Retyped::subpass_multisampled;
+  if (retyped != Retyped::cube) // only the descriptor tells one cube from an array of them
+    image.arrayed = attrs.get(attr::arrayed) && image.dim != Dim::subpass;
+}
 
 void model_descriptor_slots(Shader &shader, SlotMap &slots) {
   with_error_location(shader, [&](Value &at) { DescriptorSlotModel(shader, slots).run(at); });

@@ -1,6 +1,8 @@
 // Takes lowered accesses to the interface apart, and decorates the variables that serve them.
 #include "spirv/write/lowered/interface.h"
 
+#include <weft/locations.h>
+
 namespace weft::spirv::write {
 
 InterfaceAccess::InterfaceAccess(const Shader &shader, Value access)
@@ -61,10 +63,7 @@ uint32_t vertex_array_length(const Shader &shader, Storage storage, Set<Qualifie
 }
 
 void add_qualifiers(Shader &shader, Value variable, Set<Qualifier> qualifiers) {
-  Set<Qualifier> allowed(Qualifier::flat, Qualifier::no_perspective, Qualifier::centroid,
-                         Qualifier::sample, Qualifier::patch, Qualifier::invariant,
-                         Qualifier::per_primitive, Qualifier::per_vertex,
-                         Qualifier::explicit_interpolation);
+  Set<Qualifier> allowed = interpolation_qualifiers | Qualifier::invariant;
   if (!shader.has(Mode::vulkan_memory_model)) // which has it on each access instead
     allowed |= Qualifier::volatile_;
   shader.variable(variable).decorations.qualifiers |= qualifiers & allowed;

@@ -7,6 +7,7 @@
 
 #include <weft/effects.h>
 #include <weft/fold.h>
+#include <weft/pointers.h>
 #include <weft/resources.h>
 
 namespace weft::spirv::write {
@@ -19,6 +20,8 @@ struct Forms {
   bool addresses = false;
   bool push_constants = false;
   bool interface = false;
+  bool heaps = false;
+  bool hardware_ops = false;
 
   explicit Forms(const Shader &shader) {
     for (const Value v : shader.walk()) {
@@ -26,6 +29,8 @@ struct Forms {
       masks |= is_mask_op(op);
       addresses |= is_addressed(op) || op == Op::buffer_at;
       push_constants |= op == Op::load_at && shader.get(v, attr::storage) == Storage::push_constant;
+      heaps |= names_heap_offset(shader, v);
+      hardware_ops |= is_hardware_op(shader, v);
       interface |= is_in(op, OpFamily::io);
       slots |=
           op == Op::load_descriptor || (is_image_op(op) && image_form(op) == ImageForm::index) ||
@@ -35,21 +40,13 @@ struct Forms {
   }
 };
 
-// Bounds checks and array lengths saturate, which SPIR-V can do only with a vendor's extension.
-void expand_saturation(Shader &shader) {
-  Builder b(shader);
+Vec<Type> push_constant_types(const Shader &shader) {
+  Vec<Type> types(shader.context());
   for (const Value v : shader.walk()) {
-    const Op op = shader.op(v);
-    if (op != Op::uadd_sat && op != Op::usub_sat)
-      continue;
-    b.before(v);
-    const Type type = shader.type(v);
-    const Value x = shader.operand(v, 0);
-    const Value y = shader.operand(v, 1);
-    const Value room = op == Op::uadd_sat ? b.emit(Op::inot, type, {x}) : x;
-    const Value step = b.emit(Op::umin, type, {y, room});
-    shader.replace(v, b.emit(op == Op::uadd_sat ? Op::iadd : Op::isub, type, {x, step}));
+    if (shader.op(v) == Op::load_at && shader.get(v, attr::storage) == Storage::push_constant)
+      types.push_back(shader.type(v));
   }
+  return types;
 }
 
 // Takes components straight from the vectors that the passes built, and removes what is then
@@ -86,7 +83,11 @@ void remove_leftover_variables(Shader &shader, const Forms &forms, uint32_t old_
         (forms.push_constants && storage == Storage::push_constant);
     if (is_replaced && (used[variable.value] || variable.initializer))
       unsupported(name_of(storage), " memory is reached both through a variable and without one");
-    return is_replaced || (!used[variable.value] && is_resource(shader, variable));
+    const bool only_declares =
+        is_resource(shader, variable) || storage == Storage::constant ||
+        storage == Storage::shader_record ||
+        (payloads.has(storage) && variable.decorations.has(Decoration::offset));
+    return is_replaced || (!used[variable.value] && only_declares);
   });
 }
 
@@ -105,6 +106,8 @@ Value with_u32(Builder &b, Op op, Value v, uint32_t number) {
 Attrs pointer_access_attrs(const Shader &shader, Value access) {
   Attrs attrs = shader.attrs(access);
   attrs.set(attr::storage, Storage::none);
+  attrs.set(attr::may_overrun, false);
+  attrs.set(attr::in_heap, false);
   return attrs;
 }
 
@@ -118,21 +121,25 @@ Type accessed_type(const Shader &shader, Value access) {
 
 bool loads_whole_row(const Shader &shader, Value access) {
   const Type type = shader.type(access);
-  return is_load(shader.op(access)) && type.width() == 32 && type.components() == 4 &&
-         shader.constant_bits(shader.operand(access, shader.operands(access).size() - 1))
-                     .value_or(1) %
-                 16 ==
-             0;
+  if (!is_load(shader.op(access)) || type.width() != 32 || type.components() != 4)
+    return false;
+  const Value offset = shader.operand(access, shader.operands(access).size() - 1);
+  return shader.constant_bits(offset).value_or(1) % 16 == 0;
 }
 
-void model_lowered_forms(Shader &shader, const WriteOptions &options) {
+Vec<Type> model_lowered_forms(Shader &shader, const WriteOptions &options) {
   const Forms forms(shader);
-  if (!forms.masks && !forms.slots && !forms.addresses && !forms.interface)
-    return;
+  Vec<Type> push_constants =
+      forms.push_constants ? push_constant_types(shader) : Vec<Type>(shader.context());
+  if (!forms.masks && !forms.slots && !forms.addresses && !forms.interface && !forms.heaps &&
+      !forms.hardware_ops)
+    return push_constants;
   const uint32_t old_bound = shader.value_bound();
   const ShaderInfo info = gather_lowered_info(shader);
   model_masks(shader);
-  expand_saturation(shader);
+  model_hardware_ops(shader);
+  if (forms.heaps)
+    model_heaps(shader);
   SlotMap slots(shader, info, options.layout);
   model_descriptor_slots(shader, slots);
   model_buffers(shader, slots);
@@ -144,10 +151,11 @@ void model_lowered_forms(Shader &shader, const WriteOptions &options) {
   }
   remove_leftover_code(shader);
   remove_leftover_variables(shader, forms, old_bound);
-  if (shader.first() != shader.entry_point()) // these two change no function's signature
-    return;
-  split_address_arithmetic(shader);
-  widen_narrow_values(shader, options.has_float16);
+  if (shader.first() == shader.entry_point()) { // these two change no function's signature
+    split_address_arithmetic(shader);
+    widen_narrow_values(shader, options.has_float16);
+  }
+  return push_constants;
 }
 
 } // namespace weft::spirv::write

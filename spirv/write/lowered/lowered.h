@@ -13,19 +13,23 @@ namespace weft::spirv::write {
 
 class SlotMap;
 
-// Runs those of the passes below that the shader needs.
-void model_lowered_forms(Shader &shader, const WriteOptions &options);
+// Runs those of the passes below that the shader needs. Returns the types that lowered loads take
+// from the push constants: once those are words, a narrow one of these types lies in no memory, and
+// needs its storage capability all the same.
+Vec<Type> model_lowered_forms(Shader &shader, const WriteOptions &options);
 
 void model_masks(Shader &shader);
+// `frcp`, `fsat` and a ballot of fewer than four words. The model also takes saturating sums apart.
+bool is_hardware_op(const Shader &shader, Value v);
+void model_hardware_ops(Shader &shader);
+// Textures, samplers, images and acceleration structures that are named by an offset into a heap.
+void model_heaps(Shader &shader);
 // Textures, samplers, images and acceleration structures that are named by slot.
 void model_descriptor_slots(Shader &shader, SlotMap &slots);
 // Buffers that are named by slot, and physical addresses.
 void model_buffers(Shader &shader, SlotMap &slots);
-// Shared, scratch and push-constant memory.
+// Shared, scratch, push-constant and constant memory, payloads and the shader record.
 void model_offset_memory(Shader &shader, const ShaderInfo &info);
-// What lowered loads take from the push constants. Once those are words, a narrow one of these
-// types lies in no memory, and needs its storage capability all the same.
-Vec<Type> push_constant_types(const Shader &shader);
 void model_varyings(Shader &shader, const ShaderInfo &info);
 void model_builtins(Shader &shader, const ShaderInfo &info);
 
@@ -35,6 +39,12 @@ void split_address_arithmetic(Shader &shader);
 
 // `v op number` on a u32, folded where `v` is a constant or the number changes nothing.
 Value with_u32(Builder &b, Op op, Value v, uint32_t number);
+
+// A pointer to the descriptor of this type at a byte offset into its heap.
+Value heap_descriptor(Builder &b, Type type, Value offset, bool non_uniform);
+// Gives `image` the descriptor's own shape, where `retyped` says that an instruction with these
+// attributes treats it as another.
+void set_shape(ImageType &image, Attrs attrs);
 
 // The attributes of a lowered access, for the same access through a pointer.
 Attrs pointer_access_attrs(const Shader &shader, Value access);

@@ -121,9 +121,31 @@ private:
   ValueMap<Type> narrow_types_; // of the values that have been widened
 };
 
+// A lowering reaches the bits of a half through a 16-bit integer, which the device may lack. A word
+// and two halves do as well.
+void bitcast_halves_as_pairs(Shader &shader) {
+  Builder b(shader);
+  const auto source_of = [&](Value v, Op op, Type from) {
+    return shader.op(v) == op && shader.type(shader.operand(v, 0)) == from ? shader.operand(v, 0)
+                                                                           : Value{};
+  };
+  for (const Value v : shader.walk()) {
+    b.before(v);
+    if (const Value half = source_of(v, Op::bitcast, types::f16);
+        half && shader.type(v) == types::u16) {
+      const Value word = b.bitcast(b.vector({half, shader.zero(types::f16)}), types::u32);
+      shader.replace(v, b.convert(word, types::u16));
+    } else if (const Value bits = source_of(v, Op::bitcast, types::u16);
+               bits && shader.type(v) == types::f16) {
+      shader.replace(v, b.extract(b.bitcast(b.convert(bits, types::u32), types::f16.vector(2)), 0));
+    }
+  }
+}
+
 } // namespace
 
 void widen_narrow_values(Shader &shader, bool has_float16) {
+  bitcast_halves_as_pairs(shader);
   Widener(shader, types::u8).run();
   Widener(shader, types::u16).run();
   if (!has_float16)

@@ -1,17 +1,19 @@
-// Models shared, scratch and push-constant memory, each as one array of words.
+// Models the memory that is reached by an offset alone, as arrays of words.
 //
 //   x: f32 = load_at offset storage=workgroup    ->    x = bitcast load(&shared[offset >> 2])
 //
 // SPIR-V lets no two variables lie over one another in these memories without a further feature. So
 // a value that is narrower than a word is shifted and masked. Other invocations may be using the
 // rest of a shared word, and then only atomics touch it. An atomic that is not on a whole integer
-// word becomes a loop of compare-and-exchange. Shared words have 64 bits if an atomic does.
+// word becomes a loop of compare-and-exchange. Shared words have 64 bits if an atomic does. Each
+// payload is an array of its own, since an instruction hands it on whole.
 #include "spirv/write/lowered/lowered.h"
 
 #include "support/fail.h"
 
 #include <weft/edit.h>
 #include <weft/op_properties.h>
+#include <weft/pointers.h>
 #include <weft/type_layout.h>
 
 #include <algorithm>
@@ -104,7 +106,10 @@ public:
   }
 
 private:
-  bool is_shared() const { return shader_.type(words_).storage() == Storage::workgroup; }
+  bool is_shared() const {
+    return Set<Storage>(Storage::workgroup, Storage::task_payload)
+        .has(shader_.type(words_).storage());
+  }
 
   bool is_block() const { return shader_.pointee(shader_.type(words_)).is(Kind::struct_); }
   bool has_rows() const {
@@ -159,6 +164,12 @@ private:
   }
 
   Value load(const Bits &bits) {
+    // As for loads_whole_row(), where a back end has taken the load apart itself.
+    if (has_rows() && shader_.is_constant(shader_.operand(bits.pointer, 1))) {
+      const Value row = b_.load(shader_.operand(bits.pointer, 0), word_attrs());
+      return take(bits, b_.extract(row, static_cast<uint32_t>(*shader_.constant_bits(
+                                            shader_.operand(bits.pointer, 1)))));
+    }
     return take(bits, bits.shift && is_shared() ? relaxed_atomic(Atomic::load, {bits.pointer})
                                                 : b_.load(bits.pointer, word_attrs()));
   }
@@ -243,11 +254,47 @@ WordMemory declare_push_constants(Builder &b, const ShaderInfo &info) {
   return {b, block, types::u32, start};
 }
 
+// Its array is as long as the application's block. Vulkan forbids a runtime array there, so it is
+// one only if that block has one.
+WordMemory declare_shader_record(Builder &b) {
+  Shader &shader = b.shader();
+  const Sizes sizes(shader);
+  uint64_t bytes = 4;
+  bool is_unsized = false;
+  for (const Variable &variable : shader.variables()) {
+    const Type pointer = shader.type(variable.value);
+    if (pointer.storage() != Storage::shader_record || !shader.pointee(pointer).is_in_table())
+      continue;
+    bytes = std::max(bytes, sizes.stated_size(shader.pointee(pointer)));
+    is_unsized |= shader.info(shader.pointee(pointer)).unsized;
+  }
+  const auto words = static_cast<uint32_t>(round_up(std::min<uint64_t>(bytes, INT32_MAX), 4) / 4);
+  Member members[] = {{shader.array_of(types::u32, is_unsized ? 0 : words, 4)}};
+  members[0].decorations.set(Decoration::offset, 0);
+  return {b, shader.add_variable(shader.add_struct(members, true), Storage::shader_record),
+          types::u32};
+}
+
+WordMemory declare_constant_data(Builder &b) {
+  Shader &shader = b.shader();
+  const Value data = constant_data_of(shader);
+  if (!data)
+    malformed("the shader reads constant data, and has none");
+  const Value variable =
+      shader.add_variable(shader.type(data), Storage::private_, shader.add_text("constant_data"));
+  shader.variable(variable).initializer = data;
+  return {b, variable, types::u32};
+}
+
 WordMemory declare_memory(Builder &b, const ShaderInfo &info, Storage storage,
                           std::span<const Value> accesses) {
   Shader &shader = b.shader();
   if (storage == Storage::push_constant)
     return declare_push_constants(b, info);
+  if (storage == Storage::shader_record)
+    return declare_shader_record(b);
+  if (storage == Storage::constant)
+    return declare_constant_data(b);
   const bool has_wide_atomics = std::ranges::any_of(accesses, [&](Value v) {
     return is_atomic(shader.op(v)) && accessed_type(shader, v).width() == 64;
   });
@@ -266,20 +313,91 @@ WordMemory declare_memory(Builder &b, const ShaderInfo &info, Storage storage,
   return {b, variable, word};
 }
 
-} // namespace
+struct Payload {
+  Value declaration;
+  Value words;
+  uint32_t start;
+  uint32_t end;
+};
 
-Vec<Type> push_constant_types(const Shader &shader) {
-  Vec<Type> types(shader.context());
-  for (const Value v : shader.walk()) {
-    if (shader.op(v) == Op::load_at && shader.get(v, attr::storage) == Storage::push_constant)
-      types.push_back(shader.type(v));
+// An offset that is not a constant is compared with each payload of its storage.
+Value model_payload_access(Builder &b, std::span<const Payload> all, Value v) {
+  Shader &shader = b.shader();
+  const Storage storage = shader.get(v, attr::storage);
+  const Value offset = shader.operand(v, 0);
+  const auto is_candidate = [&](const Payload &payload) {
+    const uint64_t at = shader.constant_bits(offset).value_or(payload.start);
+    return shader.type(payload.words).storage() == storage && at >= payload.start &&
+           at < payload.end;
+  };
+  const bool is_known = std::ranges::count_if(all, is_candidate) == 1;
+  Value result = shader.type(v) ? shader.undef(shader.type(v)) : Value{};
+  for (const Payload &payload : all) {
+    if (!is_candidate(payload))
+      continue;
+    const auto access = [&] {
+      return WordMemory(b, payload.words, types::u32, payload.start).model(v);
+    };
+    if (is_known)
+      return access();
+    const Value inside = with_u32(b, Op::ult, with_u32(b, Op::isub, offset, payload.start),
+                                  payload.end - payload.start);
+    if (const Value loaded = emit_if(b, inside, shader.type(v), access))
+      result = b.select(inside, loaded, result);
   }
-  return types;
+  return result;
 }
+
+void model_payloads(Builder &b) {
+  Shader &shader = b.shader();
+  Vec<Payload> all(shader.context());
+  for (const Variable &variable : shader.variables()) {
+    if (payloads.has(shader.type(variable.value).storage()) &&
+        variable.decorations.has(Decoration::offset))
+      all.push_back({variable.value, {}, variable.decorations.get(Decoration::offset), 0});
+  }
+  if (all.empty())
+    return;
+  const Sizes sizes(shader);
+  ValueMap<Value> words(shader);
+  for (Payload &payload : all) {
+    const Type pointer = shader.type(payload.declaration);
+    const auto bytes = static_cast<uint32_t>(sizes.natural_size(shader.pointee(pointer)));
+    payload.end = payload.start + bytes;
+    payload.words =
+        shader.add_variable(shader.array_of(types::u32, (std::max(bytes, 1U) - 1) / 4 + 1),
+                            pointer.storage(), shader.name(payload.declaration));
+    words[payload.declaration] = payload.words;
+    // NV's instructions name a payload by its location.
+    if (const Decorations old = shader.variable(payload.declaration).decorations;
+        old.has(Decoration::location))
+      shader.variable(payload.words)
+          .decorations.set(Decoration::location, old.get(Decoration::location));
+  }
+  with_error_location(shader, [&](Value &at) {
+    for (const Value v : shader.walk()) {
+      at = v;
+      b.before(v);
+      if (takes_offset_only(shader.op(v)) && payloads.has(shader.get(v, attr::storage))) {
+        shader.charge_budget(all.size());
+        shader.replace(v, model_payload_access(b, all, v));
+        continue;
+      }
+      for (uint32_t i = 0; i < shader.operands(v).size(); ++i) {
+        if (const Value array = words[shader.operand(v, i)])
+          shader.set_operand(v, i, array);
+      }
+    }
+  });
+}
+
+} // namespace
 
 void model_offset_memory(Shader &shader, const ShaderInfo &info) {
   Builder b(shader);
-  for (const Storage storage : {Storage::workgroup, Storage::function, Storage::push_constant}) {
+  model_payloads(b);
+  for (const Storage storage : {Storage::workgroup, Storage::function, Storage::push_constant,
+                                Storage::constant, Storage::shader_record}) {
     Vec<Value> accesses(shader.context());
     for (const Value v : shader.walk()) {
       if (takes_offset_only(shader.op(v)) && shader.get(v, attr::storage) == storage)

@@ -12,6 +12,7 @@
 
 #include <weft/edit.h>
 #include <weft/locations.h>
+#include <weft/op_properties.h>
 
 namespace weft::spirv::write {
 
@@ -182,9 +183,7 @@ void model_varyings(Shader &shader, const ShaderInfo &info) {
   Builder b(shader);
   with_error_location(shader, [&](Value &at) {
     for (const Value v : shader.walk()) {
-      const Op op = shader.op(v);
-      if (op != Op::load_input && op != Op::interpolate_input && op != Op::load_output &&
-          op != Op::store_output)
+      if (!has_location(shader.op(v)))
         continue;
       at = v;
       b.before(v);

@@ -20,9 +20,9 @@ Shader lowered(const Case &test, Shader shader) {
   if (!test.has("lower"))
     return shader;
   const Target target = must(builtin_target(test.option("target", "scalar")));
-  const DriverOptions driver = test.option("lower") == "memory"
-                                   ? DriverOptions::all(DescriptorStyle::memory)
-                                   : DriverOptions::back_end(test.option("lower") == "robust");
+  const std::optional<DescriptorStyle> style = from_name<DescriptorStyle>(test.option("lower"));
+  const DriverOptions driver = style ? DriverOptions::all(*style)
+                                     : DriverOptions::back_end(test.option("lower") == "robust");
   must(run_standard_pipeline(shader, {.target = &target, .driver = &driver}));
   return shader;
 }

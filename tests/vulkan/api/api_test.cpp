@@ -118,6 +118,60 @@ TEST(CApi, GivesInformationAndPlaces) {
   EXPECT_FALSE(weft_layout_find(s.layout, VK_SHADER_STAGE_FRAGMENT_BIT, 1, 2, &place));
 }
 
+TEST(CApi, GivesTransformFeedbackAndConstantData) {
+  const std::vector<uint32_t> words = assemble(R"(
+    OpCapability Shader
+    OpCapability TransformFeedback
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint Vertex %main "main" %index %out %table
+    OpExecutionMode %main Xfb
+    OpDecorate %index BuiltIn VertexIndex
+    OpDecorate %out Location 3
+    OpDecorate %out XfbBuffer 1
+    OpDecorate %out XfbStride 24
+    OpDecorate %out Offset 8
+    %void = OpTypeVoid
+    %type = OpTypeFunction %void
+    %u32 = OpTypeInt 32 0
+    %u32x2 = OpTypeVector %u32 2
+    %three = OpConstant %u32 3
+    %nine = OpConstant %u32 9
+    %Table = OpTypeArray %u32x2 %three
+    %low = OpConstantComposite %u32x2 %three %three
+    %mixed = OpConstantComposite %u32x2 %nine %three
+    %rows = OpConstantComposite %Table %low %mixed %low
+    %index_pointer = OpTypePointer Input %u32
+    %out_pointer = OpTypePointer Output %u32x2
+    %table_pointer = OpTypePointer Private %Table
+    %row_pointer = OpTypePointer Private %u32x2
+    %index = OpVariable %index_pointer Input
+    %out = OpVariable %out_pointer Output
+    %table = OpVariable %table_pointer Private %rows
+    %main = OpFunction %void None %type
+    %start = OpLabel
+    %i = OpLoad %u32 %index
+    %p = OpAccessChain %row_pointer %table %i
+    %row = OpLoad %u32x2 %p
+    OpStore %out %row
+    OpReturn
+    OpFunctionEnd)");
+  Ready s;
+  s.module.codeSize = 4 * words.size();
+  s.module.pCode = words.data();
+  s.stage.stage = VK_SHADER_STAGE_VERTEX_BIT;
+  s.options.passes = 0;
+  s.options.backend = true;
+  ASSERT_EQ(s.compile(), WEFT_SUCCESS) << weft_context_error(s.context);
+  const WeftInfo *info = nullptr;
+  ASSERT_EQ(weft_shader_info(s.shader, &info), WEFT_SUCCESS);
+  ASSERT_EQ(info->feedback_count, 2U);
+  const WeftFeedback &y = info->feedback[1];
+  EXPECT_EQ(std::tuple(y.location, y.component, y.captured, y.buffer, y.offset, y.stride),
+            std::tuple(3U, 1U, true, 1U, 12U, 24U));
+  EXPECT_EQ(std::vector(info->constant_data, info->constant_data + info->constant_data_size / 4),
+            std::vector<uint32_t>({3, 3, 9, 3, 3, 3}));
+}
+
 TEST(CApi, ChoosesOptionalPassesByName) {
   Ready s;
   s.options.passes = 0;

@@ -1,0 +1,17 @@
+// The closed list of ops that a target's back end meets, and why an op is not on it.
+#pragma once
+
+#include <weft/target.h>
+
+namespace weft {
+
+// The limit under which a back end does without `op`, if there is one.
+std::optional<BackEndLimit> limit_for(Op op);
+
+// For an op that is not listable: whether it can remain after DriverOptions::back_end().
+bool may_remain(const Target &target, Op op);
+
+// Of a subgroup operation: whether it takes a value of any type, and gives one of that type.
+inline bool gives_type_of_operand(Op op) { return op_info(op).signature.starts_with('V'); }
+
+} // namespace weft

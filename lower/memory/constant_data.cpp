@@ -1,0 +1,158 @@
+// Moves the tables that a shader only reads into constant data, which the driver uploads once.
+//
+//   var %t: function array<f32, 256> = ...        var %data: constant array<u32, 256> = ...
+//   x = load(&t[i])                         ->    x = load_at i * 4 storage=constant
+//
+// A table is a local with an initializer, a dynamic index and no store. Constants are interned, so
+// equal tables have the same initializer, and share their bytes. The smallest tables are left for
+// lower_indexing_to_selects(), since a few selects cost less than a load.
+#include "lower/memory/address.h"
+
+#include <weft/passes.h>
+#include <weft/pointers.h>
+
+namespace weft {
+
+namespace {
+
+constexpr uint64_t most_selected_bytes = 16;
+constexpr uint32_t table_alignment = 16;
+// The words are the operands of one constant. A table that does not fit stays a local.
+constexpr uint64_t most_bytes = 4 * uint64_t{UINT16_MAX};
+
+class ConstantData {
+public:
+  explicit ConstantData(Shader &shader)
+      : shader_(shader), b_(shader), sizes_(shader), roots_(shader), rows_(shader),
+        addresses_(shader.context(), 1), words_(shader.context()) {}
+
+  bool run(Value &at) {
+    place_tables();
+    if (words_.empty())
+      return false;
+    for (const Value v : shader_.walk()) {
+      at = v;
+      const Op op = shader_.op(v);
+      if ((op != Op::load && !selects_part(op)) || rows_[shader_.operand(v, 0)] == 0)
+        continue;
+      b_.before(v);
+      const Address address = addresses_[rows_[shader_.operand(v, 0)]];
+      if (op == Op::load)
+        shader_.replace(v, emit_access(b_, v, address, {}));
+      else
+        define(v, part_of(address, v));
+    }
+    at = {};
+    declare_data();
+    return true;
+  }
+
+private:
+  void define(Value pointer, const Address &address) {
+    rows_[pointer] = addresses_.size();
+    addresses_.push_back(address);
+  }
+
+  void place_tables() {
+    ValueMap<bool> is_indexed(shader_);
+    ValueMap<bool> is_written(shader_);
+    for (const Value v : shader_.walk()) {
+      if (shader_.op(v) == Op::store)
+        is_written[roots_.root(shader_.operand(v, 0))] = true;
+      else if (shader_.op(v) == Op::deref_element && !shader_.is_constant(shader_.operand(v, 1)))
+        is_indexed[roots_.root(shader_.operand(v, 0))] = true;
+    }
+    ValueMap<uint32_t> placed(shader_); // by initializer: its row of addresses_
+    for (const Variable &variable : shader_.variables()) {
+      const Value table = variable.value;
+      const Value contents = variable.initializer;
+      if (!contents || !is_local(shader_.type(table)) || !is_indexed[table] || is_written[table] ||
+          roots_.escapes(table))
+        continue;
+      if (placed[contents] == 0 && place(contents))
+        placed[contents] = addresses_.size() - 1;
+      rows_[table] = std::as_const(placed)[contents];
+    }
+  }
+
+  bool place(Value contents) {
+    const uint64_t size = sizes_.natural_size(shader_.type(contents));
+    const uint64_t start = round_up(4 * uint64_t{words_.size()}, table_alignment);
+    if (size <= most_selected_bytes || start + size > most_bytes)
+      return false;
+    words_.resize(round_up(start + size, 4) / 4);
+    write(contents, start);
+    addresses_.push_back({.form = AddressForm::offset,
+                          .storage = Storage::constant,
+                          .offset = {.constant = start},
+                          .alignment = table_alignment,
+                          .layout = {.natural = true}});
+    return true;
+  }
+
+  // What is null or undefined stays zero. The depth is that of the type.
+  void write(Value constant, uint64_t offset) {
+    const Type type = shader_.type(constant);
+    if (shader_.op(constant) == Op::constant) {
+      const uint64_t bits = shader_.attrs(constant).bits;
+      words_[offset / 4] |= static_cast<uint32_t>(bits << offset % 4 * 8);
+      if (type.width() == 64)
+        words_[offset / 4 + 1] = static_cast<uint32_t>(bits >> 32);
+      return;
+    }
+    shader_.charge_budget(shader_.operands(constant).size());
+    uint32_t index = 0;
+    for (const Value part : shader_.operands(constant)) {
+      if (sizes_.natural_size(shader_.type(part)) != 0)
+        write(part, offset + offset_of(type, index));
+      ++index;
+    }
+  }
+
+  uint64_t offset_of(Type whole, uint32_t index) const {
+    return whole.is(Kind::struct_) ? sizes_.natural_offset(whole, index)
+                                   : index * sizes_.natural_size(shader_.child_type(whole, 0));
+  }
+
+  Address part_of(Address address, Value deref) {
+    const Type whole = shader_.pointee(shader_.type(shader_.operand(deref, 0)));
+    if (shader_.op(deref) == Op::deref_member)
+      address.offset.constant += offset_of(whole, shader_.get(deref, attr::index));
+    else
+      address.advance(b_, shader_.operand(deref, 1), offset_of(whole, 1));
+    return address;
+  }
+
+  void declare_data() {
+    Vec<Value> constants(shader_.context());
+    for (const uint32_t word : words_)
+      constants.push_back(b_.u32(word));
+    const Type type = shader_.array_of(types::u32, words_.size());
+    const Value contents = shader_.composite(type, constants);
+    const Value data =
+        shader_.add_variable(type, Storage::constant, shader_.add_text("constant_data"));
+    shader_.variable(data).initializer = contents;
+  }
+
+  Shader &shader_;
+  Builder b_;
+  const Sizes sizes_;
+  const PointerRoots roots_;
+  ValueMap<uint32_t> rows_; // in addresses_, whose row 0 is unused
+  Vec<Address> addresses_;
+  Vec<uint32_t> words_;
+};
+
+} // namespace
+
+// A shader that has constant data keeps it as it is.
+Result<bool> pass::make_constant_data(Shader &shader, const PipelineOptions &) {
+  const auto may_be_table = [&](const Variable &it) {
+    return it.initializer && is_local(shader.type(it.value));
+  };
+  if (std::ranges::none_of(shader.variables(), may_be_table) || constant_data_of(shader))
+    return false;
+  return with_error_location(shader, [&](Value &at) { return ConstantData(shader).run(at); });
+}
+
+} // namespace weft
