@@ -1,5 +1,6 @@
 lower_tests = executable(
   'lower-tests',
+  'back_end/back_end_test.cpp',
   'descriptors/layout_test.cpp',
   'memory/robustness_test.cpp',
   'passes_test.cpp',
@@ -11,3 +12,20 @@ lower_tests = executable(
   dependencies: [test_support, command_parts],
 )
 test('lower', lower_tests, timeout: 120)
+
+# Unlike other test code, this is compiled with optimization: it runs a billion steps.
+host_arithmetic = static_library(
+  'host-arithmetic',
+  'alu/host_arithmetic.cpp',
+  'alu/host_program.cpp',
+  'alu/operands.cpp',
+  override_options: together,
+  dependencies: weft_internal,
+)
+arithmetic_tests = executable(
+  'arithmetic-tests',
+  'alu/arithmetic_test.cpp',
+  link_with: host_arithmetic,
+  dependencies: test_support,
+)
+test('arithmetic', arithmetic_tests, timeout: 300)

@@ -4,8 +4,8 @@
 #include "tests/generators/families.h"
 #include "tests/generators/program.h"
 
+#include <weft/driver.h>
 #include <weft/eval.h>
-#include <weft/pipeline.h>
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
 
@@ -59,6 +59,11 @@ void check_program(Context &context, const Program &program, const Words &expect
   expect_values(shader, expected, "as read");
   must(run_standard_pipeline(shader));
   expect_values(shader, expected, "as optimized");
+  static const Target minimal =
+      must(target_from_json(test::read_file("lower/targets/minimal.json")));
+  const DriverOptions driver = DriverOptions::back_end();
+  must(run_standard_pipeline(shader, {.target = &minimal, .driver = &driver}));
+  expect_values(shader, expected, "for a back end without params");
 }
 
 TEST(RandomPrograms, GiveTheGeneratorsValue) {
