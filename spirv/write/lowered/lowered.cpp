@@ -149,6 +149,7 @@ Vec<Type> model_lowered_forms(Shader &shader, const WriteOptions &options) {
     model_varyings(shader, info);
     model_builtins(shader, info);
   }
+  bitcast_halves_as_pairs(shader);
   remove_leftover_code(shader);
   remove_leftover_variables(shader, forms, old_bound);
   if (shader.first() == shader.entry_point()) { // these two change no function's signature

@@ -33,7 +33,10 @@ void model_offset_memory(Shader &shader, const ShaderInfo &info);
 void model_varyings(Shader &shader, const ShaderInfo &info);
 void model_builtins(Shader &shader, const ShaderInfo &info);
 
-// These two keep the module from needing a feature that the application's module did without.
+// These keep the module from needing a feature that the application's module did without. A
+// lowering reaches the bits of a half through a 16-bit integer, and the first uses a word in its
+// place.
+void bitcast_halves_as_pairs(Shader &shader);
 void widen_narrow_values(Shader &shader, bool has_float16);
 void split_address_arithmetic(Shader &shader);
 

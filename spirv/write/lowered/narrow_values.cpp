@@ -121,31 +121,31 @@ private:
   ValueMap<Type> narrow_types_; // of the values that have been widened
 };
 
-// A lowering reaches the bits of a half through a 16-bit integer, which the device may lack. A word
-// and two halves do as well.
+} // namespace
+
 void bitcast_halves_as_pairs(Shader &shader) {
   Builder b(shader);
-  const auto source_of = [&](Value v, Op op, Type from) {
-    return shader.op(v) == op && shader.type(shader.operand(v, 0)) == from ? shader.operand(v, 0)
-                                                                           : Value{};
+  // The operand of `v`, if that is an `op` from one of these types to the other.
+  const auto source_of = [&](Value v, Op op, Type from, Type to) {
+    const bool matches =
+        shader.op(v) == op && shader.type(v) == to && shader.type(shader.operand(v, 0)) == from;
+    return matches ? shader.operand(v, 0) : Value{};
   };
+  using types::f16, types::u16, types::u32;
   for (const Value v : shader.walk()) {
     b.before(v);
-    if (const Value half = source_of(v, Op::bitcast, types::f16);
-        half && shader.type(v) == types::u16) {
-      const Value word = b.bitcast(b.vector({half, shader.zero(types::f16)}), types::u32);
-      shader.replace(v, b.convert(word, types::u16));
-    } else if (const Value bits = source_of(v, Op::bitcast, types::u16);
-               bits && shader.type(v) == types::f16) {
-      shader.replace(v, b.extract(b.bitcast(b.convert(bits, types::u32), types::f16.vector(2)), 0));
+    if (const Value bits = source_of(v, Op::u2u, u16, u32)) {
+      if (const Value half = source_of(bits, Op::bitcast, f16, u16))
+        shader.replace(v, b.bitcast(b.vector({half, shader.zero(f16)}), u32));
+    } else if (const Value narrow = source_of(v, Op::bitcast, u16, f16)) {
+      const Value word = source_of(narrow, Op::u2u, u32, u16);
+      shader.replace(v,
+                     b.extract(b.bitcast(word ? word : b.convert(narrow, u32), f16.vector(2)), 0));
     }
   }
 }
 
-} // namespace
-
 void widen_narrow_values(Shader &shader, bool has_float16) {
-  bitcast_halves_as_pairs(shader);
   Widener(shader, types::u8).run();
   Widener(shader, types::u16).run();
   if (!has_float16)
