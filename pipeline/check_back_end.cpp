@@ -180,12 +180,15 @@ Result<> check_back_end(const Target &target) {
   });
 }
 
-// The back ends of the built-in targets are known to be sound.
+// The back ends of the built-in targets are known to be sound, with or without `readable_start`. So
+// a file that describes none costs no probes.
 Result<Target> target_from_json(std::string_view text) {
   return attempt([&] {
     Target target = read_target_file(text).value();
     const auto has_same_back_end = [&](const BuiltinTarget &builtin) {
-      return builtin_target(builtin.name).value().back_end == target.back_end;
+      BackEnd known = builtin_target(builtin.name).value().back_end;
+      known.memory.readable_start = target.back_end.memory.readable_start;
+      return known == target.back_end;
     };
     if (std::ranges::none_of(builtin_targets(), has_same_back_end))
       check_back_end(target).value();

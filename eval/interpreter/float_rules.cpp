@@ -67,7 +67,7 @@ Set<FastMath> fast_math_flags(const Shader &shader, Op op, Attrs attrs, uint32_t
     flags |= FastMath::given;
   else if (stated && width >= 16)
     flags = Set<FastMath>(*stated) | FastMath::given;
-  else if ((shader.mode(Mode::signed_zero_inf_nan_preserve).value_or(0) & width) != 0)
+  else if (shader.has_float_control(Mode::signed_zero_inf_nan_preserve, width))
     flags = rearranging_flags;
   else
     flags = rearranging_flags | special_value_flags;
@@ -133,7 +133,7 @@ bool FloatOperation::keeps_denormals(Type type) const {
                          is_comparison(op_) || is_minimum_or_maximum(op_) ||
                          is_one_of(op_, {fneg, fabs, fsign, radians, degrees, mix, pack_half2x16});
   return !type.is(Kind::float_) ||
-         (is_listed && (m.shader.mode(Mode::denorm_preserve).value_or(0) & type.width()) != 0);
+         (is_listed && m.shader.has_float_control(Mode::denorm_preserve, type.width()));
 }
 
 uint64_t FloatOperation::flushed(Type type, BoundedValue operand) const {

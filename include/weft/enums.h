@@ -91,8 +91,8 @@ WEFT_NAMED_ENUM(Format, none, rgba32f, rgba16f, r32f, rgba8, rgba8_snorm, rg32f,
                 rg16i, rg8i, r16i, r8i, rgba32ui, rgba16ui, rgba8ui, r32ui, rgb10_a2ui, rg32ui,
                 rg16ui, rg8ui, r16ui, r8ui, r64ui, r64i);
 
-// The last two come from lowering: the first workgroup of the dispatch, and whether the tessellator
-// makes triangles of a triangle.
+// The last two come from lowering: the first workgroup of the dispatch, and whether the
+// tessellation domain is a triangle.
 WEFT_NAMED_ENUM(BuiltIn, position, point_size, clip_distance, cull_distance, primitive_id,
                 invocation_id, layer, viewport_index, tess_level_outer, tess_level_inner,
                 tess_coord, patch_vertices, frag_coord, point_coord, front_facing, sample_id,

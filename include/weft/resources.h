@@ -10,6 +10,7 @@ namespace weft {
 // Whether the variable has a set and a binding, as a descriptor heap does not.
 WEFT_API bool is_resource(const Shader &shader, const Variable &variable);
 
+// Whether the variable is one of the two descriptor heaps.
 inline bool is_heap(const Variable &variable) {
   const std::optional<BuiltIn> builtin = variable.decorations.builtin();
   return builtin == BuiltIn::sampler_heap || builtin == BuiltIn::resource_heap;

@@ -199,6 +199,10 @@ public:
   std::span<const ModeValue> modes() const { return modes_; }
   std::optional<uint32_t> mode(Mode mode) const;
   bool has(Mode which) const { return mode(which).has_value(); }
+  // Whether a float control, such as Mode::rounding_rtz, holds for floats of this many bits.
+  bool has_float_control(Mode control, uint32_t width) const {
+    return (mode(control).value_or(0) & width) != 0;
+  }
   void set_mode(Mode mode, uint32_t value = 1);
   // Fragment shaders have derivatives, and so do those with a derivative group.
   bool has_derivatives() const;

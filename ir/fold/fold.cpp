@@ -29,7 +29,7 @@ Value fold_insert(Shader &shader, Value v) {
 bool is_controlled(const Shader &shader, Value v, Mode control) {
   const Type type = shader.type(v);
   return type.is(Kind::float_) && !is_move(shader.op(v)) &&
-         (shader.mode(control).value_or(0) & type.width()) != 0;
+         shader.has_float_control(control, type.width());
 }
 
 Value fold_plain(Shader &shader, Value v, WhenUndefined when_undefined) {

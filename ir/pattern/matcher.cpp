@@ -67,7 +67,7 @@ bool allows(const Shader &shader, Type type, Set<FastMath> flags, Set<FastMath> 
     return true;
   for (const Mode mode : {Mode::denorm_preserve, Mode::denorm_flush_to_zero, Mode::rounding_rte,
                           Mode::rounding_rtz, Mode::signed_zero_inf_nan_preserve}) {
-    if ((shader.mode(mode).value_or(0) & type.width()) != 0)
+    if (shader.has_float_control(mode, type.width()))
       return false;
   }
   constexpr std::pair<Type, Mode> defaults[] = {{types::f16, Mode::fast_math_16},

@@ -5,6 +5,7 @@
 // inherited from a formula, this is that formula.
 //
 //   mix(x, y, a)    ->    x * (1 - a) + y * a
+#include "lower/alu/lower_alu.h"
 #include "lower/alu/terms.h"
 
 #include <weft/driver.h>
@@ -246,14 +247,14 @@ constexpr void write_packing_expansions(RuleWriter &rules) {
   const Term x = rules.real({.widths = 32}), i = rules.integer({.widths = 32});
   const auto expand = [&](Term function, Term formula) { rules.add(function, formula).unless(root_is_native).exact_steps(); };
 
-  expand(call(Op::pack_snorm4x8, x),  pack(x, 8, true));
-  expand(call(Op::pack_unorm4x8, x),  pack(x, 8, false));
-  expand(call(Op::pack_snorm2x16, x), pack(x, 16, true));
-  expand(call(Op::pack_unorm2x16, x), pack(x, 16, false));
-  expand(call(Op::unpack_snorm4x8, i),                   unpack(i, 8, true));
-  expand(call(Op::unpack_unorm4x8, i),                   unpack(i, 8, false));
-  expand(call(Op::unpack_snorm2x16, i),                  unpack(i, 16, true));
-  expand(call(Op::unpack_unorm2x16, i),                  unpack(i, 16, false));
+  expand(call(Op::pack_snorm4x8, x),    pack(x, 8, true));
+  expand(call(Op::pack_unorm4x8, x),    pack(x, 8, false));
+  expand(call(Op::pack_snorm2x16, x),   pack(x, 16, true));
+  expand(call(Op::pack_unorm2x16, x),   pack(x, 16, false));
+  expand(call(Op::unpack_snorm4x8, i),  unpack(i, 8, true));
+  expand(call(Op::unpack_unorm4x8, i),  unpack(i, 8, false));
+  expand(call(Op::unpack_snorm2x16, i), unpack(i, 16, true));
+  expand(call(Op::unpack_unorm2x16, i), unpack(i, 16, false));
 }
 // clang-format on
 
@@ -272,10 +273,7 @@ const pattern::RuleTable &expansion_rules() { return pattern::compiled<pattern::
 
 Result<bool> pass::expand_functions(Shader &shader, const PipelineOptions &options) {
   NativeOps ops = native_ops(options);
-  const auto is_listed = [](void *list, Op op, Type type) {
-    return static_cast<const NativeOps *>(list)->has(op, type);
-  };
-  return pattern::rewrite(shader, {&expansion_rules(), 1}, {.user = &ops, .is_native = is_listed});
+  return pattern::rewrite(shader, {&expansion_rules(), 1}, alu_lowering::options_for(ops));
 }
 
 } // namespace weft

@@ -19,8 +19,8 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 constexpr Term fma(Term x, Term y, Term z) { return call(Op::fma, x, y, z); }
 
-template <uint32_t widths> bool rounds_to_zero(const Match &match) {
-  return (match.shader.mode(Mode::rounding_rtz).value_or(0) & widths) != 0;
+template <uint32_t width> bool rounds_to_zero(const Match &match) {
+  return match.shader.has_float_control(Mode::rounding_rtz, width);
 }
 
 // Clears the bits of the fraction that lie below the point.

@@ -57,9 +57,7 @@ private:
 
   Type bits_type() const { return types::u32.with_width(type_.width()); }
   uint64_t largest_field() const { return infinity_ >> fraction_bits_; }
-  bool has_mode(Mode mode) const {
-    return (b_.shader().mode(mode).value_or(0) & type_.width()) != 0;
-  }
+  bool has_mode(Mode mode) const { return b_.shader().has_float_control(mode, type_.width()); }
   Value zero() const { return b_.integer(limb_, 0); }
   Value pick(Value condition, Value x, Value y) const { return f_(Op::select, {condition, x, y}); }
   Value one_if(Value condition) const { return f_(Op::select, {condition, 1, zero()}); }

@@ -38,10 +38,7 @@ public:
         address_pairs_(back_end_of(options).memory.address_pairs),
         keeps_functions_(driver_options(options).follow_back_end &&
                          !is_enabled(options, "expand_functions").value()),
-        old_bound_(shader.value_bound()),
-        options_{.user = &ops_, .is_native = [](void *ops, Op op, Type type) {
-                   return static_cast<const NativeOps *>(ops)->has(op, type);
-                 }} {}
+        old_bound_(shader.value_bound()), options_(options_for(ops_)) {}
 
   bool run() {
     const bool resized = resize_control_flow(shader_, ops_);

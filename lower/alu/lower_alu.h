@@ -10,6 +10,13 @@ namespace weft::alu_lowering {
 
 inline bool is_narrow(Type type) { return type.is_plain() && !type.is_bool() && type.width() < 32; }
 
+// Options under which the rules' `is_native` asks `ops`, which has to outlive them.
+inline pattern::RewriteOptions options_for(NativeOps &ops) {
+  return {.user = &ops, .is_native = [](void *list, Op op, Type type) {
+            return static_cast<const NativeOps *>(list)->has(op, type);
+          }};
+}
+
 // The rules of these tables apply to scalars, and do not ask whether the target has their root.
 const pattern::RuleTable &pair_rules();    // 64-bit integers as two words
 const pattern::RuleTable &integer_rules(); // integer ops from simpler ones

@@ -91,7 +91,7 @@ Value from_single(Builder &b, Value single, Type type, Attrs attrs) {
   const Formula f(b);
   const SmallFormat format(type);
   const auto has_mode = [&](Mode mode) {
-    return type == types::f16 && (b.shader().mode(mode).value_or(0) & 16) != 0;
+    return type == types::f16 && b.shader().has_float_control(mode, 16);
   };
   Rounding rounding = attrs.get(attr::rounding);
   if (rounding == Rounding::none)

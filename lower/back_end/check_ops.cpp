@@ -38,31 +38,6 @@ constexpr std::string_view limit_words[] = {
 };
 static_assert(std::size(limit_words) == count_of<BackEndLimit>);
 
-std::optional<BackEndLimit> limit_for(BuiltIn builtin) {
-  using enum BuiltIn;
-  switch (builtin) {
-  case num_workgroups:
-  case workgroup_id:
-  case base_workgroup:
-  case local_invocation_id:
-  case local_invocation_index:
-  case global_invocation_id:
-    return BackEndLimit::compute_ids;
-  case subgroup_size:
-  case num_subgroups:
-  case subgroup_id:
-  case subgroup_invocation_id:
-  case subgroup_eq_mask:
-  case subgroup_ge_mask:
-  case subgroup_gt_mask:
-  case subgroup_le_mask:
-  case subgroup_lt_mask:
-    return BackEndLimit::subgroups;
-  default:
-    return std::nullopt;
-  }
-}
-
 class OpChecker {
 public:
   OpChecker(const Shader &shader, const PipelineOptions &options)
@@ -109,7 +84,7 @@ private:
 
   void check_limits(Value v) const {
     const Op op = shader_.op(v);
-    refuse(weft::limit_for(op));
+    refuse(limit_for(op));
     if (is_listable(op)) {
       if (ops_.has(shader_, v))
         return;

@@ -99,6 +99,31 @@ std::optional<BackEndLimit> limit_for(Op op) {
   return uses_fragment_mask(op) ? std::optional(fragment_masks) : std::nullopt;
 }
 
+std::optional<BackEndLimit> limit_for(BuiltIn builtin) {
+  using enum BuiltIn;
+  switch (builtin) {
+  case num_workgroups:
+  case workgroup_id:
+  case base_workgroup:
+  case local_invocation_id:
+  case local_invocation_index:
+  case global_invocation_id:
+    return BackEndLimit::compute_ids;
+  case subgroup_size:
+  case num_subgroups:
+  case subgroup_id:
+  case subgroup_invocation_id:
+  case subgroup_eq_mask:
+  case subgroup_ge_mask:
+  case subgroup_gt_mask:
+  case subgroup_le_mask:
+  case subgroup_lt_mask:
+    return BackEndLimit::subgroups;
+  default:
+    return std::nullopt;
+  }
+}
+
 bool may_remain(const Target &target, Op op) {
   const BackEnd &back_end = target.back_end;
   const auto has = [&](Feature feature) { return !target.limits.lacks.has(feature); };

@@ -5,8 +5,9 @@
 
 namespace weft {
 
-// The limit under which a back end does without `op`, if there is one.
+// The limit under which a back end does without an op or a system value, if there is one.
 std::optional<BackEndLimit> limit_for(Op op);
+std::optional<BackEndLimit> limit_for(BuiltIn builtin);
 
 // For an op that is not listable: whether it can remain after DriverOptions::back_end().
 bool may_remain(const Target &target, Op op);

@@ -33,8 +33,8 @@ uint32_t Offsets::length_of(BuiltIn builtin) const {
 }
 
 Vec<FixedPlace> Offsets::places(Value access) const {
-  const std::optional<uint64_t> known =
-      shader_.constant_bits(shader_.operand(access, operand_index(shader_, access)));
+  const Value offset = shader_.operand(access, shader_.is(access, Trait::store) ? 1 : 0);
+  const std::optional<uint64_t> known = shader_.constant_bits(offset);
   Attrs attrs = shader_.attrs(access);
   Vec<FixedPlace> all(shader_.context());
 

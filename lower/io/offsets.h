@@ -17,9 +17,6 @@ class Offsets {
 public:
   Offsets(const Shader &shader, Storage storage);
 
-  static uint32_t operand_index(const Shader &shader, Value access) {
-    return shader.is(access, Trait::store) ? 1 : 0;
-  }
   // The declared places that `access` may reach; with a constant offset, at most one.
   Vec<FixedPlace> places(Value access) const;
 

@@ -5,12 +5,10 @@
 
 namespace weft {
 
-Value Ballots::load(BuiltIn builtin, Type type) { return load_system_value(b_, builtin, type); }
-
-Value Ballots::lane() { return load(BuiltIn::subgroup_invocation_id, types::u32); }
+Value Ballots::lane() { return load_system_value(b_, BuiltIn::subgroup_invocation_id, types::u32); }
 
 Value Ballots::lane_count() {
-  return size() != 0 ? b_.u32(size()) : load(BuiltIn::subgroup_size, types::u32);
+  return size() != 0 ? b_.u32(size()) : load_system_value(b_, BuiltIn::subgroup_size, types::u32);
 }
 
 Ballot Ballots::where(Value condition) {
@@ -39,7 +37,7 @@ Ballot Ballots::cluster(uint32_t lanes) {
 
 Ballot Ballots::mask(BuiltIn builtin) {
   if (back_end_.io.system_values.has(SystemValue::subgroup_masks))
-    return from_vector(load(builtin, types::u32.vector(words())));
+    return from_vector(load_system_value(b_, builtin, types::u32.vector(words())));
   // With one word, the lane's own bit is always in it.
   const Value own = words() == 1 ? f_(Op::shl, {1, lane()}) : Value{};
   const auto less = [&] { return own ? Ballot{f_(Op::isub, {own, 1})} : below(lane()); };

@@ -52,7 +52,6 @@ private:
     return ballot;
   }
   Ballot without(const Ballot &x, const Ballot &y);
-  Value load(BuiltIn builtin, Type type);
 
   Builder &b_;
   Formula f_;

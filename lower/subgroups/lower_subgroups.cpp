@@ -6,6 +6,7 @@
 // What a lowering makes is lowered in turn, so everything can come down to `ballot`,
 // `subgroup_shuffle` of words, and the lane's index.
 #include "lower/back_end/op_list.h"
+#include "lower/loop_until.h"
 #include "lower/lower_each.h"
 #include "lower/subgroups/reductions.h"
 #include "support/fail.h"
@@ -63,13 +64,10 @@ private:
   Value lower_system_value(Value v) {
     const BuiltIn builtin = shader_.get(v, attr::builtin);
     const Type type = shader_.type(v);
-    const bool is_size = builtin == BuiltIn::subgroup_size;
-    uses_subgroup_ |= is_size || is_subgroup_mask(builtin) ||
-                      builtin == BuiltIn::subgroup_invocation_id ||
-                      builtin == BuiltIn::subgroup_id || builtin == BuiltIn::num_subgroups;
+    uses_subgroup_ |= limit_for(builtin) == BackEndLimit::subgroups;
     if (!type.is_integer())
       return {};
-    if (is_size && back_end_.subgroups.size != 0)
+    if (builtin == BuiltIn::subgroup_size && back_end_.subgroups.size != 0)
       return shader_.splat(type, back_end_.subgroups.size);
     if (!is_subgroup_mask(builtin))
       return {};
@@ -253,16 +251,9 @@ private:
 
   // loop { if (x == broadcast_first(x) || elect) exit ballot(true) }, where a NaN equals nothing
   Value partition(Value x, Type type) {
-    const Value loop = b_.begin_loop();
-    const Value branch = b_.begin_if(f_(Op::bor, {equals_first(x), b_.alu(Op::elect, {})}));
-    b_.exit(loop, {ballots_.to_vector(ballots_.active(), type)});
-    b_.begin_else(branch);
-    b_.exit(branch);
-    b_.end(branch);
-    b_.jump(Op::continue_, loop);
-    b_.begin_continuing(loop);
-    b_.jump(Op::repeat, loop);
-    b_.end(loop);
+    loop_until(
+        b_, [&] { return f_(Op::bor, {equals_first(x), b_.alu(Op::elect, {})}); },
+        [&](Value loop) { b_.exit(loop, {ballots_.to_vector(ballots_.active(), type)}); });
     return b_.param(type);
   }
 

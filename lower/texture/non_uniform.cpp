@@ -1,4 +1,5 @@
 // Turns a non-uniform descriptor into a loop over uniform ones.
+#include "lower/loop_until.h"
 #include "lower/texture/rule.h"
 
 #include <algorithm>
@@ -81,19 +82,16 @@ Results params_like(Builder &b, Results model) {
 template <class Instruction, class Choose>
 Results lane_by_lane(Site &site, Instruction instruction, Choose choose, Next<Instruction> next) {
   Builder &b = site.b;
-  const Value loop = b.begin_loop();
-  Turn turn(b, {});
-  choose(turn, instruction);
-  const Value branch = b.begin_if(turn.matches());
-  const Results results = next(instruction);
-  b.exit(loop, arguments(listed(results)));
-  b.begin_else(branch);
-  b.exit(branch);
-  b.end(branch);
-  b.jump(Op::continue_, loop);
-  b.begin_continuing(loop);
-  b.jump(Op::repeat, loop);
-  b.end(loop);
+  Results results = {};
+  const auto is_served = [&] {
+    Turn turn(b, {});
+    choose(turn, instruction);
+    return turn.matches();
+  };
+  loop_until(b, is_served, [&](Value loop) {
+    results = next(instruction);
+    b.exit(loop, arguments(listed(results)));
+  });
   return params_like(b, results);
 }
 

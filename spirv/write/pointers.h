@@ -5,7 +5,6 @@
 
 namespace weft::spirv::write {
 
-// Whether the variable is one of the two descriptor heaps.
 class Pointers {
 public:
   Pointers(const Shader &shader, Requirements &requirements, Decorator &decorator, Types &types,

@@ -218,7 +218,7 @@ private:
     return b_.alu(Op::isub, {result, access_variable(access)});
   }
 
-  // A lowering relies on this, and Vulkan calls it only very likely.
+  // lower_system_values() takes a sample mask of 0 to mean a helper. Vulkan does not promise that.
   Value zero_in_helpers(Value mask, InterfaceAccess access) {
     const Value zero = shader_.zero(access.type);
     access.attrs = attr::builtin(BuiltIn::helper_invocation);

@@ -164,11 +164,11 @@ private:
   }
 
   Value load(const Bits &bits) {
-    // As for loads_whole_row(), where a back end has taken the load apart itself.
-    if (has_rows() && shader_.is_constant(shader_.operand(bits.pointer, 1))) {
+    // A word at a constant place in a row comes from a load of the row; see loads_whole_row().
+    if (const auto column =
+            has_rows() ? shader_.constant_bits(shader_.operand(bits.pointer, 1)) : std::nullopt) {
       const Value row = b_.load(shader_.operand(bits.pointer, 0), word_attrs());
-      return take(bits, b_.extract(row, static_cast<uint32_t>(*shader_.constant_bits(
-                                            shader_.operand(bits.pointer, 1)))));
+      return take(bits, b_.extract(row, static_cast<uint32_t>(*column)));
     }
     return take(bits, bits.shift && is_shared() ? relaxed_atomic(Atomic::load, {bits.pointer})
                                                 : b_.load(bits.pointer, word_attrs()));
