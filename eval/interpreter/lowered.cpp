@@ -232,21 +232,24 @@ uint32_t bytes_inside(Machine &m, const Address &address, Type scalar) {
       std::min<uint64_t>(byte_size(scalar), size - std::min(size, address.offset)));
 }
 
-// As load_scalar(), but a byte that is undefined, or past the end, is junk and spoils no other.
+// As load_scalar(), but a byte that is past the end, or was never written, is junk and spoils no
+// other. Nor does one that is undefined. It keeps its bits, because a word that a narrow undefined
+// value was packed into is undefined as a whole, although its other bytes are right.
 BoundedValue load_with_junk(Machine &m, Lane &lane, const Address &start, Type scalar) {
   Address address = start;
-  constexpr uint64_t junk = 0xa5;
   const uint32_t inside = bytes_inside(m, address, scalar);
   if (inside == byte_size(scalar)) {
     const BoundedValue whole = load_scalar(m, lane, address, scalar);
     if (whole.defined() || address.error == undefined || !scalar.is_integer())
       return whole;
   }
+  const BoundedValue junk = exact(0xa5);
   BoundedValue value = {0, address.error};
   for (uint32_t i = 0; i < byte_size(scalar); ++i, ++address.offset) {
-    const BoundedValue byte =
-        i < inside ? load_scalar(m, lane, address, types::u8) : BoundedValue{};
-    value.bits |= (byte.defined() ? byte.bits : junk) << 8 * i;
+    const bool exists =
+        i < inside && (address.own == nullptr || address.own->find(address.offset) != nullptr);
+    const BoundedValue byte = exists ? load_scalar(m, lane, address, types::u8) : junk;
+    value.bits |= byte.bits << 8 * i;
     value.error = std::max(value.error, byte.defined() ? byte.error : 0);
   }
   return value;
@@ -363,10 +366,7 @@ void run_addressed(Machine &m, Lane &lane) {
   const auto load_one = overruns ? load_with_junk : load_scalar;
   if (is_atomic(op)) {
     const BoundedValue old = m.type() ? load_one(m, lane, *address, scalar) : BoundedValue{};
-    // Such an `or` sets the bits of a narrow value. If that is undefined, the zeros will do for it.
-    const bool sets_nothing = overruns && m.attrs().get(attr::atomic) == Atomic::or_ &&
-                              !m.operand(lane, data)[0].defined();
-    if (m.attrs().get(attr::atomic) != Atomic::load && !sets_nothing)
+    if (m.attrs().get(attr::atomic) != Atomic::load)
       (overruns ? store_inside : store_scalar)(m, lane, *address, scalar,
                                                atomic_update(m, lane, scalar, old, data));
     return void(std::ranges::fill(result, lane.helper ? BoundedValue{} : old));
