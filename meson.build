@@ -60,8 +60,9 @@ install_library = not meson.is_subproject()
 # libpng, icu, libxml2, threads, gtest (with a main), gmock, vulkan_loader and benchmark_dep.
 subdir('dependencies')
 
-# Each folder adds its files to this.
+# Each folder adds its files to these.
 library_sources = []
+generated_headers = []
 subdir('include/weft')
 subdir('support')
 subdir('ir')
@@ -73,11 +74,34 @@ subdir('pipeline')
 subdir('eval')
 subdir('vulkan')
 
+# A sanitized build compiles the files of each folder as one, which halves its time. A release build
+# does not, because the library would be 5% slower. Meson's own unity build would join files of
+# different folders, whose private names may clash.
+library_units = library_sources
+if get_option('b_sanitize') != 'none'
+  fs = import('fs')
+  includes_by_folder = {}
+  foreach source : library_sources
+    folder = fs.parent(source)
+    include = '#include "@0@"\n'.format(meson.global_source_root() / folder / fs.name(source))
+    includes_by_folder += {folder: includes_by_folder.get(folder, '') + include}
+  endforeach
+  library_units = []
+  foreach folder, includes : includes_by_folder
+    library_units += configure_file(
+      input: 'dependencies/unit.cpp.in',
+      output: folder.underscorify() + '.cpp',
+      configuration: {'INCLUDES': includes},
+    )
+  endforeach
+endif
+
 # Otherwise no exported function could be inlined, since another library might stand in for it.
 speed_arguments = cpp.get_supported_arguments('-fno-semantic-interposition')
 weft_static = static_library(
   'weft',
-  library_sources,
+  library_units,
+  generated_headers,
   include_directories: private_includes,
   dependencies: library_headers,
   gnu_symbol_visibility: 'inlineshidden',

@@ -2,7 +2,7 @@ configure_file(
   output: 'version.h',
   configuration: {'WEFT_VERSION': '"@0@"'.format(meson.project_version())},
 )
-library_sources += custom_target(
+generated_headers += custom_target(
   output: 'code_digest.h',
   depfile: 'code_digest.d',
   command: [

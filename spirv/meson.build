@@ -3,9 +3,10 @@ grammar_inc = custom_target(
   command: [python, files('generate_grammar.py'), spirv_grammar_dir, '@OUTPUT@'],
 )
 
-library_sources += [grammar_inc, files('inspect.cpp')]
+generated_headers += grammar_inc
 library_sources += files(
   'grammar.cpp',
+  'inspect.cpp',
   'read/annotations.cpp',
   'read/arithmetic.cpp',
   'read/atomics.cpp',
