@@ -7,6 +7,7 @@
 
 #include <weft/locations.h>
 #include <weft/passes.h>
+#include <weft/type_layout.h>
 
 namespace weft {
 
@@ -36,10 +37,13 @@ Set<Storage> storage_behind(const Shader &shader, Value v) {
 }
 
 // An initialized output is written, and transform feedback lays out its buffers by declaration.
+// All blocks in shared memory start at the same byte, so one's initializer also zeroes the others.
 bool is_needed_anyway(const Shader &shader, const Variable &variable) {
   const Decorations &decorations = variable.decorations;
   if (shader.type(variable.value).storage() == Storage::output)
     return variable.initializer || shader.has(Mode::xfb);
+  if (has_stated_layout(shader, variable.value))
+    return static_cast<bool>(variable.initializer);
   return decorations.has(Decoration::slot) || decorations.has(Decoration::sampler_slot) ||
          decorations.has(Decoration::uses) || turns_on_sample_shading(shader, variable);
 }
