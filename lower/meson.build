@@ -64,6 +64,7 @@ library_sources += files(
   'texture/lower_textures.cpp',
   'texture/non_uniform.cpp',
   'texture/packing.cpp',
+  'texture/residency.cpp',
   'texture/results.cpp',
   'texture/robustness.cpp',
   'texture/rule.cpp',

@@ -118,6 +118,8 @@ public:
       shader_.attach_location(error, v);
       throw;
     }
+    if (uses_plain_codes_)
+      make_residency_plain(shader_);
     // Planes take textures of their own, and so do the images that are now fetched from.
     if (changed_ && (has_state_ || shader_.may_have(Trait::image)))
       check_descriptor_counts(shader_, target_);
@@ -181,12 +183,14 @@ private:
       shader_.set_name(results.value, name);
     shader_.replace(v, results.value);
     changed_ = true;
+    uses_plain_codes_ |= site.uses_plain_codes;
   }
 
   Shader &shader_;
   const Target &target_;
   bool has_state_;
   bool changed_ = false;
+  bool uses_plain_codes_ = false;
   PackingChooser packings_;
   PlaneVariables planes_;
 };

@@ -73,6 +73,12 @@ Value as_constant(Shader &shader, Type type, const Components &texel) {
   return shader.composite(type, std::span(texel.items, texel.count));
 }
 
+// A texel outside the image is not unbound, whatever the one is that was read in its place.
+Results resident_outside(Site &site, Value inside, Results results) {
+  site.uses_plain_codes |= static_cast<bool>(results.residency);
+  return {results.value, or_zero(site.b, inside, results.residency)};
+}
+
 // A store or an atomic that is skipped unless `condition` holds. A skipped atomic gives 0.
 Results write_if(Site &site, Value condition, const ImageAccess &access, NextImage next) {
   Builder &b = site.b;
@@ -113,7 +119,7 @@ Results check_image_bounds(Site &site, ImageAccess access, NextImage next) {
     return write_if(site, inside, access, next);
   for (Value *part : {&access.coord, &access.sample, &access.lod})
     *part = or_zero(b, inside, *part);
-  const Results results = next(access);
+  const Results results = resident_outside(site, inside, next(access));
   if (!is_plain_load(access) || access.type.components() < 4)
     return results.with(or_zero(b, inside, results.value));
   const Format format = access.attrs.get(attr::format);
@@ -149,7 +155,7 @@ Results check_fetch_bounds(Site &site, Texture t, NextTexture next) {
   for (const Source kind : {Source::coord, Source::sample, Source::lod})
     t.set(kind, or_zero(b, inside, t.find(kind)));
   mark_applied(t.attrs, Applied::bounds_check);
-  const Results results = next(t);
+  const Results results = resident_outside(site, inside, next(t));
   if (t.attrs.get(attr::packing) != Packing::none)
     return results.with(or_zero(b, inside, results.value));
   Components outside = texel_outside(b, t.type.component(), site.state);

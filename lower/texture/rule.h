@@ -25,6 +25,7 @@ struct Site {
   TextureState state = {};
   Packing packing = Packing::none; // what the hardware returns, where the result type allows it
   Type residency = {};             // the type of the residency code, if one is used
+  bool uses_plain_codes = false;   // a rule relies on make_residency_plain()
 
   bool on(Lowering rule) const { return target.rules.has(rule); }
 };
@@ -154,6 +155,9 @@ bool clamps(const Site &site, const Texture &t);
 bool has_zero_offset(const Shader &shader, const Texture &t);
 // Makes an implicit LOD independent of the coordinate, so that the coordinate can change.
 void fix_derivatives(Site &site, Texture &t, NextTexture next);
+
+// Turns every residency code of the shader into 0 for resident and 1 for not.
+void make_residency_plain(Shader &shader);
 
 // Whether Lowering::gradients takes `t`, which is the instruction `original` or was made from it.
 bool picks_gradients(const Shader &shader, const Target &target, const Texture &t, Value original);
