@@ -97,6 +97,8 @@ public:
         s.next = m.program.region_end[v.id];
       } else {
         m.charge_budget(uint64_t{s.active.count()} * (1 + m.program.ranges[v.id].count / 16));
+        if (shader.is(v, Trait::alu) && m.type().is_plain() && m.type().width() == 64)
+          m.recording.wide_results += uint64_t{s.active.count()} * m.type().components();
         if (shader.is(v, Trait::structure) || m.op() == Op::call)
           run_control_flow(v);
         else

@@ -71,6 +71,7 @@ struct Recording {
   Value stray_store;       // the first that was out of bounds, with no robustness to drop it
   bool was_robust = false; // whether robustness defined some access
   uint64_t fuel_used = 0;
+  uint64_t wide_results = 0; // how many 64-bit numbers its arithmetic gave
 };
 
 // How far the values of another shader may lie from those of this run. With the default, every

@@ -14,6 +14,12 @@ using enum Source;
 
 constexpr Set<Source> level_sources(bias, lod, min_lod, ddx, ddy);
 
+bool is_finite(const sampling::Operand &operand) {
+  return !operand.type.is_float() || std::ranges::all_of(operand.bits, [&](uint64_t bits) {
+    return std::isfinite(float_value(operand.type, bits));
+  });
+}
+
 class Sampling {
 public:
   Sampling(Machine &machine, Lane &own)
@@ -100,7 +106,7 @@ private:
       const float error =
           std::max(worst_error(m.value(lane, source)),
                    is_out_of_range(m, call_[kind].type, m.value(lane, source)) ? unbounded : 0);
-      if (error != 0 && level_sources.has(kind) && !level_matters())
+      if (level_sources.has(kind) && !level_matters() && (error != 0 || !is_finite(call_[kind])))
         call_[kind].bits = {};
       else if (error >= unbounded)
         error_ = std::max(error_, error);

@@ -33,6 +33,16 @@ uint32_t signed_zero_widths(const Shader &shader) {
   return widths;
 }
 
+// Whether the word around `offset` has a byte that may be anything, and so may also be undefined.
+bool word_has_arbitrary_byte(const Bytes &bytes, uint64_t offset) {
+  for (uint64_t i = 0; i < 4; ++i) {
+    const Bytes::Byte *const byte = bytes.find(offset / 4 * 4 + i);
+    if (byte != nullptr && byte->error >= unbounded)
+      return true;
+  }
+  return false;
+}
+
 class Comparer {
 public:
   Comparer(const Shader &shader, Environment &environment, const Recording &expected,
@@ -155,8 +165,7 @@ private:
       };
       BoundedValue got = actual.read(offset, scalar, before);
       // A word that is packed with an undefined part is undefined as a whole, but not wrong.
-      if (byte_size(scalar) < 4 &&
-          !expected.read(offset & ~uint64_t{3}, types::u32, exact(0)).defined())
+      if (byte_size(scalar) < 4 && word_has_arbitrary_byte(expected, offset))
         got.error = 0;
       if (writer)
         check(wanted, got, place);
@@ -215,7 +224,7 @@ private:
         };
         BoundedValue got = channel_of(actual, at, c).value;
         // A shader that packs an undefined channel leaves the whole word undefined, but not wrong.
-        if (is_expected && std::ranges::max(texel.errors) == undefined)
+        if (is_expected && std::ranges::max(texel.errors) >= unbounded)
           got.error = 0;
         if (is_expected)
           check(channel_of(expected, at, c), got, place);

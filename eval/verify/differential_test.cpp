@@ -11,6 +11,8 @@ namespace {
 
 // Lowering may make this many instructions of one.
 constexpr uint64_t most_growth = 64;
+// A 64-bit result counts as this many more instructions, since a division in words takes hundreds.
+constexpr uint64_t wide_result_weight = 8;
 constexpr size_t most_traced_steps = 1U << 20;
 
 // Each time that an invocation ran an instruction.
@@ -45,7 +47,8 @@ DifferentialTest::DifferentialTest(InputHints &hints, const VerifyOptions &optio
 std::optional<Recording> DifferentialTest::record_after(const Shader &after,
                                                         const RunSettings &settings) {
   RunOptions run = run_;
-  run.fuel = std::max(run_.fuel, (reference_.fuel_used + (1U << 14)) * most_growth);
+  const uint64_t work = reference_.fuel_used + wide_result_weight * reference_.wide_results;
+  run.fuel = std::max(run_.fuel, (work + (1U << 14)) * most_growth);
   Result<Recording> recording = attempt([&] { return record(after, environment_, run, settings); });
   fuel_after_ += recording ? recording->fuel_used : run.fuel;
   if (!recording && is_out_of_fuel(recording.error()))

@@ -11,6 +11,7 @@
 #include "support/fail.h"
 
 #include <weft/effects.h>
+#include <weft/op_properties.h>
 
 namespace weft::eval {
 
@@ -61,6 +62,7 @@ struct InvocationLog {
   Value interlock;
   bool reads_undefined = false;  // in shared memory
   bool writes_undefined = false; // likewise
+  bool widens = false;           // it reaches narrow values in shared memory through their words
 };
 
 // What some barriers together do for one kind of memory: the widest scope of each effect.
@@ -121,9 +123,12 @@ void pair_accesses(InvocationLog &first, const InvocationLog &second) {
     const auto old = with_identity(before);
     const auto now = with_identity(after);
     const LoggedAccess &model = first.accesses[old[0].second];
-    // Where the second shader has defined such memory, its loads of it have no counterparts.
-    const bool is_doubtful = first.reads_undefined && !second.reads_undefined &&
-                             model.memory == Semantics::workgroup && !model.is_write;
+    // Where the second shader has defined such memory, its loads of it have no counterparts. And a
+    // word that holds narrow values may equal any other value by chance.
+    const bool is_doubtful =
+        model.memory == Semantics::workgroup &&
+        ((first.reads_undefined && !second.reads_undefined && !model.is_write) ||
+         second.widens != first.widens);
     // A store that was undefined may have become one of zero too, anywhere among the others.
     const bool may_initialize = model.stores_zero && !first.writes_undefined;
     if (!is_doubtful && (now.size() == old.size() || (may_initialize && now.size() > old.size()))) {
@@ -257,6 +262,7 @@ public:
     InvocationLog *const log = is_constant ? nullptr : log_of(m, lane);
     if (log == nullptr)
       return;
+    log->widens |= is_shared && is_addressed(m.op()) && m.attrs().get(attr::may_overrun);
     if (!access.value.defined()) {
       (access.is_write ? log->writes_undefined : log->reads_undefined) |= is_shared;
       return;
@@ -265,7 +271,8 @@ public:
     uint64_t identity = access.is_write ? 1 : 2;
     for (const uint64_t word :
          {static_cast<uint64_t>(memory), uint64_t{binding.set} << 32 | binding.binding,
-          uint64_t{binding.element}, is_shared ? 0 : access.offset, access.value.bits})
+          uint64_t{binding.element}, is_shared ? 0 : access.offset,
+          uint64_t{is_shared || !access.type ? 0 : byte_size(access.type)}, access.value.bits})
       identity = hash_combine(identity, word);
     const bool synchronizes =
         is_atomic(m.op()) || (!is_shared && flags_.has_any({Access::coherent, Access::volatile_}));
