@@ -5,6 +5,8 @@
 
 #include <weft/op_properties.h>
 
+#include <numbers>
+
 namespace weft::eval {
 
 namespace {
@@ -211,6 +213,34 @@ void FloatOperation::add_rounding(BoundedValue &result, double number) const {
   }
 }
 
+// The values of a periodic op at the two ends of an operand's error do not bound those in between.
+void FloatOperation::add_wrap_around(BoundedValue &result) const {
+  if (!is_one_of(op_, {Op::sin, Op::cos, Op::tan, Op::fract, Op::fmod, Op::frem}))
+    return;
+  const BoundedValue x = arguments_[0].values[0];
+  const double error = x.error > any_encoding ? x.error : 0;
+  const auto is_near_whole = [](double number, double distance) {
+    return distance != 0 && std::fabs(number - std::round(number)) <= distance;
+  };
+  const double number = float_value(type_, x.bits);
+  if (op_ == Op::sin || op_ == Op::cos) {
+    widen(result, error > 0.25 ? std::min(error, 2.0) : 0);
+  } else if (op_ == Op::tan) {
+    if (is_near_whole(number / std::numbers::pi - 0.5, error / std::numbers::pi))
+      widen(result, unbounded);
+  } else if (op_ == Op::fract) {
+    widen(result, is_near_whole(number, error) ? 1 : 0);
+  } else {
+    // A quotient that is a whole number may also be rounded to just below it.
+    const BoundedValue y = arguments_[1].values[0];
+    const double divisor = std::fabs(float_value(type_, y.bits));
+    const double quotient = std::fabs(number) / divisor;
+    const double relative = (y.error > any_encoding ? y.error / divisor : 0) +
+                            (m.tolerance.arithmetic ? 4 * epsilon(type_) : 0);
+    widen(result, is_near_whole(quotient, error / divisor + quotient * relative) ? divisor : 0);
+  }
+}
+
 // A division may be a multiplication by the reciprocal, which is exact for a power of two.
 bool FloatOperation::can_be_unrounded() const {
   int exponent = 0;
@@ -225,6 +255,7 @@ void FloatOperation::widen_result(BoundedValue &result) const {
   const double number = type_.is_float() ? float_value(type_, result.bits) : 1;
   if (type_.is_float() && !is_exact_op(op_) && std::isfinite(number))
     add_rounding(result, number);
+  add_wrap_around(result);
   if (!m.tolerance.special_floats)
     return;
   const auto is_special = [](Type, double x, BoundedValue) { return !std::isfinite(x); };
@@ -247,14 +278,6 @@ void FloatOperation::widen_result(BoundedValue &result) const {
   };
   if (op_ == Op::fround && any_operand(may_be_tie))
     widen(result, 1);
-  // A quotient that is a whole number may come out just below it, and leave a whole divisor over.
-  if ((op_ == Op::fmod || op_ == Op::frem) && m.tolerance.arithmetic) {
-    const double divisor = float_value(type_, arguments_[1].values[0].bits);
-    const double quotient = float_value(type_, arguments_[0].values[0].bits) / divisor;
-    if (quotient != 0 &&
-        std::fabs(quotient - std::round(quotient)) <= 4 * epsilon(type_) * std::fabs(quotient))
-      widen(result, std::fabs(divisor));
-  }
   const bool is_zero = number == 0 || (must_flush && is_denormal(type_, number));
   const bool has_either_sign = flags_.has(FastMath::no_signed_zero) || is_minimum_or_maximum(op_);
   // A conversion from integers has no zero but +0 to give.

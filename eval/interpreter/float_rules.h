@@ -45,6 +45,7 @@ private:
   bool can_be_unrounded() const;
   double imprecision(double result) const;
   void add_rounding(BoundedValue &result, double number) const;
+  void add_wrap_around(BoundedValue &result) const;
 
   const Machine &m;
   Op op_;
