@@ -241,6 +241,17 @@ void FloatOperation::add_wrap_around(BoundedValue &result) const {
   }
 }
 
+// Nor do those of a quotient, if the divisor's error reaches zero.
+bool FloatOperation::may_divide_by_zero() const {
+  if (!is_one_of(op_, {Op::fdiv, Op::frcp, Op::normalize}))
+    return false;
+  return std::ranges::all_of(arguments_.back().values,
+                             [&](BoundedValue value) {
+                               return std::fabs(float_value(type_, value.bits)) <= value.error;
+                             }) &&
+         worst_error(arguments_.back().values) > any_encoding;
+}
+
 // A division may be a multiplication by the reciprocal, which is exact for a power of two.
 bool FloatOperation::can_be_unrounded() const {
   int exponent = 0;
@@ -256,6 +267,8 @@ void FloatOperation::widen_result(BoundedValue &result) const {
   if (type_.is_float() && !is_exact_op(op_) && std::isfinite(number))
     add_rounding(result, number);
   add_wrap_around(result);
+  if (may_divide_by_zero())
+    widen(result, unbounded);
   if (!m.tolerance.special_floats)
     return;
   const auto is_special = [](Type, double x, BoundedValue) { return !std::isfinite(x); };

@@ -46,6 +46,7 @@ private:
   double imprecision(double result) const;
   void add_rounding(BoundedValue &result, double number) const;
   void add_wrap_around(BoundedValue &result) const;
+  bool may_divide_by_zero() const;
 
   const Machine &m;
   Op op_;

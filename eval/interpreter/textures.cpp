@@ -141,7 +141,12 @@ private:
     }
     if (!m.subgroup->active.has(other))
       m.report(lane, Hazard::undefined_result, "not all of the quad is active");
-    return sampling::position_of(call_.attrs.get(attr::dim), operands[0], operands[1]);
+    const Dim dim = call_.attrs.get(attr::dim);
+    const sampling::Position at = sampling::position_of(dim, operands[0], operands[1]);
+    // The other shader may normalize this direction, and then has no derivatives.
+    if (dim == Dim::cube && m.tolerance.sampling && at == sampling::Position{})
+      neighbour_error_ = std::max(neighbour_error_, unbounded);
+    return at;
   }
 
   void read_neighbours() {
