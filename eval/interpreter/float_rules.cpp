@@ -241,15 +241,15 @@ void FloatOperation::add_wrap_around(BoundedValue &result) const {
   }
 }
 
-// Nor do those of a quotient, if the divisor's error reaches zero.
+// The quotients at the two ends of a divisor's error do not bound those around a zero in between.
 bool FloatOperation::may_divide_by_zero() const {
   if (!is_one_of(op_, {Op::fdiv, Op::frcp, Op::normalize}))
     return false;
-  return std::ranges::all_of(arguments_.back().values,
-                             [&](BoundedValue value) {
-                               return std::fabs(float_value(type_, value.bits)) <= value.error;
-                             }) &&
-         worst_error(arguments_.back().values) > any_encoding;
+  const std::span<const BoundedValue> divisor = arguments_.back().values;
+  const auto reaches_zero = [&](BoundedValue value) {
+    return std::fabs(float_value(type_, value.bits)) <= value.error;
+  };
+  return worst_error(divisor) > any_encoding && std::ranges::all_of(divisor, reaches_zero);
 }
 
 // A division may be a multiplication by the reciprocal, which is exact for a power of two.
