@@ -78,7 +78,7 @@ std::optional<Weakening> DifferentialTest::find_lost_wait(const ShaderPair &shad
     return watcher;
   };
   const WaitWatcher first = watch_first({});
-  if (!first.waits_at || first.is_tainted)
+  if (!first.waits_at || first.is_doubtful)
     return std::nullopt;
   WaitWatcher second(first.poll_count);
   RunOptions run = run_;
@@ -91,7 +91,7 @@ std::optional<Weakening> DifferentialTest::find_lost_wait(const ShaderPair &shad
     return std::nullopt;
   const WaitWatcher tolerant =
       watch_first(tolerance_for(before, shaders.second, actual ? &*actual : nullptr));
-  if (!tolerant.waits_at || tolerant.is_tainted)
+  if (!tolerant.waits_at || tolerant.is_doubtful)
     return std::nullopt;
   return Weakening{"a loop no longer waits for what it reads", first.waits_at};
 }

@@ -65,7 +65,8 @@ void WaitWatcher::on_instruction(Machine &m, Value v) {
   if (!waits)
     return;
   waits_at = last_poll_;
-  is_tainted = m.recording.tainted;
+  // A load out of bounds gives zero for ever, and the other shader's check may skip it.
+  is_doubtful = m.recording.tainted || m.recording.was_robust;
   fuel_used = m.recording.fuel_used;
   fail(ErrorKind::limit, {"it waits"});
 }

@@ -19,9 +19,9 @@ public:
 
   void on_instruction(Machine &m, Value v) override;
 
-  Value waits_at;          // the last instruction that polled, if the shader waits
-  bool is_tainted = false; // when it was seen to wait
-  uint64_t poll_count = 0; // each instruction counts once for its subgroup
+  Value waits_at;           // the last instruction that polled, if the shader waits
+  bool is_doubtful = false; // the other shader need not wait there
+  uint64_t poll_count = 0;  // each instruction counts once for its subgroup
   uint64_t fuel_used = 0;
 
 private:
