@@ -6,7 +6,10 @@ vulkan_tests = executable(
   'harness/resources.cpp',
   'harness/script.cpp',
   'harness/session.cpp',
-  'layer/layer_test.cpp',
+  'layer/creation_test.cpp',
+  'layer/reporting_test.cpp',
+  'layer/settings_test.cpp',
+  'layer/witness.cpp',
   'matrix_test.cpp',
   'values_test.cpp',
   # Vulkan's structures are meant to be zero wherever nothing is said.
