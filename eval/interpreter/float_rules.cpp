@@ -224,6 +224,7 @@ void FloatOperation::add_wrap_around(BoundedValue &result) const {
   };
   const double number = float_value(type_, x.bits);
   if (op_ == Op::sin || op_ == Op::cos) {
+    // Over a short interval, the two ends do bound them.
     widen(result, error > 0.25 ? std::min(error, 2.0) : 0);
   } else if (op_ == Op::tan) {
     if (is_near_whole(number / std::numbers::pi - 0.5, error / std::numbers::pi))

@@ -232,9 +232,9 @@ uint32_t bytes_inside(Machine &m, const Address &address, Type scalar) {
       std::min<uint64_t>(byte_size(scalar), size - std::min(size, address.offset)));
 }
 
-// As load_scalar(), but a byte that is past the end, or was never written, is junk and spoils no
-// other. Nor does one that is undefined. It keeps its bits, because a word that a narrow undefined
-// value was packed into is undefined as a whole, although its other bytes are right.
+// As load_scalar(), but the result is defined even if some of its bytes are not. A byte that is
+// past the end, or was never written, reads as junk. One that was written keeps its bits: storing
+// an undefined narrow value marks its whole word as undefined, although the other bytes are right.
 BoundedValue load_with_junk(Machine &m, Lane &lane, const Address &start, Type scalar) {
   Address address = start;
   const uint32_t inside = bytes_inside(m, address, scalar);

@@ -143,7 +143,7 @@ private:
       m.report(lane, Hazard::undefined_result, "not all of the quad is active");
     const Dim dim = call_.attrs.get(attr::dim);
     const sampling::Position at = sampling::position_of(dim, operands[0], operands[1]);
-    // The other shader may normalize this direction, and then has no derivatives.
+    // The other shader may normalize a zero direction, which makes the derivatives undefined.
     if (dim == Dim::cube && m.tolerance.sampling && at == sampling::Position{})
       neighbour_error_ = std::max(neighbour_error_, unbounded);
     return at;

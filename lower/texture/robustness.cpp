@@ -73,7 +73,8 @@ Value as_constant(Shader &shader, Type type, const Components &texel) {
   return shader.composite(type, std::span(texel.items, texel.count));
 }
 
-// A texel outside the image is not unbound, whatever the one is that was read in its place.
+// A read outside the image counts as resident, even if the texel that is read in its place is not.
+// Zero means resident once make_residency_plain() has run.
 Results resident_outside(Site &site, Value inside, Results results) {
   site.uses_plain_codes |= static_cast<bool>(results.residency);
   return {results.value, or_zero(site.b, inside, results.residency)};
