@@ -1,5 +1,6 @@
 library_sources += files(
   'alias.cpp',
+  'counts.cpp',
   'divergence.cpp',
   'dot.cpp',
   'feedback.cpp',

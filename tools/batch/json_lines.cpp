@@ -45,6 +45,11 @@ Record parse_record(std::string_view line) try {
   record.status = *from_name<Status>(status);
   record.instructions = root.number_at("instructions").value_or(0);
   record.textures = root.number_at("textures").value_or(0);
+  if (object.contains(name_of(Count::alu))) {
+    CodeCounts &counts = record.counts.emplace();
+    for (uint32_t i = 0; i < count_of<Count>; ++i)
+      counts.values[i] = root.number_at(std::string(names_of<Count>[i]).c_str()).value_or(0);
+  }
   return record;
 } catch (const Json::exception &error) {
   const std::string_view text = error.what(); // "[id] parse error at line 1, column 9: cause"
@@ -56,7 +61,7 @@ Record parse_record(std::string_view line) try {
 
 std::string json_line(const Record &record, bool is_partial) {
   OrderedJson row = OrderedJson::object();
-  row.get_ref<OrderedJson::object_t &>().reserve(13); // growing would copy the members
+  row.get_ref<OrderedJson::object_t &>().reserve(13 + count_of<Count>); // growing would copy the members
   for (const TextField &field : text_fields) {
     if (field.member == &Record::message)
       row["status"] = name_of(record.status);
@@ -65,6 +70,8 @@ std::string json_line(const Record &record, bool is_partial) {
   }
   row["instructions"] = record.instructions;
   row["textures"] = record.textures;
+  for (uint32_t i = 0; record.counts && i < count_of<Count>; ++i)
+    row[names_of<Count>[i]] = record.counts->values[i];
   if (record.coverage)
     row["coverage"] = *record.coverage / 10.0;
   row["version"] = report_version;

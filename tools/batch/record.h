@@ -1,8 +1,7 @@
 // One row of a report.
 #pragma once
 
-#include <weft/enums.h>
-#include <weft/error.h>
+#include <weft/counts.h>
 
 namespace weft::tools {
 
@@ -28,6 +27,7 @@ struct Record {
   std::string cause = {};    // what the summary groups by; the message if left empty
   uint32_t instructions = 0; // in the shader as the judge left it
   uint32_t textures = 0;
+  std::optional<CodeCounts> counts = {}; // none without a shader, or in a report that lacks them
   std::string output = {}; // the file that the shader was written to
   // The instructions that ran, in tenths of a percent, where results were compared.
   std::optional<uint32_t> coverage = {};

@@ -32,6 +32,7 @@ void count_instructions(const Shader &shader, Record &record) {
     record.instructions += shader.is(v, Trait::structure) ? 0 : 1;
     record.textures += shader.is(v, Trait::texture) ? 1 : 0;
   }
+  record.counts = count_code(shader);
 }
 
 std::vector<Record> judge_source(Context &context, const Source &source, const Input &input,

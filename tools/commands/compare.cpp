@@ -33,28 +33,36 @@ std::string change(std::string_view what, uint64_t before, uint64_t after) {
   return text;
 }
 
+// One of the counts, over the shaders that are `ok` in both reports.
+struct Total {
+  std::string_view name;
+  uint64_t before = 0;
+  uint64_t after = 0;
+  uint64_t helped = 0;
+  uint64_t hurt = 0;
+};
+
+// The counts of a record, in a fixed order. Reports of an older Weft have only the first two.
+std::vector<std::pair<std::string_view, uint32_t>> counts_of(const Record &record) {
+  std::vector<std::pair<std::string_view, uint32_t>> counts = {
+      {"instructions", record.instructions}, {"textures", record.textures}};
+  for (uint32_t i = 0; record.counts && i < count_of<Count>; ++i)
+    counts.emplace_back(names_of<Count>[i], record.counts->values[i]);
+  return counts;
+}
+
 class Comparison {
 public:
   void both(const Record &before, const Record &after) {
-    const bool both_ok = before.status == Status::ok && after.status == Status::ok;
-    if (both_ok) {
-      instructions_[0] += before.instructions;
-      instructions_[1] += after.instructions;
-      textures_[0] += before.textures;
-      textures_[1] += after.textures;
-    }
     if (before.status != after.status) {
       regressed |= before.status == Status::ok || (after.failed() && !before.failed());
-      add(after, outcome(before) + " -> " + outcome(after), new_status_);
-    } else if (both_ok &&
-               (before.instructions != after.instructions || before.textures != after.textures)) {
-      add(after,
-          change("instructions", before.instructions, after.instructions) + ", " +
-              change("textures", before.textures, after.textures),
-          new_counts_);
-    } else {
-      ++same_;
+      return add(after, outcome(before) + " -> " + outcome(after), new_status_);
     }
+    const std::string changes = before.status == Status::ok ? add_counts(before, after) : "";
+    if (changes.empty())
+      ++same_;
+    else
+      add(after, changes, new_counts_);
   }
   void added(const Record &record) {
     regressed |= record.failed();
@@ -66,17 +74,39 @@ public:
   }
 
   std::string text() const {
-    return fmt::format(
-        "{}{} the same, {} with another status, {} with other counts, {} added, {} removed\n"
-        "Where both are ok: {}, {}\n",
-        lines_, same_, new_status_, new_counts_, added_, removed_,
-        change("instructions", instructions_[0], instructions_[1]),
-        change("textures", textures_[0], textures_[1]));
+    std::string text = fmt::format(
+        "{}{} the same, {} with another status, {} with other counts, {} added, {} removed\n",
+        lines_, same_, new_status_, new_counts_, added_, removed_);
+    if (!totals_.empty())
+      text += "Where both are ok:\n";
+    for (const Total &total : totals_)
+      text += fmt::format("  {}, {} helped, {} hurt\n", change(total.name, total.before, total.after),
+                          total.helped, total.hurt);
+    return text;
   }
 
   bool regressed = false;
 
 private:
+  // Returns the counts that differ, as text.
+  std::string add_counts(const Record &before, const Record &after) {
+    const auto old_counts = counts_of(before);
+    const auto new_counts = counts_of(after);
+    std::string changes;
+    for (size_t i = 0; i < std::min(old_counts.size(), new_counts.size()); ++i) {
+      const auto [name, was] = old_counts[i];
+      const uint32_t now = new_counts[i].second;
+      Total &total = i < totals_.size() ? totals_[i] : totals_.emplace_back(Total{name});
+      total.before += was;
+      total.after += now;
+      total.helped += now < was ? 1 : 0;
+      total.hurt += now > was ? 1 : 0;
+      if (now != was)
+        changes += (changes.empty() ? "" : ", ") + change(name, was, now);
+    }
+    return changes;
+  }
+
   void add(const Record &record, const std::string &what, uint64_t &count) {
     lines_ += printable_line(record.title() + ": " + what) + '\n';
     ++count;
@@ -84,8 +114,7 @@ private:
 
   std::string lines_;
   uint64_t same_ = 0, new_status_ = 0, new_counts_ = 0, added_ = 0, removed_ = 0;
-  uint64_t instructions_[2] = {};
-  uint64_t textures_[2] = {};
+  std::vector<Total> totals_;
 };
 
 void read_report(const std::string &path, const std::function<void(const Record &)> &take) {
