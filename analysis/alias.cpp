@@ -4,7 +4,6 @@
 // from their variable. Two explicit addresses are each split into a base and a constant, and with
 // one base their ranges of bytes decide.
 #include <weft/alias.h>
-#include <weft/numbers.h>
 #include <weft/pointers.h>
 #include <weft/resources.h>
 #include <weft/type_layout.h>
@@ -109,67 +108,6 @@ Alias compare_pointers(const Shader &shader, Value a, Value b) {
   return result;
 }
 
-// ---- Explicit addresses ----
-
-// The `size` bytes at buffer + base + offset, where the sum of the last two has `width` bits.
-struct Bytes {
-  Value buffer = {};
-  Value base = {};
-  uint64_t offset = 0;
-  uint32_t width = 0;
-  uint64_t size = 0;
-};
-
-Value without_bitcast(const Shader &shader, Value v) {
-  return shader.op(v) == Op::bitcast ? shader.operand(v, 0) : v;
-}
-
-// Lowering adds the constant part of an address last.
-Bytes split_sum(const Shader &shader, Value buffer, Value sum) {
-  Bytes bytes{.buffer = buffer, .base = sum, .width = shader.type(sum).width()};
-  if (const std::optional<uint64_t> constant = shader.constant_bits(sum)) {
-    bytes.base = {};
-    bytes.offset = *constant;
-  } else if (shader.op(sum) == Op::iadd && shader.constant_bits(shader.operand(sum, 1))) {
-    bytes.base = shader.operand(sum, 0);
-    bytes.offset = *shader.constant_bits(shader.operand(sum, 1));
-  }
-  bytes.base = without_bitcast(shader, bytes.base);
-  return bytes;
-}
-
-Bytes bytes_of(const Shader &shader, Value access) {
-  const Op op = shader.op(access);
-  const Value first = shader.operand(access, 0);
-  Bytes bytes;
-  if (takes_buffer_slot(op)) {
-    bytes = split_sum(shader, first, shader.operand(access, 1));
-  } else if (shader.type(first).is_vector()) { // two words
-    bytes = {.buffer = first, .width = 64};
-  } else if (takes_global_address(op) && shader.op(first) == Op::iadd &&
-             shader.op(shader.operand(first, 1)) == Op::u2u) { // a descriptor's address + an offset
-    bytes =
-        split_sum(shader, shader.operand(first, 0), shader.operand(shader.operand(first, 1), 0));
-  } else {
-    bytes = split_sum(shader, {}, first);
-  }
-  const Operands operands = shader.operands(access);
-  const Type data =
-      shader.type(access) ? shader.type(access) : shader.type(operands[operands.size() - 1]);
-  bytes.size = uint64_t{data.components()} * component_bytes(data);
-  return bytes;
-}
-
-Alias compare_bytes(const Bytes &a, const Bytes &b) {
-  if (a.buffer != b.buffer || a.base != b.base || a.width != b.width)
-    return Alias::may;
-  const uint64_t mask = width_mask(a.width);
-  const uint64_t forward = (b.offset - a.offset) & mask;
-  if (forward == 0 && a.size == b.size)
-    return Alias::must;
-  return forward >= a.size && (-forward & mask) >= b.size ? Alias::no : Alias::may;
-}
-
 // ---- Inputs and outputs ----
 
 bool names_builtin(Op op) {
@@ -216,10 +154,8 @@ Alias alias(const Shader &shader, Value a, Value b) {
   const Op op_b = shader.op(b);
   if (covers_just_pointee(op_a) && covers_just_pointee(op_b))
     return compare_pointers(shader, shader.operand(a, 0), shader.operand(b, 0));
-  if (op_info(op_a).memory == OpMemory::address && op_info(op_b).memory == OpMemory::address &&
-      shader.get(a, attr::storage) == shader.get(b, attr::storage) &&
-      shader.get(a, attr::in_heap) == shader.get(b, attr::in_heap))
-    return compare_bytes(bytes_of(shader, a), bytes_of(shader, b));
+  if (op_info(op_a).memory == OpMemory::address && op_info(op_b).memory == OpMemory::address)
+    return compare_bytes(accessed_bytes(shader, a), accessed_bytes(shader, b));
   if (is_in(op_a, OpFamily::io) && is_in(op_b, OpFamily::io))
     return compare_io(shader, a, b);
   return Alias::may;

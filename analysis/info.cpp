@@ -175,7 +175,7 @@ ShaderInfo gather_lowered_info(const Shader &shader) {
   info.early_fragment_tests = shader.has(Mode::early_fragment_tests);
   for (const Value v : shader.walk()) {
     const Op op = shader.op(v);
-    info.discards |= op == Op::kill || op == Op::terminate || op == Op::demote;
+    info.discards |= is_discard(op);
     info.uses_derivatives |= takes_derivatives(op);
     info.writes_memory |= writes_memory(shader, v);
   }

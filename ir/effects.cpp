@@ -59,16 +59,6 @@ bool loads_constant(const Shader &shader, Value load) {
          !effective_access(shader, load).has(Access::volatile_);
 }
 
-// With either flag, overflow is undefined behaviour.
-bool promises_no_wrap(const Shader &shader, Value v) {
-  const bool has_flags =
-      std::ranges::any_of(op_info(shader.op(v)).attributes(), [](uint8_t number) {
-        return all_attributes()[number].name == "no_signed_wrap";
-      });
-  return has_flags &&
-         (shader.get(v, attr::no_signed_wrap) || shader.get(v, attr::no_unsigned_wrap));
-}
-
 // Whether every component of the divisor is a constant other than 0 and -1.
 bool is_safe_divisor(const Shader &shader, Value divisor) {
   const Type type = shader.type(divisor);
@@ -91,6 +81,29 @@ bool is_fixed_place(const Shader &shader, Value pointer) {
       return false;
   }
   return shader.op(pointer) == Op::variable;
+}
+
+// Whether the float controls let arithmetic on `type` take `freedoms`. `flags` are the
+// instruction's own, which override the shader's defaults.
+bool allows(const Shader &shader, Type type, Set<FastMath> flags, Set<FastMath> freedoms) {
+  if (!type.is_float())
+    return true;
+  for (const Mode mode : {Mode::denorm_preserve, Mode::denorm_flush_to_zero, Mode::rounding_rte,
+                          Mode::rounding_rtz, Mode::signed_zero_inf_nan_preserve}) {
+    if (shader.has_float_control(mode, type.width()))
+      return false;
+  }
+  constexpr std::pair<Type, Mode> defaults[] = {{types::f16, Mode::fast_math_16},
+                                                {types::f32, Mode::fast_math_32},
+                                                {types::f64, Mode::fast_math_64}};
+  // Once a shader gives a default for any type, a type without one has no freedom.
+  if (flags.empty()) {
+    for (const auto &[scalar, mode] : defaults) {
+      if (const std::optional<uint32_t> given = shader.mode(mode))
+        flags |= Set<FastMath>(scalar == type.component() ? *given : 0) | FastMath::given;
+    }
+  }
+  return flags.empty() || freedoms.without(flags).empty();
 }
 
 } // namespace
@@ -176,6 +189,14 @@ bool can_merge(const Shader &shader, Value v) {
          !(traits.has(Trait::texture) && shader.get(v, attr::sparse));
 }
 
+bool promises_no_wrap(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  const bool has_flags =
+      op == Op::iadd || op == Op::isub || op == Op::imul || op == Op::ineg || op == Op::shl;
+  return has_flags &&
+         (shader.get(v, attr::no_signed_wrap) || shader.get(v, attr::no_unsigned_wrap));
+}
+
 bool can_speculate(const Shader &shader, Value v) {
   if (!can_reorder(shader, v))
     return false;
@@ -194,6 +215,13 @@ bool can_speculate(const Shader &shader, Value v) {
   }
   return (op == Op::load_input || op == Op::load_system_value) && shader.operands(v).size() == 1 &&
          shader.constant_bits(shader.operand(v, 0)) == 0;
+}
+
+bool allows_fast_math(const Shader &shader, Value v, Set<FastMath> freedoms) {
+  const Attrs attrs = has_float_controls(shader.op(v)) ? shader.attrs(v) : Attrs{};
+  const Set<FastMath> flags = attrs.get(attr::fast_math);
+  return !attrs.get(attr::exact) && allows(shader, shader.type(v), flags, freedoms) &&
+         allows(shader, shader.type(shader.operand(v, 0)), flags, freedoms);
 }
 
 } // namespace weft

@@ -42,6 +42,18 @@ public:
     return entry;
   }
 
+  // As find_or_add(), but none if there is no equal instruction. `v` need not be in the code.
+  Value find(Value v, std::span<const Value> operands, Set<Trait> traits) {
+    const auto matches = [&](Value earlier) {
+      return is_equal(earlier, v, operands, traits.has(Trait::commutative));
+    };
+    const uint32_t newest = first_users_.empty() ? 0 : newest_of(operands).id;
+    const Value *const entry = newest < first_users_.size() && matches(first_users_[newest])
+                                   ? &first_users_[newest]
+                                   : table_.find(hash(v, operands), matches);
+    return entry != nullptr && is_available(*entry, traits) ? *entry : Value{};
+  }
+
 private:
   static constexpr uint32_t large_shader = 4096; // values
 
@@ -49,7 +61,10 @@ private:
   [[gnu::always_inline]] Value &entry_for(Value v, std::span<const Value> operands, bool commutes) {
     const auto matches = [&](Value earlier) { return is_equal(earlier, v, operands, commutes); };
     if (!first_users_.empty()) {
-      Value &first_user = first_users_[newest_of(operands).id];
+      const Value newest = newest_of(operands);
+      if (newest.id >= first_users_.size()) [[unlikely]]
+        first_users_.resize_zeroed(shader_.value_bound());
+      Value &first_user = first_users_[newest.id];
       if (!first_user || matches(first_user))
         return first_user;
     }

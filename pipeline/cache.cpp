@@ -67,9 +67,9 @@ void add_descriptors(KeyMaterial &key, const DescriptorOptions &descriptors) {
 
 void add_driver(KeyMaterial &key, const DriverOptions &driver) {
   const auto &[unused, selects, descriptors, zero, memory, io, expand, native, scalars, algebra,
-               flow, masks, registers, follows, checks] = driver;
+               flow, masks, registers, follows, checks, optimizes] = driver;
   // The other flags only say which passes run, and add_passes() covers that.
-  key.add(follows, selects, descriptors.has_value(), memory.has_value(), io.has_value());
+  key.add(follows, optimizes, selects, descriptors.has_value(), memory.has_value(), io.has_value());
   key.add_list(native);
   if (descriptors)
     add_descriptors(key, *descriptors);

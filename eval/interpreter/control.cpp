@@ -101,6 +101,8 @@ public:
           m.recording.wide_results += uint64_t{s.active.count()} * m.type().components();
         if (shader.is(v, Trait::structure) || m.op() == Op::call)
           run_control_flow(v);
+        else if (is_conditional_discard(m.op()))
+          discard_conditionally(v);
         else
           perform(v);
         if (m.op() == Op::barrier && shader.get(v, attr::execution) >= Scope::workgroup)
@@ -206,6 +208,24 @@ private:
       if (m.check_use(s.lanes[index], condition.error, "it branches on an undefined value") &&
           condition.bits == 0)
         send(Mask::of(index), shader.next_label(v));
+    }
+  }
+
+  void discard_conditionally(Value v) {
+    m.recording.reached[v.id] = true;
+    observe(v);
+    for (const uint32_t index : s.active) {
+      Lane &lane = s.lanes[index];
+      const BoundedValue condition = m.operand(lane, 0)[0];
+      if (!m.check_use(lane, condition.error, "it branches on an undefined value") ||
+          condition.bits == 0)
+        continue;
+      if (m.op() != Op::demote_if)
+        s.active = s.active.without(Mask::of(index));
+      else if (std::exchange(lane.helper, true))
+        continue;
+      if (!lane.record.discarded_by)
+        lane.record.discarded_by = v;
     }
   }
 

@@ -31,8 +31,6 @@ constexpr uint32_t rare_tests[] = {9, 8, 13, 12, 24, 25, 28, 40, 56, 2, 41, 29, 
 // The tests of a moved launch, after the first: with any bits, and with the shader's constants.
 constexpr uint32_t moved_tests[] = {9, 11, 6};
 
-bool discards(Op op) { return op == Op::kill || op == Op::terminate || op == Op::demote; }
-
 // Whether the instruction leaves something that outlives the workgroup.
 bool has_result(const Shader &shader, Value v) {
   const Op op = shader.op(v);
@@ -50,7 +48,7 @@ bool has_result(const Shader &shader, Value v) {
   if (op == Op::ignore_intersection || op == Op::terminate_ray || op == Op::emit_mesh_tasks ||
       op == Op::abort)
     return true;
-  return shader.is(v, Trait::intrinsic) && shader.is(v, Trait::writes) && op != Op::demote &&
+  return shader.is(v, Trait::intrinsic) && shader.is(v, Trait::writes) && !is_discard(op) &&
          op != Op::begin_interlock && op != Op::end_interlock && op != Op::assume;
 }
 
@@ -65,7 +63,7 @@ Effects effects_of(const Shader &shader) {
   Effects effects;
   for (const Value v : shader.walk()) {
     effects.results |= has_result(shader, v);
-    effects.discards |= discards(shader.op(v));
+    effects.discards |= is_discard(shader.op(v));
   }
   for (const Variable &variable : shader.variables())
     effects.results |=

@@ -40,6 +40,18 @@ private:
   uint32_t size_ = 0;
 };
 
+// Which components of each vector something reads.
+class WEFT_API ComponentUses {
+public:
+  explicit ComponentUses(const Shader &shader);
+
+  // A bit for each component. Of a vector that has more than 32, all bits or none.
+  uint32_t operator[](Value v) const { return masks_[v]; }
+
+private:
+  ValueMap<uint32_t> masks_;
+};
+
 // Which values may differ between the lanes of a subgroup that compute them together. It never
 // calls a divergent value uniform. Of a construct, it says whether lanes may part ways inside it.
 class WEFT_API Divergence {

@@ -33,6 +33,9 @@ constexpr bool is_listable(Op op) {
   case Op::bitcast:
   case Op::kill:
   case Op::terminate:
+  case Op::kill_if:
+  case Op::terminate_if:
+  case Op::demote_if:
   case Op::is_helper:
   case Op::expect:
   case Op::assume:
@@ -68,7 +71,8 @@ private:
   std::array<uint8_t, static_cast<size_t>(Op::first_driver_op)> widths_ = {};
 };
 
-// Every listable op but GLSL's compound functions, `frcp` and `fsat`, at every width.
+// Every listable op but GLSL's compound functions, `frcp`, `fsat` and the conditional discards, at
+// every width.
 WEFT_API extern const NativeOps generic_ops;
 
 // What a back end may lack that no pass can stand in for. A shader that needs it is refused.
@@ -137,6 +141,7 @@ struct BackEnd {
   MemoryAccesses memory = {.readable_start = true};
   InterfaceAccesses io = {};
   Subgroups subgroups = {};
+  uint32_t unroll = 16; // the most trips of a loop that is unrolled only because it is small
 
   bool operator==(const BackEnd &) const = default;
 };

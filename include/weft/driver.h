@@ -105,6 +105,7 @@ struct DriverOptions {
   // Also the passes that Target::back_end calls for. Those above then follow that description too.
   bool follow_back_end = false;
   bool check_ops = false; // refuses a shader that is left with an op which the back end lacks
+  bool optimize = false;  // the passes of docs/optimizer.md, whose float arithmetic is inexact
 
   // Every pass that changes a shader, with every check of an access.
   static DriverOptions all(DescriptorStyle style) {
@@ -129,7 +130,7 @@ struct DriverOptions {
     options.zero_shared_memory = false;
     options.memory = MemoryOptions::all(robust_buffers);
     options.boolean_masks = options.leave_ssa = false; // unless the back end asks for them
-    options.check_ops = true;
+    options.check_ops = options.optimize = true;
     return options;
   }
 };

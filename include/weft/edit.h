@@ -65,6 +65,9 @@ inline Value position_before(const Shader &shader, Value v) {
 // Replaces the params that follow `opener` by `arguments`.
 WEFT_API void bind_params(Shader &shader, Value opener, Operands arguments);
 
+// Builds params like those that follow `opener`, and returns them.
+WEFT_API Vec<Value> copy_params(Builder &b, Value opener);
+
 // Gives a jump one more argument, after those that it has. The caller adds the param.
 WEFT_API void add_argument(Shader &shader, Value jump, Value argument);
 
@@ -89,6 +92,21 @@ WEFT_API void remove_range(Shader &shader, Value first, Value stop);
 // The label that ends the region in which `v` stands.
 WEFT_API Value end_of_region(const Shader &shader, Value v);
 
+// One arm of an `if`.
+struct Arm {
+  Value opener; // the `if`, or its `else`
+  Value first;
+  Value last; // its terminator
+};
+inline Arm arm_of(const Shader &shader, Value branch, bool condition) {
+  const Value opener = condition ? branch : shader.next_label(branch);
+  return {opener, shader.next(opener), shader.previous(shader.next_label(opener))};
+}
+
+inline bool is_exit_of(const Shader &shader, Value v, Value construct) {
+  return shader.op(v) == Op::exit && shader.operand(v, 0) == construct;
+}
+
 // Turns an `if`, a loop or a switch into a block. The caller has removed all its labels but `end`,
 // and the params of its one remaining region.
 WEFT_API void make_block(Shader &shader, Value construct, Value end);
@@ -102,6 +120,15 @@ WEFT_API void make_loop(Shader &shader, Value block);
 // `exit` at its very end, whose arguments then replace its results. Without that exit, the rest of
 // the outer region cannot be reached and is removed. Returns what follows the block's code.
 WEFT_API Value dissolve_block(Shader &shader, Value block);
+
+// Puts a block around an `if`, and gives the block its results. The caller makes the exits of the
+// `if` name the block, which it returns.
+//
+//   %r: T = if %p { A } else { B }    ->    %r: T = block { if %p { A } else { B }  unreachable }
+WEFT_API Value wrap_in_block(Shader &shader, Value branch);
+
+// Turns `kill_if %p` into `if %p { kill }`, and the other conditional discards likewise.
+WEFT_API void expand_conditional_discard(Shader &shader, Value v);
 
 // Throws Error if constructs nest deeper than Limits::nesting. A pass that adds constructs calls
 // this when it is done.

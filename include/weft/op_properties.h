@@ -51,6 +51,24 @@ constexpr bool uses_fragment_mask(Op op) { return op == Op::txf_mask || op == Op
 constexpr bool needs_sampler(Op op) { return is_sample(op) || op == Op::tg4 || op == Op::lod; }
 constexpr bool is_image_op(Op op) { return is_in(op, OpFamily::image); }
 
+// The ends of a fragment. Each of the two functions gives Op::none for any other op.
+constexpr Op conditional_form(Op discard) {
+  return discard == Op::kill        ? Op::kill_if
+         : discard == Op::terminate ? Op::terminate_if
+         : discard == Op::demote    ? Op::demote_if
+                                    : Op::none;
+}
+constexpr Op unconditional_form(Op discard_if) {
+  return discard_if == Op::kill_if        ? Op::kill
+         : discard_if == Op::terminate_if ? Op::terminate
+         : discard_if == Op::demote_if    ? Op::demote
+                                          : Op::none;
+}
+constexpr bool is_conditional_discard(Op op) { return unconditional_form(op) != Op::none; }
+constexpr bool is_discard(Op op) {
+  return is_conditional_discard(op) || conditional_form(op) != Op::none;
+}
+
 // Other intrinsics.
 constexpr bool is_derivative(Op op) { return is_in(op, OpFamily::derivative); }
 constexpr bool is_interpolation(Op op) { return is_in(op, OpFamily::interpolation); }

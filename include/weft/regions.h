@@ -102,6 +102,13 @@ public:
   }
   // Returns to the region around the current one, which stays open for as long as that does.
   void merge_into_outer() { current_ = levels_.pop_back().outer; }
+  // Makes the calls above for a function, a construct or a label, and ignores anything else.
+  void follow(const Shader &shader, Value v) {
+    if (shader.is(v, Trait::label))
+      leave();
+    if (shader.is(v, Trait::opens) || (shader.is(v, Trait::label) && shader.op(v) != Op::end))
+      enter();
+  }
 
 private:
   struct Level {

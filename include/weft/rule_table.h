@@ -17,6 +17,9 @@ struct Range {
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
   bool may_be_nan = true;
+  // Of an integer, read as unsigned.
+  uint64_t unsigned_min = 0;
+  uint64_t unsigned_max = UINT64_MAX;
 };
 
 struct RewriteOptions {
@@ -28,6 +31,9 @@ struct RewriteOptions {
   Range (*range_of)(void *user, const Shader &shader, Value v) = nullptr;
   // Whether a later pass would take `op` apart again. No rule makes such an op out of another one.
   bool (*is_avoided)(void *user, Op op) = nullptr;
+  // Has the last word on a rule, once its right side stands before `root`. If it refuses, it removes
+  // those instructions, and the next rule is tried.
+  bool (*accept)(void *user, Value root, Value result) = nullptr;
 };
 
 // What a condition or a computed constant sees. `arguments` are the values of the terms that the

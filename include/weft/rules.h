@@ -9,6 +9,10 @@ namespace weft {
 WEFT_API const pattern::RuleTable &identity_rules();
 // The other rules of simplify_algebra().
 WEFT_API const pattern::RuleTable &algebra_rules();
+// The further rules of combine_instructions, for scalars.
+WEFT_API const pattern::RuleTable &integer_combining_rules();
+WEFT_API const pattern::RuleTable &float_combining_rules();
+WEFT_API const pattern::RuleTable &boolean_combining_rules();
 // The rules of expand_functions().
 WEFT_API const pattern::RuleTable &expansion_rules();
 

@@ -2,12 +2,23 @@
 #include "support/fail.h"
 
 #include <weft/edit.h>
+#include <weft/op_properties.h>
 
 namespace weft {
 
 void bind_params(Shader &shader, Value opener, Operands arguments) {
   for (const Value argument : arguments)
     shader.replace(shader.next(opener), argument);
+}
+
+Vec<Value> copy_params(Builder &b, Value opener) {
+  const Shader &shader = b.shader();
+  Vec<Value> params(shader.context());
+  for (const Value param : shader.params(opener))
+    params.push_back(param);
+  for (Value &param : params)
+    param = b.param(shader.type(param), shader.attrs(param));
+  return params;
 }
 
 void add_argument(Shader &shader, Value jump, Value argument) {
@@ -48,7 +59,7 @@ void make_loop(Shader &shader, Value block) {
 Value dissolve_block(Shader &shader, Value block) {
   const Value end = shader.end_of(block);
   const Value last = shader.previous(end);
-  if (shader.op(last) == Op::exit && shader.operand(last, 0) == block) {
+  if (is_exit_of(shader, last, block)) {
     bind_params(shader, end, shader.arguments(last));
     shader.remove(last);
   } else {
@@ -58,6 +69,26 @@ Value dissolve_block(Shader &shader, Value block) {
   shader.remove(block);
   shader.remove(end);
   return following;
+}
+
+Value wrap_in_block(Shader &shader, Value branch) {
+  Builder b(shader, branch);
+  const Value block = b.begin_block();
+  b.before(shader.next(shader.end_of(branch)));
+  b.emit(Op::unreachable, {});
+  b.end(block);
+  return block;
+}
+
+void expand_conditional_discard(Shader &shader, Value v) {
+  Builder b(shader, v);
+  const Value branch = b.begin_if(shader.operand(v, 0));
+  if (!shader.is(b.emit(unconditional_form(shader.op(v)), {}), Trait::terminator))
+    b.exit(branch);
+  b.begin_else(branch);
+  b.exit(branch);
+  b.end(branch);
+  shader.remove(v);
 }
 
 void check_nesting(const Shader &shader) {

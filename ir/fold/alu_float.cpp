@@ -135,10 +135,10 @@ double function_value(Call &call, uint32_t i) {
   case Op::exp:               return std::exp(x);
   case Op::exp2:              return std::exp2(x);
   case Op::log:               return when(x > 0, std::log(x));
-  case Op::log2:              return when(x > 0, std::log2(x));
+  case Op::log2:              return when(x >= 0, std::log2(x));
   case Op::pow:               return when(x > 0 || (x == 0 && y > 0), std::pow(x, y));
   case Op::sqrt:              return when(x >= 0, std::sqrt(x));
-  case Op::rsqrt:             return when(x > 0, 1 / std::sqrt(x));
+  case Op::rsqrt:             return when(x >= 0, 1 / std::sqrt(x));
 
   case Op::fmin:              return when(ordered(), smaller(x, y));
   case Op::fmax:              return when(ordered(), larger(x, y));

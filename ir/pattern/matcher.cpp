@@ -7,6 +7,8 @@
 
 #include "ir/pattern/nodes.h"
 
+#include <weft/effects.h>
+
 #include <cmath>
 
 namespace weft::pattern {
@@ -58,36 +60,6 @@ Attrs defining_attrs(Op op, Attrs attrs) {
   const bool has_any =
       has_float_controls(op) || op == Op::extract || op == Op::insert || op == Op::shuffle;
   return {has_any ? attrs.bits & ~inheritable(op, attrs).bits : 0};
-}
-
-// Whether the float controls let arithmetic on `type` take `freedoms`. `flags` are the
-// instruction's own, which override the shader's defaults.
-bool allows(const Shader &shader, Type type, Set<FastMath> flags, Set<FastMath> freedoms) {
-  if (!type.is_float())
-    return true;
-  for (const Mode mode : {Mode::denorm_preserve, Mode::denorm_flush_to_zero, Mode::rounding_rte,
-                          Mode::rounding_rtz, Mode::signed_zero_inf_nan_preserve}) {
-    if (shader.has_float_control(mode, type.width()))
-      return false;
-  }
-  constexpr std::pair<Type, Mode> defaults[] = {{types::f16, Mode::fast_math_16},
-                                                {types::f32, Mode::fast_math_32},
-                                                {types::f64, Mode::fast_math_64}};
-  // Once a shader gives a default for any type, a type without one has no freedom.
-  if (flags.empty()) {
-    for (const auto &[scalar, mode] : defaults) {
-      if (const std::optional<uint32_t> given = shader.mode(mode))
-        flags |= Set<FastMath>(scalar == type.component() ? *given : 0) | FastMath::given;
-    }
-  }
-  return flags.empty() || freedoms.without(flags).empty();
-}
-
-bool is_protected(const Shader &shader, Value v, Set<FastMath> freedoms) {
-  const Attrs attrs = inheritable(shader.op(v), shader.attrs(v));
-  const Set<FastMath> flags = attrs.get(attr::fast_math);
-  return attrs.get(attr::exact) || !allows(shader, shader.type(v), flags, freedoms) ||
-         !allows(shader, shader.type(shader.operand(v, 0)), flags, freedoms);
 }
 
 } // namespace
@@ -166,7 +138,7 @@ bool LeftSide::check_instructions() {
     Attrs attrs = shader_.attrs(v);
     if (defining_attrs(node.op, attrs) != defining_attrs(node.op, node.attrs) ||
         (node.type_is_stated && !has_stated_type(node, v)) ||
-        (rule_.precision == Precision::inexact && is_protected(shader_, v, rule_.freedoms)))
+        (rule_.precision == Precision::inexact && !allows_fast_math(shader_, v, rule_.freedoms)))
       return false;
     attrs = inheritable(node.op, attrs);
     relaxed &= attrs.get(attr::relaxed);

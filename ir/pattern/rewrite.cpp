@@ -65,8 +65,10 @@ public:
 
     const Type type = shader_.type(v);
     const Value result = convert(widen(rule.result, type.components()), type);
-    shader_.replace(v, result);
-    return result;
+    if (options_.accept != nullptr && !options_.accept(options_.user, v, result))
+      return {};
+    shader_.replace(v, shader_.resolve(result));
+    return shader_.resolve(v);
   }
 
 private:

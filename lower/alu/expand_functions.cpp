@@ -191,7 +191,7 @@ constexpr void write_transcendental_expansions(RuleWriter &rules) {
 
   expand(call(Op::exp, a),      call(Op::exp2, x * log2e));
   expand(call(Op::log, a),      call(Op::log2, x) * ln2);
-  expand(call(Op::pow, a, b),   select(x == 0, 0, call(Op::exp2, y * call(Op::log2, x))));
+  expand(call(Op::pow, a, b),   call(Op::exp2, y * call(Op::log2, x)));
   expand(call(Op::tan, a),      call(Op::sin, x) / call(Op::cos, x));
   expand(call(Op::atan2, a, b), atan2(x, y));
   expand(call(Op::atan, a),     call(Op::atan2, x, 1));

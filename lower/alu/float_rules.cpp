@@ -1,6 +1,6 @@
 // Float ops in terms of simpler ones, at the precision that Vulkan asks of each.
 //
-//   sqrt x    ->    x == 0 ? x : frcp(rsqrt(x))
+//   sqrt x    ->    frcp(rsqrt(x))
 //
 // They come down to sums, products, `feq` and `flt`; and for singles to `frcp`, `rsqrt`, `exp2`,
 // `log2`, `sin`, `f2s` and `s2f`. A double's reciprocal and roots refine a single's.
@@ -182,7 +182,7 @@ constexpr void write_arithmetic_rules(RuleWriter &rules) {
   rules.add(x / y,                  x * call(Op::frcp, y)).approximate();
   rules.add(call(Op::frcp, x),      1 / x).when(is_native<Op::fdiv>);
   rules.add(call(Op::rsqrt, x),     call(Op::frcp, call(Op::sqrt, x))).when(is_native<Op::sqrt>).approximate();
-  rules.add(call(Op::sqrt, single), select(single == 0, single, call(Op::frcp, call(Op::rsqrt, single)))).approximate();
+  rules.add(call(Op::sqrt, single), call(Op::frcp, call(Op::rsqrt, single))).approximate();
   rules.add(call(Op::cos, single),  call(Op::sin, std::numbers::pi / 2 - abs(single))).approximate();
   rules.add(call(Op::frcp, wide),   double_reciprocal(wide)).approximate().exact_steps();
   rules.add(call(Op::rsqrt, wide),  double_reciprocal_root(wide)).approximate().exact_steps();

@@ -46,7 +46,7 @@ BackEnd common() {
         {frcp, rsqrt, select, bitcast},
         {ddx_fine, ddy_fine, ddx_coarse, ddy_coarse}},
        words);
-  list(back_end, {{band, bor, bnot, bne, kill, terminate, is_helper}});
+  list(back_end, {{band, bor, bnot, bne, kill, terminate, is_helper}, {kill_if, terminate_if, demote_if}});
   back_end.io.write_once = true;
   back_end.memory.largest = 16;
   return back_end;
@@ -91,6 +91,7 @@ BackEnd vc4() {
   back_end.lacks |= {compute_ids, geometry, subgroups, types_16, physical_addresses};
   back_end.memory.smallest = back_end.memory.largest = 4;
   back_end.io.system_values = {};
+  back_end.unroll = 32;
   return back_end;
 }
 
@@ -108,7 +109,7 @@ BackEnd nvidia() {
          quad_broadcast, quad_swap_horizontal, quad_swap_vertical, quad_swap_diagonal}},
        words);
   list(back_end, {{ballot, vote_all, vote_any}});
-  list(back_end, {{kill, terminate}}, {});
+  list(back_end, {{kill, terminate, kill_if, terminate_if}}, {});
   back_end.contracts = true;
   back_end.memory.aligned_to_size = true;
   back_end.memory.uniform_alignment = 64;
@@ -117,6 +118,7 @@ BackEnd nvidia() {
   back_end.io.system_values = {SystemValue::local_invocation_id, SystemValue::helper_invocation};
   back_end.io.from_zero = {Counter::workgroup_id, Counter::instance_index};
   back_end.subgroups = {.size = 32, .ballot_words = 1};
+  back_end.unroll = 32;
   return back_end;
 }
 

@@ -28,6 +28,7 @@ constexpr NativeOps list_generic_ops() {
 #define WEFT_OP(number, name, ...) ops.set({name}, is_listable(name) ? every<Width> : Set<Width>());
 #include <weft/ops.def>
 #undef WEFT_OP
+  ops.set({kill_if, terminate_if, demote_if}, {});
   ops.set({frcp,
            fsat,
            fscale,

@@ -4,7 +4,7 @@
 namespace weft {
 
 bool legalize_exits(Shader &shader, ExitPolicy policy) {
-  bool changed = policy == ExitPolicy::if_and_loop && lower_switches(shader);
+  bool changed = policy != ExitPolicy::spirv && lower_switches(shader, policy);
   changed |= place_blocks(shader, policy);
   changed |= route_jumps(shader);
   return changed;

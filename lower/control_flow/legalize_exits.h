@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// The jumps that may remain. Under both policies an `if` is left only from the end of one of its
+// The jumps that may remain. Under every policy an `if` is left only from the end of one of its
 // own arms, `continue` and a loop's `exit` name the innermost loop, and a continuing region is
 // entered at its start and left at its end. Terminators that name no construct, such as `return`,
 // stay where they are.
@@ -20,10 +20,12 @@ enum class ExitPolicy : uint8_t {
   spirv,
   // No switch and no block, and every continuing region ends in its only `repeat`.
   if_and_loop,
+  // As if_and_loop, but blocks stay, for remove_blocks() to take away.
+  if_loop_and_block,
 };
 
-// Step 1, for ExitPolicy::if_and_loop only: turns each switch into a block of ifs.
-bool lower_switches(Shader &shader);
+// Step 1, unless the policy is SPIR-V's: turns each switch into a series of ifs.
+bool lower_switches(Shader &shader, ExitPolicy policy);
 
 // Step 2: adds a block wherever a jump leaves an if, a case or a continuing region early, and
 // removes the blocks that no jump needs. For ExitPolicy::if_and_loop the shader must have no

@@ -25,6 +25,9 @@
 //     case 1 { A; exit @s(1) }         ->    %r = if not %is1 { B; exit(2) } else { exit(%a) }
 //     case default { B; exit @s(2) }
 //   }
+//
+// That does not apply to a small switch when remove_blocks() follows, which makes a chain of
+// `else if` of the block. Such a chain needs no test for the default, which therefore goes last.
 #include "lower/control_flow/legalize_exits.h"
 
 #include <weft/builder.h>
@@ -36,8 +39,8 @@ namespace {
 
 class SwitchLowering {
 public:
-  explicit SwitchLowering(Shader &shader)
-      : shader_(shader), b_(shader), falls_through_(shader), needs_block_(shader) {}
+  SwitchLowering(Shader &shader, ExitPolicy policy)
+      : shader_(shader), b_(shader), makes_chains_(policy == ExitPolicy::if_loop_and_block), falls_through_(shader), needs_block_(shader) {}
 
   bool run() {
     Vec<Value> switches(shader_.context());
@@ -51,11 +54,37 @@ public:
             shader_.construct_of(shader_.next(v)) != shader_.operand(v, 0);
     }
     for (const Value v : switches)
-      needs_block_[v] ? lower_to_block(v) : lower_to_ifs(v);
+      (makes_chains_ && prepare_chain(v)) || needs_block_[v] ? lower_to_block(v) : lower_to_ifs(v);
     return !switches.empty();
   }
 
 private:
+  // Returns whether the switch is small enough for a chain, and if so moves its default to the end.
+  bool prepare_chain(Value switch_) {
+    constexpr uint32_t most_cases = 32;
+    const Value end = shader_.end_of(switch_);
+    Value before_default;
+    Value last = switch_;
+    uint32_t count = 0;
+    for (Value label = shader_.next(switch_); label != end; label = shader_.next_label(label)) {
+      if (shader_.get(label, attr::is_default) && !falls_through_[last] && !falls_through_[label])
+        before_default = last;
+      last = label;
+      if (++count > most_cases)
+        return false;
+    }
+    const Value moved = before_default ? shader_.next_label(before_default) : last;
+    if (moved == last)
+      return true;
+    const Value following = shader_.next_label(moved);
+    shader_.move_before(end, moved, shader_.previous(following));
+    if (before_default != switch_)
+      shader_.set_next_label(before_default, following);
+    shader_.set_next_label(last, moved);
+    shader_.set_next_label(moved, end);
+    return true;
+  }
+
   // The jump still names its case label, which lower_case() replaces with the `if`.
   void lower_fallthrough(Value jump) {
     falls_through_[shader_.operand(jump, 0)] = true;
@@ -79,7 +108,7 @@ private:
       const Value branch =
           b_.begin_if(matches                  ? matches
                       : conditions.any_matches ? b_.alu(Op::bnot, {conditions.any_matches})
-                                               : b_.boolean(true));
+                                               : b_.boolean(true), shader_.attrs(switch_));
       shader_.remove(label);
       if (const Value last = shader_.previous(next);
           shader_.op(last) == Op::exit && shader_.operand(last, 0) == switch_)
@@ -155,7 +184,7 @@ private:
   Value lower_case(Value label, Value condition) {
     const Value next = shader_.next_label(label);
     const bool falls_through = falls_through_[label];
-    const Value branch = b_.begin_if(condition);
+    const Value branch = b_.begin_if(condition, shader_.attrs(shader_.construct_of(label)));
     shader_.replace(label, branch);
 
     // Where this case is skipped, the next one gets the arguments that the switch gave it.
@@ -189,14 +218,15 @@ private:
 
   Shader &shader_;
   Builder b_;
+  bool makes_chains_;
   ValueMap<bool> falls_through_; // by case label
   ValueMap<bool> needs_block_;   // by switch
 };
 
 } // namespace
 
-bool lower_switches(Shader &shader) {
-  if (!SwitchLowering(shader).run())
+bool lower_switches(Shader &shader, ExitPolicy policy) {
+  if (!SwitchLowering(shader, policy).run())
     return false;
   check_nesting(shader);
   return true;

@@ -3,7 +3,7 @@
 // A loop, a switch or a block can be left from any depth. An `if`, a case or a continuing region
 // can be left only at its end. One walk finds the jumps that break this rule. Each construct that
 // such a jump leaves then gets a block, and its jumps become exits of that block. The three
-// rewrites are shown at wrap_if(), wrap_case() and merge_continuing(). This is the first:
+// rewrites are shown at wrap_in_block(), wrap_case() and merge_continuing(). This is the first:
 //
 //   if @a %p {                          block @b {
 //     if %q { exit @a }                   if %p {
@@ -139,7 +139,7 @@ private:
     const Op op = shader_.op(v);
     Value block;
     if (op == Op::if_ && uses.has_early_exit)
-      block = wrap_if(v);
+      block = wrap_in_block(shader_, v);
     else if (op == Op::case_ && uses.has_early_exit)
       block = wrap_case(v);
     else if (op == Op::loop && uses.has_illegal_continuing)
@@ -151,16 +151,6 @@ private:
     changed_ = true;
   }
 
-  //   %r: T = if %p { A } else { B }    ->    %r: T = block { if %p { A } else { B }  unreachable }
-  Value wrap_if(Value branch) {
-    b_.before(branch);
-    const Value block = b_.begin_block();
-    b_.before(shader_.next(shader_.end_of(branch)));
-    b_.emit(Op::unreachable, {});
-    b_.end(block);
-    return block;
-  }
-
   //   case @c 1 { A }    ->    case @c 1 { %r: T = block { A }  fallthrough @c(%r) }
   Value wrap_case(Value label) {
     const Value next = shader_.next_label(label);
@@ -168,7 +158,7 @@ private:
     const Value block = b_.begin_block();
     b_.before(next);
     b_.end(block);
-    b_.jump(Op::fallthrough, label, copy_params(next));
+    b_.jump(Op::fallthrough, label, copy_params(b_, next));
     return block;
   }
 
@@ -186,18 +176,8 @@ private:
     // The label moves without its params, which then follow the block's end and are its results.
     shader_.move_before(end, label, label);
     b_.before(end);
-    b_.jump(Op::repeat, loop, copy_params(loop));
+    b_.jump(Op::repeat, loop, copy_params(b_, loop));
     return block;
-  }
-
-  // Adds params like those of `opener`.
-  Vec<Value> copy_params(Value opener) {
-    Vec<Value> params(shader_.context());
-    for (const Value param : shader_.params(opener))
-      params.push_back(param);
-    for (Value &param : params)
-      param = b_.param(shader_.type(param), shader_.attrs(param));
-    return params;
   }
 
   // Updates a jump whose construct has been given a block.
@@ -217,8 +197,7 @@ private:
 
   void finish_block(Value block) {
     const Value last = shader_.previous(shader_.end_of(block));
-    if (!scan_.uses[block].has_early_exit && shader_.op(last) == Op::exit &&
-        shader_.operand(last, 0) == block) {
+    if (!scan_.uses[block].has_early_exit && is_exit_of(shader_, last, block)) {
       dissolve_block(shader_, block);
       changed_ = true;
     } else if (policy_ == ExitPolicy::if_and_loop) {

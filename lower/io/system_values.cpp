@@ -52,7 +52,7 @@ private:
     for (const Value v : shader_.walk()) {
       if (asks_if_helper(v) && !(has_is_helper_ && shader_.op(v) == Op::is_helper))
         questions.push_back(v);
-      else if (shader_.op(v) == Op::demote)
+      else if (shader_.op(v) == Op::demote || shader_.op(v) == Op::demote_if)
         demotes.push_back(v);
     }
     if (questions.empty())
@@ -71,7 +71,9 @@ private:
     b_.store(state, load_system_value(b_, BuiltIn::helper_invocation, types::boolean));
     for (const Value demote : demotes) {
       b_.before(demote);
-      b_.store(state, b_.boolean(true));
+      b_.store(state, shader_.op(demote) == Op::demote
+                          ? b_.boolean(true)
+                          : b_.alu(Op::bor, {b_.load(state), shader_.operand(demote, 0)}));
     }
     return state;
   }

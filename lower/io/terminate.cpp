@@ -3,7 +3,10 @@
 //   terminate    ->    demote;  return
 //
 // The invocation becomes a helper and runs nothing more, since what follows may be what the shader
-// was guarding. The hardware stops the quad once all four have left.
+// was guarding. The hardware stops the quad once all four have left. A conditional
+// discard that the back end lacks becomes an `if`.
+#include "lower/lower_each.h"
+
 #include <weft/driver.h>
 #include <weft/passes.h>
 
@@ -11,22 +14,23 @@ namespace weft {
 
 Result<bool> pass::lower_terminate(Shader &shader, const PipelineOptions &options) {
   const NativeOps ops = back_end_ops(options);
-  if (shader.stage() != Stage::fragment || (ops.has(Op::kill) && ops.has(Op::terminate)))
+  if (shader.stage() != Stage::fragment)
     return false;
-  bool changed = false;
-  for (const Value v : shader.walk()) {
+  Builder b(shader);
+  return lower_each(b, [&](Value v) {
     const Op op = shader.op(v);
-    if ((op != Op::kill && op != Op::terminate) || ops.has(op))
-      continue;
-    changed = true;
-    if (ops.has(Op::terminate)) { // which is one of the things that `kill` may do
+    if (!is_discard(op) || op == Op::demote || ops.has(op))
+      return false;
+    if (is_conditional_discard(op)) {
+      expand_conditional_discard(shader, v);
+    } else if (ops.has(Op::terminate)) { // which is one of the things that `kill` may do
       shader.set_op(v, Op::terminate);
-      continue;
+    } else {
+      b.emit(Op::demote, {});
+      shader.set_op(v, Op::return_);
     }
-    Builder(shader, v).emit(Op::demote, {});
-    shader.set_op(v, Op::return_);
-  }
-  return changed;
+    return true;
+  });
 }
 
 } // namespace weft

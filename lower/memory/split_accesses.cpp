@@ -9,7 +9,7 @@
 // takes its bits out of one, and a narrower store clears and sets its bits, with atomics if others
 // may be writing the rest.
 #include "lower/formula.h"
-#include "lower/memory/alignment.h"
+#include "lower/memory/access_sizes.h"
 
 #include <weft/driver.h>
 #include <weft/edit.h>
@@ -26,14 +26,13 @@ namespace {
 class AccessSplitter {
 public:
   AccessSplitter(Shader &shader, const PipelineOptions &options)
-      : shader_(shader), memory_(back_end_of(options).memory),
-        holds_64_bits_(back_end_of(options).ops.has(Op::select, types::u64)), alignments_(shader),
+      : shader_(shader), memory_(back_end_of(options).memory), sizes_(shader, back_end_of(options)),
         b_(shader), f_(b_), units_(shader.context()) {}
 
   bool run(Value &at) {
     bool changed = false;
     for (const Value v : shader_.walk()) {
-      alignments_.visit(v);
+      sizes_.visit(v);
       if (is_addressed(shader_.op(v)) && (is_load(shader_.op(v)) || shader_.is(v, Trait::store)) &&
           !payloads.has(shader_.get(v, attr::storage))) {
         at = v;
@@ -46,11 +45,11 @@ public:
 private:
   bool visit(Value v) {
     access_ = v;
-    address_index_ = takes_buffer_slot(shader_.op(v)) ? 1 : 0;
+    address_index_ = address_operand(shader_.op(v));
     const Value stored = is_load(shader_.op(v)) ? Value{} : shader_.operand(v, address_index_ + 1);
     const Type type = shader_.type(stored ? stored : v);
-    const Alignment alignment = alignment_of(type);
-    if (fits(type, alignment)) {
+    const Alignment alignment = sizes_.alignment_of(v);
+    if (sizes_.fits(type, alignment)) {
       const Attrs old = shader_.attrs(v);
       shader_.set(v, attr::align, std::bit_width(alignment.bytes()));
       return shader_.attrs(v) != old;
@@ -60,37 +59,9 @@ private:
     return true;
   }
 
-  // The better of what the access states and what its offset shows. A number is always aligned to
-  // its own size.
-  Alignment alignment_of(Type type) const {
-    const uint32_t stated = std::max(shader_.get(access_, attr::align), 1U) - 1;
-    const Alignment given =
-        Alignment::of(std::max<uint64_t>(uint64_t{1} << stated, component_bytes(type)), 0);
-    if (takes_global_address(shader_.op(access_)))
-      return given;
-    const Alignment offset = alignments_[shader_.operand(access_, address_index_)];
-    const uint32_t start = memory_.start_alignment(shader_.get(access_, attr::storage));
-    const Alignment found = Alignment::of(std::min(start, offset.multiple), offset.offset);
-    return found.multiple > given.multiple && found.bytes() >= given.multiple ? found : given;
-  }
-
-  bool fits(Type type, Alignment alignment) const {
-    const uint32_t size = type.components() * component_bytes(type);
-    if (size > memory_.largest || (type.width() == 64 && !holds_64_bits_))
-      return false;
-    if (type.width() < 32 &&
-        (memory_.smallest > 1 || (type.is_vector() && !memory_.narrow_vectors)))
-      return false;
-    if (memory_.aligned_to_size && (!std::has_single_bit(size) || alignment.bytes() < size))
-      return false;
-    // The address may lie in any of the blocks that its multiple divides the boundary into.
-    const uint32_t block = std::min(alignment.multiple, memory_.boundary);
-    return block == 0 || alignment.offset % block + size <= block;
-  }
-
   Value split(Type type, Alignment alignment, Value stored) {
     const Type scalar = type.component();
-    const bool is_wide = scalar.width() == 64 && !fits(scalar, alignment);
+    const bool is_wide = scalar.width() == 64 && !sizes_.fits(scalar, alignment);
     // How many components make up a whole number of words, and so can be moved as words.
     const uint32_t per_word = scalar.width() < 32 ? 32 / scalar.width() : 1;
     const bool packs = scalar.width() < 32 && alignment.bytes() >= 4;
@@ -132,7 +103,7 @@ private:
     for (uint32_t done = 0; done < count;) {
       const uint32_t byte = start + done * component_bytes(unit);
       uint32_t taken = std::min(count - done, 4U);
-      while (taken > 1 && !fits(unit.vector(taken), alignment + byte))
+      while (taken > 1 && !sizes_.fits(unit.vector(taken), alignment + byte))
         --taken;
       const Value stored = loads ? Value{} : b_.vector(units_.from(done).first(taken));
       const Value address = f_(Op::iadd, {shader_.operand(access_, address_index_), byte});
@@ -211,8 +182,7 @@ private:
 
   Shader &shader_;
   const MemoryAccesses &memory_;
-  bool holds_64_bits_;
-  Alignments alignments_;
+  AccessSizes sizes_;
   Builder b_;
   Formula f_;
   // Of the access that is being split:

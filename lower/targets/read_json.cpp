@@ -212,7 +212,7 @@ void read(const Node &node, Subgroups &subgroups) {
 
 void read(const Node &node, BackEnd &back_end) {
   constexpr std::string_view keys[] = {"ops",    "lacks",  "contracts", "masks",
-                                       "params", "memory", "io",        "subgroups"};
+                                       "params", "memory", "io",        "subgroups", "unroll"};
   node.allow(keys);
   read_key(node, "ops", back_end.ops);
   read_key(node, "lacks", back_end.lacks);
@@ -222,6 +222,7 @@ void read(const Node &node, BackEnd &back_end) {
   read_key(node, "memory", back_end.memory);
   read_key(node, "io", back_end.io);
   read_key(node, "subgroups", back_end.subgroups);
+  read_key(node, "unroll", back_end.unroll, 0, 1024);
 }
 
 // A binding's keys are its address and then those of a state.

@@ -38,10 +38,10 @@ private:
     add(lacks, offsets, gather_offsets, textures, samplers, multisample_fetch);
   }
   void add_one(const BackEnd &back_end) {
-    const auto &[ops, lacks, contracts, masks, params, memory, io, subgroups] = back_end;
+    const auto &[ops, lacks, contracts, masks, params, memory, io, subgroups, unroll] = back_end;
     for (const Op op : all_ops())
       add(ops[op]);
-    add(lacks, contracts, masks, params);
+    add(lacks, contracts, masks, params, unroll);
     const auto &[smallest, largest, boundary, aligned, narrow, uniform, storage, pairs, readable] =
         memory;
     add(smallest, largest, boundary, aligned, narrow, uniform, storage, pairs, readable);

@@ -104,7 +104,8 @@ TargetJson json_of(const BackEnd &back_end) {
             {"from_zero", json_of(io.from_zero)}}},
           {"subgroups",
            {{"size", count(back_end.subgroups.size, 0)},
-            {"ballot_words", back_end.subgroups.ballot_words}}}};
+            {"ballot_words", back_end.subgroups.ballot_words}}},
+          {"unroll", back_end.unroll}};
 }
 
 // Every rule is listed, so that a person who edits the file sees them all.

@@ -13,6 +13,8 @@
 #include "spirv/write/prepare/texels.h"
 #include "support/fail.h"
 
+#include <weft/edit.h>
+#include <weft/op_properties.h>
 #include <weft/texture.h>
 
 namespace weft::spirv::write {
@@ -347,6 +349,10 @@ private:
 void model_conventions(Shader &shader) {
   if (shader.may_have(Trait::texture) || shader.may_have(Trait::image))
     ConventionModel(shader).run();
+  for (const Value v : shader.walk()) {
+    if (is_conditional_discard(shader.op(v)))
+      expand_conditional_discard(shader, v);
+  }
 }
 
 } // namespace weft::spirv::write

@@ -1,0 +1,47 @@
+// Finds how often a loop runs, by running it on what is constant.
+#pragma once
+
+#include <weft/shader.h>
+
+namespace weft::opt {
+
+struct TripCount {
+  uint32_t starts; // the most times that the body is entered
+  uint64_t cost;   // of what does not fold away in all those trips, in about ALU ops
+};
+
+class TripCounter {
+public:
+  explicit TripCounter(Shader &shader);
+
+  // None if the loop may run longer, or cost more, than `most`.
+  std::optional<TripCount> count(Value loop, TripCount most);
+
+private:
+  // A value is known, or a label is reached, only on the trip with this number.
+  struct State {
+    uint32_t trip;
+    uint64_t bits;
+  };
+
+  std::optional<uint64_t> known(Value v) const;
+  void set(Value v, std::optional<uint64_t> bits);
+  bool is_reached(Value label) const { return states_[label].trip == trip_; }
+  bool run_trip(Value loop, uint64_t most_cost);
+  Value run_structure(Value loop, Value v);
+  void take_edge(Value jump, Value label);
+  void evaluate(Value v);
+
+  Shader &shader_;
+  bool folds_floats_;
+  ValueMap<State> states_;
+  Vec<std::optional<uint64_t>> next_params_;
+  uint32_t trip_ = 0;
+  uint64_t steps_left_; // for all loops together
+  // Of the loop at hand:
+  uint64_t cost_ = 0;
+  bool repeats_ = false;
+  bool has_decided_branch_ = false;
+};
+
+} // namespace weft::opt

@@ -1,0 +1,201 @@
+// Replaces a loop that has a known greatest trip count by that many copies of its body.
+//
+//   loop @l (%i = 0) { A; continue } continuing { B; repeat(%n) }
+//     ->    block @l { A[0]; B[0];  A[1]; B[1];  A[2]; B[2];  unreachable }
+//
+// The copies keep their tests, and an exit of the loop becomes one of the block. simplify() then
+// folds the tests that are constant, one of which leaves the last copy.
+//
+// A loop is unrolled if it is within the back end's `unroll` trips and the result is small. Far more
+// is allowed for the Unroll hint, and for a counter that selects a descriptor, a texel offset or an
+// element of a small array, since those then become constants. DontUnroll always keeps the loop.
+#include "opt/loops/trip_count.h"
+
+#include <weft/driver.h>
+#include <weft/edit.h>
+#include <weft/induction.h>
+#include <weft/passes.h>
+#include <weft/texture.h>
+
+namespace weft {
+
+namespace {
+
+constexpr uint64_t cost_per_trip = 64; // times the back end's `unroll`, for the whole loop
+constexpr opt::TripCount most_when_needed = {.starts = 1025, .cost = 1U << 15};
+constexpr uint32_t most_array_leaves = 256;
+
+// The operand of `v` that is better or only valid as a constant, or none.
+Value index_wanted_constant(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  if (op == Op::extract_dynamic || op == Op::insert_dynamic)
+    return shader.operand(v, shader.operands(v).size() - 1);
+  if (is_texture_op(op))
+    return find_source(shader, v, Source::offset);
+  if (op != Op::deref_element)
+    return {};
+  const Type array = shader.type(shader.operand(v, 0));
+  const Storage storage = array.storage();
+  const bool is_descriptor = storage == Storage::descriptor || points_at_buffers(shader, array);
+  const bool is_in_registers =
+      (is_local(storage) || storage == Storage::input || storage == Storage::output) &&
+      shader.leaf_count(shader.pointee(shader.type(deref_root(shader, v)))) <= most_array_leaves;
+  return is_descriptor || is_in_registers ? shader.operand(v, 1) : Value{};
+}
+
+// The loops whose counters decide such an index, with constants and the counters of other loops.
+ValueMap<bool> find_indexing_loops(const Shader &shader) {
+  constexpr uint32_t most_depth = 32;
+  const Inductions inductions(shader);
+  ValueMap<bool> is_indexing(shader);
+  ValueMap<uint32_t> counters(shader); // a bit for the depth of each loop that a value follows from
+  Vec<Value> loops(shader.context());
+  const auto is_counted = [&](Value v) { return shader.is_constant(v) || counters[v] != 0; };
+  for (const Value v : shader.walk()) {
+    const Op op = shader.op(v);
+    if (op == Op::loop)
+      loops.push_back(v);
+    else if (!loops.empty() && v == shader.end_of(loops.back()))
+      loops.pop_back();
+    if (loops.empty())
+      continue;
+    if (const Value index = index_wanted_constant(shader, v)) {
+      for (uint32_t bits = counters[index]; bits != 0; bits &= bits - 1)
+        is_indexing[loops[std::countr_zero(bits)]] = true;
+    }
+    if (const Value initial = op == Op::param ? inductions[v].initial : Value{};
+        initial && is_counted(initial) && loops.size() <= most_depth) {
+      counters[v] = counters[initial] | 1U << (loops.size() - 1);
+    } else if (shader.is(v, Trait::alu)) {
+      uint32_t all = 0;
+      bool is_known = true;
+      for (const Value operand : shader.operands(v)) {
+        all |= counters[operand];
+        is_known &= is_counted(operand);
+      }
+      counters[v] = is_known ? all : 0;
+    }
+  }
+  return is_indexing;
+}
+
+// Makes a block of each of the loop's two regions, so that one trip is a plain range of code. The
+// results of the second block are the params of the next trip. Returns the end of that block.
+Value straighten(Shader &shader, Value loop) {
+  const Value continuing = shader.next_label(loop);
+  const Value end = shader.end_of(loop);
+  Builder b(shader);
+  b.after(loop);
+  const Value body = b.begin_block();
+  b.after(continuing);
+  const Value latch = b.begin_block();
+  b.before(continuing);
+  b.end(body);
+  shader.remove(continuing); // its params are now the results of the body
+  b.before(end);
+  b.end(latch);
+  copy_params(b, loop);
+  for (const Value v : shader.walk(body, end)) {
+    const Op op = shader.op(v);
+    if ((op == Op::continue_ || op == Op::repeat) && shader.operand(v, 0) == loop) {
+      shader.set_op(v, Op::exit);
+      shader.set_operand(v, 0, op == Op::repeat ? latch : body);
+    }
+  }
+  return shader.end_of(latch);
+}
+
+class Unroller {
+public:
+  Unroller(Shader &shader, uint32_t most_trips)
+      : shader_(shader), most_when_small_{most_trips + 1, most_trips * cost_per_trip},
+        is_indexing_(find_indexing_loops(shader)), counter_(shader), cloner_(shader),
+        carried_(shader.context()) {}
+
+  // Inner loops go first. One whose count depends on an outer loop has to wait for the next run.
+  bool run(Value &at) {
+    for ([[maybe_unused]] const Value v : shader_.walk())
+      ++size_;
+    bool changed = false;
+    Vec<uint64_t> starts(shader_.context()); // of the loops around the walk
+    uint64_t position = 0;
+    for (const Value v : shader_.walk()) {
+      position += 1 + shader_.operands(v).size() / 4;
+      if (shader_.op(v) == Op::loop)
+        starts.push_back(position);
+      if (shader_.op(v) != Op::end || shader_.op(shader_.construct_of(v)) != Op::loop)
+        continue;
+      at = shader_.construct_of(v);
+      const uint64_t size = position - starts.pop_back();
+      if (const uint32_t copies = copies_for(at, size); copies != 0) {
+        unroll(at, copies);
+        position += (copies - 1) * size;
+        size_ += (copies - 1) * size;
+        changed = true;
+      }
+    }
+    at = {};
+    return changed;
+  }
+
+private:
+  // 0 if the loop stays. Later passes multiply the code, so it stops well short of the limit.
+  uint32_t copies_for(Value loop, uint64_t size) {
+    const Hint hint = shader_.get(loop, attr::hint);
+    if (hint == Hint::never)
+      return 0;
+    const bool is_needed = hint == Hint::always || is_indexing_[loop];
+    const std::optional<opt::TripCount> count =
+        counter_.count(loop, is_needed ? most_when_needed : most_when_small_);
+    const uint64_t most_size = shader_.context().limits.instructions / 32;
+    return count && size_ + (count->starts - 1) * size <= most_size ? count->starts : 0;
+  }
+
+  // The original code is the last copy.
+  void unroll(Value loop, uint32_t copies) {
+    const Value end = shader_.end_of(loop);
+    const Value latch_end = straighten(shader_, loop);
+    const Value first = shader_.after_params(loop);
+    carried_.clear();
+    carried_.append(shader_.resolve_operands(loop));
+    for (uint32_t copy = 1; copy < copies; ++copy) {
+      const Value *next = carried_.data();
+      for (const Value param : shader_.params(loop))
+        cloner_.map(param, *next++);
+      cloner_.clone_range(first, end, first);
+      carried_.clear();
+      for (const Value result : shader_.params(latch_end))
+        carried_.push_back(cloner_.counterpart(result));
+    }
+    for (const Value argument : carried_)
+      shader_.replace(shader_.next(loop), argument);
+    Builder(shader_, end).emit(Op::unreachable, {});
+    make_block(shader_, loop, end);
+  }
+
+  Shader &shader_;
+  opt::TripCount most_when_small_;
+  const ValueMap<bool> is_indexing_;
+  opt::TripCounter counter_;
+  Cloner cloner_;
+  Vec<Value> carried_;
+  uint64_t size_ = 0; // of the shader
+};
+
+bool has_loops(const Shader &shader) {
+  for (const Value v : shader.walk()) {
+    if (shader.op(v) == Op::loop)
+      return true;
+  }
+  return false;
+}
+
+} // namespace
+
+Result<bool> pass::unroll_loops(Shader &shader, const PipelineOptions &options) {
+  return has_loops(shader) && with_error_location(shader, [&](Value &at) {
+           return Unroller(shader, back_end_of(options).unroll).run(at);
+         });
+}
+
+} // namespace weft
