@@ -102,6 +102,7 @@ weft_static = static_library(
   'weft',
   library_units,
   generated_headers,
+  code_digest,
   include_directories: private_includes,
   dependencies: library_headers,
   gnu_symbol_visibility: 'inlineshidden',

@@ -20,10 +20,21 @@ public:
 
   void split(Value sum) {
     bytes_.width = shader_.type(sum).width();
+    // The constant comes off first, so that it is found even if the rest has too many terms.
+    uint64_t constant = 0;
+    for (uint32_t i = 0; i < 4 && shader_.op(sum) == Op::iadd; ++i) {
+      const uint32_t side = shader_.is_constant(shader_.operand(sum, 0)) ? 0 : 1;
+      const std::optional<uint64_t> bits = shader_.constant_bits(shader_.operand(sum, side));
+      if (!bits)
+        break;
+      constant += *bits;
+      sum = shader_.operand(sum, 1 - side);
+    }
     if (!add(sum, 1)) {
       bytes_.base = {{{sum, 1}}};
       bytes_.offset = 0;
     }
+    bytes_.offset += constant;
     bytes_.offset &= width_mask(bytes_.width);
     std::ranges::sort(bytes_.base, std::greater(), [](ScaledValue it) { return it.value.id; });
   }

@@ -125,11 +125,10 @@ Range of_one_operand(Op op, const Range &a, Type from, Type type) {
   case Op::bitcast:
     return a;
   case Op::u2u:
-    return a.unsigned_max > width_mask(type.width())
-               ? Range{.zero_bits = a.zero_bits}
-               : Range{.zero_bits = a.zero_bits,
-                       .unsigned_min = a.unsigned_min,
-                       .unsigned_max = a.unsigned_max};
+    return a.unsigned_max > width_mask(type.width()) ? Range{.zero_bits = a.zero_bits}
+                                                     : Range{.zero_bits = a.zero_bits,
+                                                             .unsigned_min = a.unsigned_min,
+                                                             .unsigned_max = a.unsigned_max};
   case Op::s2s:
     return type.width() >= width ? Range{.min = a.min, .max = a.max} : Range{};
   case Op::ineg:
@@ -232,11 +231,8 @@ Range tightened(Range range, Type type) {
 
 Range integer_constant(Type type, uint64_t bits) {
   const int64_t number = sign_extend(bits, type.is_bool() ? 64 : type.width());
-  return {.min = number,
-          .max = number,
-          .zero_bits = ~bits,
-          .unsigned_min = bits,
-          .unsigned_max = bits};
+  return {
+      .min = number, .max = number, .zero_bits = ~bits, .unsigned_min = bits, .unsigned_max = bits};
 }
 
 Range integer_result(const Shader &shader, Value v, const Ranges &ranges) {

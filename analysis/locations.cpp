@@ -1,4 +1,5 @@
 // Counts locations, and clip and cull distances.
+#include "support/fail.h"
 
 #include <weft/locations.h>
 
@@ -19,11 +20,11 @@ bool is_patch(const Shader &shader, const Variable &variable, Type element) {
           shader.members(element)[0].decorations.has(Qualifier::patch));
 }
 
-// Fills in the locations that one variable covers. The depth of types bounds the recursion.
+// Lists the locations that one variable covers. The depth of types bounds the recursion.
 struct Declarer {
   const Shader &shader;
   const Locations &locations;
-  Vec<DeclaredLocation> &declared;
+  Vec<TakenLocation> &taken;
 
   void declare(Type type, uint32_t location, uint32_t component, Set<Qualifier> qualifiers) {
     if (type.is_plain())
@@ -49,13 +50,16 @@ struct Declarer {
     const uint32_t count = std::min(type.components(), 4U) * (type.width() == 64 ? 2 : 1);
     const uint32_t first = location;
     for (uint32_t mask = ((1U << count) - 1) << component % 4;
-         mask != 0 && location < Locations::limit; mask >>= 4, ++location) {
-      declared.resize(std::max(declared.size(), location + 1));
-      declared[location] = {declared[location].components | (mask & 15), type.component(),
-                            location != first, declared[location].qualifiers | qualifiers};
-    }
+         mask != 0 && location < Locations::limit; mask >>= 4, ++location)
+      taken.push_back({location, {mask & 15, type.component(), location != first, qualifiers}});
   }
 };
+
+// Without the array over vertices or primitives.
+Type type_of_one(const Shader &shader, const Variable &variable) {
+  const Type type = shader.pointee(shader.type(variable.value));
+  return is_arrayed(shader, variable) ? shader.info(type).element : type;
+}
 
 bool is_per_sample(const Decorations &decorations) {
   return decorations.has(Qualifier::sample) || decorations.builtin() == BuiltIn::sample_id ||
@@ -74,24 +78,38 @@ bool turns_on_sample_shading(const Shader &shader, const Variable &variable) {
           std::ranges::any_of(shader.members(type), is_per_sample, &Member::decorations));
 }
 
+void list_locations(const Shader &shader, const Locations &locations, const Variable &variable,
+                    Vec<TakenLocation> &taken) {
+  const Decorations &decorations = variable.decorations;
+  const Type type = type_of_one(shader, variable);
+  if (locations.count(type) > Locations::limit)
+    fail(ErrorKind::limit, {"more than ", Locations::limit, " locations"});
+  if (!decorations.builtin())
+    Declarer{shader, locations, taken}.declare(type, capped(decorations.get(Decoration::location)),
+                                               decorations.get(Decoration::component),
+                                               decorations.qualifiers);
+}
+
 Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage) {
   const Locations locations(shader);
-  Vec<DeclaredLocation> declared(shader.context());
+  Vec<TakenLocation> taken(shader.context());
   // Each of a location's four components is declared once, or twice for blending. A shader that
   // declares more is not valid, and is not followed further.
   uint32_t room = 8 * Locations::limit;
   for (const Variable &variable : shader.variables()) {
     if (shader.type(variable.value).storage() != storage || variable.decorations.builtin())
       continue;
-    Type type = shader.pointee(shader.type(variable.value));
-    if (is_arrayed(shader, variable))
-      type = shader.info(type).element;
-    if (locations.count(type) > std::min(room, Locations::limit))
+    const uint32_t count = locations.count(type_of_one(shader, variable));
+    if (count > std::min(room, Locations::limit))
       break;
-    room -= locations.count(type);
-    Declarer{shader, locations, declared}.declare(
-        type, capped(variable.decorations.get(Decoration::location)),
-        variable.decorations.get(Decoration::component), variable.decorations.qualifiers);
+    room -= count;
+    list_locations(shader, locations, variable, taken);
+  }
+  Vec<DeclaredLocation> declared(shader.context());
+  for (const auto &[location, part] : taken) {
+    declared.resize(std::max(declared.size(), location + 1));
+    declared[location] = {declared[location].components | part.components, part.type,
+                          part.upper_half, declared[location].qualifiers | part.qualifiers};
   }
   return declared;
 }

@@ -87,9 +87,13 @@ private:
     } else if (is_label(op)) {
       regions_.leave();
       regions_.enter();
-    } else if (op == Op::fallthrough) {
-      const Value construct = shader_.construct_of(shader_.operand(v, 0));
-      result_.constructs_[result_.indices_[construct]].passes_values = true;
+    } else if (is_jump(op)) {
+      const Value named = shader_.operand(v, 0);
+      const bool falls = op == Op::fallthrough;
+      Construct &construct =
+          result_.constructs_[result_.indices_[falls ? shader_.construct_of(named) : named]];
+      construct.passes_values |= falls;
+      ++construct.jump_count;
     }
   }
 
@@ -118,7 +122,7 @@ private:
 
 LocalLiveness::LocalLiveness(const Shader &shader, const LocalSlots &locals)
     : shader_(shader), intervals_(shader.context()), constructs_(shader.context(), 1, {0}),
-      indices_(shader), lists_(shader.context()) {
+      indices_(shader), lists_(shader.context()), too_costly_(shader.context()) {
   intervals_.resize_zeroed(locals.slots().size());
   IntervalBuilder(*this, locals).run();
   list_stored_slots(locals);
@@ -164,6 +168,12 @@ void LocalLiveness::list_slots_of(uint32_t index, std::span<const uint32_t> stor
   construct.live_out_count = list_those_live_after(construct.end);
   if (construct.passes_values)
     construct.carried_count = list_those_live_after(construct.start);
+  constexpr uint64_t free_arguments = 1U << 16;
+  constexpr uint64_t arguments_per_event = 16;
+  const std::span<const uint32_t> listed = lists_.from(construct.first_listed);
+  if (uint64_t{construct.jump_count} * listed.size() >
+      free_arguments + arguments_per_event * (construct.end - construct.start))
+    too_costly_.append(listed);
   // Each entry becomes at least one param.
   if (const uint32_t limit = shader_.context().limits.instructions; lists_.size() > limit)
     over_limit(limit, "instructions", "instructions");

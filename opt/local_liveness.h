@@ -21,6 +21,10 @@ public:
     return lists_.from(it.first_listed).first(it.carried_count);
   }
 
+  // The slots of the constructs whose jumps would carry far more arguments than the construct has
+  // accesses, as in a large switch whose cases each change one of many variables.
+  std::span<const uint32_t> too_costly() const { return too_costly_; }
+
 private:
   // A position in LocalSlots::events(), from 1. The entry point starts at 0.
   using Time = uint32_t;
@@ -35,6 +39,7 @@ private:
     Time start;
     Time end = 0;
     bool passes_values = false; // it is a loop, or a switch that falls through
+    uint32_t jump_count = 0;
     // Its part of lists_ has the live-out slots, and then the others that it carries.
     uint32_t first_listed = 0;
     uint32_t live_out_count = 0;
@@ -51,6 +56,7 @@ private:
   Vec<Construct> constructs_;  // in program order; the first stands for the entry point
   ValueMap<uint32_t> indices_; // in constructs_
   Vec<uint32_t> lists_;
+  Vec<uint32_t> too_costly_;
 };
 
 } // namespace weft::opt

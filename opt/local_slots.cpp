@@ -150,6 +150,13 @@ void LocalSlots::escape(Value pointer) {
 }
 
 // A large array may escape many times, so the ranges are sorted and each slot is marked once.
+void LocalSlots::keep_in_memory(std::span<const uint32_t> slots) {
+  for (const uint32_t slot : slots)
+    escaping_.push_back({slot, slot + 1});
+  leaves_some_ = true;
+  mark_escaping_slots();
+}
+
 void LocalSlots::mark_escaping_slots() {
   std::ranges::sort(escaping_, {}, &SlotRange::first);
   uint32_t slot = 0;

@@ -41,6 +41,9 @@ public:
   // Whether some of those variables, or parts of them, stay in memory.
   bool leaves_some_in_memory() const { return leaves_some_; }
 
+  // Makes these slots escape, and drops their events.
+  void keep_in_memory(std::span<const uint32_t> slots);
+
   // The value that a slot has when the entry point starts.
   Value initial_value(uint32_t slot);
 

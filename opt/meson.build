@@ -19,6 +19,8 @@ library_sources += files(
   'image_access.cpp',
   'inline.cpp',
   'invariance.cpp',
+  'link/stage_link.cpp',
+  'link/varyings.cpp',
   'local_liveness.cpp',
   'local_slots.cpp',
   'loops/hoist_invariants.cpp',

@@ -33,6 +33,10 @@ public:
     current_.resize_zeroed(locals.slots().size());
     if (locals.has_nested_stores())
       liveness_.emplace(shader, locals);
+    if (liveness_ && !liveness_->too_costly().empty()) {
+      locals.keep_in_memory(liveness_->too_costly());
+      liveness_.emplace(shader, locals);
+    }
   }
 
   bool run() {

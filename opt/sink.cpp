@@ -18,7 +18,8 @@ namespace {
 
 class Sinker {
 public:
-  explicit Sinker(Shader &shader) : shader_(shader), tree_(shader), uses_(shader), fronts_(shader) {}
+  explicit Sinker(Shader &shader)
+      : shader_(shader), tree_(shader), uses_(shader), fronts_(shader) {}
 
   bool run() {
     bool changed = false;
@@ -41,8 +42,8 @@ public:
   }
 
 private:
-  // The tree does not follow the moves. So an instruction that has moved is known by its anchor, the
-  // next one that has not.
+  // The tree does not follow the moves. So an instruction that has moved is known by its anchor,
+  // the next one that has not.
   struct Uses {
     Value first;
     Value last;
@@ -64,8 +65,8 @@ private:
            shader_.type(v).is_plain() && can_reorder(shader_, v);
   }
 
-  // The first use, or the construct that holds it. A derivative may read its operand from lanes that
-  // skip the branch, so what it needs stays outside.
+  // The first use, or the construct that holds it. A derivative may read its operand from lanes
+  // that skip the branch, so what it needs stays outside.
   Value find_target(Value v) const {
     constexpr uint32_t most_levels = 64;
     const Uses uses = uses_[v];

@@ -1,6 +1,5 @@
 // The pipeline cache's key, and the header that ties stored IR to one.
 #include "ir/binary/format.h"
-#include "pipeline/code_digest.h"
 #include "pipeline/key_material.h"
 #include "pipeline/pass_table.h"
 #include "pipeline/version.h"
@@ -107,8 +106,6 @@ void add_pipeline(KeyMaterial &key, const PipelineOptions &pipeline) {
 } // namespace
 
 std::string_view version() { return WEFT_VERSION; }
-std::string_view code_digest() { return WEFT_CODE_DIGEST; }
-
 Result<CacheKey> cache_key(Context &context, std::span<const uint32_t> words,
                            const ReadOptions &reading, const PipelineOptions &pipeline,
                            std::span<const uint8_t> extra) {

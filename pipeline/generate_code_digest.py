@@ -1,4 +1,4 @@
-"""Writes a header with a digest of the code that compiles shaders, for cache keys.
+"""Writes weft::code_digest(), a digest of the code that compiles shaders, for cache keys.
 
 Usage: generate_code_digest.py OUTPUT DEPFILE PATH...
 
@@ -27,7 +27,10 @@ def main() -> None:
             digest.update(source.relative_to(path.parent).as_posix().encode())
             digest.update(hashlib.sha256(source.read_bytes()).digest())
             dependencies.append(source.as_posix().replace(" ", "\\ "))
-    output.write_text(f'#define WEFT_CODE_DIGEST "{digest.hexdigest()[:32]}"\n')
+    output.write_text(
+        "#include <weft/cache.h>\n"
+        f'std::string_view weft::code_digest() {{ return "{digest.hexdigest()[:32]}"; }}\n'
+    )
     depfile.write_text(f"{output.as_posix()}: {' '.join(dependencies)}\n")
 
 

@@ -2,8 +2,9 @@ configure_file(
   output: 'version.h',
   configuration: {'WEFT_VERSION': '"@0@"'.format(meson.project_version())},
 )
-generated_headers += custom_target(
-  output: 'code_digest.h',
+# A source file, since every object of the library is rebuilt when a generated header changes.
+code_digest = custom_target(
+  output: 'code_digest.cpp',
   depfile: 'code_digest.d',
   command: [
     python,
@@ -27,6 +28,7 @@ library_sources += files(
   'cache.cpp',
   'check_back_end.cpp',
   'info.cpp',
+  'link.cpp',
   'pass_functions.cpp',
   'pass_manager.cpp',
   'pass_table.cpp',

@@ -149,11 +149,17 @@ std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions p
 
 } // namespace
 
+eval::Tolerance tolerance_for(const std::function<bool(std::string_view)> &is_run) {
+  constexpr std::string_view inexact[] = {"expand_functions",    "lower_alu",   "fuse_alu",
+                                          "lower_subgroups",     "factor_sums", "reassociate",
+                                          "combine_instructions"};
+  return {.arithmetic = std::ranges::any_of(inexact, is_run),
+          .races = is_run("forward_memory") || is_run("join_accesses")};
+}
+
 eval::VerifyOptions verify_options(const PipelineOptions &pipeline) {
   eval::VerifyOptions options;
-  options.tolerance.arithmetic = runs(pipeline, "expand_functions") ||
-                                 runs(pipeline, "lower_alu") || runs(pipeline, "fuse_alu") ||
-                                 runs(pipeline, "lower_subgroups");
+  options.tolerance = tolerance_for([&](std::string_view pass) { return runs(pipeline, pass); });
   options.robustness = robustness_of(pipeline);
   options.buffer_size = inline_block_sizes(pipeline);
   options.run.runtime_descriptors = descriptor_counts(pipeline);

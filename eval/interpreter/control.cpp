@@ -105,6 +105,8 @@ public:
           discard_conditionally(v);
         else
           perform(v);
+        if (m.op() == Op::barrier)
+          m.races.synchronize();
         if (m.op() == Op::barrier && shader.get(v, attr::execution) >= Scope::workgroup)
           return;
       }
@@ -336,6 +338,7 @@ private:
 
 void run_subgroup(Machine &m, Subgroup &subgroup) {
   m.subgroup = &subgroup;
+  m.races.synchronize();
   Walker(m, subgroup).run();
 }
 

@@ -7,6 +7,7 @@
 #include "eval/interpreter/mask.h"
 #include "eval/interpreter/observer.h"
 #include "eval/interpreter/program.h"
+#include "eval/interpreter/races.h"
 
 #include <weft/type_layout.h>
 
@@ -82,7 +83,8 @@ public:
   Bytes constant_data;        // likewise
   Workgroup workgroup;
   Subgroup *subgroup = nullptr;
-  Value current; // the instruction being performed
+  RaceDetector races; // used only under Tolerance::races
+  Value current;      // the instruction being performed
 
   Op op() const { return shader.op(current); }
   Type type() const { return shader.type(current); }

@@ -3,6 +3,7 @@
 
 #include "support/fail.h"
 
+#include <weft/effects.h>
 #include <weft/numbers.h>
 #include <weft/pointers.h>
 
@@ -242,6 +243,29 @@ Bounds robust_bounds(Machine &m, const Pointer &pointer, Type type) {
   return !any_outside ? Bounds::unchecked : any_inside ? Bounds::across_the_end : Bounds::outside;
 }
 
+// Takes the bound off a value that the current instruction loads or stores in a race.
+void check_race(Machine &m, const Lane &lane, const RaceDetector::Place &place, BoundedValue &value,
+                bool is_write) {
+  if (!m.tolerance.races || !Set<Storage>(Storage::storage, Storage::physical, Storage::workgroup)
+                                 .has(place.first.storage))
+    return;
+  if (is_atomic(m.op()))
+    return m.races.forget(place);
+  const bool races = is_write ? m.races.store_races(place, lane.index, m.current, value.bits)
+                              : m.races.load_races(place, lane.index);
+  if (races && !is_volatile(m.shader, m.current))
+    value.error = std::max(value.error, maybe_undefined);
+}
+
+// Likewise, for `values` at a pointer into memory that has no layout.
+void check_races(Machine &m, const Lane &lane, const Pointer &pointer,
+                 std::span<BoundedValue> values, bool is_write) {
+  const Root &root = m.program.roots[pointer.root];
+  for (size_t i = 0; root.space == Space::workgroup && i < values.size(); ++i)
+    check_race(m, lane, {{root.storage, {1}}, root.first_scalar + pointer.offset + i}, values[i],
+               is_write);
+}
+
 // Tells the observer of an access to memory that has no layout.
 void observe_values(Machine &m, const Lane &lane, const Root &root,
                     std::span<const BoundedValue> values, bool is_write) {
@@ -290,6 +314,8 @@ BoundedValue load_scalar(Machine &m, Lane &lane, const Address &address, Type sc
       value = written->second.read(address.offset, scalar, {*bits, 0, value.expression});
   }
   value.error = std::max(value.error, unbounded_unless_exact(address.error));
+  if (!address.is_uniform)
+    check_race(m, lane, {address.region, address.offset}, value, false);
   observe_address(m, lane, address, scalar, value, false);
   return value;
 }
@@ -298,6 +324,7 @@ void store_scalar(Machine &m, Lane &lane, const Address &address, Type scalar, B
   if ((lane.helper && address.own != &lane.scratch) ||
       !m.check_use(lane, address.error, "it stores through an undefined pointer"))
     return;
+  check_race(m, lane, {address.region, address.offset}, value, true);
   if (address.own != nullptr) {
     address.own->write(address.offset, scalar, value, m.current);
   } else if (initial_bits(m, lane, address, scalar)) {
@@ -351,6 +378,7 @@ void load(Machine &m, Lane &lane, const Pointer &pointer, Type type,
     m.cannot_run();
   } else {
     std::copy_n(values_at(m, lane, pointer), values.size(), values.begin());
+    check_races(m, lane, pointer, values, false);
     observe_values(m, lane, root, values, false);
   }
   if (const float error = std::max(pointer.error, shared_error(m, root.storage)); error != 0) {
@@ -388,6 +416,7 @@ void store(Machine &m, Lane &lane, const Pointer &pointer, Type type,
     m.cannot_run();
   } else {
     std::ranges::copy(values, values_at(m, lane, pointer));
+    check_races(m, lane, pointer, {values_at(m, lane, pointer), values.size()}, true);
     observe_values(m, lane, root, values, true);
   }
 }

@@ -69,11 +69,12 @@ inline bool can_reorder(const Shader &shader, Value v) {
 // guard may be what keeps them from undefined behaviour.
 WEFT_API bool can_speculate(const Shader &shader, Value v);
 
-// Whether `v` has a flag that makes overflow undefined behaviour. Without it, `v` can be speculated.
+// Whether `v` has a flag that makes overflow undefined behaviour. Without it, `v` can be
+// speculated.
 WEFT_API bool promises_no_wrap(const Shader &shader, Value v);
 
-// Whether `exact`, the fast-math flags and the shader's float controls leave the ALU instruction `v`
-// these freedoms.
+// Whether `exact`, the fast-math flags and the shader's float controls leave the ALU instruction
+// `v` these freedoms.
 WEFT_API bool allows_fast_math(const Shader &shader, Value v, Set<FastMath> freedoms);
 
 } // namespace weft

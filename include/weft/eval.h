@@ -165,6 +165,9 @@ WEFT_API Result<Outputs> run(const Shader &shader, const Inputs &inputs,
 struct Tolerance {
   bool sampling = false;   // of a sample's coordinates, level of detail and result
   bool arithmetic = false; // of float arithmetic, within the precision that Vulkan asks for
+  // Not a rounding: of accesses that race with those of another lane, which may then happen in
+  // another order. What such a load reads, or such a store leaves, may be anything.
+  bool races = false;
 };
 
 // The accesses that give zero, and write nothing, when they are out of bounds. This holds for an

@@ -64,6 +64,14 @@ struct DeclaredLocation {
     return is_alike ? components & components_of(moved, access) : 0;
   }
 };
+// One location that a variable takes, or a part of it.
+struct TakenLocation {
+  uint32_t location;
+  DeclaredLocation declared;
+};
+// Appends those of an input or an output. A built-in has none.
+WEFT_API void list_locations(const Shader &shader, const Locations &locations,
+                             const Variable &variable, Vec<TakenLocation> &taken);
 // By location, as far as any is declared.
 WEFT_API Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage);
 

@@ -31,8 +31,8 @@ struct RewriteOptions {
   Range (*range_of)(void *user, const Shader &shader, Value v) = nullptr;
   // Whether a later pass would take `op` apart again. No rule makes such an op out of another one.
   bool (*is_avoided)(void *user, Op op) = nullptr;
-  // Has the last word on a rule, once its right side stands before `root`. If it refuses, it removes
-  // those instructions, and the next rule is tried.
+  // Has the last word on a rule, once its right side stands before `root`. If it refuses, it
+  // removes those instructions, and the next rule is tried.
   bool (*accept)(void *user, Value root, Value result) = nullptr;
 };
 

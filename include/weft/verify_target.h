@@ -6,6 +6,9 @@
 
 namespace weft {
 
+// What Weft's passes may change of arithmetic and of races. `is_run` is asked about their names.
+WEFT_API eval::Tolerance tolerance_for(const std::function<bool(std::string_view)> &is_run);
+
 // The tolerance and the robustness that the pipeline's rules call for, and images and samplers that
 // have the target's state and stay where its rules are exact. The result keeps a copy of the
 // target.

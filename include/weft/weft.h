@@ -191,6 +191,12 @@ typedef struct WeftOptions {
 WeftResult weft_compile(WeftContext *context, const VkPipelineShaderStageCreateInfo *stage,
                         const VkShaderModuleCreateInfo *module, const WeftOptions *options,
                         WeftShader **shader);
+/* Links the stages of a graphics pipeline, and compiles each. None may be missing between two of
+ * them. `modules` is null or has one for each stage, and `shaders` gets one for each, or none. */
+WeftResult weft_compile_pipeline(WeftContext *context, uint32_t stage_count,
+                                 const VkPipelineShaderStageCreateInfo *stages,
+                                 const VkShaderModuleCreateInfo *modules,
+                                 const WeftOptions *options, WeftShader **shaders);
 void weft_shader_destroy(WeftShader *shader);
 
 /* For `find_descriptor`. After a failure these give 0, and weft_compile() gives the error. */
@@ -211,6 +217,11 @@ typedef struct WeftCacheKey {
 WeftResult weft_cache_key(WeftContext *context, const VkPipelineShaderStageCreateInfo *stage,
                           const VkShaderModuleCreateInfo *module, const WeftOptions *options,
                           WeftCacheKey *key);
+/* Likewise for weft_compile_pipeline(). `keys` gets one for each stage, which covers all stages. */
+WeftResult weft_pipeline_cache_keys(WeftContext *context, uint32_t stage_count,
+                                    const VkPipelineShaderStageCreateInfo *stages,
+                                    const VkShaderModuleCreateInfo *modules,
+                                    const WeftOptions *options, WeftCacheKey *keys);
 /* The bytes belong to the shader, until it is saved again or destroyed. */
 WeftResult weft_shader_save(WeftShader *shader, const WeftCacheKey *key, const void **bytes,
                             size_t *size);

@@ -168,6 +168,8 @@ constexpr void write_float_expansions(RuleWriter &rules) {
   close(call(Op::radians, x),            x * (pi / 180));
   close(call(Op::degrees, x),            x * (180 / pi));
   exact(call(Op::step, x, y),            select(y < x, 0, like(x, 1)));
+  close(call(Op::mix, x, y, z),          x + (y - x) * z);
+  rules.inexact();
   close(call(Op::mix, x, y, z),          x * (1 - z) + y * z);
   close(call(Op::smoothstep, x, y, z),   smoothstep(x, y, z));
   exact(call(Op::fclamp, x, y, z),       clamp(Op::fmin, Op::fmax, x, y, z));
@@ -273,7 +275,9 @@ const pattern::RuleTable &expansion_rules() { return pattern::compiled<pattern::
 
 Result<bool> pass::expand_functions(Shader &shader, const PipelineOptions &options) {
   NativeOps ops = native_ops(options);
-  return pattern::rewrite(shader, {&expansion_rules(), 1}, alu_lowering::options_for(ops));
+  pattern::RewriteOptions rewriting = alu_lowering::options_for(ops);
+  rewriting.allow_inexact = driver_options(options).optimize;
+  return pattern::rewrite(shader, {&expansion_rules(), 1}, rewriting);
 }
 
 } // namespace weft

@@ -46,7 +46,8 @@ BackEnd common() {
         {frcp, rsqrt, select, bitcast},
         {ddx_fine, ddy_fine, ddx_coarse, ddy_coarse}},
        words);
-  list(back_end, {{band, bor, bnot, bne, kill, terminate, is_helper}, {kill_if, terminate_if, demote_if}});
+  list(back_end,
+       {{band, bor, bnot, bne, kill, terminate, is_helper}, {kill_if, terminate_if, demote_if}});
   back_end.io.write_once = true;
   back_end.memory.largest = 16;
   return back_end;

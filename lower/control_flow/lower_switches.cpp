@@ -40,7 +40,8 @@ namespace {
 class SwitchLowering {
 public:
   SwitchLowering(Shader &shader, ExitPolicy policy)
-      : shader_(shader), b_(shader), makes_chains_(policy == ExitPolicy::if_loop_and_block), falls_through_(shader), needs_block_(shader) {}
+      : shader_(shader), b_(shader), makes_chains_(policy == ExitPolicy::if_loop_and_block),
+        falls_through_(shader), needs_block_(shader) {}
 
   bool run() {
     Vec<Value> switches(shader_.context());
@@ -108,7 +109,8 @@ private:
       const Value branch =
           b_.begin_if(matches                  ? matches
                       : conditions.any_matches ? b_.alu(Op::bnot, {conditions.any_matches})
-                                               : b_.boolean(true), shader_.attrs(switch_));
+                                               : b_.boolean(true),
+                      shader_.attrs(switch_));
       shader_.remove(label);
       if (const Value last = shader_.previous(next);
           shader_.op(last) == Op::exit && shader_.operand(last, 0) == switch_)

@@ -9,9 +9,11 @@
 // A jump escapes from an `if` when it names a construct further out, other than the innermost loop.
 // The steps are:
 //
-// 1. Where something escapes from an `if` that has one exit of its own, the code after the `if` moves
+// 1. Where something escapes from an `if` that has one exit of its own, the code after the `if`
+// moves
 //    to that exit. If that code is only a jump, it can stand in place of any number of exits.
-// 2. Any other `if` that something escapes from becomes a block. route_jumps() makes the escaping jumps
+// 2. Any other `if` that something escapes from becomes a block. route_jumps() makes the escaping
+// jumps
 //    leave it with a code, and tests that code after it. Step 1 then applies to those tests.
 // 3. Every exit of a block is now the last thing on its path, and becomes the results of the ifs.
 //
@@ -47,7 +49,7 @@ public:
 
   explicit Exits(const Shader &shader)
       : shader_(shader), constructs_(shader.context()), rows_(shader), exits_(shader) {
-    Vec<Value> open(shader.context(), 1);   // the constructs around the walk
+    Vec<Value> open(shader.context(), 1);    // the constructs around the walk
     Vec<Value> regions(shader.context(), 1); // the labels that end their current regions
     for (const Value v : shader.walk()) {
       if (shader.is(v, Trait::opens)) {
@@ -196,8 +198,7 @@ bool wrap_ifs(Shader &shader) {
 //   if { A; exit @b(%x) } else { B; exit @b(%y) }; unreachable
 //     ->    %r = if { A; exit(%x) } else { B; exit(%y) }; exit @b(%r)
 bool gather_exits(Shader &shader, Value branch, ValueMap<uint32_t> &exit_counts) {
-  const Value unreachable = shader.next(shader.end_of(branch));
-  if (shader.op(unreachable) != Op::unreachable || exit_counts[branch] != 0)
+  if (exit_counts[branch] != 0)
     return false;
   Value block;
   for (const bool condition : {true, false}) {
@@ -211,9 +212,11 @@ bool gather_exits(Shader &shader, Value branch, ValueMap<uint32_t> &exit_counts)
   }
   if (!block)
     return false;
-  Builder b(shader, unreachable);
+  const Value unreached = shader.next(shader.end_of(branch));
+  const Value label = end_of_region(shader, unreached);
+  remove_range(shader, unreached, label);
+  Builder b(shader, label);
   b.exit(block, copy_params(b, shader.end_of(block)));
-  shader.remove(unreachable);
   return true;
 }
 
@@ -228,7 +231,8 @@ bool dissolve_blocks(Shader &shader) {
     } else if (shader.op(construct) == Op::if_) {
       changed |= gather_exits(shader, construct, exit_counts);
     } else if (shader.op(construct) == Op::block &&
-               exit_counts[construct] == (is_exit_of(shader, shader.previous(v), construct) ? 1 : 0)) {
+               exit_counts[construct] ==
+                   (is_exit_of(shader, shader.previous(v), construct) ? 1 : 0)) {
       v = dissolve_block(shader, construct);
       changed = true;
       continue;

@@ -26,7 +26,8 @@ public:
   Alignment alignment_of(Value access) const {
     const uint32_t stated = std::max(shader_.get(access, attr::align), 1U) - 1;
     const Alignment given = Alignment::of(
-        std::max<uint64_t>(uint64_t{1} << stated, component_bytes(accessed_type(shader_, access))), 0);
+        std::max<uint64_t>(uint64_t{1} << stated, component_bytes(accessed_type(shader_, access))),
+        0);
     const Op op = shader_.op(access);
     if (takes_global_address(op))
       return given;

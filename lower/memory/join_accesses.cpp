@@ -4,9 +4,10 @@
 //   a = load_buffer slot, i;  b = load_buffer slot, i + 4    ->    v: f32x2 = load_buffer slot, i
 //
 // One walk sorts the accesses into groups. Those of a group have one base and the same flags, and
-// are free to meet: they stand in one region, with no way out of it and no conflicting access between
-// them. Each group is then sorted by offset and cut into runs that fit one access. A joined load takes
-// the place of the first of its loads, and a joined store that of the last of its stores.
+// are free to meet: they stand in one region, with no way out of it and no conflicting access
+// between them. Each group is then sorted by offset and cut into runs that fit one access. A joined
+// load takes the place of the first of its loads, and a joined store that of the last of its
+// stores.
 #include "lower/formula.h"
 #include "lower/memory/access_sizes.h"
 
@@ -118,7 +119,9 @@ private:
   }
 
   bool is_like(const Group &group, Value v, const AccessedBytes &bytes) const {
-    const auto flags = [&](Value access) { return shader_.attrs(access).bits & ~attr::align.mask(); };
+    const auto flags = [&](Value access) {
+      return shader_.attrs(access).bits & ~attr::align.mask();
+    };
     return shader_.op(group.first) == shader_.op(v) && flags(group.first) == flags(v) &&
            accessed_type(shader_, group.first).width() == accessed_type(shader_, v).width() &&
            group.bytes.has_base_of(bytes);
@@ -134,8 +137,8 @@ private:
           last != UINT32_MAX && is_like(groups_[last], v, bytes))
         row = last;
     } else {
-      const uint64_t hash =
-          hash_combine(bytes.hash_of_base(shader_.context()), pair_key(wanted.since, wanted.stretch));
+      const uint64_t hash = hash_combine(bytes.hash_of_base(shader_.context()),
+                                         pair_key(wanted.since, wanted.stretch));
       const auto found = table_.find_or_insert(hash, [&](uint32_t other) {
         const Group &group = groups_[other];
         return group.since == wanted.since && group.stretch == wanted.stretch &&
@@ -161,7 +164,8 @@ private:
       const uint32_t first = std::countr_zero(read_components_[v]);
       const uint32_t count = std::bit_width(read_components_[v]) - first;
       const uint32_t size = component_bytes(type);
-      if (sizes_.fits(type.vector(count), alignment + first * size) || !sizes_.fits(type, alignment)) {
+      if (sizes_.fits(type.vector(count), alignment + first * size) ||
+          !sizes_.fits(type, alignment)) {
         piece.start = offset + int64_t{first} * size;
         piece.end = piece.start + int64_t{count} * size;
       }
@@ -190,14 +194,13 @@ public:
 
   bool run() {
     Vec<Piece> pieces = AccessGrouper(shader_, sizes_).run();
-    std::ranges::sort(pieces, {}, [](const Piece &it) {
-      return std::tuple(it.group, it.start, it.position);
-    });
+    std::ranges::sort(pieces, {},
+                      [](const Piece &it) { return std::tuple(it.group, it.start, it.position); });
     bool changed = false;
     for (const Piece *first = pieces.begin(); first != pieces.end();) {
-      const Piece *const last = std::find_if(first, std::as_const(pieces).end(), [&](const Piece &it) {
-        return it.group != first->group;
-      });
+      const Piece *const last =
+          std::find_if(first, std::as_const(pieces).end(),
+                       [&](const Piece &it) { return it.group != first->group; });
       changed |= join_group({first, last});
       first = last;
     }
@@ -225,8 +228,8 @@ private:
     return changed;
   }
 
-  // The bytes between two that are read lie in the buffer too, but another invocation may be writing
-  // them.
+  // The bytes between two that are read lie in the buffer too, but another invocation may be
+  // writing them.
   bool may_have_gaps(Value access) const {
     return is_load(shader_.op(access)) && (is_read_only(shader_.get(access, attr::storage)) ||
                                            shader_.get(access, attr::access).has(Access::readonly));
@@ -262,7 +265,8 @@ private:
   }
 
   static Alignment alignment_of(Pieces run) {
-    const Piece best = std::ranges::max(run, {}, [](const Piece &it) { return it.alignment.multiple; });
+    const Piece best =
+        std::ranges::max(run, {}, [](const Piece &it) { return it.alignment.multiple; });
     return best.alignment + static_cast<uint32_t>(run[0].start - best.offset);
   }
 

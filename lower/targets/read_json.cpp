@@ -211,8 +211,8 @@ void read(const Node &node, Subgroups &subgroups) {
 }
 
 void read(const Node &node, BackEnd &back_end) {
-  constexpr std::string_view keys[] = {"ops",    "lacks",  "contracts", "masks",
-                                       "params", "memory", "io",        "subgroups", "unroll"};
+  constexpr std::string_view keys[] = {"ops",    "lacks", "contracts", "masks", "params",
+                                       "memory", "io",    "subgroups", "unroll"};
   node.allow(keys);
   read_key(node, "ops", back_end.ops);
   read_key(node, "lacks", back_end.lacks);

@@ -7,15 +7,16 @@
 
 namespace weft::opt {
 
-// The op that stands for a kind of chain, which for a subtraction is the sum. None if `v` may not be
-// regrouped.
+// The op that stands for a kind of chain, which for a subtraction is the sum. None if `v` may not
+// be regrouped.
 inline Op chain_op(const Shader &shader, Value v) {
   using enum Op;
   const Op op = shader.op(v);
   if (!shader.type(v).is_scalar())
     return none;
   if (op == fadd || op == fsub || op == fmul) {
-    const bool is_free = allows_fast_math(shader, v, {FastMath::reassociate, FastMath::no_signed_zero});
+    const bool is_free =
+        allows_fast_math(shader, v, {FastMath::reassociate, FastMath::no_signed_zero});
     return !is_free ? none : op == fmul ? fmul : fadd;
   }
   if (op == iadd || op == isub)
@@ -77,8 +78,8 @@ SmallList<ChainOperand, capacity> flatten(const Shader &shader, Value root, IsIn
   return operands;
 }
 
-// Builds a `op` b, for a chain like that at `root`. `a` may be none. The promise that a sum does not
-// wrap holds only for the old grouping.
+// Builds a `op` b, for a chain like that at `root`. `a` may be none. The promise that a sum does
+// not wrap holds only for the old grouping.
 inline ChainOperand join_operands(RewriteWalk &walk, Value root, Op op, ChainOperand a,
                                   ChainOperand b) {
   if (!a.value)

@@ -11,8 +11,8 @@
 //   selects.h                arithmetic that moves into a select or out of it
 //   constant_division.h      multiplications in place of divisions
 //
-// rewrite_walk.h refuses a rewrite that would make the code larger, so a rule need not ask what else
-// uses the instructions that it matches.
+// rewrite_walk.h refuses a rewrite that would make the code larger, so a rule need not ask what
+// else uses the instructions that it matches.
 #include "opt/arithmetic/constant_division.h"
 #include "opt/arithmetic/rewrite_walk.h"
 #include "opt/arithmetic/selects.h"
@@ -56,6 +56,8 @@ private:
     const bool has_new_operands = put_in_known_operands(v);
     if (shader_.op(v) == Op::if_)
       return remove_negation(v);
+    if (takes_buffer_slot(shader_.op(v)) || takes_offset_only(shader_.op(v)))
+      return read_offset_past_cast(v);
     if (!shader_.is(v, Trait::alu) || !shader_.type(v).is_scalar() || unify_signedness(v))
       return;
     if (has_new_operands && walk_.offer(walk_.builder().copy(v))) // it may fold now
@@ -100,6 +102,14 @@ private:
   Value without_sign_cast(Value v) const {
     const Value from = shader_.op(v) == Op::bitcast ? shader_.operand(v, 0) : v;
     return shader_.type(from).is_integer() && shader_.type(from).is_scalar() ? from : v;
+  }
+
+  void read_offset_past_cast(Value access) {
+    const uint32_t index = takes_buffer_slot(shader_.op(access)) ? 1 : 0;
+    const Value offset =
+        shader_.op(access) != Op::buffer_size ? shader_.operand(access, index) : Value{};
+    if (offset && without_sign_cast(offset) != offset)
+      walk_.set_operand(access, index, without_sign_cast(offset));
   }
 
   // The op decides signedness, so a cast between signed and unsigned only hides that two values are

@@ -3,9 +3,10 @@
 //   n / 3    ->    umul_high(n, 0xaaaaaaab) >> 1
 //
 // The method is that of Granlund and Montgomery, "Division by Invariant Integers using
-// Multiplication". With e = m * d - 2^p, the product n * m / 2^p exceeds n / d by n * e / (d * 2^p).
-// So it has the same integer part as long as n * e < 2^p. The least p that meets this for the largest
-// n is taken, and a dividend with a small range therefore needs no shift, or no high product.
+// Multiplication". With e = m * d - 2^p, the product n * m / 2^p exceeds n / d by n * e / (d *
+// 2^p). So it has the same integer part as long as n * e < 2^p. The least p that meets this for the
+// largest n is taken, and a dividend with a small range therefore needs no shift, or no high
+// product.
 #include "opt/arithmetic/constant_division.h"
 
 #include <weft/numbers.h>

@@ -110,9 +110,10 @@ private:
     for (const Product &product : terms) {
       for (const Value factor : product.factors) {
         const std::ptrdiff_t count =
-            walk_.uses(factor) < 2 ? 0 : std::ranges::count_if(terms, [&](const Product &it) {
-              return index_in(it, factor) != UINT32_MAX;
-            });
+            walk_.uses(factor) < 2
+                ? 0
+                : std::ranges::count_if(
+                      terms, [&](const Product &it) { return index_in(it, factor) != UINT32_MAX; });
         if (count > most) {
           best = factor;
           most = count;

@@ -3,10 +3,10 @@
 //   r = (x * a) * b                t = a * b
 //   s = (y * b) * a        ->      r = t * x;  s = t * y
 //
-// A first walk counts in how many chains each pair of operands occurs. The second gives each chain a
-// first step that joins its most frequent pair, and value numbering merges the copies of that step.
-// Two constants always make a pair, and so do two operands from outside the innermost loop, whose
-// step hoist_invariants() can then move.
+// A first walk counts in how many chains each pair of operands occurs. The second gives each chain
+// a first step that joins its most frequent pair, and value numbering merges the copies of that
+// step. Two constants always make a pair, and so do two operands from outside the innermost loop,
+// whose step hoist_invariants() can then move.
 #include "opt/arithmetic/chains.h"
 
 #include <weft/driver.h>
@@ -108,9 +108,9 @@ private:
       for (uint32_t j = 0; j < i; ++j) {
         const uint32_t worth = worth_of(root, chain[i], chain[j]);
         // Every chain must break a tie in the same way.
-        if (worth > best || (worth == best && best > 1 &&
-                             key_of(root, chain[i], chain[j]) <
-                                 key_of(root, chain[first], chain[second]))) {
+        if (worth > best ||
+            (worth == best && best > 1 &&
+             key_of(root, chain[i], chain[j]) < key_of(root, chain[first], chain[second]))) {
           best = worth;
           first = j;
           second = i;

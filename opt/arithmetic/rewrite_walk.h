@@ -1,8 +1,8 @@
 // A forward walk that keeps a rewrite only if the code does not grow.
 //
 // Whether a rewrite pays depends on what else uses the instructions that it takes apart, and on
-// which of the instructions that it makes exist already. So a pass builds its proposal, and the walk
-// finds out: it numbers values as it goes, and keeps a count of each value's uses.
+// which of the instructions that it makes exist already. So a pass builds its proposal, and the
+// walk finds out: it numbers values as it goes, and keeps a count of each value's uses.
 #pragma once
 
 #include "opt/value_table.h"
@@ -50,8 +50,8 @@ public:
   }
 
   // Decides on `result`, and on all that has been built since the last decision. It refuses, and
-  // removes all that, if the count of ALU ops would rise by more than `growth`, or if an op that the
-  // back end lacks would come in. If it accepts, the caller replaces the current instruction.
+  // removes all that, if the count of ALU ops would rise by more than `growth`, or if an op that
+  // the back end lacks would come in. If it accepts, the caller replaces the current instruction.
   bool accept(Value result, int growth = 0);
   // Replaces the current instruction, if there is a result and accept() agrees.
   bool offer(Value result, int growth = 0);

@@ -28,14 +28,16 @@ bool fold_into_select(RewriteWalk &walk, Value v) {
   const auto result_for = [&](uint32_t choice) {
     Value chosen[4];
     for (uint32_t i = 0; i < operands.size(); ++i)
-      chosen[i] = shader.is_constant(operands[i]) ? operands[i] : shader.operand(operands[i], choice);
+      chosen[i] =
+          shader.is_constant(operands[i]) ? operands[i] : shader.operand(operands[i], choice);
     return walk.emit(shader.op(v), shader.type(v), std::span(chosen, operands.size()),
                      shader.attrs(v));
   };
   const Value if_true = result_for(1);
   const Value if_false = result_for(2);
   const bool has_folded = shader.is_constant(if_true) && shader.is_constant(if_false);
-  // A bitcast is free, and the select that takes its place is not. It pays only if the old one goes.
+  // A bitcast is free, and the select that takes its place is not. It pays only if the old one
+  // goes.
   return walk.offer(b.select(condition, if_true, if_false), has_folded ? 0 : INT32_MIN);
 }
 

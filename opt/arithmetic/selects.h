@@ -1,4 +1,5 @@
-// Moves arithmetic into a select or out of one. These rewrites hold for any op, so no table has them.
+// Moves arithmetic into a select or out of one. These rewrites hold for any op, so no table has
+// them.
 #pragma once
 
 #include "opt/arithmetic/rewrite_walk.h"

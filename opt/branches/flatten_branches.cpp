@@ -30,7 +30,7 @@ public:
     bool changed = false;
     for (Value v = shader_.first(); v;) {
       const Value construct = shader_.op(v) == Op::end ? shader_.construct_of(v) : Value{};
-      const Value next = shader_.after_params(v);
+      Value next = shader_.after_params(v);
       if (shader_.op(v) == Op::exit)
         ++exit_counts_[shader_.operand(v, 0)];
       if (shader_.op(construct) == Op::if_ && shader_.get(construct, attr::hint) != Hint::never) {
@@ -38,6 +38,10 @@ public:
           v = following;
           changed = true;
           continue;
+        }
+        if (join_equal_jumps(construct)) {
+          changed = true;
+          next = shader_.after_params(v);
         }
         changed |= flatten(construct);
       }
@@ -47,8 +51,8 @@ public:
   }
 
 private:
-  // In ALU ops, for both arms and the selects together. A branch costs about this much on hardware
-  // that has to mask lanes for it, and parts the code that a scheduler can interleave.
+  // In ALU ops, for both arms together, and again for the selects. Hardware has to mask lanes for a
+  // branch, and a scheduler cannot interleave the code on its two sides.
   static constexpr uint32_t most_cost = 32;
   static constexpr uint32_t most_cost_when_hinted = 1024;
 
@@ -71,8 +75,9 @@ private:
     return std::nullopt;
   }
 
-  // Takes the arm's cost from `budget`, and returns whether the arm can run unconditionally.
-  bool price_arm(Value branch, bool condition, int64_t &budget) {
+  // Takes the arm's cost from `budget`, and returns whether all before its terminator can run
+  // unconditionally.
+  bool price_code(Value branch, bool condition, int64_t &budget) {
     const Arm arm = arm_of(shader_, branch, condition);
     int64_t steps = 8 * budget;
     for (Value v = arm.first; v != arm.last; v = shader_.next(v)) {
@@ -92,19 +97,26 @@ private:
       if (budget < 0 || --steps < 0)
         return false;
     }
-    return is_exit_of(shader_, arm.last, branch);
+    return true;
+  }
+
+  bool price_arm(Value branch, bool condition, int64_t &budget) {
+    return is_exit_of(shader_, arm_of(shader_, branch, condition).last, branch) &&
+           price_code(branch, condition, budget);
   }
 
   bool is_undefined(Value v) const { return shader_.op(v) == Op::undef; }
 
   bool flatten(Value branch) {
     const bool is_hinted = shader_.get(branch, attr::hint) == Hint::always;
-    int64_t budget = is_hinted ? most_cost_when_hinted : most_cost;
+    const int64_t most = is_hinted ? most_cost_when_hinted : most_cost;
+    int64_t budget = most;
     guarded_.clear();
     has_inner_if_ = false;
     if (exit_counts_[branch] != 2 || !price_arm(branch, true, budget) ||
         !price_arm(branch, false, budget))
       return false;
+    budget = most;
     const Value exits[] = {arm_of(shader_, branch, true).last, arm_of(shader_, branch, false).last};
     const Operands if_true = shader_.arguments(exits[0]);
     const Operands if_false = shader_.arguments(exits[1]);
@@ -159,6 +171,47 @@ private:
     shader_.set_operand(v, 0,
                         b_.alu(acts_when ? Op::band : Op::bor,
                                {holds(condition, guarded.condition == acts_when), own}));
+  }
+
+  // Where one arm jumps, and little stands between the other and an equal jump, both get the form
+  // that flatten() wants:
+  //
+  //   if %p { continue(%x) }; A; continue(%y)    ->    %r = if %p { %x } else { A; %y };
+  //   continue(%r)
+  bool join_equal_jumps(Value branch) {
+    const bool jumps_when = !is_exit_of(shader_, arm_of(shader_, branch, true).last, branch);
+    const Value jump = arm_of(shader_, branch, jumps_when).last;
+    const Value exit = arm_of(shader_, branch, !jumps_when).last;
+    int64_t budget = most_cost;
+    has_inner_if_ = true;
+    if (!shader_.is(jump, Trait::jump) || exit_counts_[branch] != 1 ||
+        !is_exit_of(shader_, exit, branch) || !price_code(branch, true, budget) ||
+        !price_code(branch, false, budget))
+      return false;
+    const Value end = shader_.end_of(branch);
+    Value last = shader_.after_params(end);
+    for (; !shader_.is(last, Trait::structure); last = shader_.next(last)) {
+      budget -= std::max(alu_cost(shader_, last), 1U);
+      if (budget < 0 || !is_speculable(last))
+        return false;
+    }
+    const Op op = shader_.op(jump);
+    const Value target = shader_.operand(jump, 0);
+    if (shader_.op(last) != op || shader_.operand(last, 0) != target)
+      return false;
+    const Value receiver = shader_.target_of(jump);
+    bind_params(shader_, end, shader_.arguments(exit));
+    b_.before(shader_.next(last));
+    shader_.move_before(exit, shader_.next(end), last);
+    shader_.remove(exit);
+    for (const Value v : {jump, last}) {
+      shader_.set_op(v, Op::exit);
+      shader_.set_operand(v, 0, branch);
+    }
+    exit_counts_[branch] = 2;
+    exit_counts_[target] -= op == Op::exit ? 1 : 0;
+    b_.jump(op, target, copy_params(b_, receiver));
+    return true;
   }
 
   // An arm that only ends the invocation becomes a conditional discard, however large the other is.

@@ -7,8 +7,8 @@
 //   %q = ieq %c, 2                             ->    %q = if %p { exit(true) } else { exit(false) }
 //                                              ->    %p
 //
-// The first joins the bounds checks of neighbouring accesses. The second undoes the codes that stand
-// for an early exit. The same lanes run each instruction as before.
+// The first joins the bounds checks of neighbouring accesses. The second undoes the codes that
+// stand for an early exit. The same lanes run each instruction as before.
 #include <weft/alu.h>
 #include <weft/edit.h>
 #include <weft/effects.h>
@@ -38,7 +38,8 @@ public:
         exits_.add_edge(shader_.operand(v, 0), v);
       } else if (op == Op::end) {
         note_results(shader_.construct_of(v));
-      } else if (op == Op::param ? replace_by_condition(v) : is_comparison(op) && compare_early(v)) {
+      } else if (op == Op::param ? replace_by_condition(v)
+                                 : is_comparison(op) && compare_early(v)) {
         v = before;
         changed = true;
       }
@@ -81,7 +82,8 @@ private:
     const auto bits = [&, branch = branch, index = index](bool arm) {
       return shader_.constant_bits(shader_.operand(arm_of(shader_, branch, arm).last, index));
     };
-    if (!shader_.type(param).is_scalar() || !bits(true) || !bits(false) || bits(true) == bits(false))
+    if (!shader_.type(param).is_scalar() || !bits(true) || !bits(false) ||
+        bits(true) == bits(false))
       return false;
     Builder b(shader_, param);
     b.param(types::boolean);
@@ -147,8 +149,8 @@ private:
   }
 
   bool merge_with_next(Value first) {
-    const bool can_grow =
-        is_plain_if(first) && shader_.operands(arm_of(shader_, first, true).last).size() <= most_moved;
+    const bool can_grow = is_plain_if(first) &&
+                          shader_.operands(arm_of(shader_, first, true).last).size() <= most_moved;
     const Value second = can_grow ? find_partner(first) : Value{};
     if (!second)
       return false;

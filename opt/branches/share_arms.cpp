@@ -67,7 +67,8 @@ private:
     uint64_t operands = 0;
     for (const Value operand : shader_.operands(v))
       operands += hash_combine(hash_seed(shader_.context()), operand.id);
-    return hash_combine(operands ^ shader_.attrs(v).bits, pair_key(arm.id, uint32_t(shader_.op(v))));
+    return hash_combine(operands ^ shader_.attrs(v).bits,
+                        pair_key(arm.id, uint32_t(shader_.op(v))));
   }
 
   bool are_equal(Value a, Value b) const {

@@ -3,8 +3,9 @@
 //   loop { %a = fmul %x, %y; ... }    ->    %a = fmul %x, %y;  loop { ... }
 //
 // One forward walk moves each instruction out of as many loops as its operands allow. It must be
-// safe to speculate, since a loop may be left before it is reached, or else stand ahead of the loop's
-// first branch. Code that only some trips run stays, as it may well cost nothing where it is.
+// safe to speculate, since a loop may be left before it is reached, or else stand ahead of the
+// loop's first branch. Code that only some trips run stays, as it may well cost nothing where it
+// is.
 #include <weft/edit.h>
 #include <weft/effects.h>
 #include <weft/passes.h>

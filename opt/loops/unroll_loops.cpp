@@ -6,9 +6,10 @@
 // The copies keep their tests, and an exit of the loop becomes one of the block. simplify() then
 // folds the tests that are constant, one of which leaves the last copy.
 //
-// A loop is unrolled if it is within the back end's `unroll` trips and the result is small. Far more
-// is allowed for the Unroll hint, and for a counter that selects a descriptor, a texel offset or an
-// element of a small array, since those then become constants. DontUnroll always keeps the loop.
+// A loop is unrolled if it is within the back end's `unroll` trips and the result is small. Far
+// more is allowed for the Unroll hint, and for a counter that selects a descriptor, a texel offset
+// or an element of a small array, since those then become constants. DontUnroll always keeps the
+// loop.
 #include "opt/loops/trip_count.h"
 
 #include <weft/driver.h>

@@ -9,8 +9,8 @@
 // and a loop forgets what it may write. A store is dead if all its scalars are overwritten in
 // straight-line code, before anything may have read them.
 //
-// Between two such points, the Vulkan memory model lets no other invocation write what a plain access
-// reads. An access that is volatile or coherent, or has a scope, is left alone.
+// Between two such points, the Vulkan memory model lets no other invocation write what a plain
+// access reads. An access that is volatile or coherent, or has a scope, is left alone.
 #include <weft/alias.h>
 #include <weft/analysis.h>
 #include <weft/builder.h>
@@ -106,7 +106,8 @@ private:
     if (is_plain && !is_load(shader_.op(v)))
       remove_overwritten_stores(v, bytes);
 
-    // What is not a plain access may be half of a synchronization, and so counts for all its memory.
+    // What is not a plain access may be half of a synchronization, and so counts for all its
+    // memory.
     const Set<Memory> read = with_aliases(memory_read(shader_, v));
     const Set<Memory> written = with_aliases(memory_written(shader_, v));
     if (!(read | written).without(Memory::constant).empty()) {
@@ -192,10 +193,10 @@ private:
     b_.before(load);
     Value components[4];
     for (uint32_t i = 0; i < type.components(); ++i) {
-      components[i] = sources[i] == nullptr
-                          ? shader_.undef(type.component())
-                          : b_.bitcast(b_.extract(sources[i]->value, sources[i]->index),
-                                       type.component());
+      components[i] =
+          sources[i] == nullptr
+              ? shader_.undef(type.component())
+              : b_.bitcast(b_.extract(sources[i]->value, sources[i]->index), type.component());
     }
     shader_.replace(load, b_.vector(std::span(components, type.components())));
     return changed_ = true;

@@ -284,6 +284,33 @@ Words switch_cases(uint32_t cases) {
   return finish(m, load(m, variable));
 }
 
+// Each case changes one local, and all are live around the loop.
+Words switch_over_locals(uint32_t cases, uint32_t count) {
+  Module m;
+  m.begin_main();
+  const Words locals = make_locals(m, count);
+  const Loop loop = begin_loop(m, locals[0], input(m));
+  const Id merge = m.new_id();
+  Words operands = {m.load_word(load(m, locals[0])), merge};
+  Words blocks(cases);
+  for (uint32_t i = 0; i < cases; ++i) {
+    blocks[i] = m.new_id();
+    operands.insert(operands.end(), {i, blocks[i]});
+  }
+  m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+  m.emit(spv::OpSwitch, operands);
+  for (uint32_t i = 0; i < cases; ++i) {
+    m.label(blocks[i]);
+    m.emit(spv::OpStore,
+           {locals[i % count], add(m, load(m, locals[(i + 1) % count]), m.constant(i))});
+    m.emit(spv::OpBranch, {merge});
+  }
+  m.label(merge);
+  square(m, locals[0]);
+  end_construct(m, loop);
+  return finish(m, sum_of(m, locals));
+}
+
 Words call_chain(uint32_t depth) {
   Module m;
   Id function = 0;

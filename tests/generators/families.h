@@ -20,6 +20,7 @@ Words straight_line(uint32_t instructions);
 Words nested_constructs(uint32_t depth);
 Words locals_in_nested_loops(uint32_t count, uint32_t depth);
 Words switch_cases(uint32_t cases);
+Words switch_over_locals(uint32_t cases, uint32_t locals);
 Words call_chain(uint32_t depth);
 
 } // namespace weft::generators

@@ -56,6 +56,8 @@ public:
   Id load_word(Id index) { return integer(spv::OpLoad, {word_pointer(index)}); }
   void store_word(Id index, Id word) { emit(spv::OpStore, {word_pointer(index), word}); }
 
+  Id word_pointer(Id index);
+
   Words words() const;
 
   Id void_type = 0;
@@ -64,7 +66,6 @@ public:
 
 private:
   Words &section_of(spv::Op op);
-  Id word_pointer(Id index);
 
   uint32_t bound_ = 1;
   Id buffer_ = 0;

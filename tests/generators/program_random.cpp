@@ -32,26 +32,66 @@ public:
         body.push_back(statement({}));
       program.functions.push_back(std::move(body));
     }
+    program.phases = 1 + random_.below(3);
     return program;
   }
 
 private:
   Expression constant(uint32_t number) { return {spv::OpConstant, number}; }
 
+  // Small numbers, masks and numbers near the ends of both ranges, which the algebra has rules for.
+  uint32_t interesting_number() {
+    const uint32_t power = 1U << random_.below(32);
+    const uint32_t numbers[] = {random_.below(3), random_.below(20), power,
+                                power - 1,        0 - power,         0 - random_.below(8),
+                                random_.word(),   random_.word()};
+    return random_.pick(numbers);
+  }
+
+  // Often a constant, so that neighbouring accesses meet.
+  Expression word_index(uint32_t count, uint32_t depth) {
+    if (!random_.one_in(3))
+      return constant(random_.below(count));
+    const Expression part = random_.one_in(2) ? Expression{spv::OpPhi} : expression(depth + 1);
+    return {spv::OpIAdd,
+            0,
+            {{spv::OpBitwiseAnd, 0, {part, constant(count / 2 - 1)}},
+             constant(random_.below(count / 2 + 1))}};
+  }
+
   Expression expression(uint32_t depth = 0) {
-    static constexpr spv::Op binary[] = {spv::OpIAdd, spv::OpISub, spv::OpIMul, spv::OpBitwiseXor,
-                                         spv::OpBitwiseAnd};
-    switch (random_.below(depth < 2 ? 10 : 5)) {
+    static constexpr spv::Op binary[] = {spv::OpIAdd,       spv::OpISub,       spv::OpIMul,
+                                         spv::OpBitwiseXor, spv::OpBitwiseAnd, spv::OpBitwiseOr};
+    static constexpr spv::Op shifts[] = {spv::OpShiftLeftLogical, spv::OpShiftRightLogical,
+                                         spv::OpShiftRightArithmetic};
+    static constexpr spv::Op divisions[] = {spv::OpUDiv, spv::OpUMod, spv::OpSDiv, spv::OpSRem,
+                                            spv::OpSMod};
+    switch (random_.below(depth < 3 ? 15 : 5)) {
     case 0:
-      return constant(random_.one_in(2) ? random_.below(3) : random_.word());
+      return constant(interesting_number());
+    case 1:
+      return {random_.one_in(2) ? spv::OpPhi : spv::OpLoad};
     case 5:
       return {spv::OpAccessChain, 0, {below(place::element_count, depth + 1)}};
     case 6:
-      return {spv::OpSelect, 0, {condition(depth + 1), expression(depth + 1), expression(2)}};
+      return {spv::OpSelect, 0, {condition(depth + 1), expression(depth + 1), expression(3)}};
     case 7:
     case 8:
-    case 9:
       return {random_.pick(binary), 0, {expression(depth + 1), expression(depth + 1)}};
+    case 9:
+    case 10:
+      return {random_.pick(binary), 0, {expression(depth + 1), constant(interesting_number())}};
+    case 11:
+      return {random_.pick(shifts), 0, {expression(depth + 1), constant(random_.below(32))}};
+    case 12: { // neither 0 nor -1
+      const uint32_t divisor = interesting_number();
+      return {random_.pick(divisions),
+              0,
+              {expression(depth + 1), constant(divisor + 1 < 2 ? 7 : divisor)}};
+    }
+    case 13:
+    case 14:
+      return {spv::OpCopyMemory, random_.below(3), {word_index(words_per_lane, depth + 1)}};
     default:
       return {spv::OpLoad, random_.below(place::count)};
     }
@@ -63,7 +103,11 @@ private:
 
   Expression condition(uint32_t depth = 1) {
     static constexpr spv::Op tests[] = {spv::OpIEqual, spv::OpINotEqual, spv::OpULessThan};
-    return {random_.pick(tests), 0, {below(3, depth), constant(1)}};
+    if (!random_.one_in(3))
+      return {random_.pick(tests), 0, {below(3, depth + 1), constant(1)}};
+    return {random_.one_in(2) ? spv::OpSLessThan : random_.pick(tests),
+            0,
+            {expression(depth + 1), expression(3)}};
   }
 
   Block block(Scope scope) {
@@ -91,6 +135,13 @@ private:
       make_loop(s, scope.inner());
     } else if (choice == 9) {
       make_switch(s, scope.inner());
+    } else if (choice == 1 || choice == 2) {
+      static constexpr Kind effects[] = {Kind::store,       Kind::store,  Kind::store,
+                                         Kind::store_pair,  Kind::atomic, Kind::count,
+                                         Kind::subgroup_sum};
+      s.kind = random_.pick(effects);
+      s.view = static_cast<View>(random_.below(3));
+      s.index = word_index(s.kind == Kind::store_pair ? words_per_lane / 2 : words_per_lane, 1);
     }
     return s;
   }
@@ -129,7 +180,9 @@ private:
   void make_loop(Statement &s, Scope scope) {
     s.kind = Kind::loop;
     s.test = static_cast<Statement::Test>(random_.below(3));
-    s.number = 1 + random_.below(3);
+    s.number = random_.one_in(3) ? spv::LoopControlDontUnrollMask : spv::LoopControlMaskNone;
+    s.index = random_.one_in(4) ? Expression{spv::OpIAdd, 0, {below(3, 2), constant(1)}}
+                                : constant(1 + random_.below(scope.depth == 1 ? 5 : 3));
     s.body = block({.depth = scope.depth, .in_loop = true, .in_continuing = scope.in_continuing});
     if (random_.one_in(2))
       s.other = block({.depth = scope.depth, .in_continuing = true});

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace weft::generators {
 
@@ -37,23 +38,98 @@ public:
   Words write(const Program &program, uint32_t lanes) {
     global_ = m_.variable(m_.uint_type, spv::StorageClassPrivate, m_.constant(0));
     digest_ = m_.variable(m_.uint_type, spv::StorageClassPrivate, m_.constant(0));
+    sums_ = m_.variable(m_.uint_type, spv::StorageClassPrivate, m_.constant(0));
+    lanes_ = lanes;
+    declare_memory();
     for (const Block &body : program.functions)
       write_function(body);
-    write_main(lanes);
+    write_main(program.phases);
     return m_.words();
   }
 
 private:
-  void write_main(uint32_t lanes) {
-    const Id index = m_.variable(m_.uint_type, spv::StorageClassInput);
-    m_.declare(spv::OpDecorate, {index, spv::DecorationBuiltIn, spv::BuiltInLocalInvocationIndex});
+  void declare_memory() {
+    m_.declare(spv::OpCapability, {spv::CapabilityGroupNonUniformArithmetic});
+    lane_ = m_.variable(m_.uint_type, spv::StorageClassInput);
+    m_.declare(spv::OpDecorate, {lane_, spv::DecorationBuiltIn, spv::BuiltInLocalInvocationIndex});
+    shared_ =
+        m_.variable(m_.array_of(m_.uint_type, lanes_ * words_per_lane), spv::StorageClassWorkgroup);
+    pair_type_ = m_.type(spv::OpTypeVector, {m_.uint_type, 2});
+    for (uint32_t i = 0; i < buffers_.size(); ++i) {
+      const Id array = m_.new_id(), block = m_.new_id();
+      m_.declare(spv::OpTypeRuntimeArray, {array, i == 0 ? m_.uint_type : pair_type_});
+      m_.declare(spv::OpTypeStruct, {block, array});
+      m_.declare(spv::OpDecorate, {array, spv::DecorationArrayStride, 4U << i});
+      m_.declare(spv::OpDecorate, {block, spv::DecorationBlock});
+      m_.declare(spv::OpMemberDecorate, {block, 0, spv::DecorationOffset, 0});
+      buffers_[i] = m_.variable(block, spv::StorageClassStorageBuffer);
+      m_.bind(buffers_[i], first_aliasing_binding + i);
+      m_.declare(spv::OpDecorate, {buffers_[i], spv::DecorationAliased});
+    }
+  }
+
+  Id scaled(Id lane, uint32_t count, Id index) {
+    return m_.integer(spv::OpIAdd, {m_.integer(spv::OpIMul, {lane, m_.constant(count)}), index});
+  }
+
+  Id word_of(Id lane, View view, Id index) {
+    const Id at = scaled(lane, words_per_lane, index);
+    if (view == View::shared_words)
+      return m_.value(spv::OpAccessChain, m_.pointer_to(m_.uint_type, spv::StorageClassWorkgroup),
+                      {shared_, at});
+    const Id pointer = m_.pointer_to(m_.uint_type, spv::StorageClassStorageBuffer);
+    if (view == View::buffer_words)
+      return m_.value(spv::OpAccessChain, pointer, {buffers_[0], m_.constant(0), at});
+    const Id pair = m_.integer(spv::OpShiftRightLogical, {at, m_.constant(1)});
+    const Id component = m_.integer(spv::OpBitwiseAnd, {at, m_.constant(1)});
+    return m_.value(spv::OpAccessChain, pointer, {buffers_[1], m_.constant(0), pair, component});
+  }
+
+  void barrier() {
+    const Id workgroup = m_.constant(spv::ScopeWorkgroup);
+    m_.emit(spv::OpControlBarrier, {workgroup, workgroup,
+                                    m_.constant(spv::MemorySemanticsAcquireReleaseMask |
+                                                spv::MemorySemanticsWorkgroupMemoryMask)});
+  }
+
+  void add_to(Id variable, Id value) {
+    m_.emit(spv::OpStore, {variable, m_.integer(spv::OpIAdd, {load(variable), value})});
+  }
+
+  void write_main(uint32_t phases) {
     const Id main = m_.new_id();
-    m_.entry_point(main, "main", lanes, {index});
+    m_.entry_point(main, "main", lanes_, {lane_});
     m_.begin_function(main, m_.void_type);
     const Id pointee = m_.local(m_.uint_type, m_.constant(0));
-    const Id lane = load(index);
-    add_to_digest(
-        m_.integer(spv::OpFunctionCall, {functions_.back(), m_.load_word(lane), pointee}));
+    const Id phase = m_.local(m_.uint_type, m_.constant(0));
+    const Id argument = m_.local(m_.uint_type);
+    const Id lane = load(lane_);
+    m_.emit(spv::OpStore, {argument, m_.load_word(lane)});
+    for (uint32_t i = 0; i < words_per_lane; ++i)
+      m_.emit(spv::OpStore, {word_of(lane, View::shared_words, m_.constant(i)), m_.constant(0)});
+
+    const Id header = m_.new_id(), body = m_.new_id(), next = m_.new_id(), merge = m_.new_id();
+    m_.emit(spv::OpBranch, {header});
+    m_.label(header);
+    const Id goes_on = m_.test(spv::OpULessThan, load(phase), m_.constant(phases));
+    m_.emit(spv::OpLoopMerge, {merge, next, spv::LoopControlMaskNone});
+    m_.emit(spv::OpBranchConditional, {goes_on, body, merge});
+    m_.label(body);
+    add_to_digest(m_.integer(spv::OpFunctionCall, {functions_.back(), load(argument), pointee}));
+    barrier();
+    const Id neighbour =
+        m_.integer(spv::OpUMod, {scaled(lane, 1, m_.constant(1)), m_.constant(lanes_)});
+    for (uint32_t i = 0; i < words_per_lane; ++i)
+      add_to(argument, load(word_of(neighbour, View::shared_words, m_.constant(i))));
+    barrier();
+    m_.emit(spv::OpBranch, {next});
+    m_.label(next);
+    add_to(phase, m_.constant(1));
+    m_.emit(spv::OpBranch, {header});
+    m_.label(merge);
+
+    add_to(digest_, load(argument));
+    add_to(digest_, load(sums_));
     m_.store_word(lane, load(digest_));
     m_.end_main();
   }
@@ -69,6 +145,7 @@ private:
     for (uint32_t i = 0; i < place::pointee; ++i)
       set(i, m_.integer(spv::OpIAdd, {parameters[0], m_.constant(i)}));
     open_ = true;
+    trip_ = m_.constant(0);
     write(body, {});
     if (open_)
       m_.emit(spv::OpReturnValue, {registers_[0]});
@@ -110,6 +187,8 @@ private:
   Id write(const Expression &e) {
     if (e.op == spv::OpConstant)
       return m_.constant(e.number);
+    if (e.op == spv::OpPhi)
+      return trip_;
     if (e.op == spv::OpLoad)
       return e.number < place::first_local ? registers_[e.number] : load(pointer_to(e.number));
     Words operands;
@@ -117,8 +196,10 @@ private:
       operands.push_back(write(operand));
     if (e.op == spv::OpAccessChain)
       return load(element(operands[0]));
-    const bool compares =
-        e.op == spv::OpIEqual || e.op == spv::OpINotEqual || e.op == spv::OpULessThan;
+    if (e.op == spv::OpCopyMemory)
+      return load(word_of(load(lane_), static_cast<View>(e.number), operands[0]));
+    const bool compares = e.op == spv::OpSLessThan || e.op == spv::OpIEqual ||
+                          e.op == spv::OpINotEqual || e.op == spv::OpULessThan;
     return m_.value(e.op, compares ? m_.bool_type : m_.uint_type, operands);
   }
 
@@ -172,6 +253,12 @@ private:
     case Kind::call:
       return assign(s.place, m_.integer(spv::OpFunctionCall,
                                         {functions_[s.number], write(s.value), locals_[0]}));
+    case Kind::store:
+    case Kind::store_pair:
+    case Kind::atomic:
+    case Kind::count:
+    case Kind::subgroup_sum:
+      return write_effect(s);
     case Kind::if_:
       return write_if(s, exits);
     case Kind::loop:
@@ -189,6 +276,32 @@ private:
       return write_jump(s, *exits.switch_merge);
     case Kind::leave_if:
       return write_jump(s, *exits.if_merge);
+    }
+  }
+
+  void write_effect(const Statement &s) {
+    const Id index = write(s.index);
+    const Id value = write(s.value);
+    const auto add_atomically = [&](Id pointer) {
+      return m_.integer(spv::OpAtomicIAdd, {pointer, m_.constant(spv::ScopeWorkgroup),
+                                            m_.constant(spv::MemorySemanticsMaskNone), value});
+    };
+    if (s.kind == Kind::store) {
+      m_.emit(spv::OpStore, {word_of(load(lane_), s.view, index), value});
+    } else if (s.kind == Kind::store_pair) {
+      const Id pointer =
+          m_.value(spv::OpAccessChain, m_.pointer_to(pair_type_, spv::StorageClassStorageBuffer),
+                   {buffers_[1], m_.constant(0), scaled(load(lane_), words_per_lane / 2, index)});
+      const Id complement = m_.integer(spv::OpNot, {value});
+      m_.emit(spv::OpStore,
+              {pointer, m_.value(spv::OpCompositeConstruct, pair_type_, {value, complement})});
+    } else if (s.kind == Kind::atomic) {
+      assign(s.place, add_atomically(word_of(load(lane_), s.view, index)));
+    } else if (s.kind == Kind::count) {
+      add_atomically(m_.word_pointer(m_.constant(lanes_)));
+    } else {
+      add_to(sums_, m_.integer(spv::OpGroupNonUniformIAdd, {m_.constant(spv::ScopeSubgroup),
+                                                            spv::GroupOperationReduce, value}));
     }
   }
 
@@ -267,6 +380,7 @@ private:
 
   void write_loop(const Statement &s) {
     Target header = new_target(), body = new_target(), next = new_target(), merge = new_target();
+    const Id limit = write(s.index);
     const Id before = m_.current_block();
     branch(header);
     enter(header);
@@ -277,10 +391,10 @@ private:
       registers_[r] = phis[r].id;
     }
     const Registers at_header = registers_;
-    const Id limit = m_.constant(s.number);
+    const Id outer_trip = std::exchange(trip_, round.id);
     const Id goes_on = m_.test(spv::OpULessThan, round.id, limit);
     const Id next_round = m_.integer(spv::OpIAdd, {round.id, m_.constant(1)});
-    m_.emit(spv::OpLoopMerge, {merge.block, next.block, spv::LoopControlMaskNone});
+    m_.emit(spv::OpLoopMerge, {merge.block, next.block, s.number});
     if (s.test == Statement::Test::in_body) {
       Target test = new_target();
       branch(test);
@@ -306,6 +420,7 @@ private:
     patch(round, next_round);
     for (size_t r = 0; r < phis.size(); ++r)
       patch(phis[r], registers_[r]);
+    trip_ = outer_trip;
     enter(merge);
   }
 
@@ -313,7 +428,14 @@ private:
   Words functions_;
   Id global_ = 0;
   Id digest_ = 0;
+  Id sums_ = 0;
+  uint32_t lanes_ = 0;
+  Id lane_ = 0; // the variable that has the lane's index
+  Id shared_ = 0;
+  Id pair_type_ = 0;
+  std::array<Id, 2> buffers_{};
   // Of the current function.
+  Id trip_ = 0;
   std::array<Id, place::first_element - place::first_local> locals_{};
   Id array_ = 0;
   Id pointee_ = 0;

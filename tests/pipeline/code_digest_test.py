@@ -8,9 +8,9 @@ from pathlib import Path
 
 
 def digest(root: Path) -> str:
-    command = [sys.executable, sys.argv[1], root / "digest.h", root / "digest.d", root / "lower"]
+    command = [sys.executable, sys.argv[1], root / "digest.cpp", root / "digest.d", root / "lower"]
     subprocess.run(command, check=True)
-    return (root / "digest.h").read_text()
+    return (root / "digest.cpp").read_text()
 
 
 with tempfile.TemporaryDirectory() as scratch:

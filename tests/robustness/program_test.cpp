@@ -17,53 +17,73 @@ using test::must;
 // Lanes with different inputs take different paths, which tries the interpreter's masks too.
 const Words inputs = {0, 1, 2, 3, 77, 0x12345678, 0xfffffffe, 0x80000001};
 
-Words run_on_inputs(const Shader &shader) {
-  std::vector<uint8_t> bytes(inputs.size() * sizeof(uint32_t));
-  std::memcpy(bytes.data(), inputs.data(), bytes.size());
-  const eval::Outputs outputs =
-      must(eval::run(shader, {.descriptors = {{eval::Binding{}, {.buffer = bytes}}}}));
+std::vector<uint8_t> as_bytes(const Words &words) {
+  std::vector<uint8_t> bytes(words.size() * sizeof(uint32_t));
+  std::memcpy(bytes.data(), words.data(), bytes.size());
+  return bytes;
+}
+
+// The passes see two bindings, and the run one. The interpreter finds a lowered slot by its
+// variable.
+Outcome run_on_inputs(const Shader &compiled) {
+  Shader shader = compiled.clone();
+  for (const Variable &variable : shader.variables()) {
+    if (variable.decorations.get(Decoration::binding) > first_aliasing_binding)
+      shader.variable(variable.value).decorations.set(Decoration::binding, first_aliasing_binding);
+  }
+  Outcome outcome = {inputs, Words(inputs.size() * words_per_lane)};
+  outcome.results.push_back(0);
+  const eval::Binding aliasing = {0, first_aliasing_binding};
+  const eval::Outputs outputs = must(
+      eval::run(shader, {.descriptors = {{eval::Binding{}, {.buffer = as_bytes(outcome.results)}},
+                                         {aliasing, {.buffer = as_bytes(outcome.memory)}}}}));
   for (const eval::Report &report : outputs.reports)
     ADD_FAILURE() << report.message;
-  Words results(inputs.size());
-  std::memcpy(results.data(), outputs.descriptors.at({}).buffer->data(), bytes.size());
-  return results;
-}
-
-// Empty where the program takes too long.
-Words expected_values(const Program &program) {
-  Words values;
-  for (const uint32_t input : inputs) {
-    const std::optional<uint32_t> value = run(program, input);
-    if (!value)
-      return {};
-    values.push_back(*value);
+  for (const auto &[binding, descriptor] : outputs.descriptors) {
+    Words &words = binding == aliasing ? outcome.memory : outcome.results;
+    std::memcpy(words.data(), descriptor.buffer->data(), descriptor.buffer->size());
   }
-  return values;
+  return outcome;
 }
 
-void expect_values(const Shader &shader, const Words &expected, const char *form) {
-  SCOPED_TRACE(form);
-  ASSERT_TRUE(test::is_sound(shader));
-  EXPECT_EQ(run_on_inputs(shader), expected);
+void expect_outcome(const Shader &shader, const Outcome &expected) {
+  const Outcome outcome = run_on_inputs(shader);
+  EXPECT_EQ(outcome.results, expected.results);
+  EXPECT_EQ(outcome.memory, expected.memory);
+}
 
+void expect_outcome_when_written(const Shader &shader, const Outcome &expected) {
+  SCOPED_TRACE("as written and read again");
+  ASSERT_TRUE(test::is_sound(shader));
   const Vec<uint32_t> written = must(write_spirv(shader));
   ASSERT_EQ(test::validation_fault(written), "");
-  EXPECT_EQ(run_on_inputs(must(read_spirv(shader.context(), written))), expected)
-      << "as written and read again";
+  expect_outcome(must(read_spirv(shader.context(), written)), expected);
 }
 
-void check_program(Context &context, const Program &program, const Words &expected) {
+// Every form is run. The seed chooses the back end, and the form that is also written as SPIR-V.
+void check_program(Context &context, const Program &program, const Outcome &expected,
+                   unsigned seed) {
+  static const Target targets[] = {
+      must(target_from_json(test::read_file("lower/targets/minimal.json"))),
+      must(builtin_target("scalar")), must(builtin_target("v3d")), must(builtin_target("nvk"))};
   const Words module = to_spirv(program, static_cast<uint32_t>(inputs.size()));
-  ASSERT_EQ(test::validation_fault(module), "") << "the generator is at fault";
   Shader shader = must(read_spirv(context, module));
-  expect_values(shader, expected, "as read");
+  const auto check = [&](const char *form, unsigned number) {
+    SCOPED_TRACE(form);
+    must(verify(shader));
+    expect_outcome(shader, expected);
+    if (seed % 3 == number)
+      expect_outcome_when_written(shader, expected);
+  };
+  ASSERT_EQ(seed % 3 == 0 ? test::validation_fault(module) : "", "") << "the generator is at fault";
+  check("as read", 0);
   must(run_standard_pipeline(shader));
-  expect_values(shader, expected, "as optimized");
-  static const Target minimal =
-      must(target_from_json(test::read_file("lower/targets/minimal.json")));
-  const DriverOptions driver = DriverOptions::back_end();
-  must(run_standard_pipeline(shader, {.target = &minimal, .driver = &driver}));
-  expect_values(shader, expected, "for a back end without params");
+  check("after the plain pipeline", 1);
+  const DriverOptions driver = DriverOptions::back_end(seed % 5 == 0);
+  must(run_standard_pipeline(shader, {.target = &targets[seed % std::size(targets)],
+                                      .driver = &driver,
+                                      .skip = seed % 7 < 2 ? "unroll_loops" : ""}));
+  check("for a back end", 2);
 }
 
 TEST(RandomPrograms, GiveTheGeneratorsValue) {
@@ -77,12 +97,13 @@ TEST(RandomPrograms, GiveTheGeneratorsValue) {
   for (unsigned seed = first; seed < first + count && !HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     const Program program = random_program(seed);
-    const Words expected = expected_values(program);
-    if (expected.empty())
+    const std::optional<Outcome> expected = run(program, inputs);
+    if (!expected)
       continue;
-    EXPECT_NO_THROW(check_program(context, program, expected));
+    EXPECT_NO_THROW(check_program(context, program, *expected, seed));
     ++checked;
   }
+  RecordProperty("programs", static_cast<int>(checked));
   EXPECT_TRUE(HasFailure() || checked >= count / 2) << "most programs take too long";
 }
 

@@ -28,7 +28,7 @@ struct Record {
   uint32_t instructions = 0; // in the shader as the judge left it
   uint32_t textures = 0;
   std::optional<CodeCounts> counts = {}; // none without a shader, or in a report that lacks them
-  std::string output = {}; // the file that the shader was written to
+  std::string output = {};               // the file that the shader was written to
   // The instructions that ran, in tenths of a percent, where results were compared.
   std::optional<uint32_t> coverage = {};
 

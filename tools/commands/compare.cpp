@@ -80,8 +80,8 @@ public:
     if (!totals_.empty())
       text += "Where both are ok:\n";
     for (const Total &total : totals_)
-      text += fmt::format("  {}, {} helped, {} hurt\n", change(total.name, total.before, total.after),
-                          total.helped, total.hurt);
+      text += fmt::format("  {}, {} helped, {} hurt\n",
+                          change(total.name, total.before, total.after), total.helped, total.hurt);
     return text;
   }
 

@@ -4,6 +4,7 @@
 #include "tools/input/files.h"
 
 #include <weft/ir.h>
+#include <weft/link.h>
 
 #include <fmt/core.h>
 
@@ -21,6 +22,10 @@ struct TranslateArguments {
   std::string output = "-";
   std::vector<std::string> print_after;
   bool time_passes = false;
+  std::vector<std::string> next;
+  std::vector<std::string> previous;
+  LinkOptions linking;
+  bool binning = false;
 };
 
 // A table of how long each step took.
@@ -45,6 +50,34 @@ private:
   std::string rows_;
   double total_ = 0;
 };
+
+// The other stages are read with the same specialization and limits. Each file has one entry point.
+void link(Shader &shader, const TranslateArguments &options, const OverwriteGuard &guard) {
+  std::vector<Shader> others;
+  for (const std::vector<std::string> *const files : {&options.previous, &options.next}) {
+    for (const std::string &file : *files) {
+      InputOptions input = {file, {}};
+      input.reading.specializations = options.input.reading.specializations;
+      input.reading.limits = options.input.reading.limits;
+      const Stage stage = others.emplace_back(read_input(shader.context(), input, guard)).stage();
+      const bool is_later =
+          stage == Stage::fragment || (shader.stage() != Stage::fragment && stage > shader.stage());
+      if (is_later != (files == &options.next))
+        throw UsageError(fmt::format("{} has a {} shader, which does not come {} a {} shader",
+                                     input_name(file), stage_name(stage),
+                                     is_later ? "before" : "after", stage_name(shader.stage())));
+    }
+  }
+  std::vector<Shader *> all = {&shader};
+  for (Shader &other : others)
+    all.push_back(&other);
+  const Result<bool> has_changed_inputs = link_stages(all, options.linking);
+  if (!has_changed_inputs)
+    refuse(options.input.file, has_changed_inputs.error());
+  if (*has_changed_inputs)
+    print_note("linking changes every stage; translate the others with the same files as --next "
+               "and --previous, or give --keep-locations");
+}
 
 void lower(Shader &shader, const TranslateArguments &options, const Target &target,
            Stopwatch &stopwatch) {
@@ -81,7 +114,13 @@ void translate(const TranslateArguments &options) {
   Stopwatch stopwatch;
   Shader shader = read_input(context, options.input, guard);
   stopwatch.lap("read");
+  if (!options.next.empty() || !options.previous.empty()) {
+    link(shader, options, guard);
+    stopwatch.lap("link");
+  }
   const Result<std::string> bytes = attempt([&] {
+    if (options.binning)
+      shader = make_binning_shader(shader).value();
     lower(shader, options, target, stopwatch);
     return options.form->write(shader);
   });
@@ -107,6 +146,8 @@ void declare_translate(CLI::App &command) {
   weft translate shadow.frag.spv --target v3d
   # Specialize, lower, and write SPIR-V
   weft translate blur.comp --spec 0=16 --emit spirv -o blur.spv
+  # Leave out what the fragment shader does not read
+  weft translate mesh.vert --next mesh.frag --backend
   # Show one shader of a script as it was read
   weft translate test.amber --shader frag --passes none)");
   const auto options = std::make_shared<TranslateArguments>();
@@ -126,6 +167,16 @@ void declare_translate(CLI::App &command) {
       ->take_all();
   command.add_flag("--time-passes", options->time_passes,
                    "Print the time of each pass to standard error");
+  const auto add_stages = [&](const char *name, std::vector<std::string> &files, const char *help) {
+    command.add_option(name, files, help)->type_name("FILE")->allow_extra_args(false)->take_all();
+  };
+  add_stages("--next", options->next, "Link with the next stage; repeat it for those after that");
+  add_stages("--previous", options->previous, "Link with an earlier stage; likewise");
+  command.add_flag(
+      "--keep-locations", options->linking.keep_locations,
+      "When linking, only remove unread outputs, so that the next stage need not change");
+  command.add_flag("--binning", options->binning,
+                   "Make the copy for a binning pass, which writes only position and point size");
   command.callback([options] { translate(*options); });
 }
 

@@ -65,12 +65,15 @@ eval::Verdict verify_shaders(const Shaders &shaders, bool is_brief, const Verify
   checking.seed = options.seed;
   checking.run.fuel = is_brief ? options.fuel / 4 : options.fuel;
   if (shaders.size() == 2) {
-    checking.tolerance.arithmetic = true;
+    checking.tolerance.arithmetic = checking.tolerance.races = true;
     return eval::compare(shaders[0], shaders[1], checking);
   }
   if (!names)
     return *verify_pipeline(shaders[0], pipeline, checking);
-  checking.tolerance.arithmetic = contains(*names, "expand_functions");
+  const eval::Tolerance named =
+      tolerance_for([&](std::string_view pass) { return contains(*names, pass); });
+  checking.tolerance.arithmetic = named.arithmetic;
+  checking.tolerance.races = named.races;
   if (!contains(*names, "lower_textures")) // which adds the checks
     checking.robustness = {.buffers = checking.robustness.buffers};
   return *eval::verify_passes(shaders[0], named_passes(*names, pipeline), checking);

@@ -10,6 +10,7 @@
 #include <weft/cache.h>
 #include <weft/driver.h>
 #include <weft/ir.h>
+#include <weft/link.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -124,14 +125,16 @@ public:
   Request(const Request &) = delete;
   Request &operator=(const Request &) = delete;
 
-  Shader compile() const {
-    Shader shader = read_spirv(context_, words_, selection_.options).value();
+  Shader read() const { return read_spirv(context_, words_, selection_.options).value(); }
+  Shader lower(Shader shader) const {
     run_standard_pipeline(shader, pipeline()).value();
     return shader;
   }
 
-  CacheKey key() const {
+  // `linked` has the keys of all the stages of a pipeline, each for itself.
+  CacheKey key(std::span<const CacheKey> linked = {}) const {
     KeyMaterial extra(context_);
+    extra.add_bytes(linked.data(), linked.size_bytes());
     extra.add_bytes(given_.key_data, array_of(static_cast<const uint8_t *>(given_.key_data),
                                               given_.key_data_size, "key_data")
                                          .size());
@@ -262,6 +265,44 @@ private:
   DriverOptions driver_;
 };
 
+// Those of weft_compile_pipeline().
+class PipelineRequest {
+public:
+  PipelineRequest(Context &context, uint32_t count, const VkPipelineShaderStageCreateInfo *stages,
+                  const VkShaderModuleCreateInfo *modules, const WeftOptions *options)
+      : count_(count) {
+    if (count > most_stages)
+      malformed("a pipeline has at most ", most_stages, " stages to link");
+    require_array(stages, count, "stages");
+    for (uint32_t i = 0; i < count; ++i)
+      requests_[i].emplace(context, stages[i], modules != nullptr ? modules + i : nullptr, options);
+  }
+
+  void compile(WeftContext &context, WeftShader **results) const {
+    std::optional<Shader> shaders[most_stages];
+    Shader *pointers[most_stages] = {};
+    for (uint32_t i = 0; i < count_; ++i)
+      pointers[i] = &shaders[i].emplace(requests_[i]->read());
+    link_stages({pointers, count_}).value();
+    for (uint32_t i = 0; i < count_; ++i)
+      results[i] = wrap(context, requests_[i]->lower(std::move(*pointers[i])));
+  }
+
+  void find_keys(WeftCacheKey *results) const {
+    CacheKey alone[most_stages];
+    for (uint32_t i = 0; i < count_; ++i)
+      alone[i] = requests_[i]->key();
+    for (uint32_t i = 0; i < count_; ++i)
+      std::ranges::copy(requests_[i]->key({alone, count_}), results[i].bytes);
+  }
+
+private:
+  static constexpr uint32_t most_stages = 5;
+
+  std::optional<Request> requests_[most_stages];
+  uint32_t count_;
+};
+
 Type unsigned_type(uint32_t width, uint32_t components) {
   if (width < 8 || width > 64 || !std::has_single_bit(width) || components - 1 >= 4)
     malformed("there is no vector of ", components, " integers of ", width, " bits");
@@ -284,8 +325,23 @@ WeftResult weft_compile(WeftContext *context, const VkPipelineShaderStageCreateI
                         const VkShaderModuleCreateInfo *module, const WeftOptions *options,
                         WeftShader **shader) {
   return guarded(context, shader, [&] {
-    return wrap(*context, Request(context->context, *stage, module, options).compile());
+    const Request request(context->context, *stage, module, options);
+    return wrap(*context, request.lower(request.read()));
   });
+}
+
+WeftResult weft_compile_pipeline(WeftContext *context, uint32_t stage_count,
+                                 const VkPipelineShaderStageCreateInfo *stages,
+                                 const VkShaderModuleCreateInfo *modules,
+                                 const WeftOptions *options, WeftShader **shaders) {
+  std::fill_n(shaders, stage_count, nullptr);
+  const WeftResult result = guarded(context, [&] {
+    PipelineRequest(context->context, stage_count, stages, modules, options)
+        .compile(*context, shaders);
+  });
+  for (uint32_t i = 0; i < stage_count && result != WEFT_SUCCESS; ++i)
+    weft_shader_destroy(std::exchange(shaders[i], nullptr));
+  return result;
 }
 
 void weft_shader_destroy(WeftShader *shader) {
@@ -324,6 +380,15 @@ WeftResult weft_cache_key(WeftContext *context, const VkPipelineShaderStageCreat
                           WeftCacheKey *key) {
   return guarded(context, [&] {
     std::ranges::copy(Request(context->context, *stage, module, options).key(), key->bytes);
+  });
+}
+
+WeftResult weft_pipeline_cache_keys(WeftContext *context, uint32_t stage_count,
+                                    const VkPipelineShaderStageCreateInfo *stages,
+                                    const VkShaderModuleCreateInfo *modules,
+                                    const WeftOptions *options, WeftCacheKey *keys) {
+  return guarded(context, [&] {
+    PipelineRequest(context->context, stage_count, stages, modules, options).find_keys(keys);
   });
 }
 

@@ -99,37 +99,61 @@ Driver::Driver(const Target &target, Robustness robustness,
   }
 }
 
-CompiledStage Driver::compile(VkPipelineShaderStageCreateInfo stage,
-                              const VkShaderModuleCreateInfo &module,
-                              const PipelineState &state) const {
+WeftOptions Driver::options_for(std::span<const StageSource> stages) const {
+  const auto wants_exact_alpha = [](const StageSource &it) {
+    return asks_for_exact_alpha(it.pipeline.robustness);
+  };
   WeftOptions options = options_;
-  options.target = exact_alpha_ || asks_for_exact_alpha(state.robustness)
+  options.target = exact_alpha_ || std::ranges::any_of(stages, wants_exact_alpha)
                        ? target_with_robust_loads_.get()
                        : target_.get();
+  const PipelineState &state = stages[0].pipeline;
   options.indexing_64bit = state.indexing_64bit;
   if (state.layout != nullptr) {
     if (const std::optional<Error> &refusal = state.layout->refusal)
       throw Error(*refusal);
     options.layout = state.layout->placed.get();
   }
-  stage.pNext = state.robustness;
+  return options;
+}
+
+CompiledStage Driver::compile(std::span<const StageSource> stages, size_t index) const {
+  const WeftOptions options = options_for(stages);
+  const auto count = static_cast<uint32_t>(stages.size());
+  std::vector<VkPipelineShaderStageCreateInfo> infos;
+  std::vector<VkShaderModuleCreateInfo> modules;
+  for (const StageSource &source : stages) {
+    infos.push_back({VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                     source.pipeline.robustness, 0, source.stage, VK_NULL_HANDLE, source.entry,
+                     source.specialization});
+    modules.push_back(source.module);
+  }
 
   CompiledStage result = {make_context(), {nullptr, weft_shader_destroy}};
   WeftContext *const context = result.context.get();
-  WeftCacheKey key;
-  check(context, weft_cache_key(context, &stage, &module, &options, &key));
-  WeftShader *shader = nullptr;
-  Entry entry = find(std::to_array(key.bytes));
+  std::vector<WeftCacheKey> keys(count);
+  check(context, weft_pipeline_cache_keys(context, count, infos.data(), modules.data(), &options,
+                                          keys.data()));
+  Entry entry = find(std::to_array(keys[index].bytes));
   if (entry == nullptr) {
-    check(context, weft_compile(context, &stage, &module, &options, &shader));
-    result.shader.reset(shader);
-    const void *bytes = nullptr;
-    size_t size = 0;
-    check(context, weft_shader_save(shader, &key, &bytes, &size));
-    entry = std::make_shared<std::string>(static_cast<const char *>(bytes), size);
-    keep(std::to_array(key.bytes), entry);
+    std::vector<WeftShader *> made(count);
+    std::vector<decltype(CompiledStage::shader)> shaders;
+    shaders.reserve(count);
+    check(context, weft_compile_pipeline(context, count, infos.data(), modules.data(), &options,
+                                         made.data()));
+    for (WeftShader *const shader : made)
+      shaders.emplace_back(shader, weft_shader_destroy);
+    for (size_t i = 0; i < count; ++i) {
+      const void *bytes = nullptr;
+      size_t size = 0;
+      check(context, weft_shader_save(made[i], &keys[i], &bytes, &size));
+      const Entry saved = std::make_shared<std::string>(static_cast<const char *>(bytes), size);
+      keep(std::to_array(keys[i].bytes), saved);
+      entry = i == index ? saved : entry;
+    }
   }
-  check(context, weft_shader_load(context, &key, entry->data(), entry->size(), &shader));
+  WeftShader *shader = nullptr;
+  check(context, weft_shader_load(context, &keys[index], entry->data(), entry->size(), &shader));
   result.shader.reset(shader);
   return result;
 }

@@ -35,6 +35,16 @@ struct PipelineState {
   bool indexing_64bit = false;
 };
 
+// A stage, as pipelines and shader objects both give it.
+struct StageSource {
+  VkShaderStageFlagBits stage;
+  const char *entry;
+  const VkSpecializationInfo *specialization;
+  VkShaderModuleCreateInfo module = {};
+  const char *unreachable = nullptr; // why the layer cannot get at the code, or replace it
+  PipelineState pipeline = {};
+};
+
 // A shader, with the context that must outlive it.
 struct CompiledStage {
   std::unique_ptr<WeftContext, decltype(&weft_context_destroy)> context;
@@ -53,14 +63,15 @@ public:
   Driver(const Target &target, Robustness robustness,
          std::optional<DescriptorSizes> descriptor_sizes);
 
-  // The result has always been loaded from the cache, also when it has just been compiled.
-  CompiledStage compile(VkPipelineShaderStageCreateInfo stage,
-                        const VkShaderModuleCreateInfo &module, const PipelineState &state) const;
+  // Compiles one of `stages`, which are of one pipeline, linked with the others. The result has
+  // always been loaded from the cache, also when it has just been compiled.
+  CompiledStage compile(std::span<const StageSource> stages, size_t index) const;
 
 private:
   using Key = std::array<uint8_t, sizeof(WeftCacheKey)>;
   using Entry = std::shared_ptr<const std::string>;
 
+  WeftOptions options_for(std::span<const StageSource> stages) const;
   Entry find(const Key &key) const;
   void keep(const Key &key, Entry entry) const;
 

@@ -38,32 +38,55 @@ public:
   // Anything but success means that the pipeline is not to be made.
   VkResult result() const { return result_; }
 
-  const StageInfo *translate(const StageInfo *stages, uint32_t count) {
+  // `are_complete` says that these are all the stages of a graphics pipeline.
+  const StageInfo *translate(const StageInfo *stages, uint32_t count, bool are_complete) {
     stages_.assign(stages, stages + count);
     modules_.reserve(count);
-    for (StageInfo &stage : stages_)
-      translate(stage);
+    std::vector<StageSource> sources;
+    std::vector<const void *> chains(count);
+    for (uint32_t i = 0; i < count; ++i)
+      sources.push_back(source_of(stages[i], chains[i]));
+    if (result_ != VK_SUCCESS)
+      return stages;
+    std::vector<std::vector<uint32_t>> modules;
+    if (are_complete)
+      modules = device_.translator.translate_together(sources);
+    for (uint32_t i = 0; i < count; ++i) {
+      const std::vector<uint32_t> words =
+          are_complete ? std::move(modules[i]) : device_.translator.translate(sources[i]);
+      if (words.empty()) {
+        note_refusal();
+        continue;
+      }
+      stages_[i].pNext = chains[i];
+      replace_module(stages_[i], words);
+    }
     return stages_.data();
   }
 
   void refuse(const StageInfo *stages, uint32_t count, const char *reason) {
-    for (const StageInfo &stage : std::span(stages, count))
-      translated({stage.stage, stage.pName, stage.pSpecializationInfo, {}, reason});
+    for (const StageInfo &stage : std::span(stages, count)) {
+      device_.translator.translate(
+          {stage.stage, stage.pName, stage.pSpecializationInfo, {}, reason});
+      note_refusal();
+    }
   }
 
 private:
-  void translate(StageInfo &stage) {
+  // `chain` gets the stage's chain without its module, which some drivers take over the stage's
+  // own.
+  StageSource source_of(const StageInfo &stage, const void *&chain) {
     StageSource source = {stage.stage, stage.pName, stage.pSpecializationInfo};
     source.pipeline = state_;
     if (const auto *const own = robustness_in(stage.pNext))
       source.pipeline.robustness = own;
     const auto module = device_.modules.find(stage.module);
-    // Some drivers take a module in the chain over the stage's own.
-    const std::optional<const void *> chain =
+    const std::optional<const void *> rest =
         chains_.without(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    if (!chain)
-      return refuse(&stage, 1, "the layer does not know a structure in the stage's chain");
-    if (module != nullptr) {
+    chain = rest.value_or(nullptr);
+    if (!rest) {
+      source.unreachable = "the layer does not know a structure in the stage's chain";
+    } else if (module != nullptr) { // the application keeps it until the call returns
       source.module = module_info(module->data(), module->size());
     } else if (const auto *const chained = find_in_chain<VkShaderModuleCreateInfo>(
                    stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO)) {
@@ -72,19 +95,13 @@ private:
       // An identifier would find untranslated code in the driver's cache. This answer makes the
       // application come back with the code.
       result_ = VK_PIPELINE_COMPILE_REQUIRED;
-      return;
     }
-    if (const std::vector<uint32_t> words = translated(source); !words.empty()) {
-      stage.pNext = *chain;
-      replace_module(stage, words);
-    }
+    return source;
   }
 
-  std::vector<uint32_t> translated(const StageSource &source) {
-    std::vector<uint32_t> words = device_.translator.translate(source);
-    if (words.empty() && device_.translator.settings.strict)
+  void note_refusal() {
+    if (device_.translator.settings.strict)
       result_ = VK_ERROR_UNKNOWN;
-    return words;
   }
 
   void replace_module(StageInfo &stage, std::span<const uint32_t> words) {
@@ -125,25 +142,30 @@ PipelineState state_of(const Device &device, const VkShaderCreateInfoEXT &info) 
           nullptr, (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0};
 }
 
-// Without either subset that has shaders, `pStages` is ignored and may point anywhere.
-bool has_stages(const VkGraphicsPipelineCreateInfo &info) {
-  if (const auto *const subsets = find_in_chain<VkGraphicsPipelineLibraryCreateInfoEXT>(
-          info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT))
-    return (subsets->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
-                              VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)) != 0;
+// A library's stages, and those that join a library's, must fit stages that are compiled apart.
+bool is_complete(const VkGraphicsPipelineCreateInfo &info) {
   const auto *const linked = find_in_chain<VkPipelineLibraryCreateInfoKHR>(
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
   return (flags_of(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) == 0 &&
          (linked == nullptr || linked->libraryCount == 0);
 }
 
+// Without either subset that has shaders, `pStages` is ignored and may point anywhere.
+bool has_stages(const VkGraphicsPipelineCreateInfo &info) {
+  if (const auto *const subsets = find_in_chain<VkGraphicsPipelineLibraryCreateInfoEXT>(
+          info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT))
+    return (subsets->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+                              VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)) != 0;
+  return is_complete(info);
+}
+
 // The stages to hand down in place of those of a pipeline with this chain.
-const StageInfo *replaced(Stages &stages, const void *chain, const StageInfo *given,
-                          uint32_t count) {
+const StageInfo *replaced(Stages &stages, const void *chain, const StageInfo *given, uint32_t count,
+                          bool are_complete = false) {
   const auto *const binaries =
       find_in_chain<VkPipelineBinaryInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
   if (binaries == nullptr || binaries->binaryCount == 0)
-    return stages.translate(given, count);
+    return stages.translate(given, count, are_complete);
   stages.refuse(given, count, "the pipeline is made from the driver's own binaries");
   return given;
 }
@@ -162,7 +184,7 @@ void replace_stages(Stages &stages, VkGraphicsPipelineCreateInfo &info) {
   const auto *const groups = find_in_chain<VkGraphicsPipelineShaderGroupsCreateInfoNV>(
       info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV);
   if (groups == nullptr || groups->groupCount == 0) {
-    info.pStages = replaced(stages, info.pNext, info.pStages, info.stageCount);
+    info.pStages = replaced(stages, info.pNext, info.pStages, info.stageCount, is_complete(info));
     return;
   }
   for (const VkGraphicsShaderGroupCreateInfoNV &group :

@@ -18,6 +18,7 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
+#include <deque>
 
 namespace weft::layer {
 
@@ -60,9 +61,10 @@ Target fit_to_device(Target target, const Features &features, uint32_t subgroup_
 
 class Translation {
 public:
-  Translation(const Translator &translator, const StageSource &source)
-      : translator_(translator), settings_(translator.settings), source_(source),
-        entry_(source.entry != nullptr ? source.entry : ""), specializations_(context_) {}
+  Translation(const Translator &translator, std::span<const StageSource> linked, size_t index)
+      : translator_(translator), settings_(translator.settings), linked_(linked), index_(index),
+        source_(linked[index]), entry_(source_.entry != nullptr ? source_.entry : ""),
+        specializations_(context_) {}
 
   std::vector<uint32_t> run() {
     stage_ = vulkan::stage_of(source_.stage);
@@ -110,17 +112,8 @@ private:
 
   // The writer stands where a back end would, and finds the slots in the driver's layout.
   Vec<uint32_t> run_driver() {
-    const VkPipelineShaderStageCreateInfo stage = {
-        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-        nullptr,
-        0,
-        source_.stage,
-        VK_NULL_HANDLE,
-        source_.entry,
-        source_.specialization};
     const Shader &shader =
-        compiled_.emplace(translator_.driver->compile(stage, source_.module, source_.pipeline))
-            .shader->ir;
+        compiled_.emplace(translator_.driver->compile(linked_, index_)).shader->ir;
     WriteOptions options = {.has_float16 = translator_.features.has_float16()};
     if (const auto &layout = source_.pipeline.layout;
         layout != nullptr && layout->placed != nullptr)
@@ -143,6 +136,10 @@ private:
     for (const Specialization &constant : specializations_)
       identity +=
           join({" ", constant.id, " ", checksum(constant.data.data(), constant.data.size())});
+    for (size_t i = 0; i < linked_.size(); ++i) {
+      if (i != index_)
+        identity += join({" ", checksum(linked_[i].module.pCode, linked_[i].module.codeSize)});
+    }
     return join({settings_.dump, settings_.dump.empty() ? "" : "/",
                  hexadecimal(checksum(identity.data(), identity.size()), 16), ".", stage_text(),
                  suffix});
@@ -155,6 +152,8 @@ private:
 
   const Translator &translator_;
   const Settings &settings_;
+  std::span<const StageSource> linked_; // with this stage, at `index_`
+  size_t index_;
   const StageSource &source_;
   std::string_view entry_;
   std::optional<Stage> stage_;
@@ -174,10 +173,31 @@ Translator::Translator(Settings chosen, Features enabled, std::optional<Descript
 }
 
 std::vector<uint32_t> Translator::translate(const StageSource &source) const {
-  Translation translation(*this, source);
+  Translation translation(*this, {&source, 1}, 0);
   Result<std::vector<uint32_t>> words = attempt([&] { return translation.run(); });
   translation.report(words ? nullptr : &words.error());
   return words ? *std::move(words) : std::vector<uint32_t>();
+}
+
+std::vector<std::vector<uint32_t>>
+Translator::translate_together(std::span<const StageSource> sources) const {
+  std::vector<std::vector<uint32_t>> modules;
+  std::deque<Translation> linked;
+  const auto translate_linked = [&] {
+    for (size_t i = 0; i < sources.size(); ++i)
+      modules.push_back(linked.emplace_back(*this, sources, i).run());
+  };
+  const auto is_reachable = [](const StageSource &it) { return it.unreachable == nullptr; };
+  if (driver != nullptr && sources.size() > 1 && std::ranges::all_of(sources, is_reachable) &&
+      attempt(translate_linked)) {
+    for (const Translation &translation : linked)
+      translation.report(nullptr);
+    return modules;
+  }
+  modules.clear();
+  for (const StageSource &source : sources)
+    modules.push_back(translate(source));
+  return modules;
 }
 
 } // namespace weft::layer

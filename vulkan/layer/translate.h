@@ -9,16 +9,6 @@
 
 namespace weft::layer {
 
-// A stage, as pipelines and shader objects both give it.
-struct StageSource {
-  VkShaderStageFlagBits stage;
-  const char *entry;
-  const VkSpecializationInfo *specialization;
-  VkShaderModuleCreateInfo module = {};
-  const char *unreachable = nullptr; // why the layer cannot get at the code, or replace it
-  PipelineState pipeline = {};
-};
-
 // What is fixed for a device's life. Any number of threads may use it.
 struct Translator {
   // `subgroup_size` is the device's, or 0 if it has several.
@@ -32,6 +22,9 @@ struct Translator {
 
   // The specialized, lowered module; empty if Weft refuses the stage.
   std::vector<uint32_t> translate(const StageSource &source) const;
+  // The same for each stage of a complete graphics pipeline. In back-end mode they are linked,
+  // unless one is refused: it then reaches the driver as it was, and the others must still fit it.
+  std::vector<std::vector<uint32_t>> translate_together(std::span<const StageSource> sources) const;
 };
 
 } // namespace weft::layer
