@@ -196,8 +196,11 @@ double FloatOperation::imprecision(double result) const {
                            ? std::fabs(result)
                            : std::max(std::fabs(result), 1.0) * product;
   const double units = is_basic ? 1 : is_transcendental(op_) && type_.width() >= 32 ? 4096 : 16;
-  // Below the least normal number, the distance between floats no longer shrinks.
-  return std::max(scale, scale == 0 ? 0 : least_normal(type_)) * epsilon(type_) * units;
+  // Below the least normal number, the distance between floats no longer shrinks. That also holds
+  // for a product that has underflowed to zero.
+  const auto is_zero = [](Type, double number, BoundedValue) { return number == 0; };
+  return std::max(scale, scale == 0 && any_operand(is_zero) ? 0 : least_normal(type_)) *
+         epsilon(type_) * units;
 }
 
 void FloatOperation::add_rounding(BoundedValue &result, double number) const {

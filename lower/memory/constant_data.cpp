@@ -5,7 +5,8 @@
 //
 // A table is a local with an initializer, a dynamic index and no store. Constants are interned, so
 // equal tables have the same initializer, and share their bytes. The smallest tables are left for
-// lower_indexing_to_selects(), since a few selects cost less than a load.
+// lower_indexing_to_selects(), since a few selects cost less than a load. A table whose scalars
+// are all equal needs no load at all.
 #include "lower/memory/address.h"
 
 #include <weft/passes.h>
@@ -28,11 +29,16 @@ public:
 
   bool run(Value &at) {
     place_tables();
-    if (words_.empty())
-      return false;
+    bool changed = false;
     for (const Value v : shader_.walk()) {
       at = v;
       const Op op = shader_.op(v);
+      if (const Value scalar =
+              op == Op::load ? only_scalars_[roots_.root(shader_.operand(v, 0))] : Value{}) {
+        shader_.replace(v, shader_.splat(shader_.type(v), shader_.attrs(scalar).bits));
+        changed = true;
+        continue;
+      }
       if ((op != Op::load && !selects_part(op)) || rows_[shader_.operand(v, 0)] == 0)
         continue;
       b_.before(v);
@@ -43,8 +49,9 @@ public:
         define(v, part_of(address, v));
     }
     at = {};
-    declare_data();
-    return true;
+    if (!words_.empty())
+      declare_data();
+    return changed || !words_.empty();
   }
 
 private:
@@ -69,10 +76,27 @@ private:
       if (!contents || !is_local(shader_.type(table)) || !is_indexed[table] || is_written[table] ||
           roots_.escapes(table))
         continue;
+      only_scalars_[table] = only_scalar_of(contents);
+      if (only_scalars_[table])
+        continue;
       if (placed[contents] == 0 && place(contents))
         placed[contents] = addresses_.size() - 1;
       rows_[table] = std::as_const(placed)[contents];
     }
+  }
+
+  // Constants are interned, so equal parts are one value.
+  Value only_scalar_of(Value constant) const {
+    for (; shader_.op(constant) == Op::composite; constant = shader_.operand(constant, 0)) {
+      shader_.charge_budget(shader_.operands(constant).size());
+      if (shader_.operands(constant).empty())
+        return {};
+      for (const Value part : shader_.operands(constant)) {
+        if (part != shader_.operand(constant, 0))
+          return {};
+      }
+    }
+    return shader_.op(constant) == Op::constant ? constant : Value{};
   }
 
   bool place(Value contents) {
@@ -141,6 +165,7 @@ private:
   ValueMap<uint32_t> rows_; // in addresses_, whose row 0 is unused
   Vec<Address> addresses_;
   Vec<uint32_t> words_;
+  ValueMap<Value> only_scalars_{shader_}; // by table
 };
 
 } // namespace

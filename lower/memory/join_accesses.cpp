@@ -61,8 +61,27 @@ private:
   struct Group {
     Value first;
     AccessedBytes bytes;
-    uint32_t since; // the start of the stretch, or the last conflicting access
+    uint32_t time; // of `first`
     uint32_t stretch;
+  };
+  // The latest writes to one kind of memory. Those before `unknown_until` may have been anywhere.
+  struct Writes {
+    static constexpr uint32_t most = 16;
+
+    std::pair<AccessedBytes, uint32_t> latest[most]; // with their times, in a ring
+    uint32_t count = 0;
+    uint32_t unknown_until = 0;
+
+    void add(const AccessedBytes &bytes, uint32_t time) {
+      auto &oldest = latest[count++ % most];
+      unknown_until = std::max(unknown_until, oldest.second);
+      oldest = {bytes, time};
+    }
+    bool may_have_changed(const AccessedBytes &bytes, uint32_t since) const {
+      return unknown_until > since || std::ranges::any_of(latest, [&](const auto &write) {
+               return write.second > since && compare_bytes(write.first, bytes) != Alias::no;
+             });
+    }
   };
 
   void visit_structure(Value v) {
@@ -88,8 +107,13 @@ private:
     open_.back() = {++time_, std::min(open_.back().escapes_to, depth)};
   }
 
+  // The kinds of memory that an access with an address can write, and 0 for all others.
+  static constexpr uint32_t kinds = 4;
   static size_t index_of(Memory memory) {
-    return static_cast<size_t>(memory == Memory::image ? Memory::buffer : memory);
+    return memory == Memory::buffer || memory == Memory::image ? 1
+           : memory == Memory::workgroup                       ? 2
+           : memory == Memory::local                           ? 3
+                                                               : 0;
   }
 
   void visit(Value v) {
@@ -100,8 +124,11 @@ private:
     const Set<Memory> touched = memory_read(shader_, v) | written;
     for (uint32_t i = 0; i < count_of<Memory>; ++i) {
       const auto memory = static_cast<Memory>(i);
-      if (written.has(memory))
-        last_writes_[index_of(memory)] = ++time_;
+      Writes &writes = writes_[index_of(memory)];
+      if (written.has(memory) && group != UINT32_MAX)
+        writes.add(accessed_bytes(shader_, v), ++time_);
+      else if (written.has(memory) && index_of(memory) != 0)
+        writes.unknown_until = ++time_;
       if (touched.has(memory))
         last_store_groups_[index_of(memory)] = written.has(memory) ? group : UINT32_MAX;
     }
@@ -130,21 +157,20 @@ private:
   // A store may only join the one just before it, since it moves past nothing else in its memory.
   uint32_t group_for(Value v, const AccessedBytes &bytes) {
     const size_t memory = index_of(memory_of(bytes.storage));
-    const Group wanted = {v, bytes, last_writes_[memory], open_.back().stretch};
+    const Group wanted = {v, bytes, ++time_, open_.back().stretch};
     uint32_t row = groups_.size();
     if (!is_load(shader_.op(v))) {
       if (const uint32_t last = last_store_groups_[memory];
           last != UINT32_MAX && is_like(groups_[last], v, bytes))
         row = last;
     } else {
-      const uint64_t hash = hash_combine(bytes.hash_of_base(shader_.context()),
-                                         pair_key(wanted.since, wanted.stretch));
-      const auto found = table_.find_or_insert(hash, [&](uint32_t other) {
-        const Group &group = groups_[other];
-        return group.since == wanted.since && group.stretch == wanted.stretch &&
-               is_like(group, v, bytes);
+      const uint64_t hash = hash_combine(bytes.hash_of_base(shader_.context()), wanted.stretch);
+      const auto [latest, is_new] = table_.find_or_insert(hash, [&](uint32_t other) {
+        return groups_[other].stretch == wanted.stretch && is_like(groups_[other], v, bytes);
       });
-      row = found.item = found.is_new ? row : found.item;
+      if (!is_new && !writes_[memory].may_have_changed(bytes, groups_[latest].time))
+        row = latest;
+      latest = row;
     }
     if (row == groups_.size())
       groups_.push_back(wanted);
@@ -179,12 +205,12 @@ private:
   const ComponentUses read_components_;
   Vec<Piece> pieces_;
   Vec<Group> groups_;
-  HashTable<uint32_t> table_; // the rows of groups_ that have loads
+  HashTable<uint32_t> table_; // the latest row of groups_ for each base that is loaded from
   Vec<OpenConstruct> open_;
   ValueMap<uint32_t> depths_;
   uint32_t time_ = 0;
-  uint32_t last_writes_[count_of<Memory>] = {};
-  uint32_t last_store_groups_[count_of<Memory>] = {}; // where the last access was such a store
+  Writes writes_[kinds] = {};
+  uint32_t last_store_groups_[kinds] = {}; // where the last access was such a store
 };
 
 class AccessJoiner {

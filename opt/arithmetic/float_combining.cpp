@@ -153,6 +153,20 @@ constexpr void write_conversion_rules(RuleWriter &rules) {
   for (const Op to_integer : {Op::f2s, Op::f2u})
     rules.add(cast(to_integer, call(Op::ftrunc, x), types::u32), cast(to_integer, x, types::u32));
 }
+
+// HLSL's f16tof32 and f32tof16 take one half at a time.
+constexpr void write_half_rules(RuleWriter &rules) {
+  const Term i = rules.integer({.widths = 32, .components = 1});
+  const Term x = rules.real({.widths = 32, .components = 1}), y = rules.real({.widths = 32, .components = 1});
+  const auto unpack = [](Term word) { return call(Op::unpack_half2x16, word); };
+  const auto pack = [](Term low, Term high) { return call(Op::pack_half2x16, vector({low, high})); };
+
+  rules.add(unpack(i & 0xffff)[0],                unpack(i)[0]);
+  rules.add(unpack(i >> 16)[0],                   unpack(i)[1]);
+  rules.add(pack(x, 0) & 0xffff,                  pack(x, 0));
+  rules.add(pack(x, 0) | pack(y, 0) << 16,        pack(x, y));
+  rules.add(pack(x, 0) + (pack(y, 0) << 16),      pack(x, y));
+}
 // clang-format on
 // NOLINTEND(misc-redundant-expression)
 
@@ -161,6 +175,7 @@ constexpr void write_float_combining(RuleWriter &rules) {
   write_negation_rules(rules);
   write_function_rules(rules);
   write_conversion_rules(rules);
+  write_half_rules(rules);
 }
 
 } // namespace

@@ -1,6 +1,5 @@
 // Tests the pass manager, and the whole pipeline on random programs.
-#include "tests/common/buffers.h"
-#include "tests/generators/program.h"
+#include "tests/common/run_program.h"
 #include "tests/lower/targets/two_samples.h"
 
 #include <weft/driver.h>
@@ -55,12 +54,8 @@ TEST(Pipeline, RandomProgramsKeepTheirResults) {
     SCOPED_TRACE(seed);
     const generators::Program program = generators::random_program(seed);
     const std::vector<uint32_t> given = {0, 1, 7, 0xfffffff3};
-    std::vector<uint32_t> expected;
-    for (const uint32_t input : given) {
-      if (const std::optional<uint32_t> result = generators::run(program, input))
-        expected.push_back(*result);
-    }
-    if (expected.size() != given.size())
+    const std::optional<generators::Outcome> expected = generators::run(program, given);
+    if (!expected)
       continue;
     Shader shader = must(read_spirv(context, generators::to_spirv(program, 4)));
     const DriverOptions driver = DriverOptions::all(static_cast<DescriptorStyle>(seed % 2));
@@ -68,9 +63,7 @@ TEST(Pipeline, RandomProgramsKeepTheirResults) {
     must(verify(shader));
     for (const Value v : shader.walk())
       ASSERT_TRUE(is_simple(shader, v)) << shader.info(shader.op(v)).name;
-    eval::Inputs inputs;
-    inputs.descriptors[{0, 0}].buffer = buffer_of(given);
-    EXPECT_EQ(must(eval::run(shader, inputs)).descriptors[{}].buffer, buffer_of(expected));
+    EXPECT_EQ(run_program(shader, given), *expected);
   }
 }
 

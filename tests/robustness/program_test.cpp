@@ -1,8 +1,7 @@
 // Random structured programs must give the value that their generator computed, in every form.
 // WEFT_SEEDS=FIRST,COUNT runs other seeds.
-#include "tests/common/support.h"
+#include "tests/common/run_program.h"
 #include "tests/generators/families.h"
-#include "tests/generators/program.h"
 
 #include <weft/driver.h>
 #include <weft/eval.h>
@@ -17,37 +16,8 @@ using test::must;
 // Lanes with different inputs take different paths, which tries the interpreter's masks too.
 const Words inputs = {0, 1, 2, 3, 77, 0x12345678, 0xfffffffe, 0x80000001};
 
-std::vector<uint8_t> as_bytes(const Words &words) {
-  std::vector<uint8_t> bytes(words.size() * sizeof(uint32_t));
-  std::memcpy(bytes.data(), words.data(), bytes.size());
-  return bytes;
-}
-
-// The passes see two bindings, and the run one. The interpreter finds a lowered slot by its
-// variable.
-Outcome run_on_inputs(const Shader &compiled) {
-  Shader shader = compiled.clone();
-  for (const Variable &variable : shader.variables()) {
-    if (variable.decorations.get(Decoration::binding) > first_aliasing_binding)
-      shader.variable(variable.value).decorations.set(Decoration::binding, first_aliasing_binding);
-  }
-  Outcome outcome = {inputs, Words(inputs.size() * words_per_lane)};
-  outcome.results.push_back(0);
-  const eval::Binding aliasing = {0, first_aliasing_binding};
-  const eval::Outputs outputs = must(
-      eval::run(shader, {.descriptors = {{eval::Binding{}, {.buffer = as_bytes(outcome.results)}},
-                                         {aliasing, {.buffer = as_bytes(outcome.memory)}}}}));
-  for (const eval::Report &report : outputs.reports)
-    ADD_FAILURE() << report.message;
-  for (const auto &[binding, descriptor] : outputs.descriptors) {
-    Words &words = binding == aliasing ? outcome.memory : outcome.results;
-    std::memcpy(words.data(), descriptor.buffer->data(), descriptor.buffer->size());
-  }
-  return outcome;
-}
-
 void expect_outcome(const Shader &shader, const Outcome &expected) {
-  const Outcome outcome = run_on_inputs(shader);
+  const Outcome outcome = test::run_program(shader, inputs);
   EXPECT_EQ(outcome.results, expected.results);
   EXPECT_EQ(outcome.memory, expected.memory);
 }
