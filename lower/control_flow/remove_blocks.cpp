@@ -10,11 +10,9 @@
 // The steps are:
 //
 // 1. Where something escapes from an `if` that has one exit of its own, the code after the `if`
-// moves
-//    to that exit. If that code is only a jump, it can stand in place of any number of exits.
+//    moves to that exit. If that code is only a jump, it can stand in place of any number of exits.
 // 2. Any other `if` that something escapes from becomes a block. route_jumps() makes the escaping
-// jumps
-//    leave it with a code, and tests that code after it. Step 1 then applies to those tests.
+//    jumps leave it with a code, and tests that code after it. Step 1 then applies to those tests.
 // 3. Every exit of a block is now the last thing on its path, and becomes the results of the ifs.
 //
 // Step 1 nests code only so deep. A block with more early exits than that stays, and

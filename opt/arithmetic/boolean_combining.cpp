@@ -24,7 +24,6 @@ bool are_consecutive(const Match &match) {
 }
 bool have_one_width(const Match &match) { return match.type(0).width() == match.type(1).width(); }
 bool can_add(const Match &match) { return bits(match, 0) <= all_bits(match) - bits(match, 1); }
-bool is_undefined(const Match &match) { return match.shader.op(match.arguments[0]) == Op::undef; }
 bool is_never_nan(const Match &match) { return !match.range().may_be_nan; }
 
 constexpr Term below(Term i, Term j) { return call(Op::ult, i, j); }
@@ -107,10 +106,8 @@ constexpr void write_logic_rules(RuleWriter &rules) {
 constexpr void write_select_rules(RuleWriter &rules) {
   const Term p = rules.boolean(), q = rules.boolean();
   const Term a = rules.any(), b = rules.any(), c = rules.any();
-  const Term i = rules.integer(), j = rules.integer();
+  const Term i = rules.integer(), j = rules.integer(), k = rules.integer(constants);
 
-  rules.add(select(p, a, b),                a).when(is_undefined, b);
-  rules.add(select(p, a, b),                b).when(is_undefined, a);
   rules.add(select(p, false, true),         !p);
   rules.add(select(p, q, false),            p && q);
   rules.add(select(p, q, p),                p && q);
@@ -129,8 +126,8 @@ constexpr void write_select_rules(RuleWriter &rules) {
 
   // Where several values take the same step, they then share the select.
   for (const Op step : {Op::iadd, Op::ior, Op::ixor, Op::shl, Op::ushr}) {
-    rules.add(select(p, call(step, i, j), i), call(step, i, select(p, j, 0))).when(is_constant, j);
-    rules.add(select(p, i, call(step, i, j)), call(step, i, select(p, 0, j))).when(is_constant, j);
+    rules.add(select(p, call(step, i, k), i), call(step, i, select(p, k, 0)));
+    rules.add(select(p, i, call(step, i, k)), call(step, i, select(p, 0, k)));
   }
 }
 // clang-format on

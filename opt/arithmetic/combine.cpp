@@ -55,7 +55,7 @@ private:
   void visit(Value v) {
     const bool has_new_operands = put_in_known_operands(v);
     if (shader_.op(v) == Op::if_)
-      return remove_negation(v);
+      return simplify_condition(v);
     if (takes_buffer_slot(shader_.op(v)) || takes_offset_only(shader_.op(v)))
       return read_offset_past_cast(v);
     if (!shader_.is(v, Trait::alu) || !shader_.type(v).is_scalar() || unify_signedness(v))
@@ -87,9 +87,14 @@ private:
     return changed;
   }
 
-  //   if !p { A } else { B }    ->    if p { B } else { A }
-  void remove_negation(Value branch) {
+  //   if p { A } else { unreachable }    ->    if true { A } else { unreachable }
+  //   if !p { A } else { B }             ->    if p { B } else { A }
+  void simplify_condition(Value branch) {
     const Value condition = shader_.operand(branch, 0);
+    for (const bool side : {true, false}) {
+      if (shader_.op(arm_of(shader_, branch, side).first) == Op::unreachable && !shader_.is_constant(condition))
+        return walk_.set_operand(branch, 0, shader_.constant(types::boolean, side ? 0 : 1));
+    }
     if (shader_.op(condition) != Op::bnot)
       return;
     walk_.set_operand(branch, 0, shader_.operand(condition, 0));

@@ -41,6 +41,16 @@ bool fold_into_select(RewriteWalk &walk, Value v) {
   return walk.offer(b.select(condition, if_true, if_false), has_folded ? 0 : INT32_MIN);
 }
 
+//   p ? x : undef    ->    x
+bool skip_undefined_choice(RewriteWalk &walk, Value v) {
+  const Shader &shader = walk.builder().shader();
+  for (const uint32_t choice : {1, 2}) {
+    if (shader.op(shader.operand(v, choice)) == Op::undef)
+      return walk.offer(shader.operand(v, 3 - choice));
+  }
+  return false;
+}
+
 //   p ? f(x, z) : f(y, z)    ->    f(p ? x : y, z)
 bool factor_out_of_select(RewriteWalk &walk, Value v) {
   Builder &b = walk.builder();
@@ -85,7 +95,7 @@ std::optional<OperandDifference> differ_in_one_operand(const Shader &shader, Val
 bool combine_with_selects(RewriteWalk &walk, Value v) {
   const Op op = walk.builder().shader().op(v);
   if (op == Op::select)
-    return factor_out_of_select(walk, v);
+    return skip_undefined_choice(walk, v) || factor_out_of_select(walk, v);
   return (is_componentwise(op) || op == Op::bitcast) && fold_into_select(walk, v);
 }
 

@@ -1,13 +1,16 @@
 // Tests divergence, use lists, effects, aliasing, the drawing and the shader's information.
 //
 // A case's `passes` run first. `divergent` and `uniform` then list values by name, and the sections
-// `uses`, `dot`, `info` and `effects` hold checks on those texts. alias.test explains its options.
+// `uses`, `dot`, `info`, `effects`, `counts` and `ranges` hold checks on those texts. alias.test explains its options.
+#include "support/fail.h"
 #include "tests/common/passes.h"
 #include "tools/driver/info_json.h"
 
 #include <weft/alias.h>
 #include <weft/analysis.h>
+#include <weft/counts.h>
 #include <weft/driver.h>
+#include <weft/ranges.h>
 
 namespace weft::test {
 namespace {
@@ -61,6 +64,28 @@ std::string list_effects(const Shader &shader) {
   return text;
 }
 
+std::string list_counts(const Shader &shader) {
+  const CodeCounts counts = count_code(shader);
+  std::string text;
+  for (uint32_t i = 0; i < count_of<Count>; ++i)
+    text += join({names_of<Count>[i], " ", counts.values[i], "\n"});
+  return text;
+}
+
+// "0 to 255" for the integer that each store writes, as it is known there.
+std::string list_ranges(const Shader &shader) {
+  Ranges ranges(shader);
+  std::string text;
+  for (const Value v : shader.walk()) {
+    ranges.visit(v);
+    if (shader.op(v) == Op::store) {
+      const Range range = ranges[shader.operand(v, 1)];
+      text += std::to_string(range.min) + " to " + std::to_string(range.max) + "\n";
+    }
+  }
+  return text;
+}
+
 std::string alias_of_stores(const Shader &shader) {
   std::vector<Value> stores;
   for (const Value v : shader.walk()) {
@@ -88,7 +113,7 @@ TEST(Analysis, Cases) {
     }
     for (const auto &[section, describe] :
          {std::pair("uses", &list_uses), std::pair("dot", &print_dot),
-          std::pair("info", &tools::info_to_json), std::pair("effects", &list_effects)}) {
+          std::pair("info", &tools::info_to_json), std::pair("effects", &list_effects), std::pair("counts", &list_counts), std::pair("ranges", &list_ranges)}) {
       if (test.has(section)) {
         EXPECT_TRUE(passes_checks(describe(shader), test.section(section)));
       }

@@ -18,10 +18,10 @@ inline constexpr CaseNames case_names[] = {
     {"analysis/",
      "passes, target, merge=yes|no, divergent, uniform, alias=no|may|must, "
      "lowered_alias=no|may|must",
-     "prelude, ir, uses, dot, info, effects"},
+     "prelude, ir, uses, dot, info, effects, counts, ranges"},
     {"eval/interpreter/", "as_read=only, targets", "prelude, ir, inputs, check, error"},
     {"eval/verify/faults.test", "target, packing, plant, in", "prelude, ir, target_file, check"},
-    {"eval/verify/", "target, packing, arithmetic=true, robust=true, change, to",
+    {"eval/verify/", "target, packing, arithmetic=true, races=true, robust=true, change, to",
      "prelude, ir, other, target_file, check"},
     {"ir/builder.test", "", "prelude, inputs, built"},
     {"ir/equality.test", "change, to, equal=yes", ""},
@@ -35,7 +35,7 @@ inline constexpr CaseNames case_names[] = {
      "passes, target, style, derive=yes, robust=yes|no, merge=yes|no, select_elements, native, "
      "numbers, skipped, model, capabilities",
      "prelude, ir, spirv, layout, expect, same, check, error"},
-    {"opt/", "passes, instructions, nesting, skipped, model, capabilities",
+    {"opt/", "passes, target, robust=yes|no, skip, instructions, nesting, skipped, model, capabilities",
      "prelude, ir, spirv, expect, same, check, error"},
     {"spirv/read/",
      "model, capabilities, undeclared, environment, valid=yes|no, entry, stage, spec, device, "

@@ -114,6 +114,7 @@ void check_verdicts(const std::string &path) {
     const Target target = target_of(test);
     eval::VerifyOptions options = verify_options({&target});
     options.tolerance.arithmetic = test.has("arithmetic");
+    options.tolerance.races = test.has("races");
     options.run.fuel = 200'000;
     if (test.has("robust"))
       options.robustness = {true, true, true};
@@ -132,6 +133,7 @@ void check_verdicts(const std::string &path) {
 TEST(Verify, Verdicts) { check_verdicts("eval/verify/verdicts.test"); }
 TEST(Verify, EdgeValues) { check_verdicts("eval/verify/edge_values.test"); }
 TEST(Verify, Annotations) { check_verdicts("eval/verify/annotations.test"); }
+TEST(Verify, Races) { check_verdicts("eval/verify/races.test"); }
 TEST(Verify, Launch) { check_verdicts("eval/verify/launch.test"); }
 TEST(Verify, Steering) { check_verdicts("eval/verify/steering.test"); }
 

@@ -1,6 +1,7 @@
-// Runs every rule of every table in the interpreter, before and after it is applied, and checks
-// that the passes built on rules say truthfully whether they changed a shader.
+// Runs every identity, algebraic rule and expansion in the interpreter, before and after it is
+// applied, and checks that the passes built on rules say truthfully whether they changed a shader.
 #include "tests/common/support.h"
+#include "tests/opt/rule_inputs.h"
 
 #include <weft/driver.h>
 #include <weft/eval.h>
@@ -11,7 +12,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <random>
 #include <set>
 
 namespace weft::test {
@@ -23,8 +23,6 @@ using pattern::RuleTable;
 using pattern::RuleWriter;
 using pattern::Term;
 using TableRule = pattern::Rule;
-using Random = std::mt19937_64;
-using Bits = std::vector<uint64_t>;
 
 // Inputs.
 
@@ -38,65 +36,6 @@ std::vector<Type> all_plain_types() {
   }
   return all;
 }
-
-int fraction_bits(Type type) { return type.width() == 16 ? 10 : type.width() == 32 ? 23 : 52; }
-
-Bits edge_values(Type type) {
-  if (type.is_bool())
-    return {0, 1};
-  const uint64_t sign = uint64_t{1} << (type.width() - 1);
-  if (type.is_integer()) {
-    const uint64_t ones = width_mask(type.width());
-    return {0, 1, 2, 3, 7, 8, 31, 32, 127, sign / 2, sign - 1, sign, sign + 1, ones - 1, ones};
-  }
-  const uint64_t least_normal = uint64_t{1} << fraction_bits(type);
-  const uint64_t infinity = float_bits(type, INFINITY);
-  Bits edges = {float_bits(type, NAN)};
-  for (const uint64_t magnitude :
-       {uint64_t{0}, uint64_t{1}, least_normal, float_bits(type, 0.5), float_bits(type, 1) - 1,
-        float_bits(type, 1), float_bits(type, 2.5), infinity - 1, infinity})
-    edges.insert(edges.end(), {magnitude, magnitude | sign});
-  return edges;
-}
-
-// Equal shares of edge values, small numbers, moderate numbers and any bits.
-uint64_t draw(Random &random, Type type) {
-  const uint64_t bits = random();
-  const double unit = static_cast<double>(bits >> 11) * 0x1p-52 - 1;
-  switch (random() % 4) {
-  case 0: {
-    const Bits edges = edge_values(type);
-    return edges[bits % edges.size()];
-  }
-  case 1:
-    return type.is_float() ? float_bits(type, unit) : bits % 17 & width_mask(type.width());
-  case 2:
-    return type.is_float() ? float_bits(type, unit * 20)
-                           : (bits % 601 - 300) & width_mask(type.width());
-  default:
-    return bits & width_mask(type.width());
-  }
-}
-
-struct Input {
-  Value variable;
-  Type type;
-  uint32_t location;
-};
-
-std::vector<Input> inputs_of(const Shader &shader) {
-  std::vector<Input> inputs;
-  for (const Variable &variable : shader.variables()) {
-    const Type pointer = shader.type(variable.value);
-    if (pointer.storage() == Storage::input)
-      inputs.push_back({variable.value, shader.pointee(pointer),
-                        variable.decorations.get(Decoration::location)});
-  }
-  return inputs;
-}
-
-// For each invocation and each input, the bits of its components.
-using Samples = std::vector<std::vector<Bits>>;
 
 // With `all_edges`, the first two inputs take every pair of edge values. Random samples follow.
 // Integers are cut to `integer_mask`, so that rules about ranges can apply.
@@ -124,22 +63,6 @@ Samples draw_samples(Random &random, const std::vector<Input> &inputs, bool all_
   return samples;
 }
 
-eval::Inputs as_run_inputs(const std::vector<Input> &inputs, const Samples &samples) {
-  eval::Inputs run;
-  run.size[0] = static_cast<uint32_t>(samples.size());
-  for (const std::vector<Bits> &sample : samples) {
-    eval::IoValues &values = run.invocations.emplace_back();
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      eval::IoSlot slot{.location = inputs[i].location};
-      for (const uint64_t bits : sample[i]) {
-        values[slot] = {inputs[i].type.component(), bits};
-        slot = slot.after(inputs[i].type.component());
-      }
-    }
-  }
-  return run;
-}
-
 // Stands in for a target and a range analysis.
 struct Facts {
   Op missing;            // the one op that is not native
@@ -162,7 +85,7 @@ struct Facts {
 // How far a result may lie from the interpreter's, by "Precision and Operation of SPIR-V
 // Instructions" in the Vulkan specification. It is infinite where Vulkan promises nothing. Where a
 // function inherits its precision from a formula, the bound is that formula's.
-double allowed_error(Op op, Type type, double x, double y, double result) {
+double allowed_error(Op op, Type type, double x, double y, double z, double result) {
   const double epsilon = std::ldexp(1.0, -fraction_bits(type));
   const double least_normal = float_value(type, uint64_t{1} << fraction_bits(type));
   const auto ulps = [&](double count, double of) {
@@ -183,6 +106,10 @@ double allowed_error(Op op, Type type, double x, double y, double result) {
     const double size = std::fabs(x) + std::fabs(y);
     return unless_overflows(std::max(std::fabs(quotient), size + ulps(4, size)),
                             ulps(4, size) + (at_step ? std::fabs(y) : 0));
+  }
+  case Op::mix: { // the formula may be regrouped
+    const double size = (std::fabs(x) + std::fabs(y)) * (1 + std::fabs(z));
+    return unless_overflows(size, ulps(4, size));
   }
   case Op::exp:
     return ulps(exp_ulps, result);
@@ -229,7 +156,7 @@ bool agrees(Precision precision, Op op, const std::vector<double> &operands,
       std::ranges::any_of(operands, [](double number) { return !std::isfinite(number); }))
     return true;
   const double allowed = allowed_error(op, expected.type, operands[0],
-                                       operands.size() > 1 ? operands[1] : 0, expected.number());
+                                       operands.size() > 1 ? operands[1] : 0, operands.back(), expected.number());
   return std::isinf(allowed) ||
          (actual.defined && std::fabs(actual.number() - expected.number()) <= allowed);
 }

@@ -3,6 +3,7 @@ pipeline_tests = executable(
   'pipeline-tests',
   '../analysis/analysis_test.cpp',
   '../analysis/regions_test.cpp',
+  '../vulkan/api/api_pipeline_test.cpp',
   '../vulkan/api/api_test.cpp',
   '../vulkan/api/api_vulkan_test.cpp',
   'cache_test.cpp',

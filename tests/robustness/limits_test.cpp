@@ -185,6 +185,13 @@ TEST_F(Limit, ValidTypeDepth) {
 
 TEST_F(Limit, ValidStructureMembers) { expect_small_stack_suffices(nested_structures(1, 16'383)); }
 TEST_F(Limit, ValidSwitchCases) { expect_small_stack_suffices(switch_cases(16'383)); }
+TEST_F(Limit, ValidSwitchOverManyLocals) {
+  const Words module = switch_over_locals(6000, 600);
+  const DriverOptions driver = DriverOptions::back_end();
+  const Target target = must(builtin_target("scalar"));
+  EXPECT_TRUE(test::is_sound(must(translate(module))));
+  EXPECT_TRUE(test::is_sound(must(translate(module, {.target = &target, .driver = &driver}))));
+}
 TEST_F(Limit, ValidCallDepth) { expect_small_stack_suffices(call_chain(10'000)); }
 
 TEST_F(Limit, ValidParameterCount) {

@@ -1,4 +1,4 @@
-foreach area : ['translate', 'inputs', 'batch', 'faults', 'overwrite', 'run', 'verify']
+foreach area : ['translate', 'inputs', 'batch', 'faults', 'link', 'overwrite', 'run', 'verify']
   test(
     'command-' + area,
     python,

@@ -68,7 +68,8 @@ class Batch(CommandTest):
         row = {"file": "d/a.spv", "shader": "", "entry": "main", "stage": "compute", "status": "ok"}
         # The member's deref and the store.
         row_end = {"message": "", "instructions": 2, "textures": 0, "version": 1}
-        self.assertEqual(self.check("d/a.spv"), [row | row_end])
+        counts = dict.fromkeys(("alu", "loads", "branches", "loops", "scratch", "pressure"), 0)
+        self.assertEqual(self.check("d/a.spv"), [row | counts | row_end])
         self.assert_rows(self.check(SHADOW, "--round-trip", "--check-spirv"), "textures", ["1"])
 
     def test_order_does_not_depend_on_threads(self) -> None:
@@ -199,14 +200,27 @@ class Batch(CommandTest):
         self.assertEqual(
             self.output("compare", before, after, status=1).splitlines(),
             [
-                "b: instructions 10 -> 15 (+50.0%), textures 1 -> 1",
+                "b: instructions 10 -> 15 (+50.0%)",
                 "c: ok -> limit (why)",
                 "e: added, ok",
                 "d: removed, was ok",
                 "1 the same, 1 with another status, 1 with other counts, 1 added, 1 removed",
-                "Where both are ok: instructions 20 -> 25 (+25.0%), textures 2 -> 2",
+                "Where both are ok:",
+                "  instructions 20 -> 25 (+25.0%), 0 helped, 1 hurt",
+                "  textures 2 -> 2, 0 helped, 0 hurt",
             ],
         )
+
+    def test_compare_totals_each_count(self) -> None:
+        row = self.check("d/a.spv")[0]
+
+        def report(name: str, *alu: int) -> str:
+            rows = (row | {"file": str(i), "alu": count} for i, count in enumerate(alu))
+            return self.write(name, "\n".join(map(json.dumps, rows)))
+
+        text = self.output("compare", report("1", 10, 20, 70), report("2", 5, 10, 75))
+        self.assertIn("  alu 100 -> 90 (-10.0%), 2 helped, 1 hurt\n", text)
+        self.assertIn("  pressure 0 -> 0, 0 helped, 0 hurt\n", text)
 
     def test_compare_fails_when_less_was_done(self) -> None:
         def report(name: str, rows: str) -> str:

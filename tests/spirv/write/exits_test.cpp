@@ -198,7 +198,8 @@ TEST(LegalizeExits, EachStepKeepsEveryPathAndReportsWhetherItChangedTheShader) {
   using Step = bool (*)(Shader &);
   const Step place_for_spirv = [](Shader &s) { return place_blocks(s, ExitPolicy::spirv); };
   const Step place_as_loops = [](Shader &s) { return place_blocks(s, ExitPolicy::if_and_loop); };
-  const std::vector<Step> orders[] = {{lower_switches, place_as_loops, route_jumps},
+  const Step lower_to_ifs = [](Shader &s) { return lower_switches(s, ExitPolicy::if_and_loop); };
+  const std::vector<Step> orders[] = {{lower_to_ifs, place_as_loops, route_jumps},
                                       {place_for_spirv, route_jumps}};
   Context context;
   for (uint32_t seed = 0; seed < seeds; ++seed) {

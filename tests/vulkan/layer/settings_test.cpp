@@ -3,6 +3,7 @@
 #include "tests/common/support.h"
 #include "tests/vulkan/harness/skipping.h"
 #include "tests/vulkan/layer/witness.h"
+#include "tests/vulkan/varying_stages.h"
 
 #include <weft/target.h>
 
@@ -114,6 +115,33 @@ DRIVER_TEST(Layer, AsADriverItTakesRobustnessFromTheFeatures) {
                         features ? "buffer_size\nstore_buffer" : "store_buffer\nnot: buffer_size"));
     }
   }
+}
+
+DRIVER_TEST(Layer, AsADriverItLinksCompletePipelinesButNotLibraries) {
+  Gpu gpu(back_end("linking"));
+  const Job job = {.words = module_of(constant_reader)};
+  Session session(gpu, job);
+  VkGraphicsPipelineCreateInfo info = session.graphics_info();
+  VkPipelineShaderStageCreateInfo stages[] = {info.pStages[0], info.pStages[1]};
+  stages[0].module = session.module(module_of(constant_writer));
+  stages[0].pName = "main";
+  info.pStages = stages;
+  for (int round = 0; round < 2; ++round) { // the second comes from the cache
+    const Results results = session.draw(session.graphics_pipeline(info));
+    EXPECT_EQ(std::bit_cast<float>(results.colors.at(0).at(0)), 0.75F);
+    const std::vector<LogLine> log = gpu.take_log();
+    EXPECT_TRUE(passes_checks(dumped_ir(log.at(0)), "not: 0.75"));
+    EXPECT_TRUE(passes_checks(dumped_ir(log.at(1)), "0.75\nnot: load_input"));
+  }
+
+  gpu.require("VK_EXT_graphics_pipeline_library");
+  const VkGraphicsPipelineLibraryCreateInfoEXT subsets = {
+      VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, nullptr,
+      VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT | VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT};
+  info.pNext = &subsets;
+  info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+  session.graphics_pipeline(info);
+  EXPECT_TRUE(passes_checks(dumped_ir(gpu.take_log().at(1)), "load_input"));
 }
 
 DRIVER_TEST(Layer, AsADriverItLetsAPipelineAndThenAStageChooseRobustness) {
