@@ -92,7 +92,8 @@ private:
   void simplify_condition(Value branch) {
     const Value condition = shader_.operand(branch, 0);
     for (const bool side : {true, false}) {
-      if (shader_.op(arm_of(shader_, branch, side).first) == Op::unreachable && !shader_.is_constant(condition))
+      if (shader_.op(arm_of(shader_, branch, side).first) == Op::unreachable &&
+          !shader_.is_constant(condition))
         return walk_.set_operand(branch, 0, shader_.constant(types::boolean, side ? 0 : 1));
     }
     if (shader_.op(condition) != Op::bnot)

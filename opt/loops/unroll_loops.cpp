@@ -8,8 +8,7 @@
 //
 // A loop is unrolled if it is within the back end's `unroll` trips and the result is small. Far
 // more is allowed for the Unroll hint, and for a counter that selects a descriptor, a texel offset
-// or an element of a small array, since those then become constants. DontUnroll always keeps the
-// loop.
+// or an element of a small array, since those become constants. DontUnroll keeps the loop.
 #include "opt/loops/trip_count.h"
 
 #include <weft/driver.h>
@@ -26,16 +25,17 @@ constexpr uint64_t cost_per_trip = 64; // times the back end's `unroll`, for the
 constexpr opt::TripCount most_when_needed = {.starts = 1025, .cost = 1U << 15};
 constexpr uint32_t most_array_leaves = 256;
 
-// The operand of `v` that is better or only valid as a constant, or none.
+// The operand of `v` that is better or only valid as a constant, or none. The choice of a
+// vector's component is not among them, as it costs only a few selects.
 Value index_wanted_constant(const Shader &shader, Value v) {
   const Op op = shader.op(v);
-  if (op == Op::extract_dynamic || op == Op::insert_dynamic)
-    return shader.operand(v, shader.operands(v).size() - 1);
   if (is_texture_op(op))
     return find_source(shader, v, Source::offset);
   if (op != Op::deref_element)
     return {};
   const Type array = shader.type(shader.operand(v, 0));
+  if (shader.pointee(array).is_vector())
+    return {};
   const Storage storage = array.storage();
   const bool is_descriptor = storage == Storage::descriptor || points_at_buffers(shader, array);
   const bool is_in_registers =

@@ -1,7 +1,8 @@
 // Tests divergence, use lists, effects, aliasing, the drawing and the shader's information.
 //
 // A case's `passes` run first. `divergent` and `uniform` then list values by name, and the sections
-// `uses`, `dot`, `info`, `effects`, `counts` and `ranges` hold checks on those texts. alias.test explains its options.
+// `uses`, `dot`, `info`, `effects`, `counts` and `ranges` hold checks on those texts. alias.test
+// explains its options.
 #include "support/fail.h"
 #include "tests/common/passes.h"
 #include "tools/driver/info_json.h"
@@ -113,7 +114,8 @@ TEST(Analysis, Cases) {
     }
     for (const auto &[section, describe] :
          {std::pair("uses", &list_uses), std::pair("dot", &print_dot),
-          std::pair("info", &tools::info_to_json), std::pair("effects", &list_effects), std::pair("counts", &list_counts), std::pair("ranges", &list_ranges)}) {
+          std::pair("info", &tools::info_to_json), std::pair("effects", &list_effects),
+          std::pair("counts", &list_counts), std::pair("ranges", &list_ranges)}) {
       if (test.has(section)) {
         EXPECT_TRUE(passes_checks(describe(shader), test.section(section)));
       }

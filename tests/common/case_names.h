@@ -35,7 +35,8 @@ inline constexpr CaseNames case_names[] = {
      "passes, target, style, derive=yes, robust=yes|no, merge=yes|no, select_elements, native, "
      "numbers, skipped, model, capabilities",
      "prelude, ir, spirv, layout, expect, same, check, error"},
-    {"opt/", "passes, target, robust=yes|no, skip, instructions, nesting, skipped, model, capabilities",
+    {"opt/",
+     "passes, target, robust=yes|no, skip, instructions, nesting, skipped, model, capabilities",
      "prelude, ir, spirv, expect, same, check, error"},
     {"spirv/read/",
      "model, capabilities, undeclared, environment, valid=yes|no, entry, stage, spec, device, "

@@ -71,7 +71,8 @@ public:
       for (int i = 0; i < most_tries && firings < enough_firings && fault_.empty(); ++i) {
         const Type types[] = {type, i % 2 == 0 ? types::u32 : type};
         const Bits constants = draw_constants(type);
-        const std::optional<Example> example = make_example(context_, table_, rule_, types, constants);
+        const std::optional<Example> example =
+            make_example(context_, table_, rule_, types, constants);
         if (!example && i > 0)
           break;
         firings += example && check_example(*example) ? 1 : 0;
@@ -93,9 +94,14 @@ private:
     for (size_t i = 0; i < constants.size(); ++i) {
       const uint64_t count = random_() % (type.width() + 1);
       const uint64_t low_bits = width_mask(1 + random_() % type.width());
-      const uint64_t choices[] = {count,     count,           random_() % 9,
-                                  low_bits,  ~low_bits,       low_bits << count % 64,
-                                  draw(random_, type), i > 0 ? constants[i - 1] + 1 : 0};
+      const uint64_t choices[] = {count,
+                                  count,
+                                  random_() % 9,
+                                  low_bits,
+                                  ~low_bits,
+                                  low_bits << count % 64,
+                                  draw(random_, type),
+                                  i > 0 ? constants[i - 1] + 1 : 0};
       constants[i] = choices[random_() % std::size(choices)] & width_mask(type.width());
       if (type.is_float() && (!is_exact_ || random_() % 2 == 0))
         constants[i] = moderate_number(type);
@@ -117,7 +123,8 @@ private:
     if (random_() % 2 == 0)
       known.missing = example.shader.op(example.root);
     Shader after = example.shader.clone();
-    if (!apply_rule(after, example.root, table_, rule_, {true, &known, Knowledge::is_native, Knowledge::range_of}))
+    if (!apply_rule(after, example.root, table_, rule_,
+                    {true, &known, Knowledge::is_native, Knowledge::range_of}))
       return false;
     if (const Result<> verified = verify(after); !verified)
       fault_ = verified.error().message() + " in\n" + print(example.shader);
@@ -131,7 +138,8 @@ private:
     for (std::vector<Bits> &sample : samples) {
       for (size_t i = 0; i < known.inputs.size(); ++i) {
         const Type type = known.inputs[i].type;
-        const uint64_t bits = type.is_float() && !is_exact_ ? moderate_number(type) : draw(random_, type);
+        const uint64_t bits =
+            type.is_float() && !is_exact_ ? moderate_number(type) : draw(random_, type);
         sample.push_back({bits & known.masks[i]});
       }
     }
@@ -154,7 +162,8 @@ private:
       return got.defined && got.bits == wanted.bits;
     if (std::isnan(wanted.number()))
       return std::isnan(got.number());
-    const double allowed = std::ldexp(std::max(1.0, std::fabs(wanted.number())), 6 - fraction_bits(wanted.type));
+    const double allowed =
+        std::ldexp(std::max(1.0, std::fabs(wanted.number())), 6 - fraction_bits(wanted.type));
     return !is_exact_ && std::fabs(got.number() - wanted.number()) <= allowed;
   }
 
@@ -173,7 +182,8 @@ void expect_rules_hold(const RuleTable &table) {
     const std::string fault = CombiningRuleChecker(table, rule).check();
     std::string left_side;
     for (const pattern::Node &node : table.nodes_of(rule).first(rule.left_size))
-      left_side += node.role == pattern::Role::instruction ? std::string(op_info(node.op).name) + " " : "";
+      left_side +=
+          node.role == pattern::Role::instruction ? std::string(op_info(node.op).name) + " " : "";
     EXPECT_TRUE(fault.empty()) << left_side << ": " << fault;
   }
 }
@@ -184,12 +194,13 @@ TEST(CombiningRules, HoldForBooleans) { expect_rules_hold(boolean_combining_rule
 
 constexpr void write_mistaken_rules(RuleWriter &rules) {
   const Term x = rules.real(), i = rules.integer();
-  const Term k = rules.integer({.only_constants = true}), l = rules.integer({.only_constants = true});
-  rules.add(i << k >> k, i);                  // only if no bit is shifted out
-  rules.add((i | k) + l, i + (k + l));        // only if `i` and `k` have no common bit
-  rules.add((i + k) & l, (i & l) + k);        // only if the mask rounds down
-  rules.add(call(Op::sshr, i, k), i >> k);    // not for negative numbers
-  rules.add(0 - x, -x);                       // not for 0
+  const Term k = rules.integer({.only_constants = true}),
+             l = rules.integer({.only_constants = true});
+  rules.add(i << k >> k, i);                     // only if no bit is shifted out
+  rules.add((i | k) + l, i + (k + l));           // only if `i` and `k` have no common bit
+  rules.add((i + k) & l, (i & l) + k);           // only if the mask rounds down
+  rules.add(call(Op::sshr, i, k), i >> k);       // not for negative numbers
+  rules.add(0 - x, -x);                          // not for 0
   rules.add(call(Op::sqrt, x * x), x).inexact(); // not for negative numbers
 }
 

@@ -34,13 +34,16 @@ void check_divisor(Type type, uint64_t divisor, const Bits &dividends, uint64_t 
   const std::string name = "u" + std::to_string(type.width());
   const auto constant = [&](uint64_t bits) { return name + "(" + std::to_string(bits) + ")"; };
   std::string variables = "stage vertex\nvar %in: input " + name + " location=0\n";
-  std::string body = "%raw: " + name + " = load %in\n%n: " + name + " = iand %raw, " + constant(mask) + "\n";
+  std::string body =
+      "%raw: " + name + " = load %in\n%n: " + name + " = iand %raw, " + constant(mask) + "\n";
   for (size_t i = 0; i < std::size(divisions); ++i) {
     const std::string index = std::to_string(i);
     variables += join({"var %out", index, ": output ", name, " location=", index, "\n"});
-    body += join({"%r", index, ": ", name, " = ", op_info(divisions[i]).name, " %n, ", constant(divisor), "\nstore %out", index, ", %r", index, "\n"});
+    body += join({"%r", index, ": ", name, " = ", op_info(divisions[i]).name, " %n, ",
+                  constant(divisor), "\nstore %out", index, ", %r", index, "\n"});
   }
-  Shader shader = parse_or_fail(context, join({variables, "function @main {\n", body, "return\n}"}));
+  Shader shader =
+      parse_or_fail(context, join({variables, "function @main {\n", body, "return\n}"}));
   must(run_passes(shader, "combine_instructions"));
   for (const Value v : shader.walk())
     ASSERT_FALSE(is_in(shader.op(v), OpFamily::division)) << print(shader);
@@ -53,8 +56,10 @@ void check_divisor(Type type, uint64_t divisor, const Bits &dividends, uint64_t 
     for (uint32_t i = 0; i < std::size(divisions); ++i) {
       const uint64_t n = dividends[sample] & mask;
       if (const auto expected = host_result(divisions[i], type.width(), n, divisor)) {
-        ASSERT_EQ(outputs.invocations[sample].outputs.at({.location = i}), (eval::Scalar{type, *expected}))
-            << op_info(divisions[i]).name << " " << n << ", " << divisor << " in\n" << print(shader);
+        ASSERT_EQ(outputs.invocations[sample].outputs.at({.location = i}),
+                  (eval::Scalar{type, *expected}))
+            << op_info(divisions[i]).name << " " << n << ", " << divisor << " in\n"
+            << print(shader);
       }
     }
   }

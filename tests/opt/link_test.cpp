@@ -68,7 +68,8 @@ std::string with(std::string_view text, std::string_view from, std::string_view 
 class Linking : public testing::Test {
 protected:
   Shader vertex(bool captures = false) {
-    const std::string text = with(vertex_outputs, "CAPTURE", captures ? "offset=0 xfb_buffer=0 xfb_stride=4" : "");
+    const std::string text =
+        with(vertex_outputs, "CAPTURE", captures ? "offset=0 xfb_buffer=0 xfb_stride=4" : "");
     return parse_or_fail(context, captures ? with(text, "\n", "\nmode xfb\n") : text);
   }
   Shader fragment(std::string_view twin = "") {
@@ -112,8 +113,11 @@ TEST_F(Linking, RemovesPropagatesMergesAndPacks) {
   Shader second = fragment();
   EXPECT_TRUE(link(first, second));
   // What is left are y, the square of x and that of w, and apart from them the flat integer.
-  EXPECT_TRUE(passes_checks(print(first), "builtin=position\nbuiltin=point_size\ncount 6: : output\nnot: cos\nnot: 0.25\nnot: location=2"));
-  EXPECT_TRUE(passes_checks(print(second), "count 4: : input\ncount 3: input f32 location\nfmul ...0.25\nnot: location=2"));
+  EXPECT_TRUE(passes_checks(print(first), "builtin=position\nbuiltin=point_size\ncount 6: : "
+                                          "output\nnot: cos\nnot: 0.25\nnot: location=2"));
+  EXPECT_TRUE(passes_checks(
+      print(second),
+      "count 4: : input\ncount 3: input f32 location\nfmul ...0.25\nnot: location=2"));
 }
 
 TEST_F(Linking, KeepsEqualOutputsApartThatAreInterpolatedDifferently) {
@@ -188,7 +192,8 @@ TEST_F(Linking, AnUnreadOutputGoesThroughEveryStage) {
 TEST_F(Linking, TheBinningShaderWritesOnlyPositionAndPointSize) {
   const Shader binning = must(make_binning_shader(vertex()));
   EXPECT_TRUE(is_sound(binning));
-  EXPECT_TRUE(passes_checks(print(binning), "store %position\nstore %size\ncount 2: store\nnot: fmul\nnot: location=5"));
+  EXPECT_TRUE(passes_checks(
+      print(binning), "store %position\nstore %size\ncount 2: store\nnot: fmul\nnot: location=5"));
 }
 
 TEST_F(Linking, RefusesWhatIsNoPipeline) {
@@ -201,7 +206,8 @@ TEST_F(Linking, RefusesWhatIsNoPipeline) {
   };
   EXPECT_TRUE(passes_checks(refusal(again), "a vertex shader cannot follow a vertex shader"));
   EXPECT_TRUE(passes_checks(refusal(compute), "a compute shader cannot be linked"));
-  EXPECT_TRUE(passes_checks(make_binning_shader(fragment()).error().message(), "no copy for binning"));
+  EXPECT_TRUE(
+      passes_checks(make_binning_shader(fragment()).error().message(), "no copy for binning"));
 }
 
 } // namespace

@@ -22,12 +22,15 @@ TEST(Optimizer, Cases) {
     const Target target = must(builtin_target(test.option("target", "generic")));
     const DriverOptions driver = DriverOptions::back_end(test.option("robust") == "yes");
     const std::string skip = test.option("skip");
-    const PipelineOptions options = test.has("target") ? PipelineOptions{.target = &target, .driver = &driver, .skip = skip} : PipelineOptions{};
+    const PipelineOptions options =
+        test.has("target") ? PipelineOptions{.target = &target, .driver = &driver, .skip = skip}
+                           : PipelineOptions{};
     Result<> result = test.has("passes") ? run_checked_passes(shader, test.list("passes"), options)
                                          : run_checked_pipeline(shader, options);
     shader.context().limits = {};
     if (result) {
-      eval::VerifyOptions verifying = test.has("target") ? verify_options(options) : eval::VerifyOptions{};
+      eval::VerifyOptions verifying =
+          test.has("target") ? verify_options(options) : eval::VerifyOptions{};
       verifying.run.fuel = 200'000;
       EXPECT_TRUE(has_same_results(test, before, shader, verifying));
     }

@@ -13,7 +13,9 @@ namespace weft::test {
 using Random = std::mt19937_64;
 using Bits = std::vector<uint64_t>;
 
-inline int fraction_bits(Type type) { return type.width() == 16 ? 10 : type.width() == 32 ? 23 : 52; }
+inline int fraction_bits(Type type) {
+  return type.width() == 16 ? 10 : type.width() == 32 ? 23 : 52;
+}
 
 inline Bits edge_values(Type type) {
   if (type.is_bool())

@@ -155,8 +155,9 @@ bool agrees(Precision precision, Op op, const std::vector<double> &operands,
   if (!std::isfinite(expected.number()) ||
       std::ranges::any_of(operands, [](double number) { return !std::isfinite(number); }))
     return true;
-  const double allowed = allowed_error(op, expected.type, operands[0],
-                                       operands.size() > 1 ? operands[1] : 0, operands.back(), expected.number());
+  const double allowed =
+      allowed_error(op, expected.type, operands[0], operands.size() > 1 ? operands[1] : 0,
+                    operands.back(), expected.number());
   return std::isinf(allowed) ||
          (actual.defined && std::fabs(actual.number() - expected.number()) <= allowed);
 }

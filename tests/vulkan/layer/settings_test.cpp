@@ -137,7 +137,8 @@ DRIVER_TEST(Layer, AsADriverItLinksCompletePipelinesButNotLibraries) {
   gpu.require("VK_EXT_graphics_pipeline_library");
   const VkGraphicsPipelineLibraryCreateInfoEXT subsets = {
       VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, nullptr,
-      VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT | VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT};
+      VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+          VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT};
   info.pNext = &subsets;
   info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
   session.graphics_pipeline(info);
