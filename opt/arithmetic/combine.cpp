@@ -18,6 +18,7 @@
 #include "opt/arithmetic/selects.h"
 
 #include <weft/driver.h>
+#include <weft/effects.h>
 #include <weft/passes.h>
 #include <weft/ranges.h>
 #include <weft/rules.h>
@@ -38,8 +39,9 @@ public:
     options_.range_of = [](void *self, const Shader &, Value v) {
       return static_cast<Combiner *>(self)->ranges_[v];
     };
-    options_.accept = [](void *self, Value, Value result) {
-      return static_cast<Combiner *>(self)->walk_.accept(result);
+    options_.accept = [](void *user, Value root, Value result) {
+      auto &self = *static_cast<Combiner *>(user);
+      return self.walk_.accept(result, self.shader_.op(root) == Op::fdiv ? division_surcharge : 0);
     };
   }
 
@@ -52,6 +54,9 @@ public:
   }
 
 private:
+  // A float division is counted as one op, but hardware takes a reciprocal and a product.
+  static constexpr int division_surcharge = 1;
+
   void visit(Value v) {
     const bool has_new_operands = put_in_known_operands(v);
     if (shader_.op(v) == Op::if_)
@@ -67,8 +72,33 @@ private:
       return;
     if (is_in(shader_.op(v), OpFamily::division))
       walk_.offer(opt::divide_by_constant(walk_, v, ranges_), opt::most_division_steps);
-    else
+    else if (!share_reciprocal(v))
       opt::combine_with_selects(walk_, v);
+  }
+
+  // Where the back end has a division, lower_alu() does not do this.
+  //
+  //   x / w;  y / w    ->    r = 1 / w;  x * r;  y * r
+  bool share_reciprocal(Value v) {
+    if (shader_.op(v) != Op::fdiv || !walk_.ops().has(shader_, v) ||
+        !allows_fast_math(shader_, v, FastMath::reciprocal))
+      return false;
+    if (!divisions_by_) {
+      divisions_by_.emplace(shader_);
+      for (const Value other : shader_.walk()) {
+        if (shader_.op(other) == Op::fdiv)
+          ++(*divisions_by_)[shader_.operand(other, 1)];
+      }
+    }
+    const Type type = shader_.type(v);
+    const Value one = walk_.builder().real(type, 1);
+    const Value dividend = shader_.operand(v, 0);
+    const Value divisor = shader_.operand(v, 1);
+    if (dividend == one || (*divisions_by_)[divisor] < 2)
+      return false;
+    const Value reciprocal = walk_.emit(Op::fdiv, type, {one, divisor}, shader_.attrs(v));
+    return walk_.offer(walk_.emit(Op::fmul, type, {dividend, reciprocal}, shader_.attrs(v)),
+                       division_surcharge);
   }
 
   // A branch may have shown what an operand is. An integer argument stays, since the other jumps to
@@ -201,6 +231,7 @@ private:
   Shader &shader_;
   opt::RewriteWalk walk_;
   Ranges ranges_;
+  std::optional<ValueMap<uint32_t>> divisions_by_; // counted at the first division
   pattern::RewriteOptions options_;
   const pattern::RuleTable *tables_[5] = {&identity_rules(), &algebra_rules(),
                                           &integer_combining_rules(), &float_combining_rules(),

@@ -176,8 +176,8 @@ private:
   // Where one arm jumps, and little stands between the other and an equal jump, both get the form
   // that flatten() wants:
   //
-  //   if %p { continue(%x) }; A; continue(%y)    ->    %r = if %p { %x } else { A; %y };
-  //   continue(%r)
+  //   if %p { continue(%x) }           %r = if %p { exit(%x) } else { A; exit(%y) }
+  //   A; continue(%y)            ->    continue(%r)
   bool join_equal_jumps(Value branch) {
     const bool jumps_when = !is_exit_of(shader_, arm_of(shader_, branch, true).last, branch);
     const Value jump = arm_of(shader_, branch, jumps_when).last;

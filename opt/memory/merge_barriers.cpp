@@ -15,13 +15,17 @@ namespace weft {
 Result<bool> pass::merge_barriers(Shader &shader, const PipelineOptions &) {
   if (!shader.may_have(Trait::convergent))
     return false;
+  // This scope neither contains a subgroup nor lies within one.
+  const auto is_for_shader_calls = [&](Value v) {
+    return shader.get(v, attr::scope) == Scope::shader_call;
+  };
   bool changed = false;
   Value earlier;
   for (const Value v : shader.walk()) {
     if (shader.op(v) != Op::barrier) {
       if (earlier && (shader.is(v, Trait::structure) || !can_reorder(shader, v)))
         earlier = {};
-    } else if (!earlier) {
+    } else if (!earlier || is_for_shader_calls(earlier) != is_for_shader_calls(v)) {
       earlier = v;
     } else {
       for (const Field<Scope> field : {attr::execution, attr::scope})
