@@ -33,11 +33,13 @@ std::optional<TripCount> TripCounter::count(Value loop, TripCount most) {
   next_params_.clear();
   for (const Value argument : shader_.arguments(loop))
     next_params_.push_back(known(argument));
-  cost_ = 0;
+  cost_ = inner_loops_ = 0;
   for (uint32_t starts = 1; starts <= most.starts && run_trip(loop, most.cost); ++starts) {
+    if (inner_loops_ > most.inner_loops)
+      break;
     if (!repeats_)
-      return TripCount{starts, cost_};
-    if (!has_decided_branch_)
+      return TripCount{starts, cost_, inner_loops_};
+    if (!may_be_counted_)
       break;
   }
   return std::nullopt;
@@ -46,7 +48,7 @@ std::optional<TripCount> TripCounter::count(Value loop, TripCount most) {
 // Returns false past the limits.
 bool TripCounter::run_trip(Value loop, uint64_t most_cost) {
   ++trip_;
-  repeats_ = has_decided_branch_ = false;
+  repeats_ = may_be_counted_ = false;
   Value v = shader_.next(loop);
   for (const std::optional<uint64_t> bits : next_params_) {
     set(v, bits);
@@ -74,7 +76,7 @@ Value TripCounter::run_structure(Value loop, Value v) {
     return op == Op::end ? end_of_region(shader_, shader_.next(v)) : shader_.next_label(v);
   if (op == Op::if_) {
     const std::optional<uint64_t> condition = known(shader_.operand(v, 0));
-    has_decided_branch_ |= condition.has_value();
+    may_be_counted_ |= condition.has_value();
     cost_ += condition ? 0 : 2;
     if (condition != 1)
       set(shader_.next_label(v), 0);
@@ -86,6 +88,7 @@ Value TripCounter::run_structure(Value loop, Value v) {
       set(label, 0);
   } else if (op == Op::loop) { // its params stay unknown
     cost_ += 4;
+    ++inner_loops_;
   } else if (op == Op::repeat && shader_.operand(v, 0) == loop) {
     for (uint32_t i = 0; i < next_params_.size(); ++i) {
       const std::optional<uint64_t> bits = known(shader_.arguments(v)[i]);
@@ -109,6 +112,42 @@ void TripCounter::take_edge(Value jump, Value label) {
   }
 }
 
+// The result of a test that one known operand decides: `false && p`, or `4 < min(n, 4)`.
+std::optional<uint64_t> TripCounter::decided_test(Value v) {
+  const Op op = shader_.op(v);
+  const Operands operands = shader_.operands(v);
+  if (op == Op::band || op == Op::bor) {
+    may_be_counted_ |= known(operands[0]) || known(operands[1]);
+    const uint64_t deciding = op == Op::bor ? 1 : 0;
+    return known(operands[0]) == deciding || known(operands[1]) == deciding
+               ? std::optional(deciding)
+               : std::nullopt;
+  }
+  const bool is_signed = op == Op::slt || op == Op::sle;
+  if (!is_signed && op != Op::ult && op != Op::ule)
+    return std::nullopt;
+  for (uint32_t side = 0; side < 2; ++side) {
+    const Value bound = operands[side];
+    if (shader_.op(bound) != (is_signed ? Op::smin : Op::umin) || !known(operands[1 - side]))
+      continue;
+    for (const Value limit : shader_.operands(bound)) {
+      if (!known(limit))
+        continue;
+      may_be_counted_ = true;
+      uint64_t bits[2] = {};
+      bits[side] = *known(limit);
+      bits[1 - side] = *known(operands[1 - side]);
+      const AluOperand compared[] = {{shader_.type(bound), bits}, {shader_.type(bound), bits + 1}};
+      uint64_t truth = 0;
+      evaluate_alu(op, types::boolean, {}, compared, &truth);
+      // A smaller bound keeps `bound < i` true, and `i < bound` false.
+      if ((truth == 1) == (side == 0))
+        return truth;
+    }
+  }
+  return std::nullopt;
+}
+
 void TripCounter::evaluate(Value v) {
   constexpr uint32_t most_operands = 4;
   const Operands operands = shader_.operands(v);
@@ -126,6 +165,8 @@ void TripCounter::evaluate(Value v) {
   if (is_known &&
       evaluate_alu(shader_.op(v), type, shader_.attrs(v), {inputs, operands.size()}, &result))
     return set(v, result);
+  if (const std::optional<uint64_t> truth = type == types::boolean ? decided_test(v) : std::nullopt)
+    return set(v, truth);
   cost_ += shader_.is(v, Trait::alu) ? alu_cost(shader_, v) : shader_.is(v, Trait::deref) ? 0 : 1;
 }
 

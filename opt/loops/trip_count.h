@@ -8,6 +8,7 @@ namespace weft::opt {
 struct TripCount {
   uint32_t starts; // the most times that the body is entered
   uint64_t cost;   // of what does not fold away in all those trips, in about ALU ops
+  uint32_t inner_loops = UINT32_MAX; // that those trips reach, each counted once for each trip
 };
 
 class TripCounter {
@@ -30,6 +31,7 @@ private:
   bool run_trip(Value loop, uint64_t most_cost);
   Value run_structure(Value loop, Value v);
   void take_edge(Value jump, Value label);
+  std::optional<uint64_t> decided_test(Value v);
   void evaluate(Value v);
 
   Shader &shader_;
@@ -40,8 +42,9 @@ private:
   uint64_t steps_left_; // for all loops together
   // Of the loop at hand:
   uint64_t cost_ = 0;
+  uint32_t inner_loops_ = 0;
   bool repeats_ = false;
-  bool has_decided_branch_ = false;
+  bool may_be_counted_ = false; // on this trip, some test has had a known result or part
 };
 
 } // namespace weft::opt

@@ -22,33 +22,38 @@ namespace weft {
 namespace {
 
 constexpr uint64_t cost_per_trip = 64; // times the back end's `unroll`, for the whole loop
-constexpr opt::TripCount most_when_needed = {.starts = 1025, .cost = 1U << 15};
+constexpr opt::TripCount most_when_required = {.starts = 1025, .cost = 1U << 15};
+// A dynamic index into an array costs less than many copies of the loops inside.
+constexpr opt::TripCount most_for_array = {most_when_required.starts, most_when_required.cost, 16};
 constexpr uint32_t most_array_leaves = 256;
 
-// The operand of `v` that is better or only valid as a constant, or none. The choice of a
-// vector's component is not among them, as it costs only a few selects.
-Value index_wanted_constant(const Shader &shader, Value v) {
+// How much a constant index is worth. A target may refuse a dynamic one that is `required`.
+enum class Urgency : uint8_t { none, array, required };
+
+// The operand of `v` that is better as a constant, or none. The choice of a vector's component is
+// not among them, as it costs only a few selects.
+std::pair<Value, Urgency> index_wanted_constant(const Shader &shader, Value v) {
   const Op op = shader.op(v);
   if (is_texture_op(op))
-    return find_source(shader, v, Source::offset);
+    return {find_source(shader, v, Source::offset), Urgency::required};
   if (op != Op::deref_element)
     return {};
   const Type array = shader.type(shader.operand(v, 0));
-  if (shader.pointee(array).is_vector())
-    return {};
   const Storage storage = array.storage();
-  const bool is_descriptor = storage == Storage::descriptor || points_at_buffers(shader, array);
+  if (storage == Storage::descriptor || points_at_buffers(shader, array))
+    return {shader.operand(v, 1), Urgency::required};
   const bool is_in_registers =
       (is_local(storage) || storage == Storage::input || storage == Storage::output) &&
+      !shader.pointee(array).is_vector() &&
       shader.leaf_count(shader.pointee(shader.type(deref_root(shader, v)))) <= most_array_leaves;
-  return is_descriptor || is_in_registers ? shader.operand(v, 1) : Value{};
+  return {is_in_registers ? shader.operand(v, 1) : Value{}, Urgency::array};
 }
 
 // The loops whose counters decide such an index, with constants and the counters of other loops.
-ValueMap<bool> find_indexing_loops(const Shader &shader) {
+ValueMap<Urgency> find_indexing_loops(const Shader &shader) {
   constexpr uint32_t most_depth = 32;
   const Inductions inductions(shader);
-  ValueMap<bool> is_indexing(shader);
+  ValueMap<Urgency> urgencies(shader);
   ValueMap<uint32_t> counters(shader); // a bit for the depth of each loop that a value follows from
   Vec<Value> loops(shader.context());
   const auto is_counted = [&](Value v) { return shader.is_constant(v) || counters[v] != 0; };
@@ -60,9 +65,11 @@ ValueMap<bool> find_indexing_loops(const Shader &shader) {
       loops.pop_back();
     if (loops.empty())
       continue;
-    if (const Value index = index_wanted_constant(shader, v)) {
-      for (uint32_t bits = counters[index]; bits != 0; bits &= bits - 1)
-        is_indexing[loops[std::countr_zero(bits)]] = true;
+    if (const auto [index, urgency] = index_wanted_constant(shader, v); index) {
+      for (uint32_t bits = counters[index]; bits != 0; bits &= bits - 1) {
+        Urgency &greatest = urgencies[loops[std::countr_zero(bits)]];
+        greatest = std::max(greatest, urgency);
+      }
     }
     if (const Value initial = op == Op::param ? inductions[v].initial : Value{};
         initial && is_counted(initial) && loops.size() <= most_depth) {
@@ -77,7 +84,7 @@ ValueMap<bool> find_indexing_loops(const Shader &shader) {
       counters[v] = is_known ? all : 0;
     }
   }
-  return is_indexing;
+  return urgencies;
 }
 
 // Makes a block of each of the loop's two regions, so that one trip is a plain range of code. The
@@ -109,8 +116,9 @@ Value straighten(Shader &shader, Value loop) {
 class Unroller {
 public:
   Unroller(Shader &shader, uint32_t most_trips)
-      : shader_(shader), most_when_small_{most_trips + 1, most_trips * cost_per_trip},
-        is_indexing_(find_indexing_loops(shader)), counter_(shader), cloner_(shader),
+      : shader_(shader),
+        most_when_small_{most_trips + 1, most_trips * cost_per_trip, most_for_array.inner_loops},
+        urgencies_(find_indexing_loops(shader)), counter_(shader), cloner_(shader),
         carried_(shader.context()) {}
 
   // Inner loops go first. One whose count depends on an outer loop has to wait for the next run.
@@ -145,9 +153,11 @@ private:
     const Hint hint = shader_.get(loop, attr::hint);
     if (hint == Hint::never)
       return 0;
-    const bool is_needed = hint == Hint::always || is_indexing_[loop];
+    const Urgency urgency = hint == Hint::always ? Urgency::required : urgencies_[loop];
     const std::optional<opt::TripCount> count =
-        counter_.count(loop, is_needed ? most_when_needed : most_when_small_);
+        counter_.count(loop, urgency == Urgency::required ? most_when_required
+                             : urgency == Urgency::array  ? most_for_array
+                                                          : most_when_small_);
     const uint64_t most_size = shader_.context().limits.instructions / 32;
     return count && size_ + (count->starts - 1) * size <= most_size ? count->starts : 0;
   }
@@ -176,7 +186,7 @@ private:
 
   Shader &shader_;
   opt::TripCount most_when_small_;
-  const ValueMap<bool> is_indexing_;
+  const ValueMap<Urgency> urgencies_;
   opt::TripCounter counter_;
   Cloner cloner_;
   Vec<Value> carried_;
