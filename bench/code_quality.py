@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 RECORD = Path(__file__).with_suffix(".json")
-GROUPS = {"corpus": ["--tier", "core"], "large": []}
+GROUPS: dict[str, list[str]] = {"corpus": ["--tier", "core"], "large": []}
 ROLLED = ["alu", "loads", "branches", "loops", "scratch", "pressure"]
 UNROLLED = ["alu", "loops"]
 # The largest share of Mesa's total that each may be.
@@ -27,10 +27,8 @@ def measure(weft: str, shared: Path, group: str, modules: set[str]) -> dict[str,
     command = [weft, "check", "--list", f"{shared}/{group}/manifest.tsv", *GROUPS[group]]
     command += ["--target", "scalar", "--backend", "--report", "-"]
     counts: dict[str, Counts] = {}
-    for prefix, keys, options in (
-        ("", ROLLED, ["--skip", "unroll_loops"]),
-        ("unrolled_", UNROLLED, []),
-    ):
+    for prefix, keys in (("", ROLLED), ("unrolled_", UNROLLED)):
+        options = [] if prefix else ["--skip", "unroll_loops"]
         report = subprocess.run(command + options, stdout=subprocess.PIPE, check=True).stdout
         for row in map(json.loads, report.splitlines()):
             path = Path(row["file"]).relative_to(shared).as_posix()

@@ -105,6 +105,9 @@ void exercise(const Shader &shader) {
   const DriverOptions driver =
       DriverOptions::all(hash(shader) % 2 == 0 ? DescriptorStyle::flat : DescriptorStyle::memory);
   lower(optimized, {.driver = &driver});
+  const Target scalar = builtin_target("scalar").value();
+  const DriverOptions back_end = DriverOptions::back_end(hash(shader) % 2 == 0);
+  lower(optimized, {.target = &scalar, .driver = &back_end});
 }
 
 } // namespace weft::fuzz
