@@ -106,6 +106,7 @@ void add_pipeline(KeyMaterial &key, const PipelineOptions &pipeline) {
 } // namespace
 
 std::string_view version() { return WEFT_VERSION; }
+
 Result<CacheKey> cache_key(Context &context, std::span<const uint32_t> words,
                            const ReadOptions &reading, const PipelineOptions &pipeline,
                            std::span<const uint8_t> extra) {

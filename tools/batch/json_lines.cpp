@@ -61,8 +61,8 @@ Record parse_record(std::string_view line) try {
 
 std::string json_line(const Record &record, bool is_partial) {
   OrderedJson row = OrderedJson::object();
-  row.get_ref<OrderedJson::object_t &>().reserve(13 +
-                                                 count_of<Count>); // growing would copy the members
+  // Growing would copy the members.
+  row.get_ref<OrderedJson::object_t &>().reserve(13 + count_of<Count>);
   for (const TextField &field : text_fields) {
     if (field.member == &Record::message)
       row["status"] = name_of(record.status);
