@@ -23,7 +23,7 @@ namespace weft {
 namespace {
 
 // An access, and the bytes that matter of it. Offsets count from the first access of its group.
-struct Piece {
+struct GroupedAccess {
   uint32_t group;
   int64_t start;
   int64_t end;
@@ -41,7 +41,7 @@ public:
         groups_(shader.context()), table_(shader.context()), open_(shader.context(), 1),
         depths_(shader) {}
 
-  Vec<Piece> run() {
+  Vec<GroupedAccess> run() {
     for (const Value v : shader_.walk()) {
       sizes_.visit(v);
       if (shader_.is(v, Trait::structure))
@@ -185,7 +185,8 @@ private:
       return UINT32_MAX;
     const Type type = accessed_type(shader_, v);
     const Alignment alignment = sizes_.alignment_of(v);
-    Piece piece = {group, offset, offset + bytes.size, pieces_.size(), v, offset, alignment};
+    GroupedAccess piece = {group,  offset,   offset + bytes.size, pieces_.size(), v,
+                           offset, alignment};
     if (is_load(shader_.op(v))) {
       const uint32_t first = std::countr_zero(read_components_[v]);
       const uint32_t count = std::bit_width(read_components_[v]) - first;
@@ -203,7 +204,7 @@ private:
   const Shader &shader_;
   AccessSizes &sizes_;
   const ComponentUses read_components_;
-  Vec<Piece> pieces_;
+  Vec<GroupedAccess> pieces_;
   Vec<Group> groups_;
   HashTable<uint32_t> table_; // the latest row of groups_ for each base that is loaded from
   Vec<OpenConstruct> open_;
@@ -219,14 +220,15 @@ public:
       : shader_(shader), sizes_(shader, back_end), b_(shader), f_(b_) {}
 
   bool run() {
-    Vec<Piece> pieces = AccessGrouper(shader_, sizes_).run();
-    std::ranges::sort(pieces, {},
-                      [](const Piece &it) { return std::tuple(it.group, it.start, it.position); });
+    Vec<GroupedAccess> pieces = AccessGrouper(shader_, sizes_).run();
+    std::ranges::sort(pieces, {}, [](const GroupedAccess &it) {
+      return std::tuple(it.group, it.start, it.position);
+    });
     bool changed = false;
-    for (const Piece *first = pieces.begin(); first != pieces.end();) {
-      const Piece *const last =
+    for (const GroupedAccess *first = pieces.begin(); first != pieces.end();) {
+      const GroupedAccess *const last =
           std::find_if(first, std::as_const(pieces).end(),
-                       [&](const Piece &it) { return it.group != first->group; });
+                       [&](const GroupedAccess &it) { return it.group != first->group; });
       changed |= join_group({first, last});
       first = last;
     }
@@ -234,16 +236,18 @@ public:
   }
 
 private:
-  using Pieces = std::span<const Piece>;
+  using Accesses = std::span<const GroupedAccess>;
 
-  bool join_group(Pieces pieces) {
+  bool join_group(Accesses pieces) {
     const bool loads = is_load(shader_.op(pieces[0].access));
-    const auto overlap = [](const Piece &a, const Piece &b) { return a.end > b.start; };
+    const auto overlap = [](const GroupedAccess &a, const GroupedAccess &b) {
+      return a.end > b.start;
+    };
     if (!loads && std::ranges::adjacent_find(pieces, overlap) != pieces.end())
       return false;
     bool changed = false;
     while (!pieces.empty()) {
-      const Pieces run = longest_run(pieces);
+      const Accesses run = longest_run(pieces);
       pieces = pieces.subspan(run.size());
       const Type type = type_of(run);
       if (run.size() == 1 && type == accessed_type(shader_, run[0].access))
@@ -261,13 +265,13 @@ private:
                                            shader_.get(access, attr::access).has(Access::readonly));
   }
 
-  Pieces longest_run(Pieces pieces) const {
+  Accesses longest_run(Accesses pieces) const {
     constexpr size_t most_pieces = 16;
     const int64_t size = component_bytes(accessed_type(shader_, pieces[0].access));
     size_t best = 1;
     int64_t end = pieces[0].end;
     for (size_t count = 2; count <= std::min(pieces.size(), most_pieces); ++count) {
-      const Piece &next = pieces[count - 1];
+      const GroupedAccess &next = pieces[count - 1];
       if ((next.start > end && !may_have_gaps(next.access)) || (next.start - end) % size != 0)
         break;
       end = std::max(end, next.end);
@@ -280,24 +284,24 @@ private:
   }
 
   // Numbers of different types travel as unsigned integers.
-  Type type_of(Pieces run) const {
+  Type type_of(Accesses run) const {
     Type scalar = accessed_type(shader_, run[0].access).component();
-    for (const Piece &piece : run) {
+    for (const GroupedAccess &piece : run) {
       if (accessed_type(shader_, piece.access).component() != scalar)
         scalar = scalar.with_kind(Kind::uint);
     }
-    const int64_t end = std::ranges::max(run, {}, &Piece::end).end;
+    const int64_t end = std::ranges::max(run, {}, &GroupedAccess::end).end;
     return scalar.vector(static_cast<uint32_t>(end - run[0].start) / component_bytes(scalar));
   }
 
-  static Alignment alignment_of(Pieces run) {
-    const Piece best =
-        std::ranges::max(run, {}, [](const Piece &it) { return it.alignment.multiple; });
+  static Alignment alignment_of(Accesses run) {
+    const GroupedAccess best =
+        std::ranges::max(run, {}, [](const GroupedAccess &it) { return it.alignment.multiple; });
     return best.alignment + static_cast<uint32_t>(run[0].start - best.offset);
   }
 
   // Another access like that of `model`, at the start of the run.
-  Value emit_access(const Piece &model, Pieces run) {
+  Value emit_access(const GroupedAccess &model, Accesses run) {
     const uint32_t index = address_operand(shader_.op(model.access));
     const Value old = shader_.operand(model.access, index);
     const int64_t distance = run[0].start - model.offset;
@@ -308,13 +312,13 @@ private:
     return access;
   }
 
-  void join_loads(Pieces run, Type type) {
-    const Piece first = std::ranges::min(run, {}, &Piece::position);
+  void join_loads(Accesses run, Type type) {
+    const GroupedAccess first = std::ranges::min(run, {}, &GroupedAccess::position);
     b_.before(first.access);
     const Value joined = emit_access(first, run);
     shader_.set_type(joined, type);
     const int64_t size = component_bytes(type);
-    for (const Piece &piece : run) {
+    for (const GroupedAccess &piece : run) {
       b_.before(piece.access);
       const Type old = shader_.type(piece.access);
       Value components[4];
@@ -329,20 +333,20 @@ private:
     }
   }
 
-  void join_stores(Pieces run, Type type) {
-    const Piece last = std::ranges::max(run, {}, &Piece::position);
+  void join_stores(Accesses run, Type type) {
+    const GroupedAccess last = std::ranges::max(run, {}, &GroupedAccess::position);
     const uint32_t data = address_operand(shader_.op(last.access)) + 1;
     b_.before(last.access);
     Value components[4];
     uint32_t count = 0;
-    for (const Piece &piece : run) {
+    for (const GroupedAccess &piece : run) {
       const Value stored = shader_.operand(piece.access, data);
       for (uint32_t i = 0; i < shader_.type(stored).components(); ++i)
         components[count++] = b_.bitcast(b_.extract(stored, i), type.component());
     }
     const Value stored = b_.vector(std::span(components, count));
     shader_.set_operand(emit_access(last, run), data, stored);
-    for (const Piece &piece : run)
+    for (const GroupedAccess &piece : run)
       shader_.remove(piece.access);
   }
 
