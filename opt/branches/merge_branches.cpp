@@ -99,11 +99,12 @@ private:
   // Where every exit gives a constant, each can give the result of comparing that.
   bool compare_early(Value comparison) {
     const Operands operands = shader_.operands(comparison);
+    if (!shader_.type(operands[0]).is_integer()) // a test of a float may have one operand
+      return false;
     const uint32_t side = shader_.op(operands[0]) == Op::param ? 0 : 1;
     const Value param = operands[side];
     const auto [construct, index] = results_[param];
-    if (!construct || uses_[param] != 1 || !shader_.type(param).is_integer() ||
-        shader_.op(operands[1 - side]) != Op::constant)
+    if (!construct || uses_[param] != 1 || shader_.op(operands[1 - side]) != Op::constant)
       return false;
     for (const Value exit : exits_.successors(construct)) {
       if (!is_constant_or_undef(shader_.op(shader_.operand(exit, index))))
