@@ -97,7 +97,9 @@ std::optional<Shader> make_probe(Context &context, Op op, Type from, Type to, Pl
 
 void probe_ops(const Target &target) {
   Context context;
-  const DriverOptions driver = DriverOptions::back_end();
+  DriverOptions driver = DriverOptions::back_end();
+  // The optimizer could remove the op in question, and it brings in none that the back end lacks.
+  driver.optimize = false;
   std::optional<std::string> first_gap;
   const auto probe = [&](Op op, Type from, Type to, Place place) {
     std::optional<Shader> shader = make_probe(context, op, from, to, place);
