@@ -56,7 +56,6 @@ public:
   // Replaces the current instruction, if there is a result and accept() agrees.
   bool offer(Value result, int growth = 0);
   void set_operand(Value v, uint32_t index, Value operand);
-  void report_change() { changed_ = true; }
 
   uint32_t uses(Value v) const { return uses_[v]; }
   // Whether the current instruction may take `operand` apart. That removes it, and moves no work

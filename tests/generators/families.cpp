@@ -204,6 +204,19 @@ constexpr Family all_families[] = {
     {"large_arrays", large_arrays, 100'000},
 };
 
+// Emits a switch on the numbers below `cases`, and returns their labels. The default is `merge`.
+Words begin_switch(Module &m, Id selector, Id merge, uint32_t cases) {
+  Words operands = {selector, merge};
+  Words blocks(cases);
+  for (uint32_t i = 0; i < cases; ++i) {
+    blocks[i] = m.new_id();
+    operands.insert(operands.end(), {i, blocks[i]});
+  }
+  m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+  m.emit(spv::OpSwitch, operands);
+  return blocks;
+}
+
 } // namespace
 
 std::span<const Family> families() { return all_families; }
@@ -267,14 +280,7 @@ Words switch_cases(uint32_t cases) {
   const Id x = input(m);
   m.emit(spv::OpStore, {variable, x});
   const Id merge = m.new_id();
-  Words operands = {x, merge};
-  Words blocks(cases);
-  for (uint32_t i = 0; i < cases; ++i) {
-    blocks[i] = m.new_id();
-    operands.insert(operands.end(), {i, blocks[i]});
-  }
-  m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
-  m.emit(spv::OpSwitch, operands);
+  const Words blocks = begin_switch(m, x, merge, cases);
   for (uint32_t i = 0; i < cases; ++i) {
     m.label(blocks[i]);
     m.emit(spv::OpStore, {variable, multiply(m, load(m, variable), m.constant(i + 2))});
@@ -291,14 +297,7 @@ Words switch_over_locals(uint32_t cases, uint32_t count) {
   const Words locals = make_locals(m, count);
   const Loop loop = begin_loop(m, locals[0], input(m));
   const Id merge = m.new_id();
-  Words operands = {m.load_word(load(m, locals[0])), merge};
-  Words blocks(cases);
-  for (uint32_t i = 0; i < cases; ++i) {
-    blocks[i] = m.new_id();
-    operands.insert(operands.end(), {i, blocks[i]});
-  }
-  m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
-  m.emit(spv::OpSwitch, operands);
+  const Words blocks = begin_switch(m, m.load_word(load(m, locals[0])), merge, cases);
   for (uint32_t i = 0; i < cases; ++i) {
     m.label(blocks[i]);
     m.emit(spv::OpStore,
