@@ -9,6 +9,8 @@
 //
 // The first joins the bounds checks of neighbouring accesses. The second undoes the codes that
 // stand for an early exit. The same lanes run each instruction as before.
+#include "opt/branches/use_counts.h"
+
 #include <weft/alu.h>
 #include <weft/edit.h>
 #include <weft/effects.h>
@@ -22,12 +24,7 @@ namespace {
 class BranchMerger {
 public:
   explicit BranchMerger(Shader &shader)
-      : shader_(shader), exits_(shader), uses_(shader), results_(shader) {
-    for (const Value v : shader.walk()) {
-      for (const Value operand : shader.operands(v))
-        ++uses_[operand];
-    }
-  }
+      : shader_(shader), exits_(shader), uses_(opt::count_uses(shader)), results_(shader) {}
 
   bool run() {
     bool changed = false;

@@ -8,6 +8,7 @@
 // Equal instructions are hoisted before the `if`. The last steps of a result are sunk after it, if
 // they differ in only one operand. No path gets longer, and lanes that diverge run the code once.
 #include "opt/arithmetic/selects.h"
+#include "opt/branches/use_counts.h"
 
 #include <weft/edit.h>
 #include <weft/effects.h>
@@ -20,12 +21,8 @@ namespace {
 class ArmSharer {
 public:
   explicit ArmSharer(Shader &shader)
-      : shader_(shader), uses_(shader), arms_(shader), candidates_(shader.context()) {
-    for (const Value v : shader.walk()) {
-      for (const Value operand : shader.operands(v))
-        ++uses_[operand];
-    }
-  }
+      : shader_(shader), uses_(opt::count_uses(shader)), arms_(shader),
+        candidates_(shader.context()) {}
 
   bool run() {
     bool changed = false;
