@@ -114,6 +114,13 @@ Range system_value(const Shader &shader, Value load, uint32_t component) {
     return unsigned_range(0, size(0) * size(1) * size(2) - 1);
   case BuiltIn::subgroup_invocation_id:
     return unsigned_range(0, shader.mode(Mode::subgroup_size).value_or(128) - 1);
+  case BuiltIn::view_index: {
+    const std::optional<uint32_t> views = shader.mode(Mode::view_mask);
+    if (!views)
+      return {};
+    return *views == 0 ? unsigned_range(0, 0)
+                       : unsigned_range(std::countr_zero(*views), std::bit_width(*views) - 1);
+  }
   default:
     return {};
   }

@@ -17,7 +17,8 @@ const typename Map::mapped_type *find(const Map &map, const typename Map::key_ty
 
 class GivenEnvironment final : public Environment {
 public:
-  GivenEnvironment(const Shader &shader, const Inputs &inputs) : inputs_(inputs) {
+  GivenEnvironment(const Shader &shader, const Inputs &inputs)
+      : inputs_(inputs), views_(shader.mode(Mode::view_mask).value_or(0)) {
     size = inputs.size;
     subgroup_size = inputs.subgroup_size != 0 ? inputs.subgroup_size
                                               : shader.mode(Mode::subgroup_size).value_or(32);
@@ -44,6 +45,8 @@ public:
   std::optional<Scalar> default_input(const LanePosition &, const IoSlot &slot,
                                       Type scalar) override {
     using enum BuiltIn;
+    if (slot.builtin == view_index && views_ != 0)
+      return Scalar::of(scalar, std::countr_zero(views_));
     for (const BuiltIn zero : {instance_index, base_vertex, base_instance, draw_index, primitive_id,
                                layer, viewport_index, view_index, device_index}) {
       if (slot.builtin == zero)
@@ -105,6 +108,7 @@ private:
   }
 
   const Inputs &inputs_;
+  uint32_t views_;
 };
 
 Invocation invocation_of(const InvocationRecord &record) {

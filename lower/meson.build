@@ -26,6 +26,7 @@ library_sources += files(
   'control_flow/route_jumps.cpp',
   'control_flow/single_return.cpp',
   'descriptors/apply_layout.cpp',
+  'descriptors/descriptor_use.cpp',
   'descriptors/heaps.cpp',
   'descriptors/layout.cpp',
   'descriptors/lower_descriptors.cpp',

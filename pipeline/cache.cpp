@@ -1,47 +1,24 @@
-// The pipeline cache's key, and the header that ties stored IR to one.
-#include "ir/binary/format.h"
+// The pipeline cache's key.
 #include "pipeline/key_material.h"
 #include "pipeline/pass_table.h"
 #include "pipeline/version.h"
 #include "support/checksum.h"
-#include "support/fail.h"
 
 #include <weft/cache.h>
 #include <weft/driver.h>
-#include <weft/ir.h>
-
-#include <algorithm>
 
 namespace weft {
 
 namespace {
 
-constexpr uint8_t magic[] = {0x89, 'W', 'P', 'C'};
-constexpr uint32_t entry_version = 1;
-constexpr size_t version_offset = 4;
-constexpr size_t key_offset = 8;
-constexpr size_t checksum_offset = 24;
-constexpr size_t header_bytes = 32;
-
-uint64_t read_number(std::span<const uint8_t> bytes) {
-  uint64_t number = 0;
-  for (size_t i = 0; i < bytes.size(); ++i)
-    number |= uint64_t{bytes[i]} << 8 * i;
-  return number;
-}
-
-void append_number(Vec<uint8_t> &bytes, uint64_t number, size_t size) {
-  for (size_t i = 0; i < size; ++i)
-    bytes.push_back(static_cast<uint8_t>(number >> 8 * i));
-}
-
 // The bindings below fail to compile when a structure gains a member that the key would miss.
 
 void add_reading(KeyMaterial &key, const ReadOptions &reading) {
-  const auto &[entry, stage, specializations, capabilities, sizes, indexing_64bit] = reading;
+  const auto &[entry, stage, specializations, capabilities, sizes, indexing_64bit, subgroup_size,
+               view_mask, view_from_device] = reading;
   key.add_bytes(entry.data(), entry.size());
   key.add(stage, specializations.size(), capabilities.has_value(), sizes.has_value(),
-          indexing_64bit);
+          indexing_64bit, subgroup_size, view_mask, view_from_device);
   for (const auto &[id, bits, data] : specializations) {
     key.add(id, bits);
     key.add_bytes(data.data(), data.size());
@@ -59,9 +36,10 @@ void add_descriptors(KeyMaterial &key, const DescriptorOptions &descriptors) {
     return;
   key.add(layout->push_constant_bytes, layout->bindings.size());
   for (const auto &[set, binding, type, count, immutable, stages, slot, sampler_slot, offset,
-                    stride, entry, plane] : layout->bindings)
+                    stride, entry, plane, mutable_types, uniform_slot, storage_slot,
+                    structure_slot] : layout->bindings)
     key.add(set, binding, type, count, immutable, stages, slot, sampler_slot, offset, stride, entry,
-            plane);
+            plane, mutable_types, uniform_slot, storage_slot, structure_slot);
 }
 
 void add_driver(KeyMaterial &key, const DriverOptions &driver) {
@@ -95,10 +73,9 @@ void add_passes(KeyMaterial &key, const PipelineOptions &pipeline) {
 }
 
 void add_pipeline(KeyMaterial &key, const PipelineOptions &pipeline) {
-  const auto &[target, map, observer, driver, with, skip, insertions, user] = pipeline;
+  const auto &[target, callback, observer, driver, with, skip, insertions, user] = pipeline;
   add_passes(key, pipeline);
-  key.add(target != nullptr ? target->digest() : 0, map.first_slot != nullptr,
-          map.handle != nullptr, driver != nullptr);
+  key.add(target != nullptr ? target->digest() : 0, callback.find != nullptr, driver != nullptr);
   if (driver != nullptr)
     add_driver(key, *driver);
 }
@@ -118,40 +95,6 @@ Result<CacheKey> cache_key(Context &context, std::span<const uint32_t> words,
     add_pipeline(key, pipeline);
     key.add_bytes(extra.data(), extra.size());
     return wide_checksum(key.bytes().data(), key.bytes().size());
-  });
-}
-
-Result<Vec<uint8_t>> encode_cache_entry(const Shader &shader, const CacheKey &key) {
-  return attempt([&] {
-    const Vec<uint8_t> ir = encode(shader).value();
-    Vec<uint8_t> bytes(shader.context());
-    bytes.reserve(header_bytes + ir.size());
-    bytes.append(magic);
-    append_number(bytes, entry_version, key_offset - version_offset);
-    bytes.append(key);
-    append_number(bytes, checksum(bytes.data(), bytes.size()), header_bytes - checksum_offset);
-    bytes.append(ir);
-    return bytes;
-  });
-}
-
-Result<Shader> decode_cache_entry(Context &context, std::span<const uint8_t> bytes,
-                                  const CacheKey &key) {
-  return attempt([&] {
-    if (bytes.size() < header_bytes + binary::header_bytes)
-      malformed("the cache entry is truncated: it has only ", bytes.size(), " bytes");
-    if (!std::ranges::equal(bytes.first(sizeof magic), magic))
-      malformed("this is not one of Weft's cache entries");
-    const uint64_t stored = read_number(bytes.subspan(version_offset, key_offset - version_offset));
-    if (stored > entry_version)
-      unsupported("the cache entry has version ", stored, ", and this Weft reads up to version ",
-                  entry_version);
-    if (read_number(bytes.subspan(checksum_offset, header_bytes - checksum_offset)) !=
-        checksum(bytes.data(), checksum_offset))
-      malformed("the cache entry is damaged: its header's checksum is wrong");
-    if (!std::ranges::equal(bytes.subspan(key_offset, key.size()), key))
-      malformed("the cache entry is for another key");
-    return decode(context, bytes.subspan(header_bytes)).value();
   });
 }
 

@@ -26,6 +26,7 @@ code_digest = custom_target(
 )
 library_sources += files(
   'cache.cpp',
+  'cache_entry.cpp',
   'check_back_end.cpp',
   'info.cpp',
   'link.cpp',

@@ -10,6 +10,12 @@ void PassManager::check_needs(const Pass &pass) const {
     unsupported(pass.name, " needs calls to be inlined first");
 }
 
+Result<bool> PassManager::run_with_user(const Pass &pass) {
+  PipelineOptions options = options_;
+  options.user = pass.user;
+  return pass.run(shader_, options);
+}
+
 bool PassManager::finish(const Pass &pass, const Result<bool> &result) {
   const bool changed = result.value();
   revision_ += changed ? 1 : 0;
@@ -40,13 +46,14 @@ Result<bool> repeat_passes(Shader &shader, std::span<const Pass *const> passes, 
   });
 }
 
-Result<> run_passes(Shader &shader, std::string_view names, const PipelineOptions &options) {
+Result<bool> run_passes(Shader &shader, std::string_view names, const PipelineOptions &options) {
   return attempt([&] {
     if (names.empty())
       malformed("the list of passes is empty; \"none\" runs no pass");
     PassManager manager(shader, options);
     for (const PassId id : passes_named(shader.context(), names == "none" ? "" : names))
       manager.run(id);
+    return manager.revision() != 0;
   });
 }
 

@@ -14,7 +14,7 @@ public:
   bool run(const Pass &pass) {
     if (!pass.needs.empty())
       check_needs(pass);
-    return finish(pass, pass.run(shader_, options_));
+    return finish(pass, pass.user == nullptr ? pass.run(shader_, options_) : run_with_user(pass));
   }
   bool run(PassId id) {
     const bool changed = run(pass_of(id));
@@ -29,6 +29,7 @@ public:
 
 private:
   void check_needs(const Pass &pass) const;
+  Result<bool> run_with_user(const Pass &pass);
   bool finish(const Pass &pass, const Result<bool> &result);
 
   Shader &shader_;

@@ -43,6 +43,22 @@ uint64_t scalar_bits(std::span<const uint8_t> data) {
 
 } // namespace
 
+const VkPipelineRobustnessCreateInfo *robustness_in(const void *stage_next,
+                                                    const void *pipeline_next) {
+  for (const void *const chain : {stage_next, pipeline_next}) {
+    if (const auto *const info = find_in_chain<VkPipelineRobustnessCreateInfo>(
+            chain, VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO))
+      return info;
+  }
+  return nullptr;
+}
+
+VkPipelineCreateFlags2 pipeline_flags_of(VkPipelineCreateFlags2 flags, const void *pipeline_next) {
+  const auto *const wide = find_in_chain<VkPipelineCreateFlags2CreateInfo>(
+      pipeline_next, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
+  return wide != nullptr ? wide->flags : flags;
+}
+
 Set<Stage> stages_of(VkShaderStageFlags flags) {
   Set<Stage> stages;
   for (uint32_t i = 0; i < count_of<Stage>; ++i) {

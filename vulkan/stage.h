@@ -15,6 +15,12 @@ template <class T> const T *find_in_chain(const void *next, VkStructureType type
   return reinterpret_cast<const T *>(link);
 }
 
+// A stage's own robustness goes over its pipeline's. Null if neither chain has any.
+const VkPipelineRobustnessCreateInfo *robustness_in(const void *stage_next,
+                                                    const void *pipeline_next);
+// The wide flags in a pipeline's chain go over those of its create-info.
+VkPipelineCreateFlags2 pipeline_flags_of(VkPipelineCreateFlags2 flags, const void *pipeline_next);
+
 // Leaves out the bits that name no stage of Weft's.
 Set<Stage> stages_of(VkShaderStageFlags flags);
 VkShaderStageFlagBits flag_of(Stage stage);

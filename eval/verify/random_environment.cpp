@@ -38,11 +38,20 @@ std::optional<RuntimeArray> runtime_array_of(const Shader &shader, Type block) {
   return RuntimeArray{last.decorations.get(Decoration::offset), shader.info(last.type).stride};
 }
 
+uint32_t one_of_views(uint32_t mask, Rng rng) {
+  if (mask == 0)
+    return 0;
+  for (uint64_t skipped = rng.below(std::popcount(mask)); skipped != 0; --skipped)
+    mask &= mask - 1;
+  return std::countr_zero(mask);
+}
+
 } // namespace
 
 InputHints::InputHints(const Shader &shader, const Shader &other)
     : stage(shader.stage()), workgroup_lanes(eval::workgroup_lanes(shader)),
-      subgroup_size((shader.has(Mode::subgroup_size) ? shader : other).mode(Mode::subgroup_size)) {
+      subgroup_size((shader.has(Mode::subgroup_size) ? shader : other).mode(Mode::subgroup_size)),
+      view_mask((shader.has(Mode::view_mask) ? shader : other).mode(Mode::view_mask)) {
   if (shader.has(Mode::triangles) || shader.has(Mode::quads) || shader.has(Mode::isolines))
     has_triangle_domain = shader.has(Mode::triangles);
   for (const Value v : other.walk())
@@ -190,6 +199,8 @@ std::optional<Scalar> RandomEnvironment::default_input(const LanePosition &posit
   if (slot.builtin == BuiltIn::tess_coord || slot.builtin == BuiltIn::tess_triangles)
     return Scalar::of(scalar, tess_input(position, slot));
   const InputKey key = key_of(position, slot);
+  if (slot.builtin == BuiltIn::view_index && hints_.view_mask)
+    return Scalar::of(scalar, one_of_views(*hints_.view_mask, rng_.with({key})));
   const Scalar corner{scalar, generate(key, scalar)};
   if (hints_.stage != Stage::fragment || !scalar.is_float() || distribution_.edge != Edge::none ||
       chosen_.contains(key))

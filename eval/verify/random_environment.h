@@ -22,6 +22,7 @@ struct InputHints {
   Stage stage;
   uint64_t workgroup_lanes = 1;
   std::optional<uint32_t> subgroup_size; // that either shader was lowered for
+  std::optional<uint32_t> view_mask;
   std::optional<bool> has_triangle_domain;
   bool asks_lengths = false; // of runtime arrays
   bool other_asks_lengths = false;

@@ -30,6 +30,7 @@ public:
     position_ = position;
     line = shader_->line(position);
   }
+  Value position() const { return position_; }
   // After `v` and its params or residency code.
   void after(Value v);
 

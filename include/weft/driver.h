@@ -14,25 +14,6 @@ namespace weft {
 
 // `flat` numbers descriptors in slots; `memory` loads handles and addresses from a set's memory.
 WEFT_NAMED_ENUM(DescriptorStyle, flat, memory);
-WEFT_NAMED_ENUM(DescriptorKind, image, sampler, uniform_buffer, storage_buffer,
-                acceleration_structure);
-
-struct DescriptorRequest {
-  DescriptorKind kind;
-  uint32_t set;
-  uint32_t binding;
-  Value element; // a u32, which is a constant wherever the shader's index is
-  bool non_uniform;
-  uint32_t plane = 0; // each plane of a YCbCr image has descriptors of its own
-};
-
-// A driver's own way to find a descriptor. The answer is integers: an image's or a sampler's
-// handle; a buffer's slot (one word), or its address, size and a zero (four); an acceleration
-// structure's address (64 bits). No value is a refusal.
-struct DescriptorCallback {
-  void *user = nullptr;
-  Value (*find)(void *user, Builder &builder, const DescriptorRequest &request) = nullptr;
-};
 
 struct DescriptorOptions {
   DescriptorStyle style = DescriptorStyle::flat;

@@ -1,7 +1,7 @@
 // A pipeline layout: the bindings that a shader may use, and where each one lies.
 #pragma once
 
-#include <weft/shader.h>
+#include <weft/descriptor_callback.h>
 
 namespace weft {
 
@@ -33,7 +33,36 @@ struct LayoutBinding {
   // A YCbCr image needs descriptors for each plane, so its binding is listed again for planes 1
   // and 2.
   uint32_t plane = 0;
+
+  // What a `mutable_` binding may hold. It takes flat slots of each kind that these need: `slot` is
+  // that of its images, and the three below are its others.
+  Set<DescriptorType> mutable_types = {};
+  uint32_t uniform_buffer_slot = 0;
+  uint32_t storage_buffer_slot = 0;
+  uint32_t structure_slot = 0;
+
+  uint32_t slot_of(DescriptorKind kind) const {
+    const uint32_t by_kind[] = {slot, sampler_slot, uniform_buffer_slot, storage_buffer_slot,
+                                structure_slot};
+    return type == DescriptorType::mutable_ || kind == DescriptorKind::sampler
+               ? by_kind[static_cast<size_t>(kind)]
+               : slot;
+  }
+  // How many flat slots of a kind it takes.
+  WEFT_API uint32_t slot_count(DescriptorKind kind) const;
 };
+
+// The kind of a type's slots. A combined image and sampler also has samplers.
+constexpr DescriptorKind kind_of(DescriptorType type) {
+  using enum DescriptorType;
+  if (type == uniform_buffer || type == uniform_buffer_dynamic || type == inline_uniform_block)
+    return DescriptorKind::uniform_buffer;
+  if (type == storage_buffer || type == storage_buffer_dynamic)
+    return DescriptorKind::storage_buffer;
+  if (type == acceleration_structure)
+    return DescriptorKind::acceleration_structure;
+  return type == sampler ? DescriptorKind::sampler : DescriptorKind::image;
+}
 
 // A view: the bindings, in order of set and then of binding, belong to the caller.
 struct PipelineLayout {

@@ -22,6 +22,7 @@ struct Pass {
   // another.
   std::string_view clean_up = {};
   bool is_optional = false; // one of Weft's that PipelineOptions::with and skip may name
+  void *user = nullptr;     // unless it is null, `run` finds this in PipelineOptions::user
 };
 
 // Called after each pass: to verify, print or time it. An error stops the pipeline.
@@ -43,8 +44,8 @@ struct Insertion {
 
 // What every pass is handed. New members go at the end.
 struct PipelineOptions {
-  const Target *target = nullptr; // none is `generic`
-  DescriptorMap descriptors = {};
+  const Target *target = nullptr;      // none is `generic`
+  DescriptorCallback descriptors = {}; // for lower_descriptors
   Observer observer = {};
   const DriverOptions *driver = nullptr; // weft/driver.h; none runs none of its passes
   // Optional passes, as "a,b,c", that the standard pipeline adds to the driver's or leaves out.
@@ -70,9 +71,10 @@ WEFT_API Result<bool> run_pass(Shader &shader, const Pass &pass, const PipelineO
 // if nothing has changed since it last ran. Returns whether any changed the shader.
 WEFT_API Result<bool> repeat_passes(Shader &shader, std::span<const Pass *const> passes,
                                     uint32_t rounds, const PipelineOptions &options = {});
-// `names` is "a,b,c", or "none". Nothing runs unless all are known.
-WEFT_API Result<> run_passes(Shader &shader, std::string_view names,
-                             const PipelineOptions &options = {});
+// `names` is "a,b,c", or "none". Nothing runs unless all are known. Returns whether any changed the
+// shader.
+WEFT_API Result<bool> run_passes(Shader &shader, std::string_view names,
+                                 const PipelineOptions &options = {});
 // The rows of weft/passes.def: optimize(), the target's limits and rules, and the driver's passes.
 WEFT_API Result<> run_standard_pipeline(Shader &shader, const PipelineOptions &options = {});
 

@@ -43,6 +43,12 @@ struct ReadOptions {
   std::optional<DescriptorSizes> descriptor_sizes = {};
   // The pipeline's or the shader object's flags turn on 64-bit indexing, whatever the module says.
   bool indexing_64bit = false;
+  // The subgroup size that the stage requires, or 0. It becomes Mode::subgroup_size.
+  uint32_t subgroup_size = 0;
+  // The views that are drawn, if they are known; 0 without multiview. It becomes Mode::view_mask.
+  std::optional<uint32_t> view_mask = {};
+  // The pipeline's flag that makes each ViewIndex input read DeviceIndex.
+  bool view_index_from_device_index = false;
 };
 
 // `words` are in the machine's byte order. Any input gives verified IR or an error.

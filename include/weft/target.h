@@ -3,7 +3,7 @@
 #pragma once
 
 #include <weft/back_end.h>
-#include <weft/builder.h>
+#include <weft/descriptor_callback.h>
 #include <weft/sampling.h>
 
 #include <array>
@@ -240,29 +240,6 @@ WEFT_API std::string target_to_json(const Target &target);
 // Textures, samplers and storage images are numbered apart.
 WEFT_NAMED_ENUM(SlotKind, texture, sampler, image);
 
-// A descriptor that an instruction names by a deref.
-struct DescriptorUse {
-  SlotKind kind;
-  Value variable;
-  uint32_t set = 0;
-  uint32_t binding = 0;
-  uint32_t length = 1;  // descriptors in the variable; 0 for a runtime array
-  uint32_t element = 0; // the constant part of the index
-  Value offset = {};    // the dynamic part, a u32, if there is one
-  bool non_uniform = false;
-  uint32_t plane = 0; // each plane of a YCbCr image has descriptors of its own
-};
-
-// A driver's numbering of descriptors. Either callback may throw Error.
-struct DescriptorMap {
-  void *user = nullptr;
-  // The slot of the variable's first element. Without it, the variables that are used are numbered
-  // from 0 by set, binding and plane; runtime arrays come last and take 65536 slots each.
-  uint32_t (*first_slot)(void *user, const DescriptorUse &use) = nullptr;
-  // Makes the integer handle for Lowering::bindless. Without it the handle is the slot, as a u32.
-  Value (*handle)(void *user, Builder &builder, const DescriptorUse &use) = nullptr;
-};
-
 // The passes. Each takes and leaves verified IR; the bool says whether it changed the shader.
 
 // Refuses what the hardware cannot do, naming the instruction and the limit.
@@ -270,11 +247,13 @@ WEFT_API Result<> check_limits(const Shader &shader, const Target &target);
 // Every rule but the descriptor ones. Input attachments, read-only images and the planes of a YCbCr
 // image need it to run before lower_descriptors(); for the rest either order will do.
 WEFT_API Result<bool> lower_textures(Shader &shader, const Target &target);
-// Whichever of `descriptor_lowerings` are in `rules`; `bindless` wins over the others. A variable
-// that is given slots stays, with the first in Decoration::slot, sampler_slot or
-// texture_slot. Texture instructions gain Source::texture_binding and sampler_binding.
+// Whichever of `descriptor_lowerings` are in `rules`; `bindless` wins over the others. Without a
+// callback, the variables that are used are numbered from 0 by set, binding and plane, a handle is
+// that number as a u32, and runtime arrays come last and take 65536 slots each. A variable that is
+// given slots stays, with the first in Decoration::slot, sampler_slot or texture_slot. Texture
+// instructions gain Source::texture_binding and sampler_binding.
 WEFT_API Result<bool> lower_descriptors(Shader &shader, Lowerings rules,
-                                        const DescriptorMap &map = {});
+                                        const DescriptorCallback &callback = {});
 // Folds an unpack followed by a pack, drops the unpacking and the split gathers that nothing reads,
 // and sets attr::unread on packed results, or with `also_unpacked` on those of 32-bit texels too.
 WEFT_API Result<bool> trim_textures(Shader &shader, bool also_unpacked = false);

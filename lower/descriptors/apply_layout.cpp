@@ -7,7 +7,6 @@
 // name_images.h rewrites the texture and image instructions, with the places found here. A second
 // walk follows the pointers to buffers and acceleration structures.
 #include "lower/descriptors/name_images.h"
-#include "lower/index_sum.h"
 #include "lower/targets/limits.h"
 #include "lower/texture/binding.h"
 #include "support/fail.h"
@@ -33,38 +32,47 @@ bool serves(DescriptorType bound, DescriptorType wanted) {
     return wanted <= sampled_image;
   if (bound == uniform_buffer_dynamic || bound == inline_uniform_block)
     return wanted == uniform_buffer;
-  return bound == wanted || bound == mutable_ ||
-         (bound == storage_buffer_dynamic && wanted == storage_buffer);
+  return bound == wanted || (bound == storage_buffer_dynamic && wanted == storage_buffer);
+}
+
+bool serves(const LayoutBinding &binding, DescriptorType wanted) {
+  if (binding.type != mutable_)
+    return serves(binding.type, wanted);
+  for (uint32_t i = 0; i < count_of<DescriptorType>; ++i) {
+    const auto type = static_cast<DescriptorType>(i);
+    if (binding.mutable_types.has(type) && serves(type, wanted))
+      return true;
+  }
+  return binding.mutable_types.empty();
 }
 
 // Gives the slot, handle or address of a descriptor, and records its place on the variable.
-class Locator {
+class Locator final : public DescriptorFinder {
 public:
   Locator(Shader &shader, const DescriptorOptions &options, std::span<const LayoutBinding> bindings)
       : shader_(shader), options_(options), bindings_(bindings) {}
 
-  bool gives_slots() const {
-    return options_.style == DescriptorStyle::flat && options_.callback.find == nullptr;
-  }
-
-  uint32_t first_slot(Value variable, DescriptorKind kind) const {
-    const LayoutBinding &binding = binding_of(variable);
-    if (binding.type == mutable_)
-      unsupported("set ", binding.set, " binding ", binding.binding,
-                  " is mutable, which flat slots cannot be");
-    return kind == DescriptorKind::sampler ? binding.sampler_slot : binding.slot;
-  }
-
-  Value find(Builder &b, Value variable, DescriptorKind kind, Sum element, bool non_uniform) const {
+  DescriptorPlace find(Builder &b, const DescriptorUse &use) const override {
     if (options_.callback.find != nullptr)
-      return ask_driver(b, variable, kind, element.value(b, types::u32), non_uniform);
-    const Attrs attrs = attr::non_uniform(non_uniform);
+      return ask_driver(options_.callback, b, use);
     if (options_.style == DescriptorStyle::memory)
-      return load_from_memory(b, variable, kind, element, attrs);
-    const Value slot = entry(b, variable, Decoration::slot, first_slot(variable, kind), element);
-    if (kind != DescriptorKind::acceleration_structure)
+      return {load_from_memory(b, use)};
+    const LayoutBinding &binding = binding_of(use.variable);
+    if (binding.type == mutable_ && binding.mutable_types.empty())
+      unsupported("set ", binding.set, " binding ", binding.binding,
+                  " is mutable, and has no flat slots because the layout does not list its types");
+    return {.first_slot = binding.slot_of(use.kind)};
+  }
+
+  // Of a buffer or an acceleration structure.
+  Value find_value(Builder &b, const DescriptorUse &use) const {
+    const DescriptorPlace place = find(b, use);
+    if (place.value)
+      return place.value;
+    const Value slot = build_slot(b, use, place);
+    if (use.kind != DescriptorKind::acceleration_structure)
       return slot;
-    return load(b, kind, slot, attrs | attr::table(Table::acceleration_structure));
+    return load(b, use, slot, attr::table(Table::acceleration_structure));
   }
 
 private:
@@ -79,10 +87,10 @@ private:
     if (found.empty())
       refuse(" is not in the pipeline layout");
     const DescriptorType wanted = resource_type(shader_, variable);
-    const auto fits = [&](const LayoutBinding &it) { return serves(it.type, wanted); };
+    const auto fits = [&](const LayoutBinding &it) { return serves(it, wanted); };
     if (std::ranges::none_of(found, fits))
       refuse(" is a ", name_of(wanted), " in the shader, but a ", name_of(found.front().type),
-             " in the layout");
+             found.front().type == mutable_ ? " without that type" : "", " in the layout");
     const uint32_t plane = plane_of(shader_, variable);
     const auto binding = std::ranges::find_if(
         found, [&](const LayoutBinding &it) { return fits(it) && it.plane == plane; });
@@ -99,28 +107,21 @@ private:
     return *binding;
   }
 
-  Value entry(Builder &b, Value variable, Decoration key, uint32_t first, Sum element) const {
-    shader_.variable(variable).decorations.set(key, first);
-    element.constant += first;
-    return element.value(b, types::u32);
-  }
-
-  static Value load(Builder &b, DescriptorKind kind, Value where, Attrs attrs) {
+  static Value load(Builder &b, const DescriptorUse &use, Value where, Attrs attrs) {
     constexpr uint32_t words[] = {1, 1, 4, 4, 2};
-    return b.emit(Op::load_descriptor, types::u32.vector(words[static_cast<size_t>(kind)]), {where},
-                  attrs);
+    return b.emit(Op::load_descriptor, types::u32.vector(words[static_cast<size_t>(use.kind)]),
+                  {where}, attrs | attr::non_uniform(use.non_uniform));
   }
 
-  Value load_from_memory(Builder &b, Value variable, DescriptorKind kind, Sum element,
-                         Attrs attrs) const {
+  Value load_from_memory(Builder &b, const DescriptorUse &use) const {
+    const Value variable = use.variable;
+    const Sum element = use.element;
     const LayoutBinding &binding = binding_of(variable);
-    const bool is_sampler = kind == DescriptorKind::sampler;
+    const bool is_sampler = use.kind == DescriptorKind::sampler;
     const Attrs set = attr::descriptor_set(binding.set);
-    if (is_dynamic(binding.type) || (is_sampler && binding.immutable_samplers)) {
-      const Decoration key = is_sampler ? Decoration::sampler_slot : Decoration::slot;
-      return load(b, kind, entry(b, variable, key, binding.table_entry, element),
-                  attrs | set | attr::table(is_sampler ? Table::immutable : Table::dynamic));
-    }
+    if (is_dynamic(binding.type) || (is_sampler && binding.immutable_samplers))
+      return load(b, use, build_slot(b, use, {.first_slot = binding.table_entry}),
+                  set | attr::table(is_sampler ? Table::immutable : Table::dynamic));
     const bool combined = binding.type == combined_image_sampler || binding.type == mutable_;
     const uint32_t part = is_sampler && combined ? handle_bytes : 0;
     const bool only_sampler = resource_type(shader_, variable) == sampler;
@@ -137,54 +138,13 @@ private:
     Sum offset{.constant = binding.offset + part + element.constant * binding.stride};
     if (element.dynamic)
       offset.add(b, types::u32, element.dynamic, binding.stride);
-    return load(b, kind, offset.value(b, types::u32), attrs | set);
-  }
-
-  Value ask_driver(Builder &b, Value variable, DescriptorKind kind, Value element,
-                   bool non_uniform) const {
-    const DescriptorAddress address = descriptor_address_of(shader_, variable);
-    const Value answer = options_.callback.find(
-        options_.callback.user, b,
-        {kind, address.set, address.binding, element, non_uniform, plane_of(shader_, variable)});
-    if (!answer)
-      unsupported("the driver has no descriptor for set ", address.set, " binding ",
-                  address.binding);
-    const Type type = answer.id < shader_.value_bound() ? shader_.type(answer) : Type{};
-    const bool fits = kind <= DescriptorKind::sampler ||
-                      (kind == DescriptorKind::acceleration_structure
-                           ? type.width() * type.components() == 64
-                           : type.width() == 32 && (type.is_scalar() || type.components() == 4));
-    if (!type.is_integer() || !fits)
-      malformed("the driver's ", name_of(kind), " descriptor has the wrong type");
-    return answer;
+    return load(b, use, offset.value(b, types::u32), set);
   }
 
   Shader &shader_;
   const DescriptorOptions &options_;
   std::span<const LayoutBinding> bindings_;
 };
-
-bool lower_images(Shader &shader, Locator &locator, bool index_in_offset) {
-  static constexpr auto kind_of = [](const DescriptorUse &use) {
-    return use.kind == SlotKind::sampler ? DescriptorKind::sampler : DescriptorKind::image;
-  };
-  const DescriptorMap map{
-      .user = &locator,
-      .first_slot =
-          [](void *user, const DescriptorUse &use) {
-            return static_cast<Locator *>(user)->first_slot(use.variable, kind_of(use));
-          },
-      .handle =
-          [](void *user, Builder &b, const DescriptorUse &use) {
-            return static_cast<Locator *>(user)->find(b, use.variable, kind_of(use),
-                                                      {use.offset, use.element}, use.non_uniform);
-          }};
-  Lowerings rules = locator.gives_slots()
-                        ? Lowerings{Lowering::sampler_index, Lowering::image_index}
-                        : Lowerings{Lowering::bindless};
-  rules.set(Lowering::index_in_offset, index_in_offset);
-  return name_images_by_number(shader, rules, map);
-}
 
 // Buffers and acceleration structures.
 class BufferFinder {
@@ -278,15 +238,16 @@ private:
     const DescriptorKind kind = pointer.storage() == Storage::uniform
                                     ? DescriptorKind::uniform_buffer
                                     : DescriptorKind::storage_buffer;
-    const Value found = locator_.find(b_, path.variable, kind, path.element, path.non_uniform);
+    const Value found =
+        locator_.find_value(b_, {kind, path.variable, path.element, path.non_uniform});
     return b_.emit(Op::buffer_at, pointer, {found}, attr::non_uniform(path.non_uniform));
   }
 
   void replace_structure_load(Value v, const Path &path) {
     if (shader_.op(v) != Op::load || !shader_.type(v).is(Kind::acceleration_structure))
       unsupported("an acceleration structure's descriptor can only be loaded");
-    const Value address = locator_.find(b_, path.variable, DescriptorKind::acceleration_structure,
-                                        path.element, path.non_uniform);
+    const Value address = locator_.find_value(b_, {DescriptorKind::acceleration_structure,
+                                                   path.variable, path.element, path.non_uniform});
     shader_.replace(v, b_.emit(Op::acceleration_structure_at, shader_.type(v), {address}));
   }
 
@@ -350,10 +311,12 @@ Result<bool> pass::apply_layout(Shader &shader, const PipelineOptions &pipeline)
     check_push_constants(shader, *layout.push_constant_bytes);
 
   bool changed = record_uses(shader);
-  Locator locator(shader, options, layout.bindings);
-  changed |= lower_images(shader, locator,
-                          options.index_in_offset ||
-                              (target != nullptr && target->rules.has(Lowering::index_in_offset)));
+  const Locator locator(shader, options, layout.bindings);
+  Lowerings rules = {Lowering::sampler_index, Lowering::image_index};
+  rules.set(Lowering::index_in_offset,
+            options.index_in_offset ||
+                (target != nullptr && target->rules.has(Lowering::index_in_offset)));
+  changed |= name_images_by_number(shader, rules, locator);
   with_error_location(shader, [&](Value &at) {
     changed |= BufferFinder(shader, locator).run(at);
     refuse_hidden_descriptors(shader, at);

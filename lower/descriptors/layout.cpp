@@ -36,26 +36,22 @@ uint32_t round_of(const LayoutBinding &binding) {
 
 // Numbers what one stage sees of all sets.
 struct SlotPlacer {
-  uint32_t images = 0;
-  uint32_t samplers = 0;
-  uint32_t uniform_buffers = 0;
-  uint32_t storage_buffers = 0;
-  uint32_t structures = 0;
+  uint32_t next[count_of<DescriptorKind>] = {};
 
   void give_slots(LayoutBinding &binding) {
-    if (has_sampler(binding.type))
-      binding.sampler_slot = take(samplers, binding.count);
-    if (binding.type != sampler && binding.type != mutable_)
-      binding.slot =
-          take(counter_of(binding.type), binding.type == inline_uniform_block ? 1 : binding.count);
-  }
-
-  uint32_t &counter_of(DescriptorType type) {
-    if (type == uniform_buffer || type == uniform_buffer_dynamic || type == inline_uniform_block)
-      return uniform_buffers;
-    if (type == storage_buffer || type == storage_buffer_dynamic)
-      return storage_buffers;
-    return type == acceleration_structure ? structures : images;
+    const auto first_of = [&](DescriptorKind kind) {
+      const uint32_t count = binding.slot_count(kind);
+      return count != 0 ? take(next[static_cast<size_t>(kind)], count) : 0;
+    };
+    binding.sampler_slot = first_of(DescriptorKind::sampler);
+    if (binding.type == mutable_) {
+      binding.slot = first_of(DescriptorKind::image);
+      binding.uniform_buffer_slot = first_of(DescriptorKind::uniform_buffer);
+      binding.storage_buffer_slot = first_of(DescriptorKind::storage_buffer);
+      binding.structure_slot = first_of(DescriptorKind::acceleration_structure);
+    } else if (binding.type != sampler) {
+      binding.slot = first_of(kind_of(binding.type));
+    }
   }
 };
 
@@ -112,6 +108,16 @@ bool merge(LayoutBinding &into, const LayoutBinding &alias) {
 }
 
 } // namespace
+
+uint32_t LayoutBinding::slot_count(DescriptorKind kind) const {
+  const Set<DescriptorType> held = type == mutable_ ? mutable_types : type;
+  for (uint32_t left = held.bits; left != 0; left &= left - 1) {
+    const auto one = static_cast<DescriptorType>(std::countr_zero(left));
+    if (kind_of(one) == kind || (kind == DescriptorKind::sampler && has_sampler(one)))
+      return one == inline_uniform_block ? 1 : count;
+  }
+  return 0;
+}
 
 Result<> place_bindings(std::span<LayoutBinding> bindings, Stage stage) {
   return attempt([&] {

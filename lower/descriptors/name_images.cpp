@@ -1,8 +1,7 @@
 // Names textures, samplers and images by slot or by handle instead of by deref.
 #include "lower/descriptors/name_images.h"
 
-#include "lower/descriptors/slots.h"
-#include "support/fail.h"
+#include <weft/resources.h>
 
 namespace weft {
 
@@ -10,16 +9,14 @@ namespace {
 
 class DescriptorLowerer {
 public:
-  DescriptorLowerer(Shader &shader, Lowerings rules, const DescriptorMap &map)
-      : shader_(shader), rules_(rules), map_(map), b_(shader), slots_(shader.context()) {}
+  DescriptorLowerer(Shader &shader, Lowerings rules, const DescriptorFinder &finder)
+      : shader_(shader), rules_(rules), finder_(finder), b_(shader) {}
 
   bool run() {
     const bool bindless = rules_.has(Lowering::bindless);
     const bool textures =
         bindless || rules_.has_any({Lowering::sampler_index, Lowering::index_in_offset});
     const bool images = bindless || rules_.has(Lowering::image_index);
-    if (map_.first_slot == nullptr && !(bindless && map_.handle != nullptr))
-      slots_.assign(shader_);
     for (const Value v : shader_.walk()) {
       try {
         if (textures && is_texture_op(shader_.op(v)))
@@ -41,17 +38,12 @@ private:
     if (!path.variable)
       return std::nullopt;
     changed_ = true;
-    const DescriptorAddress address = descriptor_address_of(shader_, path.variable);
     return DescriptorUse{
-        .kind = kind,
+        .kind = kind == SlotKind::sampler ? DescriptorKind::sampler : DescriptorKind::image,
         .variable = path.variable,
-        .set = address.set,
-        .binding = address.binding,
-        .length = descriptor_count(shader_, shader_.pointee(shader_.type(path.variable))),
-        .element = path.element,
-        .offset = path.dynamic ? dynamic_offset(pointer) : Value{},
+        .element = {path.dynamic ? dynamic_offset(pointer) : Value{}, path.element},
         .non_uniform = path.dynamic && (non_uniform || path.non_uniform),
-        .plane = plane_of(shader_, path.variable)};
+        .is_storage_image = kind == SlotKind::image};
   }
 
   Value dynamic_offset(Value pointer) {
@@ -69,44 +61,28 @@ private:
     return sum;
   }
 
-  uint32_t first_slot(const DescriptorUse &use) {
-    const uint32_t slot = map_.first_slot != nullptr
-                              ? map_.first_slot(map_.user, use)
-                              : slots_.first_slot(use.kind, {use.set, use.binding}, use.plane);
-    const Type type = shader_.without_arrays(shader_.pointee(shader_.type(use.variable)));
-    const bool borrowed = use.kind == SlotKind::texture && type.is_image() && type.image().storage;
-    const Decoration key = use.kind == SlotKind::sampler ? Decoration::sampler_slot
-                           : borrowed                    ? Decoration::texture_slot
-                                                         : Decoration::slot;
-    shader_.variable(use.variable).decorations.set(key, slot);
-    return slot;
-  }
-
-  Value plus(Value offset, uint32_t number) {
-    return !offset       ? b_.u32(number)
-           : number == 0 ? offset
-                         : b_.alu(Op::iadd, {offset, b_.u32(number)});
-  }
-
-  Value whole_slot(const DescriptorUse &use) {
-    return plus(use.offset, first_slot(use) + use.element);
-  }
-
-  Value handle(const DescriptorUse &use) {
-    return map_.handle != nullptr ? map_.handle(map_.user, b_, use) : whole_slot(use);
-  }
-
   // tex(&s[2])  =>  tex(index=slot + 2)
   // tex(&s[i])  =>  tex(index=slot, offset=i, count=length), or tex(index=0, offset=slot + i)
-  void set_index(Texture &t, const DescriptorSources &sources, const DescriptorUse &use) {
-    const uint32_t first = first_slot(use);
-    if (!use.offset)
-      return t.set(sources.index, b_.u32(first + use.element));
+  void set_index(Texture &t, const DescriptorSources &sources, const DescriptorUse &use,
+                 const DescriptorPlace &place) {
+    if (!use.element.dynamic)
+      return t.set(sources.index, build_slot(b_, use, place));
+    const uint32_t first = record_first_slot(shader_, use, place);
     const uint32_t moved = rules_.has(Lowering::index_in_offset) ? first : 0;
     t.set(sources.index, b_.u32(first - moved));
-    t.set(sources.offset, plus(use.offset, moved + use.element));
-    if (use.length != 0)
-      t.set(sources.count, b_.u32(moved + use.length));
+    t.set(sources.offset,
+          Sum{use.element.dynamic, use.element.constant + moved}.value(b_, types::u32));
+    if (const uint32_t length =
+            descriptor_count(shader_, shader_.pointee(shader_.type(use.variable))))
+      t.set(sources.count, b_.u32(moved + length));
+  }
+
+  Value binding_source(const DescriptorUse &use) {
+    DescriptorAddress address = descriptor_address_of(shader_, use.variable);
+    address.element = use.element.dynamic ? DescriptorAddress::any_element
+                                          : static_cast<uint32_t>(use.element.constant);
+    const Value parts[] = {b_.u32(address.set), b_.u32(address.binding), b_.u32(address.element)};
+    return shader_.composite(types::u32.vector(3), parts);
   }
 
   void lower_texture(Value v) {
@@ -121,13 +97,11 @@ private:
         continue;
       t.remove(sources->deref);
       t.attrs.set(sources->non_uniform, use->non_uniform);
-      if (rules_.has(Lowering::bindless))
-        t.set(sources->handle, handle(*use));
+      if (const DescriptorPlace place = finder_.find(b_, *use); place.value)
+        t.set(sources->handle, place.value);
       else
-        set_index(t, *sources, *use);
-      const Value address[] = {b_.u32(use->set), b_.u32(use->binding),
-                               b_.u32(use->offset ? DescriptorAddress::any_element : use->element)};
-      t.set(sources->binding, shader_.composite(types::u32.vector(3), address));
+        set_index(t, *sources, *use, place);
+      t.set(sources->binding, binding_source(*use));
     }
     t.write_to(shader_, v);
   }
@@ -142,27 +116,23 @@ private:
     if (!use)
       return;
     shader_.set(v, attr::non_uniform, use->non_uniform);
-    if (rules_.has(Lowering::bindless))
-      rewrite_image(shader_, v, ImageForm::bindless, handle(*use));
+    if (const DescriptorPlace place = finder_.find(b_, *use); place.value)
+      rewrite_image(shader_, v, ImageForm::bindless, place.value);
     else
-      rewrite_image(shader_, v, ImageForm::index, whole_slot(*use));
+      rewrite_image(shader_, v, ImageForm::index, build_slot(b_, *use, place));
   }
 
   Shader &shader_;
   Lowerings rules_;
-  const DescriptorMap &map_;
+  const DescriptorFinder &finder_;
   Builder b_;
-  Slots slots_;
   bool changed_ = false;
 };
 
 } // namespace
 
-bool name_images_by_number(Shader &shader, Lowerings rules, const DescriptorMap &map) {
-  if (!rules.has_any(descriptor_lowerings) ||
-      (!shader.may_have(Trait::texture) && !shader.may_have(Trait::image)))
-    return false;
-  return DescriptorLowerer(shader, rules, map).run();
+bool name_images_by_number(Shader &shader, Lowerings rules, const DescriptorFinder &finder) {
+  return may_name_images(shader) && DescriptorLowerer(shader, rules, finder).run();
 }
 
 } // namespace weft

@@ -2,6 +2,7 @@
 //
 //   global_invocation_id    ->    workgroup_id * size + local_invocation_id
 //   workgroup_id            ->    workgroup_id from_zero + base_workgroup
+//   view_index              ->    a constant, if only one view is drawn
 //
 // What a lowering loads is lowered in turn. Where the back end has no `is_helper`, a local holds
 // whether the invocation is a helper, and `demote` sets it.
@@ -26,7 +27,7 @@ public:
 
   bool run() {
     bool changed = shader_.stage() == Stage::fragment && lower_helper_state();
-    if (io_.system_values != every<SystemValue> || !io_.from_zero.empty())
+    if (io_.system_values != every<SystemValue> || !io_.from_zero.empty() || only_view())
       changed |= lower_each(b_, [&](Value v) {
         return shader_.op(v) == Op::load_system_value && replace_if_any(shader_, v, lower(v));
       });
@@ -35,6 +36,14 @@ public:
 
 private:
   bool has(SystemValue value) const { return io_.system_values.has(value); }
+
+  // Without multiview, the index of the view is 0.
+  std::optional<uint32_t> only_view() const {
+    const std::optional<uint32_t> views = shader_.mode(Mode::view_mask);
+    if (!views || std::popcount(*views) > 1)
+      return std::nullopt;
+    return *views == 0 ? 0 : std::countr_zero(*views);
+  }
 
   // A volatile `helper_invocation` sees a `demote`, as `is_helper` does.
   bool asks_if_helper(Value v) const {
@@ -85,6 +94,10 @@ private:
       return has(SystemValue::helper_invocation)
                  ? Value{}
                  : f_(Op::ieq, {load_system_value(b_, BuiltIn::sample_mask, types::i32), 0});
+    if (builtin == BuiltIn::view_index && type.is_integer()) {
+      const std::optional<uint32_t> view = only_view();
+      return view ? b_.integer(type, *view) : Value{};
+    }
     const uint32_t first = shader_.get(v, attr::first_component);
     const bool is_coordinate = builtin == BuiltIn::tess_coord;
     if (first + type.components() > 3 || type.width() != 32 || type.is_float() != is_coordinate ||

@@ -32,11 +32,23 @@ bool moves_between_lanes(Op op) {
   return is_in(op, OpFamily::subgroup) && gives_type_of_operand(op) && op != Op::write_lane;
 }
 
+// A size that the pipeline requires holds where the back end has no fixed one.
+BackEnd with_required_size(BackEnd back_end, const Shader &shader) {
+  Subgroups &subgroups = back_end.subgroups;
+  const uint32_t required = shader.mode(Mode::subgroup_size).value_or(0);
+  if (required > 32 * subgroups.ballot_words)
+    unsupported("the shader needs subgroups of ", required, ", and the target's ballots have ",
+                32 * subgroups.ballot_words, " bits");
+  if (subgroups.size == 0 && required >= 4 && std::has_single_bit(required))
+    subgroups.size = required;
+  return back_end;
+}
+
 class SubgroupLowerer {
 public:
   SubgroupLowerer(Shader &shader, const PipelineOptions &options)
-      : shader_(shader), back_end_(back_end_of(options)), ops_(back_end_ops(options)), b_(shader),
-        f_(b_), ballots_(b_, back_end_) {}
+      : shader_(shader), back_end_(with_required_size(back_end_of(options), shader)),
+        ops_(back_end_ops(options)), b_(shader), f_(b_), ballots_(b_, back_end_) {}
 
   bool run() {
     if (back_end_.lacks.has(BackEndLimit::subgroups))
@@ -54,8 +66,7 @@ public:
     if (!uses_subgroup_ || size == 0 || shader_.mode(Mode::subgroup_size) == size)
       return changed;
     if (const std::optional<uint32_t> earlier = shader_.mode(Mode::subgroup_size))
-      unsupported("the shader has been lowered for subgroups of ", *earlier,
-                  ", and the target's have ", size);
+      unsupported("the shader needs subgroups of ", *earlier, ", and the target's have ", size);
     shader_.set_mode(Mode::subgroup_size, size);
     return true;
   }
@@ -258,7 +269,7 @@ private:
   }
 
   Shader &shader_;
-  const BackEnd &back_end_;
+  const BackEnd back_end_;
   const NativeOps ops_;
   Builder b_;
   Formula f_;

@@ -65,8 +65,8 @@ Results fetch_attachment(Site &site, ImageAccess access, NextImage) {
   const Value position = load_builtin(site, BuiltIn::frag_coord, types::f32.vector(4));
   Components coord(b, b.alu(Op::iadd, {b.convert(b.leading(position, 2), pair),
                                        convert_signed(b, access.coord, pair)}));
-  coord.add(
-      load_builtin(site, site.target.multiview ? BuiltIn::view_index : BuiltIn::layer, types::i32));
+  const bool multiview = site.target.multiview || b.shader().mode(Mode::view_mask) > 0U;
+  coord.add(load_builtin(site, multiview ? BuiltIn::view_index : BuiltIn::layer, types::i32));
   access.coord = coord.join(b);
   Texture t = as_texture(site, access);
   retype(t.attrs, Retyped::subpass);

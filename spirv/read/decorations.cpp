@@ -80,9 +80,12 @@ Set<FastMath> fast_math_flags(uint32_t mask) {
   return flags;
 }
 
-DecorationTable::DecorationTable(Shader &shader, const InstructionStream &stream, IdTable &ids)
+DecorationTable::DecorationTable(Shader &shader, const ReadOptions &options,
+                                 const InstructionStream &stream, IdTable &ids)
     : shader_(shader), inst_(stream.current()), words_(stream.words()), ids_(ids),
-      entries_(shader.context()) {
+      entries_(shader.context()),
+      view_index_(options.view_index_from_device_index ? BuiltIn::device_index
+                                                       : BuiltIn::view_index) {
   entries_.reserve(128);
   entries_.push_back({});
 }
@@ -178,7 +181,8 @@ void DecorationTable::apply(const DecorationEntry &entry, Name &debug_name,
     const std::optional<BuiltIn> builtin = to_ir(builtins, entry.argument);
     if (!builtin)
       unsupported("built-in ", enumerant_name(Group::builtin, entry.argument), " is not supported");
-    target.set(Decoration::builtin, static_cast<uint32_t>(*builtin));
+    target.set(Decoration::builtin,
+               static_cast<uint32_t>(builtin == BuiltIn::view_index ? view_index_ : *builtin));
   } else if (meaning.role == Meaning::number) {
     target.set(static_cast<Decoration>(meaning.key), entry.argument);
   } else if (meaning.role == Meaning::qualifier) {

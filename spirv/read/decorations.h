@@ -6,6 +6,8 @@
 
 #include "spirv/read/instruction_stream.h"
 
+#include <weft/spirv.h>
+
 namespace weft::spirv {
 
 struct DecorationEntry {
@@ -20,7 +22,8 @@ struct DecorationEntry {
 
 class DecorationTable {
 public:
-  DecorationTable(Shader &shader, const InstructionStream &stream, IdTable &ids);
+  DecorationTable(Shader &shader, const ReadOptions &options, const InstructionStream &stream,
+                  IdTable &ids);
 
   void read_name();
   void read_member_name();
@@ -59,6 +62,7 @@ private:
   IdTable &ids_;
 
   Vec<DecorationEntry> entries_; // [0] is unused
+  BuiltIn view_index_;           // what ViewIndex reads
   bool has_pointer_annotations_ = false;
 };
 

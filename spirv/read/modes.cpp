@@ -89,4 +89,16 @@ void ModeReader::read_postponed_modes(Value workgroup_size) {
   }
 }
 
+void set_pipeline_modes(Shader &shader, const ReadOptions &options) {
+  if (options.indexing_64bit)
+    shader.set_mode(Mode::indexing_64bit);
+  if (options.view_mask)
+    shader.set_mode(Mode::view_mask, *options.view_mask);
+  if (const uint32_t size = options.subgroup_size; size != 0) {
+    if (!std::has_single_bit(size) || size > 128)
+      malformed("a required subgroup size must be a power of two up to 128, and not ", size);
+    shader.set_mode(Mode::subgroup_size, size);
+  }
+}
+
 } // namespace weft::spirv

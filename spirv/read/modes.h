@@ -4,6 +4,8 @@
 #include "spirv/read/ids.h"
 #include "spirv/read/instruction_stream.h"
 
+#include <weft/spirv.h>
+
 namespace weft::spirv {
 
 class ModeReader {
@@ -35,5 +37,8 @@ private:
   Vec<uint32_t> postponed_; // word offsets
   bool has_descriptor_heaps_ = false;
 };
+
+// Records what the options say about the pipeline that the shader is for.
+void set_pipeline_modes(Shader &shader, const ReadOptions &options);
 
 } // namespace weft::spirv

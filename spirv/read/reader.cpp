@@ -141,7 +141,7 @@ Reader::Reader(Shader &shader, std::span<const uint32_t> words, const ReadOption
     : shader_(shader),
       ids_(shader, words),
       stream_(words, ids_),
-      decorations_(shader, stream_, ids_),
+      decorations_(shader, options, stream_, ids_),
       annotations_(shader),
       modes_(shader, stream_, ids_, entry_function),
       types_(shader, inst(), ids_, decorations_, modes_),
@@ -336,8 +336,7 @@ Result<Shader> read_spirv(Context &context, std::span<const uint32_t> words,
       Shader shader(context, entry.entry.stage, static_cast<uint32_t>(words.size() / 4));
       shader.set_entry_name(entry.entry.name);
       shader.set_mode(Mode::spirv_version, words[1] & 0xffff00);
-      if (options.indexing_64bit)
-        shader.set_mode(Mode::indexing_64bit);
+      spirv::set_pipeline_modes(shader, options);
       spirv::Reader(shader, words, options, entry.function_id).read(entry);
       return shader;
     } catch (Error &error) {

@@ -114,6 +114,14 @@ std::string read_file(const std::string &path) {
   return bytes.str();
 }
 
+std::vector<uint8_t> read_hex_file(const std::string &path) {
+  std::istringstream text(read_file(path));
+  std::vector<uint8_t> bytes;
+  for (unsigned byte = 0; text >> std::hex >> byte;)
+    bytes.push_back(static_cast<uint8_t>(byte));
+  return bytes;
+}
+
 void expect_file(const std::string &path, const std::string &text) {
   if (std::getenv("WEFT_UPDATE") != nullptr)
     std::ofstream(data_path(path)) << text;

@@ -33,6 +33,8 @@ std::string validation_fault(std::span<const uint32_t> words,
 // Paths are relative to tests/, unless they are absolute.
 std::string data_path(const std::string &path);
 std::string read_file(const std::string &path);
+// Of pairs of hexadecimal digits, with white space between them.
+std::vector<uint8_t> read_hex_file(const std::string &path);
 // Expects the file to hold `text`. With WEFT_UPDATE set, the file is written instead.
 void expect_file(const std::string &path, const std::string &text);
 // All files under `folder` whose names end in `suffix`, sorted. Throws if there are none.

@@ -294,7 +294,9 @@ TEST(Verify, NamesThePipelinesPassForADriversWrongSlots) {
     })");
   const Target target = must(builtin_target("nouveau"));
   PipelineOptions pipeline{&target};
-  pipeline.descriptors.first_slot = [](void *, const DescriptorUse &) { return 0U; };
+  pipeline.descriptors.find = [](void *, Builder &, const DescriptorRequest &) {
+    return DescriptorAnswer{.slot = 0};
+  };
   const eval::Verdict verdict = must(verify_pipeline(shader, pipeline, verify_options(pipeline)));
   EXPECT_EQ(verdict.pass, "lower_descriptors");
   EXPECT_TRUE(verdict.instruction.starts_with("%y: f32x4 = txf")) << verdict.instruction;

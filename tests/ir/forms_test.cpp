@@ -16,13 +16,7 @@ using Bytes = std::vector<uint8_t>;
 
 std::string sample_text() { return read_file("ir/samples/version1.weft"); }
 
-Bytes sample_bytes() {
-  const std::string hex = read_file("ir/samples/version1.hex");
-  Bytes bytes;
-  for (const std::string_view pair : split(hex, " \n"))
-    bytes.push_back(static_cast<uint8_t>(std::stoi(std::string(pair), nullptr, 16)));
-  return bytes;
-}
+Bytes sample_bytes() { return read_hex_file("ir/samples/version1.hex"); }
 
 Bytes encoded(const Shader &shader) {
   const Vec<uint8_t> bytes = must(encode(shader));

@@ -1,8 +1,6 @@
 // Tests the pipeline cache: its keys, and its stored entries.
 #include "tests/vulkan/api/api_session.h"
 
-#include <sstream>
-
 namespace weft::test {
 namespace {
 
@@ -11,6 +9,11 @@ TEST(Cache, KeyCoversEveryInput) {
   other_words[2] ^= 1;
   static constexpr WeftOp native = WEFT_OP_POW;
   static constexpr uint32_t capability = 1;
+  static constexpr VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size = {
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, 16};
+  static constexpr WeftPass own[] = {
+      {"mine", LambdaPass::call, nullptr, nullptr, "simplify", nullptr},
+      {"mine", LambdaPass::call, nullptr, nullptr, nullptr, "simplify"}};
   void (*const changes[])(Ready &) = {
       [](Ready &) {},
       [](Ready &s) { s.module.pCode = other_words.data(); },
@@ -27,6 +30,19 @@ TEST(Cache, KeyCoversEveryInput) {
       [](Ready &s) { s.options.kept_storage = 1U << WEFT_STORAGE_UNIFORM; },
       [](Ready &s) { s.options.select_elements = 2; },
       [](Ready &s) { s.options.multiview = true; },
+      [](Ready &s) { s.options.has_view_mask = true; },
+      [](Ready &s) { s.options.has_view_mask = true, s.options.view_mask = 2; },
+      [](Ready &s) {
+        s.options.pipeline_flags = VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT;
+      },
+      [](Ready &s) { s.options.backend = true; },
+      [](Ready &s) {
+        s.options.backend = true,
+        s.options.pipeline_flags = VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT;
+      },
+      [](Ready &s) { s.module.pNext = &subgroup_size; },
+      [](Ready &s) { s.options.own_passes = &own[0], s.options.own_pass_count = 1; },
+      [](Ready &s) { s.options.own_passes = &own[1], s.options.own_pass_count = 1; },
       [](Ready &s) { s.options.with_passes = "lower_indexing_to_selects"; },
       [](Ready &s) { s.options.skip_passes = "scalarize"; },
       [](Ready &s) { s.options.passes |= WEFT_PASS_ROBUST_IMAGES; },
@@ -60,13 +76,7 @@ TEST(Cache, TheDigestOfTheCodeIsHexadecimal) {
 
 constexpr CacheKey sample_key = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-std::vector<uint8_t> stored_sample() {
-  std::istringstream text(read_file("pipeline/cache-version1.hex"));
-  std::vector<uint8_t> bytes;
-  for (unsigned byte = 0; text >> std::hex >> byte;)
-    bytes.push_back(static_cast<uint8_t>(byte));
-  return bytes;
-}
+std::vector<uint8_t> stored_sample() { return read_hex_file("pipeline/cache-version1.hex"); }
 
 TEST(Cache, StoredSampleStaysReadable) {
   Context context;

@@ -3,15 +3,28 @@ pipeline_tests = executable(
   'pipeline-tests',
   '../analysis/analysis_test.cpp',
   '../analysis/regions_test.cpp',
+  '../vulkan/api/api_driver_test.cpp',
+  '../vulkan/api/api_edit_test.cpp',
+  '../vulkan/api/api_layout_test.cpp',
+  '../vulkan/api/api_passes_test.cpp',
   '../vulkan/api/api_pipeline_test.cpp',
   '../vulkan/api/api_test.cpp',
   '../vulkan/api/api_vulkan_test.cpp',
+  '../vulkan/api/copy_shader.c',
   'cache_test.cpp',
   'manager_test.cpp',
   'pipeline_test.cpp',
-  dependencies: [test_support, generators, command_parts],
+  dependencies: [test_support, generators, command_parts, threads],
 )
 test('pipeline', pipeline_tests)
+
+# For the corpus checks. It sees only what a user of the library sees.
+executable(
+  'copy-modules',
+  '../vulkan/api/copy_modules.c',
+  '../vulkan/api/copy_shader.c',
+  dependencies: weft_dep,
+)
 
 test(
   'code-digest',

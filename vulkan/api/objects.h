@@ -1,11 +1,13 @@
 // What lies behind the C API's handles, and the guard that keeps exceptions from crossing it.
 #pragma once
 
-#include <weft/analysis.h>
+#include "support/fail.h"
+
 #include <weft/layout.h>
 #include <weft/target.h>
 #include <weft/weft.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace weft::vulkan {
@@ -66,7 +68,16 @@ template <class T> std::span<const T> array_of(const T *items, size_t count, con
   return {items, count};
 }
 
-WeftShader *wrap(WeftContext &context, Shader shader);
+// An enumeration's value, from C. Throws Error if there is none with this number.
+template <class Enum> Enum checked_enum(uint32_t number, const char *what) {
+  if (number >= count_of<Enum>)
+    malformed(what, " ", number, " is not known");
+  return static_cast<Enum>(number);
+}
+// A number that is no op's gives one without a name.
+inline Op op_of(WeftOp op) { return static_cast<Op>(std::min<uint32_t>(op, UINT16_MAX)); }
+
+inline std::string_view text_of(const char *text) { return text != nullptr ? text : ""; }
 
 VkDescriptorType vulkan_type(DescriptorType type);
 
@@ -84,6 +95,13 @@ struct WeftTarget : weft::vulkan::Owner {
   weft::Target target;
 };
 
+struct WeftSetLayout : weft::vulkan::Owner {
+  using Owner::Owner;
+
+  weft::Vec<weft::LayoutBinding> placed{context}; // as set 0, with a slot for every binding
+  std::optional<uint32_t> variable_binding;       // the one whose size each set chooses
+};
+
 struct WeftLayout : weft::vulkan::Owner {
   using Owner::Owner;
 
@@ -96,23 +114,4 @@ struct WeftLayout : weft::vulkan::Owner {
     const auto row = static_cast<size_t>(stage);
     return {placed.from(row * count).first(count), push_constant_bytes[row]};
   }
-};
-
-struct WeftShader {
-  struct Analyses {
-    weft::Numbering numbers;
-    weft::UseLists uses;
-    weft::Divergence divergence;
-  };
-
-  WeftContext &owner;
-  weft::Shader ir;
-  weft::Vec<uint8_t> bytes{owner.context}; // saved or printed
-  std::optional<Analyses> analyses = {};
-  std::optional<WeftInfo> info = {}; // which points into the arrays below
-  weft::Vec<WeftVarying> varyings{owner.context};
-  weft::Vec<WeftBuiltIn> builtins{owner.context};
-  weft::Vec<WeftBinding> bindings{owner.context};
-  weft::Vec<WeftFeedback> feedback{owner.context};
-  weft::Vec<uint32_t> constant_data{owner.context};
 };

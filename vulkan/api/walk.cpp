@@ -1,22 +1,13 @@
-// Lets C read a shader: its instructions, its information and the analyses.
-#include "vulkan/api/objects.h"
+// Lets C read a shader's modes, instructions and constants.
+#include "vulkan/api/shader_object.h"
 #include "vulkan/stage.h"
 
-#include <weft/info.h>
-#include <weft/ir.h>
-
-#include <algorithm>
+#include <weft/texture.h>
 
 using namespace weft;
 using namespace weft::vulkan;
 
 namespace {
-
-WeftType describe(const Shader &shader, Type type) {
-  const Type data = type.is_pointer() ? shader.pointee(type) : type;
-  return {static_cast<WeftKind>(type.kind()), data.is_plain() ? data.width() : 0,
-          data.is_plain() ? data.components() : 0, static_cast<WeftStorage>(type.storage())};
-}
 
 bool give(std::optional<uint32_t> found, uint32_t *number) {
   if (found && number != nullptr)
@@ -24,64 +15,35 @@ bool give(std::optional<uint32_t> found, uint32_t *number) {
   return found.has_value();
 }
 
-void fill_info(WeftShader &shader) {
-  ShaderInfo info = gather_info(shader.ir).value();
-  shader.varyings.clear();
-  shader.builtins.clear();
-  shader.bindings.clear();
-  shader.feedback.clear();
-  shader.constant_data = std::move(info.constant_data);
-  for (const auto *list : {&info.inputs, &info.outputs}) {
-    for (const VaryingInfo &it : *list)
-      shader.varyings.push_back({it.location, it.components, describe(shader.ir, it.type),
-                                 it.qualifiers.bits, it.second_source});
-  }
-  for (const auto *list : {&info.system_values, &info.builtin_outputs}) {
-    for (const BuiltIn builtin : *list)
-      shader.builtins.push_back(static_cast<WeftBuiltIn>(builtin));
-  }
-  for (const BindingInfo &it : info.bindings)
-    shader.bindings.push_back(
-        {it.set, it.binding, vulkan_type(it.type), it.count, it.uses.bits, it.variable.id});
-  for (const FeedbackInfo &it : info.feedback)
-    shader.feedback.push_back({it.builtin.has_value(),
-                               static_cast<WeftBuiltIn>(it.builtin.value_or(BuiltIn{})),
-                               it.location, it.component, describe(shader.ir, it.type), it.stream,
-                               it.captured, it.buffer, it.offset, it.stride});
-  shader.info = {
-      .stage = flag_of(shader.ir.stage()),
-      .input_count = info.inputs.size(),
-      .output_count = info.outputs.size(),
-      .system_value_count = info.system_values.size(),
-      .builtin_output_count = info.builtin_outputs.size(),
-      .binding_count = info.bindings.size(),
-      .inputs = shader.varyings.data(),
-      .outputs = shader.varyings.data() + info.inputs.size(),
-      .system_values = shader.builtins.data(),
-      .builtin_outputs = shader.builtins.data() + info.system_values.size(),
-      .bindings = shader.bindings.data(),
-      .push_constant_offset = info.push_constant_offset,
-      .push_constant_size = info.push_constant_size,
-      .workgroup_size = {info.workgroup_size[0], info.workgroup_size[1], info.workgroup_size[2]},
-      .shared_size = info.shared_size,
-      .scratch_size = info.scratch_size,
-      .clip_distances = info.clip_distances,
-      .cull_distances = info.cull_distances,
-      .discards = info.discards,
-      .sample_shading = info.sample_shading,
-      .early_fragment_tests = info.early_fragment_tests,
-      .uses_derivatives = info.uses_derivatives,
-      .writes_memory = info.writes_memory,
-      .feedback_count = shader.feedback.size(),
-      .feedback = shader.feedback.data(),
-      .constant_data_size = 4 * shader.constant_data.size(),
-      .constant_data = shader.constant_data.data()};
+// A removed instruction still leads to the neighbours that it had, which may be gone too.
+WeftValue step(const Shader &shader, Value from, Value Instruction::*link) {
+  Value v = shader[from].*link;
+  while (v && shader.op(v) == Op::none)
+    v = shader[v].*link;
+  return v.id;
+}
+
+const char *give_text(std::string_view text, int *length) {
+  *length = static_cast<int>(text.size());
+  return text.empty() ? "" : text.data();
 }
 
 } // namespace
 
+VkShaderStageFlagBits weft_shader_stage(const WeftShader *shader) {
+  return flag_of(shader->ir.stage());
+}
+
+const char *weft_entry_name(const WeftShader *shader) { return shader->ir.entry_name().data(); }
+
+uint32_t weft_value_bound(const WeftShader *shader) { return shader->ir.value_bound(); }
+
 WeftValue weft_next(const WeftShader *shader, WeftValue value) {
-  return shader->ir.next({value}).id;
+  return step(shader->ir, {value}, &Instruction::next);
+}
+
+WeftValue weft_previous(const WeftShader *shader, WeftValue value) {
+  return step(shader->ir, {value}, &Instruction::previous);
 }
 
 WeftInstruction weft_instruction(const WeftShader *shader, WeftValue value) {
@@ -90,7 +52,7 @@ WeftInstruction weft_instruction(const WeftShader *shader, WeftValue value) {
   const Op op = ir.op(v);
   const uint32_t count = ir.operands(v).size();
   const bool has_arguments = ir.is(v, Trait::jump) || op == Op::loop || op == Op::case_;
-  return {static_cast<WeftOp>(op), ir.info(op).traits.bits, describe(ir, ir.type(v)), count,
+  return {static_cast<WeftOp>(op), ir.info(op).traits.bits, summarize_type(ir, ir.type(v)), count,
           has_arguments ? ir.first_argument(v) : count};
 }
 
@@ -100,9 +62,14 @@ WeftValue weft_operand(const WeftShader *shader, WeftValue value, uint32_t index
 }
 
 WeftValue weft_texture_source(const WeftShader *shader, WeftValue value, WeftSource source) {
-  if (!shader->ir.is({value}, Trait::texture) || source >= count_of<Source>)
+  const Shader &ir = shader->ir;
+  const Value v{value};
+  if (!ir.is(v, Trait::texture) || source >= count_of<Source>)
     return 0;
-  return find_source(shader->ir, {value}, static_cast<Source>(source)).id;
+  // The two counts differ only after an edit that has failed.
+  if (std::popcount(ir.get(v, attr::sources).bits) != ir[v].operand_count)
+    return 0;
+  return find_source(ir, v, static_cast<Source>(source)).id;
 }
 
 uint64_t weft_attribute(const WeftShader *shader, WeftValue value, WeftAttribute attribute) {
@@ -110,6 +77,10 @@ uint64_t weft_attribute(const WeftShader *shader, WeftValue value, WeftAttribute
   if (std::ranges::count(numbers, attribute) == 0)
     return 0;
   return shader->ir.get({value}, all_attributes()[attribute].field);
+}
+
+uint64_t weft_attributes(const WeftShader *shader, WeftValue value) {
+  return shader->ir.attrs({value}).bits;
 }
 
 uint64_t weft_attribute_bits(WeftAttribute attribute, uint64_t value) {
@@ -124,11 +95,32 @@ bool weft_constant(const WeftShader *shader, WeftValue value, uint32_t component
   return found.has_value();
 }
 
+bool weft_is_undefined(const WeftShader *shader, WeftValue value, uint32_t component) {
+  const Shader &ir = shader->ir;
+  const bool has_parts = ir.op({value}) == Op::composite;
+  return ir.op({has_parts ? weft_operand(shader, value, component) : value}) == Op::undef;
+}
+
+const char *weft_string(const WeftShader *shader, WeftValue value) {
+  return shader->ir.op({value}) == Op::string ? shader->ir.string_text({value}).data() : "";
+}
+
+const char *weft_name(const WeftShader *shader, WeftValue value) {
+  return shader->ir.text(shader->ir.name({value})).data();
+}
+
+uint32_t weft_source_line(const WeftShader *shader, WeftValue value, const char **file) {
+  const SourceLine line = shader->ir.line({value});
+  if (file != nullptr)
+    *file = shader->ir.text(line.file).data();
+  return line.line;
+}
+
 WeftValue weft_destination(const WeftShader *shader, WeftValue value) {
   const Shader &ir = shader->ir;
   const Value v{value};
   if (ir.is(v, Trait::jump))
-    return ir.target_of(v).id;
+    return ir.operands(v).empty() ? 0 : ir.target_of(v).id;
   return ir.is(v, Trait::opens) || ir.is(v, Trait::label) ? ir.next_label(v).id : 0;
 }
 
@@ -145,55 +137,22 @@ bool weft_mode(const WeftShader *shader, WeftMode mode, uint32_t *number) {
   return mode < count_of<Mode> && give(shader->ir.mode(static_cast<Mode>(mode)), number);
 }
 
-WeftResult weft_shader_print(WeftShader *shader, const char **text) {
-  return guarded(&shader->owner, text, [&] {
-    const std::string printed = print(shader->ir);
-    shader->bytes.resize(printed.size() + 1);
-    return static_cast<const char *>(
-        std::memcpy(shader->bytes.data(), printed.c_str(), printed.size() + 1));
-  });
+bool weft_mode_at(const WeftShader *shader, uint32_t index, WeftMode *mode, uint32_t *number) {
+  const std::span<const ModeValue> modes = shader->ir.modes();
+  if (index >= modes.size())
+    return false;
+  *mode = static_cast<WeftMode>(modes[index].mode);
+  return give(modes[index].value, number);
 }
 
 const char *weft_op_name(const WeftContext *context, WeftOp op, int *length) {
-  const auto wanted = static_cast<Op>(std::min<uint32_t>(op, UINT16_MAX));
-  const OpInfo *const own = context->context.find_intrinsic(wanted);
-  const std::string_view name = own != nullptr ? own->name : op_info(wanted).name;
-  *length = static_cast<int>(name.size());
-  return name.empty() ? "" : name.data();
+  const OpInfo *const own = context->context.find_intrinsic(op_of(op));
+  return give_text(own != nullptr ? own->name : op_info(op_of(op)).name, length);
 }
 
-WeftResult weft_shader_info(WeftShader *shader, const WeftInfo **info) {
-  return guarded(&shader->owner, info, [&] {
-    if (!shader->info)
-      fill_info(*shader);
-    return &*shader->info;
-  });
-}
-
-WeftResult weft_shader_analyze(WeftShader *shader, uint32_t *value_count) {
-  return guarded(&shader->owner, [&] {
-    const Shader &ir = shader->ir;
-    if (!shader->analyses)
-      shader->analyses = WeftShader::Analyses{Numbering(ir), UseLists(ir), Divergence(ir)};
-    if (value_count != nullptr)
-      *value_count = shader->analyses->numbers.size();
-  });
-}
-
-uint32_t weft_number(const WeftShader *shader, WeftValue value) {
-  return shader->analyses ? shader->analyses->numbers[{value}].value_or(WEFT_NO_NUMBER)
-                          : WEFT_NO_NUMBER;
-}
-
-bool weft_is_divergent(const WeftShader *shader, WeftValue value) {
-  return !shader->analyses || shader->analyses->divergence.is_divergent({value});
-}
-
-WeftValue weft_user(const WeftShader *shader, WeftValue value, uint32_t index, uint32_t *operand) {
-  const std::span users =
-      shader->analyses ? shader->analyses->uses.users({value}) : std::span<const User>();
-  if (index >= users.size())
-    return 0;
-  give(users[index].operand, operand);
-  return users[index].instruction.id;
+const char *weft_choice_name(WeftAttribute attribute, uint64_t value, int *length) {
+  const std::span<const AttributeInfo> all = all_attributes();
+  const bool is_choice = attribute < all.size() && value <= UINT32_MAX &&
+                         all[attribute].form == AttributeInfo::Form::choice;
+  return give_text(is_choice ? all[attribute].values[static_cast<uint32_t>(value)] : "", length);
 }

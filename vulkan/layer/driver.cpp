@@ -1,6 +1,8 @@
 // Makes layouts, and compiles stages through the cache, with the calls that a driver would use.
 #include "vulkan/layer/driver.h"
 
+#include "vulkan/stage.h"
+
 #include <algorithm>
 
 namespace weft::layer {
@@ -13,7 +15,7 @@ auto make_context() {
   WeftContext *context = nullptr;
   if (weft_context_create(nullptr, &context) != WEFT_SUCCESS)
     throw std::bad_alloc();
-  return decltype(CompiledStage::context)(context, weft_context_destroy);
+  return decltype(CompiledPipeline::context)(context, weft_context_destroy);
 }
 
 void check(const WeftContext *context, WeftResult result) {
@@ -41,48 +43,44 @@ bool asks_for_exact_alpha(const VkPipelineRobustnessCreateInfo *info) {
           info->images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2);
 }
 
-bool has_mutable_binding(const std::shared_ptr<const SetLayout> &set) {
-  return set != nullptr && std::ranges::count(set->bindings, VK_DESCRIPTOR_TYPE_MUTABLE_EXT,
-                                              &VkDescriptorSetLayoutBinding::descriptorType) != 0;
+// Runs `create(context)`, and returns why Weft refused it, if it did.
+template <class Create> std::optional<Error> refusal_of(Create create) {
+  const auto context = make_context();
+  try {
+    check(context.get(), create(context.get()));
+    return std::nullopt;
+  } catch (const Error &error) {
+    return error;
+  }
 }
 
 } // namespace
 
-// Weft asks only whether there are immutable samplers, and the application's array may not last.
-SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo &info)
-    : bindings(info.pBindings, info.pBindings + info.bindingCount) {
-  static constexpr VkSampler some_sampler = VK_NULL_HANDLE;
-  for (VkDescriptorSetLayoutBinding &binding : bindings) {
-    if (binding.pImmutableSamplers != nullptr)
-      binding.pImmutableSamplers = &some_sampler;
-  }
+// The driver below converts YCbCr, so each binding has one plane here.
+SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo &info) {
+  WeftSetLayout *made = nullptr;
+  refusal = refusal_of(
+      [&](WeftContext *context) { return weft_set_layout_create(context, &info, nullptr, &made); });
+  placed.reset(made, weft_set_layout_destroy);
 }
 
-// A mutable binding has no flat slot, but the types that one shader gives it do.
 Layout::Layout(std::span<const std::shared_ptr<const SetLayout>> sets,
                std::span<const VkPushConstantRange> push_constants) {
-  if (std::ranges::any_of(sets, has_mutable_binding))
-    return;
-  std::vector<VkDescriptorSetLayoutCreateInfo> infos(sets.size());
-  std::vector<const VkDescriptorSetLayoutCreateInfo *> pointers(sets.size());
-  for (size_t i = 0; i < sets.size(); ++i) {
-    if (sets[i] == nullptr)
-      continue;
-    infos[i] = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0,
-                static_cast<uint32_t>(sets[i]->bindings.size()), sets[i]->bindings.data()};
-    pointers[i] = &infos[i];
+  std::vector<const WeftSetLayout *> handles;
+  for (const std::shared_ptr<const SetLayout> &set : sets) {
+    if (set != nullptr && set->refusal) {
+      refusal = set->refusal;
+      return;
+    }
+    handles.push_back(set != nullptr ? set->placed.get() : nullptr);
   }
-  const auto context = make_context();
   WeftLayout *made = nullptr;
-  try {
-    check(context.get(), weft_layout_create_with_planes(
-                             context.get(), static_cast<uint32_t>(sets.size()), pointers.data(),
-                             static_cast<uint32_t>(push_constants.size()), push_constants.data(), 0,
-                             nullptr, &made));
-    placed.reset(made, weft_layout_destroy);
-  } catch (const Error &error) {
-    refusal = error;
-  }
+  refusal = refusal_of([&](WeftContext *context) {
+    return weft_layout_create_from_sets(
+        context, static_cast<uint32_t>(handles.size()), handles.data(),
+        static_cast<uint32_t>(push_constants.size()), push_constants.data(), &made);
+  });
+  placed.reset(made, weft_layout_destroy);
 }
 
 Driver::Driver(const Target &target, Robustness robustness,
@@ -101,14 +99,17 @@ Driver::Driver(const Target &target, Robustness robustness,
 
 WeftOptions Driver::options_for(std::span<const StageSource> stages) const {
   const auto wants_exact_alpha = [](const StageSource &it) {
-    return asks_for_exact_alpha(it.pipeline.robustness);
+    return asks_for_exact_alpha(vulkan::robustness_in(it.next, it.pipeline.next));
   };
   WeftOptions options = options_;
   options.target = exact_alpha_ || std::ranges::any_of(stages, wants_exact_alpha)
                        ? target_with_robust_loads_.get()
                        : target_.get();
   const PipelineState &state = stages[0].pipeline;
-  options.indexing_64bit = state.indexing_64bit;
+  options.pipeline_flags = state.flags;
+  options.pipeline_next = state.next;
+  options.has_view_mask = state.view_mask.has_value();
+  options.view_mask = state.view_mask.value_or(0);
   if (state.layout != nullptr) {
     if (const std::optional<Error> &refusal = state.layout->refusal)
       throw Error(*refusal);
@@ -117,44 +118,36 @@ WeftOptions Driver::options_for(std::span<const StageSource> stages) const {
   return options;
 }
 
-CompiledStage Driver::compile(std::span<const StageSource> stages, size_t index) const {
+CompiledPipeline Driver::compile(std::span<const StageSource> stages) const {
   const WeftOptions options = options_for(stages);
   const auto count = static_cast<uint32_t>(stages.size());
   std::vector<VkPipelineShaderStageCreateInfo> infos;
   std::vector<VkShaderModuleCreateInfo> modules;
   for (const StageSource &source : stages) {
-    infos.push_back({VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                     source.pipeline.robustness, 0, source.stage, VK_NULL_HANDLE, source.entry,
-                     source.specialization});
+    infos.push_back({VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, source.next, 0,
+                     source.stage, VK_NULL_HANDLE, source.entry, source.specialization});
     modules.push_back(source.module);
   }
 
-  CompiledStage result = {make_context(), {nullptr, weft_shader_destroy}};
+  CompiledPipeline result = {make_context(), {nullptr, weft_pipeline_destroy}};
   WeftContext *const context = result.context.get();
-  std::vector<WeftCacheKey> keys(count);
-  check(context, weft_pipeline_cache_keys(context, count, infos.data(), modules.data(), &options,
-                                          keys.data()));
-  Entry entry = find(std::to_array(keys[index].bytes));
+  WeftPipeline *made = nullptr;
+  WeftCacheKey key = {};
+  check(context,
+        weft_pipeline_cache_key(context, count, infos.data(), modules.data(), &options, &key));
+  Entry entry = find(std::to_array(key.bytes));
   if (entry == nullptr) {
-    std::vector<WeftShader *> made(count);
-    std::vector<decltype(CompiledStage::shader)> shaders;
-    shaders.reserve(count);
-    check(context, weft_compile_pipeline(context, count, infos.data(), modules.data(), &options,
-                                         made.data()));
-    for (WeftShader *const shader : made)
-      shaders.emplace_back(shader, weft_shader_destroy);
-    for (size_t i = 0; i < count; ++i) {
-      const void *bytes = nullptr;
-      size_t size = 0;
-      check(context, weft_shader_save(made[i], &keys[i], &bytes, &size));
-      const Entry saved = std::make_shared<std::string>(static_cast<const char *>(bytes), size);
-      keep(std::to_array(keys[i].bytes), saved);
-      entry = i == index ? saved : entry;
-    }
+    check(context,
+          weft_pipeline_compile(context, count, infos.data(), modules.data(), &options, &made));
+    result.shaders.reset(made);
+    const void *bytes = nullptr;
+    size_t size = 0;
+    check(context, weft_pipeline_save(made, &key, &bytes, &size));
+    entry = std::make_shared<std::string>(static_cast<const char *>(bytes), size);
+    keep(std::to_array(key.bytes), entry);
   }
-  WeftShader *shader = nullptr;
-  check(context, weft_shader_load(context, &keys[index], entry->data(), entry->size(), &shader));
-  result.shader.reset(shader);
+  check(context, weft_pipeline_load(context, &key, entry->data(), entry->size(), &made));
+  result.shaders.reset(made);
   return result;
 }
 

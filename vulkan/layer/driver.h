@@ -11,28 +11,30 @@
 
 namespace weft::layer {
 
-// A copy of what a descriptor set layout was made from.
+// A layout that Weft refuses keeps the reason, so neither of these constructors throws Error.
 struct SetLayout {
   explicit SetLayout(const VkDescriptorSetLayoutCreateInfo &info);
 
-  std::vector<VkDescriptorSetLayoutBinding> bindings;
+  std::shared_ptr<WeftSetLayout> placed;
+  std::optional<Error> refusal;
 };
 
 // A pipeline layout, or the layouts that a shader object names.
 struct Layout {
-  // A set may be null. Never throws Error: a layout that Weft refuses keeps the reason.
+  // A set may be null.
   Layout(std::span<const std::shared_ptr<const SetLayout>> sets,
          std::span<const VkPushConstantRange> push_constants);
 
-  std::shared_ptr<WeftLayout> placed; // null if each shader is to derive its own
+  std::shared_ptr<WeftLayout> placed;
   std::optional<Error> refusal;
 };
 
 // What a pipeline or a shader object says about all its stages.
 struct PipelineState {
   std::shared_ptr<const Layout> layout = {}; // null with descriptor heaps
-  const VkPipelineRobustnessCreateInfo *robustness = nullptr;
-  bool indexing_64bit = false;
+  VkPipelineCreateFlags2 flags = 0;
+  const void *next = nullptr; // the pipeline's chain
+  std::optional<uint32_t> view_mask = {};
 };
 
 // A stage, as pipelines and shader objects both give it.
@@ -43,12 +45,13 @@ struct StageSource {
   VkShaderModuleCreateInfo module = {};
   const char *unreachable = nullptr; // why the layer cannot get at the code, or replace it
   PipelineState pipeline = {};
+  const void *next = nullptr; // the stage's chain
 };
 
-// A shader, with the context that must outlive it.
-struct CompiledStage {
+// A pipeline's shaders, with the context that must outlive them.
+struct CompiledPipeline {
   std::unique_ptr<WeftContext, decltype(&weft_context_destroy)> context;
-  std::unique_ptr<WeftShader, decltype(&weft_shader_destroy)> shader;
+  std::unique_ptr<WeftPipeline, decltype(&weft_pipeline_destroy)> shaders;
 };
 
 // What the application's features promise.
@@ -63,9 +66,9 @@ public:
   Driver(const Target &target, Robustness robustness,
          std::optional<DescriptorSizes> descriptor_sizes);
 
-  // Compiles one of `stages`, which are of one pipeline, linked with the others. The result has
-  // always been loaded from the cache, also when it has just been compiled.
-  CompiledStage compile(std::span<const StageSource> stages, size_t index) const;
+  // Links and compiles `stages`, which are of one pipeline. The result has always been loaded from
+  // the cache, also when it has just been compiled.
+  CompiledPipeline compile(std::span<const StageSource> stages) const;
 
 private:
   using Key = std::array<uint8_t, sizeof(WeftCacheKey)>;

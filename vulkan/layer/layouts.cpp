@@ -21,7 +21,10 @@ VkResult create_set_layout(VkDevice handle, const VkDescriptorSetLayoutCreateInf
           WEFT_NEXT(*device, vkCreateDescriptorSetLayout)(handle, info, allocator, layout))
     return result;
   return enter_or_destroy(
-      [&] { device->set_layouts.add(*layout, std::make_shared<SetLayout>(*info)); },
+      [&] {
+        if (device->translator.driver != nullptr)
+          device->set_layouts.add(*layout, std::make_shared<SetLayout>(*info));
+      },
       [&] { WEFT_NEXT(*device, vkDestroyDescriptorSetLayout)(handle, *layout, allocator); });
 }
 

@@ -19,11 +19,6 @@ VkShaderModuleCreateInfo module_info(const void *code, size_t bytes) {
           static_cast<const uint32_t *>(code)};
 }
 
-const VkPipelineRobustnessCreateInfo *robustness_in(const void *chain) {
-  return find_in_chain<VkPipelineRobustnessCreateInfo>(
-      chain, VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO);
-}
-
 // The translated stages of one pipeline. Their modules live until the pipeline has been made.
 class Stages {
 public:
@@ -78,8 +73,7 @@ private:
   StageSource source_of(const StageInfo &stage, const void *&chain) {
     StageSource source = {stage.stage, stage.pName, stage.pSpecializationInfo};
     source.pipeline = state_;
-    if (const auto *const own = robustness_in(stage.pNext))
-      source.pipeline.robustness = own;
+    source.next = stage.pNext;
     const auto module = device_.modules.find(stage.module);
     const std::optional<const void *> rest =
         chains_.without(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
@@ -124,22 +118,20 @@ private:
 };
 
 template <class Info> VkPipelineCreateFlags2 flags_of(const Info &info) {
-  const auto *const wide = find_in_chain<VkPipelineCreateFlags2CreateInfo>(
-      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
-  return wide != nullptr ? wide->flags : info.flags;
+  return vulkan::pipeline_flags_of(info.flags, info.pNext);
 }
 
 template <class Info> PipelineState state_of(const Device &device, const Info &info) {
-  return {device.pipeline_layouts.find(info.layout), robustness_in(info.pNext),
-          (flags_of(info) & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT) != 0};
+  return {device.pipeline_layouts.find(info.layout), flags_of(info), info.pNext};
 }
 
 PipelineState state_of(const Device &device, const VkShaderCreateInfoEXT &info) {
   const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
+  const bool is_64bit = (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0;
   return {uses_heaps ? nullptr
                      : make_layout(device, {info.pSetLayouts, info.setLayoutCount},
                                    {info.pPushConstantRanges, info.pushConstantRangeCount}),
-          nullptr, (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0};
+          is_64bit ? VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT : 0};
 }
 
 // A library's stages, and those that join a library's, must fit stages that are compiled apart.
@@ -148,6 +140,17 @@ bool is_complete(const VkGraphicsPipelineCreateInfo &info) {
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
   return (flags_of(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) == 0 &&
          (linked == nullptr || linked->libraryCount == 0);
+}
+
+// The layer does not follow render passes, so it knows the views only of dynamic rendering.
+PipelineState state_of(const Device &device, const VkGraphicsPipelineCreateInfo &info) {
+  PipelineState state = state_of<VkGraphicsPipelineCreateInfo>(device, info);
+  if (info.renderPass == VK_NULL_HANDLE && is_complete(info)) {
+    const auto *const rendering = find_in_chain<VkPipelineRenderingCreateInfo>(
+        info.pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
+    state.view_mask = rendering != nullptr ? rendering->viewMask : 0;
+  }
+  return state;
 }
 
 // Without either subset that has shaders, `pStages` is ignored and may point anywhere.
@@ -303,7 +306,8 @@ VkResult create_shaders(VkDevice handle, uint32_t count, const VkShaderCreateInf
       const std::vector<uint32_t> &words = modules.emplace_back(device->translator.translate(
           {info.stage, binary ? nullptr : info.pName, info.pSpecializationInfo,
            module_info(info.pCode, info.codeSize),
-           binary ? "the shader is the driver's own binary" : nullptr, state_of(*device, info)}));
+           binary ? "the shader is the driver's own binary" : nullptr, state_of(*device, info),
+           info.pNext}));
       if (!words.empty()) {
         info.pCode = words.data();
         info.codeSize = std::span(words).size_bytes();

@@ -3,7 +3,7 @@
 
 #include "support/checksum.h"
 #include "support/fail.h"
-#include "vulkan/api/objects.h"
+#include "vulkan/api/shader_object.h"
 #include "vulkan/stage.h"
 
 #include <weft/ir.h>
@@ -66,7 +66,8 @@ public:
         source_(linked[index]), entry_(source_.entry != nullptr ? source_.entry : ""),
         specializations_(context_) {}
 
-  std::vector<uint32_t> run() {
+  // The stages of one pipeline share `compiled`, and the first of them fills it.
+  std::vector<uint32_t> run(std::optional<CompiledPipeline> &compiled) {
     stage_ = vulkan::stage_of(source_.stage);
     if (source_.unreachable != nullptr)
       unsupported(source_.unreachable);
@@ -74,7 +75,8 @@ public:
     const std::span<const uint32_t> input = vulkan::words_of(source_.module);
     dump(".in.spv", input);
 
-    const Vec<uint32_t> output = translator_.driver != nullptr ? run_driver() : run_pipeline(input);
+    const Vec<uint32_t> output =
+        translator_.driver != nullptr ? run_driver(compiled) : run_pipeline(input);
     dump<uint32_t>(".out.spv", output);
     translator_.features.check(input, output);
     return {output.begin(), output.end()};
@@ -111,12 +113,13 @@ private:
   }
 
   // The writer stands where a back end would, and finds the slots in the driver's layout.
-  Vec<uint32_t> run_driver() {
+  Vec<uint32_t> run_driver(std::optional<CompiledPipeline> &compiled) {
+    if (!compiled)
+      compiled = translator_.driver->compile(linked_);
     const Shader &shader =
-        compiled_.emplace(translator_.driver->compile(linked_, index_)).shader->ir;
+        weft_pipeline_shader(compiled->shaders.get(), static_cast<uint32_t>(index_))->ir;
     WriteOptions options = {.has_float16 = translator_.features.has_float16()};
-    if (const auto &layout = source_.pipeline.layout;
-        layout != nullptr && layout->placed != nullptr)
+    if (const auto &layout = source_.pipeline.layout; layout != nullptr)
       options.layout = layout->placed->of(shader.stage());
     return write(shader, options);
   }
@@ -159,7 +162,6 @@ private:
   std::optional<Stage> stage_;
   Context context_;
   Vec<Specialization> specializations_;
-  std::optional<CompiledStage> compiled_; // its context holds the written module
 };
 
 } // namespace
@@ -174,7 +176,8 @@ Translator::Translator(Settings chosen, Features enabled, std::optional<Descript
 
 std::vector<uint32_t> Translator::translate(const StageSource &source) const {
   Translation translation(*this, {&source, 1}, 0);
-  Result<std::vector<uint32_t>> words = attempt([&] { return translation.run(); });
+  std::optional<CompiledPipeline> compiled;
+  Result<std::vector<uint32_t>> words = attempt([&] { return translation.run(compiled); });
   translation.report(words ? nullptr : &words.error());
   return words ? *std::move(words) : std::vector<uint32_t>();
 }
@@ -184,8 +187,9 @@ Translator::translate_together(std::span<const StageSource> sources) const {
   std::vector<std::vector<uint32_t>> modules;
   std::deque<Translation> linked;
   const auto translate_linked = [&] {
+    std::optional<CompiledPipeline> compiled;
     for (size_t i = 0; i < sources.size(); ++i)
-      modules.push_back(linked.emplace_back(*this, sources, i).run());
+      modules.push_back(linked.emplace_back(*this, sources, i).run(compiled));
   };
   const auto is_reachable = [](const StageSource &it) { return it.unreachable == nullptr; };
   if (driver != nullptr && sources.size() > 1 && std::ranges::all_of(sources, is_reachable) &&

@@ -78,7 +78,7 @@ void SlotMap::add_range(const BindingInfo &binding, const std::optional<Pipeline
     if (placed.empty())
       malformed("set ", binding.set, " binding ", binding.binding,
                 " is not in the pipeline layout");
-    range.first_slot = placed.front().slot;
+    range.first_slot = placed.front().slot_of(kind_of(binding.type));
     range.first_sampler_slot = placed.front().sampler_slot;
   }
   // A buffer is only bytes by now, so all the variables on its binding become one range.

@@ -133,10 +133,12 @@ TEST(Callbacks, APredicatePicksGradients) {
 
 TEST(Callbacks, ADriverNumbersItsOwnSlots) {
   const Target target = must(builtin_target("nouveau"));
-  const DescriptorMap map = {.first_slot = [](void *, const DescriptorUse &use) {
-    return (use.kind == SlotKind::sampler ? 2000 : 1000) + 10 * use.set + use.binding;
+  const DescriptorCallback callback = {.find = [](void *, Builder &, const DescriptorRequest &it) {
+    const uint32_t first =
+        (it.kind == DescriptorKind::sampler ? 2000 : 1000) + 10 * it.set + it.binding;
+    return DescriptorAnswer{.slot = first + it.constant_element.value_or(0)};
   }};
-  EXPECT_TRUE(passes_checks(lowered({&target, map}), R"(
+  EXPECT_TRUE(passes_checks(lowered({&target, callback}), R"(
     slot=1034 sampler_slot=2034
     texture_index=1133u, sampler_index=2133u, coord
     texture_index=1034u, sampler_index=2034u, texture_offset=%i, sampler_offset=%i, texture_count=100u)"));
@@ -144,10 +146,10 @@ TEST(Callbacks, ADriverNumbersItsOwnSlots) {
 
 TEST(Callbacks, ADriverMakesItsOwnHandles) {
   const Target target = must(builtin_target("nvk"));
-  const DescriptorMap map = {.handle = [](void *, Builder &b, const DescriptorUse &use) {
-    return b.vector({b.u32(use.binding), use.offset ? use.offset : b.u32(use.element)});
+  const DescriptorCallback callback = {.find = [](void *, Builder &b, const DescriptorRequest &it) {
+    return DescriptorAnswer{b.vector({b.u32(it.binding), it.element})};
   }};
-  EXPECT_TRUE(passes_checks(lowered({&target, map}), R"(
+  EXPECT_TRUE(passes_checks(lowered({&target, callback}), R"(
     u32x2 = construct 4u, %i
     count 2: texture_handle=
     not: slot=)"));

@@ -1,9 +1,11 @@
 // What a driver holds while it compiles one stage through the C API.
 #pragma once
 
+#include "support/fail.h"
 #include "tests/common/support.h"
 
 #include <weft/cache.h>
+#include <weft/spirv_writer.h>
 #include <weft/weft.h>
 
 #include <functional>
@@ -169,29 +171,137 @@ struct Session {
   }
 };
 
+inline WeftValue find_op(const WeftShader *shader, WeftOp op) {
+  WeftValue v = weft_next(shader, 0);
+  while (v != 0 && weft_instruction(shader, v).op != op)
+    v = weft_next(shader, v);
+  return v;
+}
+
+inline std::string printed(WeftShader *shader) {
+  const char *text = "";
+  EXPECT_EQ(weft_shader_print(shader, &text), WEFT_SUCCESS);
+  return text != nullptr ? text : "";
+}
+
+inline std::vector<uint32_t> written_module(std::string_view ir) {
+  Context scratch;
+  const Vec<uint32_t> words = must(write_spirv(parse_or_fail(scratch, ir)));
+  return {words.begin(), words.end()};
+}
+
 struct Ready : Session {
   explicit Ready(const char *name = "v3d") {
     set_up([](const auto &call) { EXPECT_EQ(call(), WEFT_SUCCESS); }, name);
   }
   // The IR, or the error.
-  std::string text() {
-    const char *printed = nullptr;
-    if (const WeftResult result = compile(); result != WEFT_SUCCESS)
-      return "error " + std::to_string(result) + ": " + weft_context_error(context);
-    EXPECT_EQ(weft_shader_print(shader, &printed), WEFT_SUCCESS);
-    return printed;
-  }
+  std::string text() { return printed_or_error(compile()); }
   CacheKey key() const {
     WeftCacheKey made = {};
     EXPECT_EQ(weft_cache_key(context, &stage, nullptr, &options, &made), WEFT_SUCCESS);
     return std::to_array(made.bytes);
   }
-  WeftValue find(WeftOp op) const {
-    WeftValue v = weft_next(shader, 0);
-    while (v != 0 && weft_instruction(shader, v).op != op)
-      v = weft_next(shader, v);
-    return v;
+  WeftValue find(WeftOp op) const { return find_op(shader, op); }
+
+  // Makes `shader` hold this IR, by way of a cache entry.
+  void load(const Shader &ir) {
+    const Vec<uint8_t> bytes = must(encode_cache_entry(ir, {}));
+    const WeftCacheKey zeros = {};
+    weft_shader_destroy(shader);
+    ASSERT_EQ(weft_shader_load(context, &zeros, bytes.data(), bytes.size(), &shader), WEFT_SUCCESS);
+  }
+  void load(std::string_view ir) {
+    Context scratch;
+    load(parse_or_fail(scratch, ir));
+  }
+  std::string printed_or_error(WeftResult result) const {
+    return result == WEFT_SUCCESS
+               ? printed(shader)
+               : "error " + std::to_string(result) + ": " + weft_context_error(context);
   }
 };
+
+// A pass whose body is any C++ function. It must stay where it is while it is in use.
+struct LambdaPass : WeftPass {
+  using Body = std::function<void(WeftShader *, WeftBuilder *)>;
+
+  explicit LambdaPass(Body work)
+      : WeftPass{"mine", call, this, nullptr, nullptr, nullptr}, body(std::move(work)) {}
+  LambdaPass(const LambdaPass &) = delete;
+  LambdaPass &operator=(const LambdaPass &) = delete;
+
+  static void call(void *user, WeftShader *shader, WeftBuilder *builder) {
+    static_cast<LambdaPass *>(user)->body(shader, builder);
+  }
+
+  Body body;
+};
+
+inline WeftValue build(WeftBuilder *builder, WeftOp op, WeftTypeId type = 0,
+                       std::initializer_list<WeftValue> operands = {}, uint64_t attributes = 0) {
+  return weft_build_instruction(builder, op, type, static_cast<uint32_t>(operands.size()),
+                                operands.begin(), attributes);
+}
+
+// A fragment shader with this IR, which may use %index and %out, and no layout.
+struct Compiling : Ready {
+  std::vector<uint32_t> words;
+  std::vector<WeftTextureState> states;
+
+  Compiling(const char *target_name, const std::string &variables, const std::string &body)
+      : Ready(target_name) {
+    use(written_module(join(
+        {"var %index: input u32 location=0 flat\nvar %out: output f32x4 location=0\n", variables,
+         "\nfunction @main {\n%i: u32 = load %index\n", body, "\nstore %out, %r\nreturn\n}"})));
+    options.layout = nullptr;
+    options.passes = WEFT_PASS_LOWER_MEMORY;
+  }
+
+  void use(std::vector<uint32_t> code) {
+    words = std::move(code);
+    module.pCode = words.data();
+    module.codeSize = 4 * words.size();
+  }
+  void set_states(std::vector<WeftTextureState> all) {
+    states = std::move(all);
+    options.texture_states = states.data();
+    options.texture_state_count = static_cast<uint32_t>(states.size());
+  }
+  // One list of bindings for each set; an empty one is a null set layout.
+  void set_layout(const std::vector<std::vector<VkDescriptorSetLayoutBinding>> &all) {
+    std::vector<VkDescriptorSetLayoutCreateInfo> infos(all.size());
+    std::vector<const VkDescriptorSetLayoutCreateInfo *> pointers(all.size());
+    for (size_t i = 0; i < all.size(); ++i) {
+      infos[i].bindingCount = static_cast<uint32_t>(all[i].size());
+      infos[i].pBindings = all[i].data();
+      pointers[i] = all[i].empty() ? nullptr : &infos[i];
+    }
+    weft_layout_destroy(layout);
+    const auto count = static_cast<uint32_t>(all.size());
+    ASSERT_EQ(weft_layout_create(context, count, pointers.data(), 0, nullptr, &layout),
+              WEFT_SUCCESS);
+    options.layout = layout;
+  }
+  // Through a set layout, which is gone before the pipeline layout is used.
+  void set_one_set(const std::vector<VkDescriptorSetLayoutBinding> &all, const void *next = nullptr,
+                   const uint32_t *planes = nullptr) {
+    const VkDescriptorSetLayoutCreateInfo info = {
+        {}, next, 0, static_cast<uint32_t>(all.size()), all.data()};
+    WeftSetLayout *set = nullptr;
+    ASSERT_EQ(weft_set_layout_create(context, &info, planes, &set), WEFT_SUCCESS);
+    weft_layout_destroy(layout);
+    EXPECT_EQ(weft_layout_create_from_sets(context, 1, &set, 0, nullptr, &layout), WEFT_SUCCESS);
+    weft_set_layout_destroy(set);
+    options.layout = layout;
+  }
+};
+
+inline constexpr VkSampler some_samplers[12] = {};
+
+constexpr VkDescriptorSetLayoutBinding binding_of(uint32_t number, VkDescriptorType type,
+                                                  uint32_t count = 1, bool immutable = false) {
+  return {number, type, count, VK_SHADER_STAGE_ALL, immutable ? some_samplers : nullptr};
+}
+inline constexpr VkDescriptorType combined = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
 
 } // namespace weft::test

@@ -1,54 +1,8 @@
-// Tests the C API: allocation, walking a shader, and the calls that it refuses.
+// Tests the C API: walking a shader, its options, and the calls that it refuses.
 #include "tests/vulkan/api/api_session.h"
 
 namespace weft::test {
 namespace {
-
-// The whole of a driver's work. A call that runs out of memory is made once more. The blocks that
-// the context keeps are given back after each, so that as many as can be are new.
-std::string do_everything(Session &s, size_t &failures) {
-  const auto step = [&](const std::function<WeftResult()> &call) {
-    if (const WeftResult result = call(); result != WEFT_SUCCESS) {
-      ++failures;
-      ASSERT_EQ(result, WEFT_ERROR_OUT_OF_MEMORY);
-      ASSERT_EQ(call(), WEFT_SUCCESS);
-    }
-    weft_context_trim(s.context);
-  };
-  WeftCacheKey key;
-  const void *bytes = nullptr;
-  size_t size = 0;
-  const WeftInfo *info = nullptr;
-  const char *text = nullptr;
-  s.set_up(step);
-  step([&] { return weft_cache_key(s.context, &s.stage, nullptr, &s.options, &key); });
-  step([&] { return s.compile(); });
-  step([&] { return weft_shader_save(s.shader, &key, &bytes, &size); });
-  step([&] { return weft_shader_load(s.context, &key, bytes, size, &s.loaded); });
-  step([&] { return weft_shader_info(s.loaded, &info); });
-  step([&] { return weft_shader_analyze(s.loaded, nullptr); });
-  step([&] { return weft_shader_print(s.loaded, &text); });
-  return std::string(static_cast<const char *>(bytes), size) + text +
-         std::to_string(info->binding_count);
-}
-
-TEST(CApi, SurvivesEachFailedAllocation) {
-  for (const WeftDescriptors style : {WEFT_DESCRIPTORS_MEMORY, WEFT_DESCRIPTORS_CALLBACK}) {
-    Session reference;
-    size_t failures = 0;
-    reference.options.descriptors = style;
-    const std::string expected = do_everything(reference, failures);
-    ASSERT_GT(reference.allocations.made, 50U);
-    for (size_t number = 0; number < reference.allocations.made; ++number) {
-      Session session;
-      session.options.descriptors = style;
-      session.allocations.fail_at = number;
-      failures = 0;
-      ASSERT_EQ(do_everything(session, failures), expected) << number;
-      ASSERT_EQ(failures, 1U) << number;
-    }
-  }
-}
 
 TEST(CApi, Walks) {
   Ready s;

@@ -1,67 +1,8 @@
 // The C API against Vulkan's rules for texture state, YCbCr conversion, robustness and layouts.
-#include "support/fail.h"
 #include "tests/vulkan/api/api_session.h"
-
-#include <weft/spirv_writer.h>
 
 namespace weft::test {
 namespace {
-
-// A fragment shader with this IR, which may use %index and %out, and no layout.
-struct Compiling : Ready {
-  std::vector<uint32_t> words;
-  std::vector<WeftTextureState> states;
-
-  Compiling(const char *target_name, const std::string &variables, const std::string &body)
-      : Ready(target_name) {
-    Context scratch;
-    const Vec<uint32_t> written = must(write_spirv(parse_or_fail(
-        scratch, join({"var %index: input u32 location=0 flat\nvar %out: output f32x4 location=0\n",
-                       variables, "\nfunction @main {\n%i: u32 = load %index\n", body,
-                       "\nstore %out, %r\nreturn\n}"}))));
-    use({written.begin(), written.end()});
-    options.layout = nullptr;
-    options.passes = WEFT_PASS_LOWER_MEMORY;
-  }
-
-  void use(std::vector<uint32_t> code) {
-    words = std::move(code);
-    module.pCode = words.data();
-    module.codeSize = 4 * words.size();
-  }
-  void set_states(std::vector<WeftTextureState> all) {
-    states = std::move(all);
-    options.texture_states = states.data();
-    options.texture_state_count = static_cast<uint32_t>(states.size());
-  }
-  // One list of bindings for each set; an empty one is a null set layout.
-  void set_layout(const std::vector<std::vector<VkDescriptorSetLayoutBinding>> &all,
-                  const WeftPlanes *planes = nullptr) {
-    std::vector<VkDescriptorSetLayoutCreateInfo> infos(all.size());
-    std::vector<const VkDescriptorSetLayoutCreateInfo *> pointers(all.size());
-    for (size_t i = 0; i < all.size(); ++i) {
-      infos[i].bindingCount = static_cast<uint32_t>(all[i].size());
-      infos[i].pBindings = all[i].data();
-      pointers[i] = all[i].empty() ? nullptr : &infos[i];
-    }
-    weft_layout_destroy(layout);
-    const auto count = static_cast<uint32_t>(all.size());
-    ASSERT_EQ(planes == nullptr
-                  ? weft_layout_create(context, count, pointers.data(), 0, nullptr, &layout)
-                  : weft_layout_create_with_planes(context, count, pointers.data(), 0, nullptr, 1,
-                                                   planes, &layout),
-              WEFT_SUCCESS);
-    options.layout = layout;
-  }
-};
-
-constexpr VkSampler some_samplers[12] = {};
-
-constexpr VkDescriptorSetLayoutBinding binding_of(uint32_t number, VkDescriptorType type,
-                                                  uint32_t count = 1, bool immutable = false) {
-  return {number, type, count, VK_SHADER_STAGE_ALL, immutable ? some_samplers : nullptr};
-}
-constexpr VkDescriptorType combined = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
 
 VkImageViewCreateInfo view_of(VkFormat format) {
   VkImageViewCreateInfo view = {};
@@ -172,8 +113,8 @@ TEST(CApi, NoPlaneGetsASlotPastTheHardwaresLast) {
   const std::vector set = {binding_of(0, combined, 12, true), binding_of(1, combined, 1, true)};
   s.set_layout({set});
   EXPECT_TRUE(passes_checks(s.text(), "error 2: the layout puts plane 1 ... (limit: textures)"));
-  const WeftPlanes planes = {0, 1, 3};
-  s.set_layout({set}, &planes);
+  const uint32_t planes[] = {1, 3};
+  s.set_one_set(set, nullptr, planes);
   EXPECT_TRUE(passes_checks(s.text(), samples_at("index", {0, 12, 13, 14})));
 }
 
@@ -305,7 +246,7 @@ TEST(CApi, TakesSixtyFourBitIndexingFromThePipeline) {
     %r: f32x4 = load %1)");
   const CacheKey narrow = s.key();
   EXPECT_EQ(s.compile(), WEFT_SUCCESS);
-  s.options.indexing_64bit = true;
+  s.options.pipeline_flags = VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT;
   EXPECT_TRUE(passes_checks(s.text(), "error 2: ... with 64-bit indexing"));
   EXPECT_NE(s.key(), narrow);
 }
