@@ -1,4 +1,5 @@
 # The examples see only what a user of the library sees.
 front_end_example = executable('front_end', 'front_end.c', dependencies: weft_dep)
+back_end_example = executable('back_end', 'back_end.c', dependencies: weft_dep)
 custom_pass_example = executable('custom_pass', 'custom_pass.cpp', dependencies: weft_dep)
 peel_loops_example = executable('peel_loops', 'peel_loops.cpp', dependencies: weft_dep)

@@ -1,6 +1,6 @@
 """Runs the examples, and the command's options for drivers, on the example shader.
 
-Usage: examples_test.py WEFT FRONT_END CUSTOM_PASS PEEL_LOOPS SHADER
+Usage: examples_test.py WEFT FRONT_END BACK_END CUSTOM_PASS PEEL_LOOPS SHADER
 """
 
 import json
@@ -10,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-WEFT, FRONT_END, CUSTOM_PASS, PEEL_LOOPS, SHADER = (
+WEFT, FRONT_END, BACK_END, CUSTOM_PASS, PEEL_LOOPS, SHADER = (
     str(Path(path).resolve()) for path in sys.argv[1:]
 )
 
@@ -43,6 +43,41 @@ class Examples(unittest.TestCase):
         third = self.call(FRONT_END, "a.spv", "cache")
         self.assertRegex(third.stderr, "truncated.*\ncache: miss")
         self.assertEqual(third.stdout, first.stdout)
+
+    def test_back_end(self) -> None:
+        done = self.call(BACK_END, "--verify", "a.spv")
+        self.assertRegex(done.stderr, r"^fuse_shifts: [1-9]\d* results agree\n$")
+        self.assertIn(".binding set=0 binding=0 count=1 image=0 sampler=0\n", done.stdout)
+        self.assertRegex(done.stdout, r"r\d+ = sample texture=0x0, sampler=0x0, coord=.*compare=")
+
+    def test_back_end_refuses(self) -> None:
+        source = (
+            "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x *= x; }\n"
+        )
+        (self.folder / "b.comp").write_text(source)
+        self.call(WEFT, "translate", "b.comp", "--emit", "spirv", "-o", "b.spv")
+        (self.folder / "empty.spv").touch()
+        for path, message in [
+            ("b.spv", r"fmul: the v3d hardware cannot .* \(limit: \w+\)"),
+            ("empty.spv", "."),
+            (SHADER, "."),
+            ("missing.spv", "cannot read missing.spv"),
+            (".", "cannot read ."),
+        ]:
+            done = self.call(BACK_END, path, status=1)
+            self.assertRegex(done.stderr, "^back_end: .*" + message)
+            self.assertEqual(done.stdout, "")
+        self.assertIn(
+            "one instruction needs",
+            self.call(BACK_END, "--registers", "1", "a.spv", status=1).stderr,
+        )
+        for arguments in [
+            [],
+            ["a.spv", "b.spv"],
+            ["--registers", "0", "a.spv"],
+            ["--spec", "1", "a.spv"],
+        ]:
+            self.assertIn("usage", self.call(BACK_END, *arguments, status=2).stderr)
 
     def test_custom_pass(self) -> None:
         text = self.call(CUSTOM_PASS, "a.spv").stdout

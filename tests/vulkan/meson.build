@@ -1,5 +1,7 @@
 vulkan_tests = executable(
   'vulkan-tests',
+  '../examples/back_end_test.cpp', # it takes its scripts from this folder
+  '../examples/simulator.cpp',
   'harness/bindings.cpp',
   'harness/gpu.cpp',
   'harness/job.cpp',
@@ -12,10 +14,20 @@ vulkan_tests = executable(
   'layer/witness.cpp',
   'matrix_test.cpp',
   'values_test.cpp',
-  # Vulkan's structures are meant to be zero wherever nothing is said.
-  cpp_args: ['-DWEFT_LAYER_FOLDER="@0@"'.format(layer_folder), '-Wno-missing-field-initializers'],
+  cpp_args: [
+    '-DWEFT_LAYER_FOLDER="@0@"'.format(layer_folder),
+    '-DWEFT_BACK_END="@0@"'.format(back_end_example.full_path()),
+    # Vulkan's structures are meant to be zero wherever nothing is said.
+    '-Wno-missing-field-initializers',
+  ],
   override_options: together,
-  dependencies: [test_support, vulkan_loader, threads],
+  dependencies: [test_support, generators, vulkan_loader, threads],
 )
 # The driver keeps memory until the program ends, which LeakSanitizer would report.
-test('vulkan', vulkan_tests, depends: layer, env: {'LSAN_OPTIONS': 'detect_leaks=0'}, timeout: 180)
+test(
+  'vulkan',
+  vulkan_tests,
+  depends: [layer, back_end_example],
+  env: {'LSAN_OPTIONS': 'detect_leaks=0'},
+  timeout: 180,
+)

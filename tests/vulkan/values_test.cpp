@@ -19,30 +19,6 @@ namespace {
 
 using eval::Scalar;
 
-constexpr double decimal_tolerance = 1e-6; // of the values in the data files
-
-std::string text_of(std::span<const Scalar> scalars) {
-  std::string text;
-  for (const Scalar &scalar : scalars)
-    text += " " + scalar.text();
-  return text;
-}
-
-// A driver may give anything where the value is undefined.
-void expect_listed(const Probe &probe, const Results &results, double tolerance, bool from_driver) {
-  const std::vector<Scalar> actual = probe.read(results);
-  ASSERT_LE(probe.expected.size(), actual.size()) << probe.name;
-  for (size_t i = 0; i < probe.expected.size(); ++i) {
-    const std::string &text = probe.expected[i];
-    const bool holds =
-        text == "_" ||
-        (text == "undefined" ? from_driver || !actual[i].defined
-                             : agree(scalar_from(actual[i].type, text), actual[i], tolerance));
-    ASSERT_TRUE(holds) << probe.name << "\n  number " << i << " should be " << text << " in"
-                       << text_of(std::span(actual).first(probe.expected.size()));
-  }
-}
-
 void expect_agreement(const Probe &probe, const Results &interpreted, const Results &driven,
                       double tolerance) {
   const std::vector<Scalar> expected = probe.read(interpreted);
@@ -50,7 +26,8 @@ void expect_agreement(const Probe &probe, const Results &interpreted, const Resu
   ASSERT_GE(2 * std::ranges::count(expected, true, &Scalar::defined), std::ssize(expected))
       << probe.name << " is mostly undefined";
   for (size_t i = 0; i < expected.size(); ++i) {
-    ASSERT_TRUE(!expected[i].defined || agree(expected[i], actual[i], tolerance))
+    ASSERT_TRUE(!expected[i].defined ||
+                agree(expected[i], actual[i], tolerance + decimal_tolerance))
         << probe.name << "\n  number " << i << " is " << expected[i].text()
         << " in the interpreter and " << actual[i].text() << " on the driver";
   }
@@ -64,14 +41,14 @@ void run_case(const Case &test) {
                                                           : parse_or_fail(context, script.ir),
                                         script.job);
   for (const Probe &probe : script.probes)
-    expect_listed(probe, interpreted, decimal_tolerance, false);
+    expect_listed(probe, interpreted, 0, false);
   if (test.has("driver"))
     return;
   const std::string wrong = test.option("wrong on");
   if (!wrong.empty() && Gpu::shared().driver.find(split(wrong, ",")[0]) != std::string::npos)
     GTEST_SKIP() << "wrong on " << wrong;
 
-  const double tolerance = std::stod(test.option("tolerance", "0")) + decimal_tolerance;
+  const double tolerance = std::stod(test.option("tolerance", "0"));
   std::vector<std::string> targets = test.list("targets");
   if (!targets.empty())
     targets.emplace_back("scalar");

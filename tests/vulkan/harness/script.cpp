@@ -396,4 +396,20 @@ Scalar scalar_from(Type type, const std::string &text) {
   return {type, std::stoull(text, nullptr, 0) & width_mask(type.width())};
 }
 
+void expect_listed(const Probe &probe, const Results &results, double tolerance, bool from_driver) {
+  const std::vector<eval::Scalar> actual = probe.read(results);
+  ASSERT_LE(probe.expected.size(), actual.size()) << probe.name;
+  std::string all;
+  for (const eval::Scalar &scalar : std::span(actual).first(probe.expected.size()))
+    all += " " + scalar.text();
+  for (size_t i = 0; i < probe.expected.size(); ++i) {
+    const std::string &text = probe.expected[i];
+    const bool holds =
+        text == "_" || (text == "undefined" ? from_driver || !actual[i].defined
+                                            : agree(scalar_from(actual[i].type, text), actual[i],
+                                                    tolerance + decimal_tolerance));
+    ASSERT_TRUE(holds) << probe.name << "\n  number " << i << " should be " << text << " in" << all;
+  }
+}
+
 } // namespace weft::test

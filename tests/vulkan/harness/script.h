@@ -57,4 +57,9 @@ std::vector<TexelAddress> addresses_of(const Image &image);
 bool agree(const eval::Scalar &a, const eval::Scalar &b, double tolerance);
 eval::Scalar scalar_from(Type type, const std::string &text);
 
+inline constexpr double decimal_tolerance = 1e-6; // of the values in the data files
+
+// Expects the probe's listed values. A driver may give anything where a value is undefined.
+void expect_listed(const Probe &probe, const Results &results, double tolerance, bool from_driver);
+
 } // namespace weft::test
