@@ -780,6 +780,9 @@ static void print_resources(void) {
     uint32_t slot;
     if (weft_decoration(shader, it->variable, WEFT_DECORATION_SLOT, &slot))
       printf(" %s=%" PRIu32, kind, slot);
+    /* A storage image that is read as a texture, as v3d reads an input attachment. */
+    if (weft_decoration(shader, it->variable, WEFT_DECORATION_TEXTURE_SLOT, &slot))
+      printf(" texture=%" PRIu32, slot);
     if (weft_decoration(shader, it->variable, WEFT_DECORATION_SAMPLER_SLOT, &slot))
       printf(" sampler=%" PRIu32, slot);
     putchar('\n');

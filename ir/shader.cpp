@@ -3,6 +3,8 @@
 
 #include <weft/shader.h>
 
+#include <algorithm>
+
 namespace weft {
 
 Shader::Shader(Context &context, Stage stage, uint32_t expected_instructions)
@@ -49,6 +51,18 @@ void Shader::set_mode(Mode mode, uint32_t value) {
   modes_.push_back({mode, value});
   for (uint32_t i = modes_.size() - 1; i > 0 && modes_[i - 1].mode > mode; --i)
     std::swap(modes_[i - 1], modes_[i]);
+}
+
+void Shader::clear_mode(Mode mode) {
+  modes_.truncate(modes_.size() - std::ranges::remove(modes_, mode, &ModeValue::mode).size());
+}
+
+bool Shader::contains(Op wanted) const {
+  for (const Value v : walk()) {
+    if (op(v) == wanted)
+      return true;
+  }
+  return false;
 }
 
 bool Shader::has_derivatives() const {

@@ -36,10 +36,10 @@ void add_descriptors(KeyMaterial &key, const DescriptorOptions &descriptors) {
     return;
   key.add(layout->push_constant_bytes, layout->bindings.size());
   for (const auto &[set, binding, type, count, immutable, stages, slot, sampler_slot, offset,
-                    stride, entry, plane, mutable_types, uniform_slot, storage_slot,
+                    stride, entry, plane, is_variable, mutable_types, uniform_slot, storage_slot,
                     structure_slot] : layout->bindings)
     key.add(set, binding, type, count, immutable, stages, slot, sampler_slot, offset, stride, entry,
-            plane, mutable_types, uniform_slot, storage_slot, structure_slot);
+            plane, is_variable, mutable_types, uniform_slot, storage_slot, structure_slot);
 }
 
 void add_driver(KeyMaterial &key, const DriverOptions &driver) {

@@ -106,6 +106,7 @@ Result<Shader> make_binning_shader(const Shader &shader) {
     Shader copy = shader.clone();
     optimize(copy).value();
     opt::keep_only_binning_outputs(copy);
+    copy.set_mode(Mode::binning);
     optimize(copy).value();
     return copy;
   });

@@ -16,6 +16,8 @@ void run_driver_op(Machine &m, Lane &lane) {
   std::vector<Scalar> operands;
   for (const Written &operand : event_of(m, lane).values)
     operands.push_back(operand.value.scalar(operand.type));
+  if (m.shader.is(m.current, Trait::writes))
+    add_event(m, lane);
   std::vector<Scalar> result(m.result(lane).size(), {m.type().component(), 0, false});
   m.options.intrinsic(m.op(), m.attrs(), operands, result);
   std::ranges::transform(result, m.result(lane).begin(), bounded_value_of);

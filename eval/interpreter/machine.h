@@ -183,6 +183,7 @@ BoundedValue interpolate_input(Machine &m, const Lane &lane, const IoScalar &inp
 // The current instruction with the scalars of its operands, or of what they point at.
 EventRecord event_of(Machine &m, Lane &lane);
 void add_event(Machine &m, Lane &lane);
+void add_event(Machine &m, Lane &lane);
 void run_stage_op(Machine &m, Lane &lane);
 
 // textures.cpp, images.cpp and descriptors.cpp

@@ -234,6 +234,8 @@ EventRecord event_of(Machine &m, Lane &lane) {
 
 void add_event(Machine &m, Lane &lane) {
   EventRecord event = event_of(m, lane);
+  if (is_driver_op(m.op())) // its two attributes count as well
+    event.values.push_back({types::u64, exact(m.attrs().bits), m.current});
   const uint64_t size = 16 + event.values.size() + event.text.size() / 16;
   m.charge_budget(size);
   if ((m.event_values += size) > Program::most_scalars)

@@ -47,7 +47,7 @@ class Comparer {
 public:
   Comparer(const Shader &shader, Environment &environment, const Recording &expected,
            const Recording &actual)
-      : stage_(shader.stage()), signed_zero_widths_(signed_zero_widths(shader)),
+      : shader_(shader), stage_(shader.stage()), signed_zero_widths_(signed_zero_widths(shader)),
         environment_(environment), expected_(expected), actual_(actual) {}
 
   Comparison run() {
@@ -123,12 +123,25 @@ private:
             [&] { return of_invocation(output.first.name()); });
     }
     const Value first_event = expected.events.empty() ? Value{} : expected.events[0].instruction;
-    check_property({types::u64, exact(expected.events.size()), first_event},
-                   exact(actual.events.size()),
+    std::vector<const EventRecord *> events;
+    for (const EventRecord &event : actual.events) {
+      if (!is_new_intrinsic(event.op))
+        events.push_back(&event);
+    }
+    check_property({types::u64, exact(expected.events.size()), first_event}, exact(events.size()),
                    [&] { return of_invocation("the number of events"); });
-    for (size_t i = 0; i < std::min(expected.events.size(), actual.events.size()); ++i)
-      compare_event(expected.events[i], actual.events[i],
+    for (size_t i = 0; i < std::min(expected.events.size(), events.size()); ++i)
+      compare_event(expected.events[i], *events[i],
                     [&] { return of_invocation(join({"event ", i})); });
+  }
+
+  // A pass that brings in a driver's intrinsic has nothing to compare its effect with.
+  bool is_new_intrinsic(Op op) {
+    if (!is_driver_op(op))
+      return false;
+    if (!new_intrinsics_.contains(driver_op_number(op)))
+      new_intrinsics_[driver_op_number(op)] = !shader_.contains(op);
+    return new_intrinsics_[driver_op_number(op)];
   }
 
   template <class Place>
@@ -136,7 +149,7 @@ private:
     const bool alike = expected.op == actual.op && expected.text == actual.text &&
                        expected.values.size() == actual.values.size();
     const auto what = [&] {
-      return join({"whether ", place(), " is the same ", op_info(expected.op).name});
+      return join({"whether ", place(), " is the same ", shader_.info(expected.op).name});
     };
     if (expected.values.empty())
       check(flag(true, expected.instruction), exact(alike ? 1 : 0), what);
@@ -234,6 +247,8 @@ private:
     }
   }
 
+  const Shader &shader_;
+  std::map<uint32_t, bool> new_intrinsics_;
   Stage stage_;
   uint32_t signed_zero_widths_;
   Environment &environment_;

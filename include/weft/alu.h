@@ -19,4 +19,12 @@ struct AluOperand {
 WEFT_API bool evaluate_alu(Op op, Type type, Attrs attrs, std::span<const AluOperand> operands,
                            uint64_t *result);
 
+// Whether a comparison holds of two scalars of this type.
+inline bool evaluate_comparison(Op op, Type type, uint64_t a, uint64_t b) {
+  const AluOperand operands[] = {{type, &a}, {type, &b}};
+  uint64_t truth = 0;
+  evaluate_alu(op, types::boolean, {}, operands, &truth);
+  return truth != 0;
+}
+
 } // namespace weft

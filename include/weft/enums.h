@@ -132,7 +132,8 @@ WEFT_NAMED_ENUM(Qualifier, coherent, volatile_, restrict_, readonly, writeonly, 
 // `shared_size` and `scratch_size` are the bytes that explicit offsets may reach.
 // `packed_workgroups` says that one subgroup may hold the invocations of several workgroups.
 // `subgroup_size` is the size that the pipeline requires, or that the shader has been lowered for.
-// `view_mask` has a bit for each view that is drawn, and is 0 without multiview.
+// `view_mask` has a bit for each view that is drawn, and is 0 without multiview. `binning` marks
+// the copy of a shader for a tiler's binning pass.
 WEFT_NAMED_ENUM(Mode, spirv_version, vulkan_memory_model, nv_ray_tracing, frozen_defaults,
                 workgroup_size_x, workgroup_size_y, workgroup_size_z, invocations, spacing_equal,
                 spacing_fractional_even, spacing_fractional_odd, vertex_order_cw, vertex_order_ccw,
@@ -152,7 +153,7 @@ WEFT_NAMED_ENUM(Mode, spirv_version, vulkan_memory_model, nv_ray_tracing, frozen
                 pixel_interlock_unordered, sample_interlock_ordered, sample_interlock_unordered,
                 shading_rate_interlock_ordered, shading_rate_interlock_unordered, indexing_64bit,
                 maximal_reconvergence, shared_size, scratch_size, packed_workgroups, subgroup_size,
-                view_mask);
+                view_mask, binning);
 
 // `given` says that the instruction overrides the shader's default, even with no other flag set.
 WEFT_NAMED_ENUM(FastMath, given, not_nan, not_inf, no_signed_zero, reciprocal, contract,

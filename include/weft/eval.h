@@ -88,7 +88,8 @@ struct Inputs {
   std::map<uint64_t, std::vector<uint8_t>> memory = {}; // physical storage, by address
 };
 
-// Something that a shader hands to the pipeline: a primitive's end, a ray, a printed message.
+// Something that a shader hands to the pipeline: a primitive's end, a ray, a printed message,
+// or a driver's intrinsic that writes, whose last value is its attributes.
 struct Event {
   Op op = Op::none;
   std::string text = {}; // of debug_printf

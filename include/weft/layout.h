@@ -34,6 +34,9 @@ struct LayoutBinding {
   // and 2.
   uint32_t plane = 0;
 
+  // Each set chooses how many of its descriptors exist, so it lies last in the set's memory.
+  bool has_variable_count = false;
+
   // What a `mutable_` binding may hold. It takes flat slots of each kind that these need: `slot` is
   // that of its images, and the three below are its others.
   Set<DescriptorType> mutable_types = {};
@@ -72,7 +75,8 @@ struct PipelineLayout {
 };
 
 // Sorts the bindings and packs them in that order. Only those that `stage` sees take slots. Further
-// planes come after all other slots, and after the rest of their set, so that they move nothing.
+// planes come after all other slots, and after the rest of their set, so that they move nothing
+// but a binding of variable count.
 WEFT_API Result<> place_bindings(std::span<LayoutBinding> bindings, Stage stage);
 
 // The smallest layout that has each of the shader's descriptors, placed. A runtime array gets

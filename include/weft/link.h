@@ -23,7 +23,8 @@ WEFT_API Result<bool> link_stages(std::span<Shader *const> shaders,
                                   const LinkOptions &options = {});
 
 // A copy of a vertex, tessellation evaluation or geometry shader for a tiler's binning pass. It
-// writes only the position, the point size and what transform feedback captures.
+// writes only the position, the point size and what transform feedback captures, and has
+// Mode::binning.
 WEFT_API Result<Shader> make_binning_shader(const Shader &shader);
 
 } // namespace weft

@@ -204,6 +204,7 @@ public:
     return (mode(control).value_or(0) & width) != 0;
   }
   void set_mode(Mode mode, uint32_t value = 1);
+  void clear_mode(Mode mode);
   // Fragment shaders have derivatives, and so do those with a derivative group.
   bool has_derivatives() const;
 
@@ -286,6 +287,8 @@ public:
     return driver_info(op);
   }
   bool is(Value v, Trait trait) const { return info(op(v)).traits.has(trait); }
+  // Whether some instruction has this op. It takes a walk.
+  bool contains(Op wanted) const;
   // False only if no instruction, or no value, of this sort was ever made: a pass can stop early.
   bool may_have(Trait trait) const { return traits_seen_.has(trait); }
   bool may_have_aggregates() const { return aggregates_seen_; }

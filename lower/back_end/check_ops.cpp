@@ -119,6 +119,9 @@ private:
 
   bool is_taken(Value v) const {
     const Op op = shader_.op(v);
+    if (shader_.type(v).is_aggregate() ||
+        (op == Op::store && shader_.type(shader_.operand(v, 1)).is_aggregate()))
+      return false;
     if (is_listable(op)) {
       const bool has_components = is_componentwise(op) || is_derivative(op) || op == Op::select;
       const bool is_on_masks = back_end_.masks && (is_logic(op) || is_comparison(op));
@@ -158,7 +161,10 @@ private:
         widths += join({" ", name_of(width)});
     }
     unsupported("`", op_info(listed).name, widths, "` remains, and the ", target_.name,
-                " back end does not take it", shader_.type(v).is_vector() ? " on vectors" : "",
+                " back end does not take it",
+                shader_.type(v).is_vector()      ? " on vectors"
+                : shader_.type(v).is_aggregate() ? " on aggregates"
+                                                 : "",
                 options_.skip.empty() ? ""
                                       : "; to leave it to your own passes, skip check_ops too");
   }

@@ -240,21 +240,13 @@ bool dissolve_blocks(Shader &shader) {
   return changed;
 }
 
-bool has_blocks(const Shader &shader) {
-  for (const Value v : shader.walk()) {
-    if (shader.op(v) == Op::block)
-      return true;
-  }
-  return false;
-}
-
 } // namespace
 
 Result<bool> pass::remove_blocks(Shader &shader, const PipelineOptions &) {
   bool changed = return_only_at_end(shader);
   changed |= lower_switches(shader, ExitPolicy::if_loop_and_block);
   changed |= place_blocks(shader, ExitPolicy::if_loop_and_block);
-  if (!has_blocks(shader))
+  if (!shader.contains(Op::block))
     return changed;
   changed |= ContinuationMover(shader).run();
   changed |= wrap_ifs(shader);

@@ -87,9 +87,9 @@ struct SetPlacer {
 
 void place_set(std::span<LayoutBinding> bindings) {
   SetPlacer placer;
-  for (uint32_t round = 0; round < rounds; ++round) {
+  for (uint32_t round = 0; round <= rounds; ++round) {
     for (LayoutBinding &binding : bindings) {
-      if (round_of(binding) == round)
+      if ((binding.has_variable_count ? rounds : round_of(binding)) == round)
         placer.give_memory(binding);
     }
   }

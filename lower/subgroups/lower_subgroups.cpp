@@ -36,10 +36,7 @@ bool moves_between_lanes(Op op) {
 BackEnd with_required_size(BackEnd back_end, const Shader &shader) {
   Subgroups &subgroups = back_end.subgroups;
   const uint32_t required = shader.mode(Mode::subgroup_size).value_or(0);
-  if (required > 32 * subgroups.ballot_words)
-    unsupported("the shader needs subgroups of ", required, ", and the target's ballots have ",
-                32 * subgroups.ballot_words, " bits");
-  if (subgroups.size == 0 && required >= 4 && std::has_single_bit(required))
+  if (subgroups.size == 0 && required >= 4 && required <= 128 && std::has_single_bit(required))
     subgroups.size = required;
   return back_end;
 }
@@ -63,10 +60,11 @@ public:
       return resize_lane_index(v) || replace_if_any(shader_, v, lower(v));
     });
     const uint32_t size = back_end_.subgroups.size;
-    if (!uses_subgroup_ || size == 0 || shader_.mode(Mode::subgroup_size) == size)
+    const std::optional<uint32_t> needed = shader_.mode(Mode::subgroup_size);
+    if (!uses_subgroup_ || size == 0 || needed == size)
       return changed;
-    if (const std::optional<uint32_t> earlier = shader_.mode(Mode::subgroup_size))
-      unsupported("the shader needs subgroups of ", *earlier, ", and the target's have ", size);
+    if (needed)
+      unsupported("the shader needs subgroups of ", *needed, ", and the target's have ", size);
     shader_.set_mode(Mode::subgroup_size, size);
     return true;
   }

@@ -111,10 +111,9 @@ private:
       uint64_t bits[2] = {};
       bits[side] = shader_.constant_bits(shader_.operand(exit, index)).value_or(0);
       bits[1 - side] = shader_.attrs(operands[1 - side]).bits;
-      const AluOperand compared[] = {{shader_.type(param), bits}, {shader_.type(param), bits + 1}};
-      uint64_t truth = 0;
-      evaluate_alu(shader_.op(comparison), types::boolean, {}, compared, &truth);
-      shader_.set_operand(exit, index, shader_.constant(types::boolean, truth));
+      const bool truth =
+          evaluate_comparison(shader_.op(comparison), shader_.type(param), bits[0], bits[1]);
+      shader_.set_operand(exit, index, shader_.constant(types::boolean, truth ? 1 : 0));
     }
     shader_.set_type(param, types::boolean);
     shader_.set_attrs(param, {});

@@ -137,12 +137,10 @@ std::optional<uint64_t> TripCounter::decided_test(Value v) {
       uint64_t bits[2] = {};
       bits[side] = *known(limit);
       bits[1 - side] = *known(operands[1 - side]);
-      const AluOperand compared[] = {{shader_.type(bound), bits}, {shader_.type(bound), bits + 1}};
-      uint64_t truth = 0;
-      evaluate_alu(op, types::boolean, {}, compared, &truth);
+      const bool truth = evaluate_comparison(op, shader_.type(bound), bits[0], bits[1]);
       // A smaller bound keeps `bound < i` true, and `i < bound` false.
-      if ((truth == 1) == (side == 0))
-        return truth;
+      if (truth == (side == 0))
+        return truth ? 1 : 0;
     }
   }
   return std::nullopt;

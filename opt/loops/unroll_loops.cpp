@@ -193,18 +193,10 @@ private:
   uint64_t size_ = 0; // of the shader
 };
 
-bool has_loops(const Shader &shader) {
-  for (const Value v : shader.walk()) {
-    if (shader.op(v) == Op::loop)
-      return true;
-  }
-  return false;
-}
-
 } // namespace
 
 Result<bool> pass::unroll_loops(Shader &shader, const PipelineOptions &options) {
-  return has_loops(shader) && with_error_location(shader, [&](Value &at) {
+  return shader.contains(Op::loop) && with_error_location(shader, [&](Value &at) {
            return Unroller(shader, back_end_of(options).unroll).run(at);
          });
 }

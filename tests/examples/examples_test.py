@@ -50,6 +50,15 @@ class Examples(unittest.TestCase):
         self.assertIn(".binding set=0 binding=0 count=1 image=0 sampler=0\n", done.stdout)
         self.assertRegex(done.stdout, r"r\d+ = sample texture=0x0, sampler=0x0, coord=.*compare=")
 
+    def test_back_end_gives_an_attachment_its_slot(self) -> None:
+        (self.folder / "b.frag").write_text(
+            "#version 450\nlayout(binding = 3, input_attachment_index = 0) uniform subpassInput a;\n"
+            "layout(location = 0) out vec4 color;\nvoid main() { color = subpassLoad(a); }\n"
+        )
+        self.call(WEFT, "translate", "b.frag", "--emit", "spirv", "-o", "b.spv")
+        listing = self.call(BACK_END, "b.spv").stdout
+        self.assertRegex(listing, r"(?s)binding=3 count=1 texture=0\n.* fetch texture=0x0")
+
     def test_back_end_refuses(self) -> None:
         source = (
             "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x *= x; }\n"

@@ -21,7 +21,9 @@ WeftResult weft_shader_read(WeftContext *context, const VkPipelineShaderStageCre
                             const VkShaderModuleCreateInfo *module, const WeftOptions *options,
                             WeftShader **shader) {
   return guarded(context, shader, [&] {
-    return wrap(*context, Reading(context->context, *stage, module, options).read());
+    const Reading reading(context->context, *stage, module, options);
+    return wrap(*context,
+                Lowerer(*context, stage_of(stage->stage), stage->pNext, options).read(reading));
   });
 }
 
@@ -31,7 +33,7 @@ WeftResult weft_compile(WeftContext *context, const VkPipelineShaderStageCreateI
   return guarded(context, shader, [&] {
     const Reading reading(context->context, *stage, module, options);
     const Lowerer lowerer(*context, stage_of(stage->stage), stage->pNext, options);
-    Shader ir = reading.read();
+    Shader ir = lowerer.read(reading);
     lowerer.lower(ir);
     return wrap(*context, std::move(ir));
   });

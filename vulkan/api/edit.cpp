@@ -174,3 +174,11 @@ void weft_set_mode(WeftBuilder *builder, WeftMode mode, uint32_t number) {
     shader.set_mode(known, number);
   });
 }
+
+void weft_remove_mode(WeftBuilder *builder, WeftMode mode) {
+  builder->edit([&](Shader &shader) {
+    const Mode known = checked_enum<Mode>(mode, "the mode");
+    builder->has_changed |= shader.has(known);
+    shader.clear_mode(known);
+  });
+}

@@ -99,7 +99,6 @@ struct WeftSetLayout : weft::vulkan::Owner {
   using Owner::Owner;
 
   weft::Vec<weft::LayoutBinding> placed{context}; // as set 0, with a slot for every binding
-  std::optional<uint32_t> variable_binding;       // the one whose size each set chooses
 };
 
 struct WeftLayout : weft::vulkan::Owner {

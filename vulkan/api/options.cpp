@@ -2,6 +2,7 @@
 #include "vulkan/api/options.h"
 
 #include "pipeline/key_material.h"
+#include "spirv/read/modes.h"
 
 #include <weft/ir.h>
 
@@ -52,6 +53,31 @@ Checks checks_of(const VkPipelineRobustnessCreateInfo *info, Checks device) {
               : info->images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED};
 }
 
+void take_pipeline_state(ReadOptions &reading, const void *stage_next, const WeftOptions &given) {
+  reading.indexing_64bit =
+      (given.pipeline_flags & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT) != 0;
+  reading.view_index_from_device_index =
+      (given.pipeline_flags & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT) != 0;
+  if (given.has_view_mask)
+    reading.view_mask = given.view_mask;
+  if (const auto *const required =
+          find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+              stage_next,
+              VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO))
+    reading.subgroup_size = required->requiredSubgroupSize;
+}
+
+bool reads_view_index(const Shader &shader) {
+  const auto is_view_index = [](const auto &it) {
+    return it.decorations.builtin() == BuiltIn::view_index;
+  };
+  return std::ranges::any_of(shader.variables(), [&](const Variable &variable) {
+    const Type type = shader.without_arrays(shader.pointee(shader.type(variable.value)));
+    return is_view_index(variable) ||
+           (type.is(Kind::struct_) && std::ranges::any_of(shader.members(type), is_view_index));
+  });
+}
+
 } // namespace
 
 WeftOptions complete_options(const WeftOptions *options) {
@@ -80,17 +106,15 @@ Reading::Reading(Context &context, const VkPipelineShaderStageCreateInfo &stage,
   if (given.capabilities != nullptr)
     reading.capabilities = std::span(given.capabilities, given.capability_count);
   reading.descriptor_sizes = descriptor_sizes_of(given);
-  reading.indexing_64bit =
-      (given.pipeline_flags & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT) != 0;
-  reading.view_index_from_device_index =
-      (given.pipeline_flags & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT) != 0;
-  if (given.has_view_mask)
-    reading.view_mask = given.view_mask;
-  if (const auto *const required =
-          find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
-              stage.pNext,
-              VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO))
-    reading.subgroup_size = required->requiredSubgroupSize;
+  take_pipeline_state(reading, stage.pNext, given);
+}
+
+void apply_pipeline_state(Shader &shader, const void *stage_next, const WeftOptions *options) {
+  ReadOptions state;
+  take_pipeline_state(state, stage_next, complete_options(options));
+  if (state.view_index_from_device_index && reads_view_index(shader))
+    malformed("the flag VIEW_INDEX_FROM_DEVICE_INDEX must be given when the shader is read");
+  spirv::set_pipeline_modes(shader, state);
 }
 
 Lowerer::Lowerer(WeftContext &context, Stage stage, const void *stage_next,
@@ -100,7 +124,7 @@ Lowerer::Lowerer(WeftContext &context, Stage stage, const void *stage_next,
       states_(context.context, entries_,
               given_.layout != nullptr ? given_.layout->of(stage).bindings
                                        : std::span<const LayoutBinding>()),
-      own_passes_(context.context), insertions_(context.context) {
+      own_passes_(context.context), after_reading_(context.context), insertions_(context.context) {
   if (given_.backend) {
     driver_ = DriverOptions::back_end();
     driver_.optimize = (given_.pipeline_flags & VK_PIPELINE_CREATE_2_DISABLE_OPTIMIZATION_BIT) == 0;
@@ -112,10 +136,22 @@ Lowerer::Lowerer(WeftContext &context, Stage stage, const void *stage_next,
   choose_checks(stage_next);
 }
 
+Shader Lowerer::read(const Reading &reading) const {
+  Shader shader = reading.read();
+  for (const Pass *const pass : after_reading_)
+    run_pass(shader, *pass, pipeline()).value();
+  return shader;
+}
+
 CacheKey Lowerer::key(const Reading &reading) const {
   KeyMaterial extra(context_.context);
   require_array(given_.key_data, given_.key_data_size, "key_data");
   extra.add_bytes(given_.key_data, given_.key_data_size);
+  extra.add(after_reading_.size());
+  for (const Pass *const pass : after_reading_) {
+    extra.add_bytes(pass->name.data(), pass->name.size());
+    extra.add_bytes(pass->clean_up.data(), pass->clean_up.size());
+  }
   const auto add_state = [&](DescriptorAddress address) {
     Target of_entry;
     of_entry.default_state = target_.state_of(address);
@@ -214,9 +250,13 @@ void Lowerer::choose_own_passes() {
     own_passes_.push_back(OwnPass(context_, pass));
     if ((pass.before == nullptr) == (pass.after == nullptr))
       malformed("the pass ", pass.name, " needs either `before` or `after`");
-    insertions_.push_back({&own_passes_.back().bind(),
-                           pass.before != nullptr ? Insertion::before : Insertion::after,
-                           pass.before != nullptr ? pass.before : pass.after});
+    const Pass *const bound = &own_passes_.back().bind();
+    if (text_of(pass.after) == "read")
+      after_reading_.push_back(bound);
+    else if (pass.before != nullptr)
+      insertions_.push_back({bound, Insertion::before, pass.before});
+    else
+      insertions_.push_back({bound, Insertion::after, pass.after});
   }
 }
 

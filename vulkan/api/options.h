@@ -40,6 +40,8 @@ public:
 
   // It points into this object.
   PipelineOptions pipeline() const;
+  // With the own passes that come after "read".
+  Shader read(const Reading &reading) const;
   void lower(Shader &shader) const { run_standard_pipeline(shader, pipeline()).value(); }
   CacheKey key(const Reading &reading) const;
 
@@ -61,8 +63,12 @@ private:
   Target target_;
   DriverOptions driver_;
   Vec<OwnPass> own_passes_;
+  Vec<const Pass *> after_reading_;
   Vec<Insertion> insertions_;
 };
+
+// Gives a shader that has been read what weft_shader_read() would have taken from these arguments.
+void apply_pipeline_state(Shader &shader, const void *stage_next, const WeftOptions *options);
 
 CacheKey key_of_stage(WeftContext &context, const VkPipelineShaderStageCreateInfo &stage,
                       const VkShaderModuleCreateInfo *module, const WeftOptions *options);

@@ -12,12 +12,11 @@ namespace {
 
 // `work` gets the copy and the pipeline's options, and returns whether it changed the copy.
 template <class Work>
-WeftResult change_shader(WeftShader *shader, const WeftOptions *options, Lowerer::Scope scope,
-                         bool *changed, Work work) {
+WeftResult change_shader(WeftShader *shader, const WeftOptions *options, bool *changed, Work work) {
   bool has_changed = false;
   const WeftResult result = guarded(&shader->owner, [&] {
     Shader copy = shader->copy_to_change();
-    const Lowerer lowerer(shader->owner, copy.stage(), nullptr, options, scope);
+    const Lowerer lowerer(shader->owner, copy.stage(), nullptr, options, Lowerer::Scope::any_pass);
     has_changed = work(copy, lowerer.pipeline());
     shader->adopt(std::move(copy));
   });
@@ -30,7 +29,7 @@ WeftResult change_shader(WeftShader *shader, const WeftOptions *options, Lowerer
 
 WeftResult weft_shader_run_passes(WeftShader *shader, const char *names, const WeftOptions *options,
                                   bool *changed) {
-  return change_shader(shader, options, Lowerer::Scope::any_pass, changed,
+  return change_shader(shader, options, changed,
                        [&](Shader &copy, const PipelineOptions &pipeline) {
                          return run_passes(copy, text_of(names), pipeline).value();
                        });
@@ -38,19 +37,28 @@ WeftResult weft_shader_run_passes(WeftShader *shader, const char *names, const W
 
 WeftResult weft_shader_run_pass(WeftShader *shader, const WeftPass *pass,
                                 const WeftOptions *options, bool *changed) {
-  return change_shader(shader, options, Lowerer::Scope::any_pass, changed,
+  return change_shader(shader, options, changed,
                        [&](Shader &copy, const PipelineOptions &pipeline) {
                          OwnPass own(shader->owner, *pass);
                          return run_pass(copy, own.bind(), pipeline).value();
                        });
 }
 
-WeftResult weft_shader_lower(WeftShader *shader, const WeftOptions *options) {
-  return change_shader(shader, options, Lowerer::Scope::chosen_passes, nullptr,
-                       [](Shader &copy, const PipelineOptions &pipeline) {
-                         run_standard_pipeline(copy, pipeline).value();
-                         return true;
-                       });
+WeftResult weft_shader_lower(WeftShader *shader, const VkPipelineShaderStageCreateInfo *stage,
+                             const WeftOptions *options) {
+  return guarded(&shader->owner, [&] {
+    const void *const stage_next = stage != nullptr ? stage->pNext : nullptr;
+    Shader copy = shader->copy_to_change();
+    apply_pipeline_state(copy, stage_next, options);
+    Lowerer(shader->owner, copy.stage(), stage_next, options).lower(copy);
+    shader->adopt(std::move(copy));
+  });
+}
+
+WeftResult weft_shader_binning_copy(const WeftShader *shader, WeftShader **copy) {
+  return guarded(&shader->owner, copy, [&] {
+    return wrap(shader->owner, make_binning_shader(shader->verified()).value());
+  });
 }
 
 WeftResult weft_link_shaders(uint32_t shader_count, WeftShader *const *shaders) {

@@ -47,8 +47,8 @@ const VkShaderModuleCreateInfo *module_at(const VkShaderModuleCreateInfo *module
   return modules != nullptr ? modules + index : nullptr;
 }
 
-// The stage whose positions the rasterizer gets, unless that is a mesh shader.
-std::optional<size_t> stage_to_bin(StageInfos stages) {
+// The stage whose positions the rasterizer gets. Past the end if it is a mesh shader, or absent.
+size_t stage_to_bin(StageInfos stages) {
   for (const VkShaderStageFlagBits wanted :
        {VK_SHADER_STAGE_GEOMETRY_BIT, VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
         VK_SHADER_STAGE_VERTEX_BIT}) {
@@ -56,30 +56,30 @@ std::optional<size_t> stage_to_bin(StageInfos stages) {
     if (found != stages.end())
       return found - stages.begin();
   }
-  return std::nullopt;
+  return stages.size();
 }
 
 WeftPipeline *compile_stages(WeftContext &context, StageInfos stages,
                              const VkShaderModuleCreateInfo *modules, const WeftOptions *options) {
   auto pipeline = make_pipeline(context);
+  const auto lowerer_of = [&](size_t index) {
+    return Lowerer(context, stage_of(stages[index].stage), stages[index].pNext, options);
+  };
   Vec<Shader *> shaders(context.context);
-  for (size_t i = 0; i < stages.size(); ++i)
-    shaders.push_back(
-        &pipeline->add(Reading(context.context, stages[i], module_at(modules, i), options).read()));
+  for (size_t i = 0; i < stages.size(); ++i) {
+    const Reading reading(context.context, stages[i], module_at(modules, i), options);
+    shaders.push_back(&pipeline->add(lowerer_of(i).read(reading)));
+  }
   // The stages of a ray-tracing pipeline have no varyings between them.
   if (std::ranges::any_of(shaders, [](const Shader *it) { return it->stage() < Stage::raygen; }))
     link_stages(shaders).value();
 
-  const auto lower = [&](Shader &shader, size_t index) {
-    Lowerer(context, shader.stage(), stages[index].pNext, options).lower(shader);
-  };
-  if (const std::optional<size_t> last = stage_to_bin(stages);
-      last && complete_options(options).binning) {
-    lower(pipeline->add(make_binning_shader(*shaders[*last]).value()), *last);
-    pipeline->has_binning_shader = true;
-  }
-  for (size_t i = 0; i < stages.size(); ++i)
-    lower(*shaders[i], i);
+  const size_t binned = complete_options(options).binning ? stage_to_bin(stages) : stages.size();
+  pipeline->has_binning_shader = binned != stages.size();
+  if (pipeline->has_binning_shader)
+    pipeline->add(make_binning_shader(*shaders[binned]).value());
+  for (size_t i = 0; i < pipeline->shaders.size(); ++i)
+    lowerer_of(i < stages.size() ? i : binned).lower(pipeline->shaders[i]->ir);
   return pipeline.release();
 }
 

@@ -166,8 +166,10 @@ WeftResult weft_set_layout_create(WeftContext *context, const VkDescriptorSetLay
   return guarded(context, set, [&] {
     auto made = create<WeftSetLayout>(context->callbacks);
     read_bindings(made->placed, 0, *info, planes, 1);
+    const std::optional<uint32_t> variable_binding = variable_binding_of(*info);
+    for (LayoutBinding &binding : made->placed)
+      binding.has_variable_count = binding.binding == variable_binding;
     place_for_all_stages(made->placed);
-    made->variable_binding = variable_binding_of(*info);
     made->context.trim();
     return made.release();
   });
@@ -178,8 +180,7 @@ void weft_set_layout_destroy(WeftSetLayout *set) { Destroy()(set); }
 uint32_t weft_set_layout_size(const WeftSetLayout *set, uint32_t variable_count) {
   uint32_t size = 0;
   for (const LayoutBinding &it : set->placed) {
-    const uint32_t count =
-        it.binding == set->variable_binding ? std::min(it.count, variable_count) : it.count;
+    const uint32_t count = it.has_variable_count ? std::min(it.count, variable_count) : it.count;
     size = std::max(size, it.offset + count * it.stride);
   }
   return size;

@@ -74,7 +74,7 @@ WeftValue weft_build_copy(WeftBuilder *builder, WeftValue instruction);
  * with its residency code. Nothing may still use what is removed. That may also be a variable, and
  * the later variables then move down by one index. */
 void weft_remove(WeftBuilder *builder, WeftValue value);
-/* Moves it to the builder's position. */
+/* Moves it to the builder's position. A walk must take weft_next() of it beforehand. */
 void weft_move(WeftBuilder *builder, WeftValue instruction);
 
 void weft_set_operand(WeftBuilder *builder, WeftValue instruction, uint32_t index,
@@ -91,7 +91,9 @@ void weft_set_texture_sources(WeftBuilder *builder, WeftValue instruction, WeftO
                               const WeftValue *sources);
 /* Its type and storage must stay as they are. */
 void weft_set_variable(WeftBuilder *builder, WeftValue value, const WeftVariable *variable);
+/* A mode that is only a flag has the number 1. */
 void weft_set_mode(WeftBuilder *builder, WeftMode mode, uint32_t number);
+void weft_remove_mode(WeftBuilder *builder, WeftMode mode);
 
 WEFT_END_C
 

@@ -19,7 +19,8 @@ WeftResult weft_module_entry_point(WeftContext *context, const VkShaderModuleCre
 WeftResult weft_compile(WeftContext *context, const VkPipelineShaderStageCreateInfo *stage,
                         const VkShaderModuleCreateInfo *module, const WeftOptions *options,
                         WeftShader **shader);
-/* Only reads the module, and runs no pass. weft/c/passes.h has the other steps. */
+/* Only reads the module, and runs the own passes that come after "read". weft/c/passes.h has the
+ * other steps. */
 WeftResult weft_shader_read(WeftContext *context, const VkPipelineShaderStageCreateInfo *stage,
                             const VkShaderModuleCreateInfo *module, const WeftOptions *options,
                             WeftShader **shader);
@@ -37,7 +38,8 @@ void weft_pipeline_destroy(WeftPipeline *pipeline);
 /* The shaders belong to the pipeline. They are in the order of `stages`, and then comes null. */
 WeftShader *weft_pipeline_shader(const WeftPipeline *pipeline, uint32_t index);
 /* Under WeftOptions::binning, a copy of the last vertex, tessellation or geometry stage that writes
- * only the position, the point size and transform feedback. Null if there is none. */
+ * only the position, the point size and transform feedback. Null if there is none. The driver's
+ * callbacks run on it last, and can tell it by WEFT_MODE_BINNING. */
 WeftShader *weft_pipeline_binning_shader(const WeftPipeline *pipeline);
 
 /* ---- The pipeline cache ---- */

@@ -25,7 +25,7 @@ typedef enum WeftPassBits {
 } WeftPassBits;
 
 typedef enum WeftDescriptors {
-  WEFT_DESCRIPTORS_KEEP = 0, /* buffers stay variables, and images are as the target has them */
+  WEFT_DESCRIPTORS_KEEP = 0, /* as the passes have it: without `backend`, buffers stay variables */
   WEFT_DESCRIPTORS_FLAT,
   WEFT_DESCRIPTORS_MEMORY,
   WEFT_DESCRIPTORS_CALLBACK,
@@ -64,7 +64,8 @@ typedef struct WeftPass {
   /* Weft's passes that run after it whenever it changes the shader, as "a,b,c" or null. */
   const char *clean_up;
   /* In WeftOptions::own_passes, one of these two names a pass of Weft's. This one then runs once,
-   * beside the first turn of that one, whether or not that one runs. */
+   * beside the first turn of that one, whether or not that one runs. `after` may also be "read",
+   * which is before the stages are linked. */
   const char *before, *after;
 } WeftPass;
 

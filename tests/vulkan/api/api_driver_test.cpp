@@ -99,7 +99,7 @@ std::string compile_pipeline(Session &s, const Step &step) {
 
 std::string compile_in_steps(Session &s, const Step &step) {
   TwoStages two(s);
-  WeftShader *shaders[4] = {};
+  WeftShader *shaders[5] = {};
   bool changed = false, equal = false;
   const char *text = nullptr;
   for (uint32_t i = 0; i < 2; ++i) {
@@ -114,7 +114,8 @@ std::string compile_in_steps(Session &s, const Step &step) {
   step([&] { return weft_link_shaders(2, shaders); });
   step([&] { return weft_shader_run_pass(shaders[1], &guard_pass, &s.options, &changed); });
   step([&] { return weft_shader_run_passes(shaders[1], "scalarize", &s.options, nullptr); });
-  step([&] { return weft_shader_lower(shaders[1], &s.options); });
+  step([&] { return weft_shader_lower(shaders[1], &two.stages[1], &s.options); });
+  step([&] { return weft_shader_binning_copy(shaders[0], &shaders[4]); });
   step([&] { return weft_shader_clone(shaders[1], &shaders[2]); });
   step([&] { return copy_shader(s.context, shaders[2], &shaders[3]); });
   step([&] { return weft_shader_equal(shaders[1], shaders[3], &equal); });

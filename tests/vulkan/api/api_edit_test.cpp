@@ -237,10 +237,12 @@ TEST(CApi, EditsATextureInstructionAndTheInterface) {
     variable.name = "spare";
     weft_remove(b, weft_build_variable(b, &variable));
     weft_set_mode(b, WEFT_MODE_EARLY_FRAGMENT_TESTS, 1);
+    weft_remove_mode(b, WEFT_MODE_ORIGIN_UPPER_LEFT);
   });
-  EXPECT_TRUE(passes_checks(
-      s.printed_or_error(weft_shader_run_pass(s.shader, &pass, nullptr, nullptr)),
-      "early_fragment_tests\nvar %moved: ... set=9\ntxl ... lod=2.0 relaxed\nnot: spare"));
+  EXPECT_TRUE(
+      passes_checks(s.printed_or_error(weft_shader_run_pass(s.shader, &pass, nullptr, nullptr)),
+                    "early_fragment_tests\nvar %moved: ... set=9\ntxl ... lod=2.0 relaxed\nnot: "
+                    "spare\nnot: origin"));
 }
 
 TEST(CApi, SaysTruthfullyWhetherAPassChangedAnything) {

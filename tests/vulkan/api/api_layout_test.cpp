@@ -40,6 +40,13 @@ TEST(CApi, ASetLayoutReportsItsSizeAndItsSlots) {
   EXPECT_EQ(std::tuple(place.slot, place.offset, place.stride), std::tuple(3U, 72U, 4U));
   EXPECT_FALSE(weft_set_layout_find(set, 0, 1, &place));
 
+  // Two more planes of three images come before the binding of variable size.
+  const uint32_t planes[5] = {0, 3};
+  WeftSetLayout *with_planes = nullptr;
+  ASSERT_EQ(weft_set_layout_create(s.context, &info, planes, &with_planes), WEFT_SUCCESS);
+  EXPECT_EQ(weft_set_layout_size(with_planes, 10), 16 + 32 + 24 + 24 + 40U);
+  weft_set_layout_destroy(with_planes);
+
   const WeftSetLayout *const twice[] = {set, nullptr, set};
   weft_layout_destroy(s.layout);
   ASSERT_EQ(weft_layout_create_from_sets(s.context, 3, twice, 0, nullptr, &s.layout), WEFT_SUCCESS);

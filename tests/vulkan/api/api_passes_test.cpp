@@ -72,6 +72,30 @@ TEST(CApi, WeftsPassesGoOnWithWhatAnOwnPassBuilt) {
   EXPECT_TRUE(passes_checks(s.text(), "error 2: pow: ... does not take it"));
 }
 
+// This target keeps some pointers, so the ops `load` and `store` are on its list.
+TEST(CApi, AnAggregateThatAnOwnPassLeavesDoesNotReachTheBackEnd) {
+  Ready s("nvk");
+  LambdaPass pass([](WeftShader *shader, WeftBuilder *b) {
+    const WeftValue sample = find_op(shader, WEFT_OP_TEX);
+    WeftTypeInfo array = {};
+    array.kind = WEFT_KIND_ARRAY;
+    array.element = weft_type_of(shader, sample);
+    array.length = 1;
+    weft_position_before(b, sample);
+    const WeftValue held = build(b, WEFT_OP_CONSTRUCT, weft_build_type(b, &array, nullptr),
+                                 {weft_build_copy(b, sample)});
+    weft_replace(b, sample, build(b, WEFT_OP_EXTRACT, array.element, {held}));
+  });
+  pass.before = "check_ops";
+  s.options.own_passes = &pass;
+  s.options.own_pass_count = 1;
+  s.options.backend = true;
+  s.options.passes = 0;
+  EXPECT_TRUE(passes_checks(s.text(), "error 2: construct: ... on aggregates"));
+  pass.clean_up = "split_aggregates,remove_dead_code";
+  EXPECT_TRUE(passes_checks(s.text(), "tex \nnot: array<"));
+}
+
 TEST(CApi, AnOwnPassCanRefuseAShaderButNotRunPassesOnIt) {
   Ready s;
   ASSERT_EQ(s.compile(), WEFT_SUCCESS);
@@ -129,6 +153,36 @@ TEST(CApi, VerifiesAPassWithAModelOfItsIntrinsic) {
   EXPECT_NE(s.find(WEFT_OP_ISUB), 0U); // the shader itself has not changed
   s.verify.run_intrinsic = nullptr;
   EXPECT_NE(s.check(1), WEFT_STATUS_OK);
+}
+
+TEST(CApi, VerifiesThatAnIntrinsicWithAnEffectStays) {
+  Verifying s;
+  WeftOp mark = WEFT_OP_NONE;
+  ASSERT_EQ(weft_context_define_intrinsic(s.context, 1, "mark", "void (i32)",
+                                          1U << WEFT_TRAIT_WRITES, &mark),
+            WEFT_SUCCESS);
+  s.verify.run_intrinsic = [](void *, const WeftIntrinsicCall *) {};
+  const auto status_of = [&](const LambdaPass &pass) {
+    EXPECT_EQ(weft_verify_pass(s.shader, &pass, &s.options, &s.verify, &s.verdict), WEFT_SUCCESS);
+    return s.verdict.status;
+  };
+  const LambdaPass add([&](WeftShader *shader, WeftBuilder *b) {
+    weft_position_after(b, find_op(shader, WEFT_OP_ISUB));
+    build(b, mark, 0, {find_op(shader, WEFT_OP_ISUB)});
+  });
+  EXPECT_EQ(status_of(add), WEFT_STATUS_OK);
+  ASSERT_EQ(weft_shader_run_pass(s.shader, &add, nullptr, nullptr), WEFT_SUCCESS);
+  const LambdaPass::Body faults[] = {
+      add.body, [&](WeftShader *ir, WeftBuilder *b) { weft_remove(b, find_op(ir, mark)); },
+      [&](WeftShader *ir, WeftBuilder *b) {
+        weft_set_operand(b, find_op(ir, mark), 0, find_op(ir, WEFT_OP_LOAD));
+      },
+      [&](WeftShader *ir, WeftBuilder *b) {
+        weft_set_attribute(b, find_op(ir, mark), WEFT_ATTRIBUTE_INDEX1, 1);
+      }};
+  for (const LambdaPass::Body &fault : faults)
+    EXPECT_EQ(status_of(LambdaPass(fault)), WEFT_STATUS_MISMATCH);
+  EXPECT_EQ(status_of(LambdaPass([](WeftShader *, WeftBuilder *) {})), WEFT_STATUS_OK);
 }
 
 TEST(CApi, AVerifiedPassIsExactUnlessItSaysOtherwise) {

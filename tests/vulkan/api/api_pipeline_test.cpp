@@ -59,11 +59,37 @@ TEST(CApi, TheStepsOfAPipelineGiveWhatTheOneCallDoes) {
   WeftShader *const shaders[] = {p.shader, p.loaded};
   ASSERT_EQ(weft_link_shaders(2, shaders), WEFT_SUCCESS);
   for (uint32_t i = 0; i < 2; ++i) {
-    ASSERT_EQ(weft_shader_lower(shaders[i], &p.options), WEFT_SUCCESS);
+    ASSERT_EQ(weft_shader_lower(shaders[i], &p.stages[i], &p.options), WEFT_SUCCESS);
     EXPECT_EQ(printed(shaders[i]), p.text_of(i));
   }
   EXPECT_EQ(weft_link_shaders(2, shaders), WEFT_ERROR_UNSUPPORTED); // it comes before lowering
   EXPECT_EQ(printed(shaders[0]), p.text_of(0));
+}
+
+TEST(CApi, AnOwnPassCanRunBeforeLinkingAndCanTellTheBinningShader) {
+  Pipeline p;
+  std::string seen;
+  LambdaPass early([&](WeftShader *shader, WeftBuilder *b) {
+    const WeftValue store = weft_previous(shader, find_op(shader, WEFT_OP_RETURN));
+    if (weft_shader_stage(shader) == VK_SHADER_STAGE_VERTEX_BIT)
+      weft_set_operand(b, store, 1,
+                       weft_build_float(b, weft_plain_type(WEFT_KIND_FLOAT, 32, 1), 0.25));
+  });
+  LambdaPass late([&](WeftShader *shader, WeftBuilder *) {
+    seen += weft_mode(shader, WEFT_MODE_BINNING, nullptr) ? "binning " : "stage ";
+  });
+  early.after = "read";
+  late.before = "check_ops";
+  const WeftPass passes[] = {late, early};
+  p.options.binning = true;
+  p.options.own_passes = passes;
+  p.options.own_pass_count = 1;
+  const CacheKey without = p.key_of_all();
+  p.options.own_pass_count = 2;
+  EXPECT_NE(p.key_of_all(), without);
+  ASSERT_EQ(p.compile_all(), WEFT_SUCCESS) << weft_context_error(p.context);
+  EXPECT_TRUE(passes_checks(p.text_of(1), "store_output 0.25"));
+  EXPECT_EQ(seen, "stage stage binning ");
 }
 
 TEST(CApi, MakesABinningShader) {
@@ -166,6 +192,13 @@ struct ReadingSystemValue : Compiling {
   }
 };
 
+// Reads the shader with no options, as for a pipeline library, and gives them only for lowering.
+std::string lowered_late(Ready &s) {
+  weft_shader_destroy(s.shader);
+  EXPECT_EQ(weft_shader_read(s.context, &s.stage, nullptr, nullptr, &s.shader), WEFT_SUCCESS);
+  return s.printed_or_error(weft_shader_lower(s.shader, &s.stage, &s.options));
+}
+
 TEST(CApi, ARequiredSubgroupSizeReachesThePasses) {
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo required = {
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, 64};
@@ -178,6 +211,9 @@ TEST(CApi, ARequiredSubgroupSizeReachesThePasses) {
   ReadingSystemValue fixed("nvk", "subgroup_size");
   fixed.module.pNext = &required;
   EXPECT_TRUE(passes_checks(fixed.text(), "error 2: ... needs subgroups of 64"));
+  ReadingSystemValue indifferent("nvk", "view_index");
+  indifferent.module.pNext = &required;
+  EXPECT_EQ(indifferent.compile(), WEFT_SUCCESS);
   required.requiredSubgroupSize = 16;
   EXPECT_TRUE(
       passes_checks(fixed.text(), "error 2: ... subgroups of 16, and the target's have 32"));
@@ -194,6 +230,7 @@ TEST(CApi, TheViewMaskReachesThePasses) {
   EXPECT_TRUE(passes_checks(s.text(), "store_output 0.0\nnot: load_system_value"));
   s.options.view_mask = 0b1000;
   EXPECT_TRUE(passes_checks(s.text(), "store_output 3.0\nnot: load_system_value"));
+  EXPECT_TRUE(passes_checks(lowered_late(s), "store_output 3.0"));
   s.options.view_mask = 0b1010;
   EXPECT_TRUE(passes_checks(s.text(), "view_mask=10\nload_system_value"));
 
@@ -229,6 +266,7 @@ TEST(CApi, ThePipelinesFlagsReachThePasses) {
   s.options.has_view_mask = true;
   s.options.pipeline_flags = VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT;
   EXPECT_TRUE(passes_checks(s.text(), "load_system_value ... builtin=device_index"));
+  EXPECT_TRUE(passes_checks(lowered_late(s), "error 1: ... must be given when the shader is read"));
   const VkPipelineCreateFlags2CreateInfo wide = {
       VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO, nullptr, 0};
   s.options.pipeline_next = &wide; // which overrides the others
@@ -253,7 +291,9 @@ TEST(CApi, AStagesRobustnessGoesOverThePipelines) {
   EXPECT_TRUE(passes_checks(s.text(), "not: buffer_size"));
   of_stage.uniformBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS;
   s.module.pNext = &of_stage;
-  EXPECT_TRUE(passes_checks(s.text(), "buffer_size"));
+  const std::string whole = s.text();
+  EXPECT_TRUE(passes_checks(whole, "buffer_size"));
+  EXPECT_EQ(lowered_late(s), whole);
 }
 
 } // namespace
