@@ -91,7 +91,7 @@ WeftResult weft_verify_pass(const WeftShader *shader, const WeftPass *pass,
                             WeftVerdict *verdict) {
   return give_verdict(shader->owner, verdict, [&] {
     const Shader &ir = shader->verified();
-    const Lowerer lowerer(shader->owner, ir.stage(), nullptr, options);
+    const Lowerer lowerer(shader->owner, ir.stage(), nullptr, options, Lowerer::Scope::any_pass);
     const PipelineOptions pipeline = lowerer.pipeline();
     eval::VerifyOptions exact = verify_options(pipeline);
     exact.tolerance = {}; // Weft's passes ran before both shaders

@@ -107,11 +107,17 @@ template <class Fits, class Access>
 Replacement SlotMap::dispatch(Builder &b, DescriptorKind kind, Value slot, Fits fits,
                               Access access) {
   const Vec<SlotRange *> ranges = candidates(kind, slot, fits);
-  const auto access_in = [&](SlotRange &range) -> Replacement {
-    return access(range, with_u32(b, Op::isub, slot, range.first_slot));
-  };
   if (ranges.size() == 1)
-    return access_in(*ranges[0]);
+    return access(*ranges[0], with_u32(b, Op::isub, slot, ranges[0]->first_slot));
+  // The slot is outside the array of each branch that is not taken. lavapipe reads the descriptors
+  // of short branches even so, and would crash, so the element is clamped to its array.
+  const auto access_in = [&](SlotRange &range) -> Replacement {
+    const Value from_first =
+        range.first_slot == 0 ? slot : b.alu(Op::umax, {slot, b.u32(range.first_slot)});
+    const Value element = with_u32(b, Op::isub, from_first, range.first_slot);
+    return access(range,
+                  range.count == 0 ? element : b.alu(Op::umin, {element, b.u32(range.count - 1)}));
+  };
   const Value block = b.begin_block();
   for (uint32_t i = 0; i + 1 < ranges.size(); ++i) {
     const Value branch = b.begin_if(with_u32(b, Op::ult, slot, ranges[i + 1]->first_slot));
