@@ -29,7 +29,7 @@ if get_option('b_sanitize') != 'none'
   add_project_arguments(
     cpp.get_supported_arguments('-fno-sanitize-recover=all', '-g1'),
     '-D_GLIBCXX_ASSERTIONS',
-    language: 'cpp',
+    language: ['c', 'cpp'],
   )
 endif
 

@@ -769,9 +769,11 @@ static void print_resources(void) {
            info->workgroup_size[1], info->workgroup_size[2]);
   printf(".memory shared=%" PRIu32 " scratch=%" PRIu32 " stack=%" PRIu32 "\n", info->shared_size,
          info->scratch_size, stack_slots);
-  for (const WeftVarying *it = info->inputs; it < info->inputs + info->input_count; ++it)
-    printf(".input location=%" PRIu32 " qualifiers=0x%" PRIx32 "\n", it->location, it->qualifiers);
-  for (const WeftBinding *it = info->bindings; it < info->bindings + info->binding_count; ++it) {
+  for (uint32_t i = 0; i < info->input_count; ++i)
+    printf(".input location=%" PRIu32 " qualifiers=0x%" PRIx32 "\n", info->inputs[i].location,
+           info->inputs[i].qualifiers);
+  for (uint32_t i = 0; i < info->binding_count; ++i) {
+    const WeftBinding *it = &info->bindings[i];
     printf(".binding set=%" PRIu32 " binding=%" PRIu32 " count=%" PRIu32, it->set, it->binding,
            it->count);
     const char *kind = it->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER   ? "uniform"

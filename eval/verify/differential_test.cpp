@@ -2,6 +2,7 @@
 // error bounds from the tolerance and from its float controls.
 #include "eval/verify/differential_test.h"
 
+#include "eval/verify/attempt_run.h"
 #include "eval/verify/waiting.h"
 #include "support/fail.h"
 
@@ -49,7 +50,8 @@ std::optional<Recording> DifferentialTest::record_after(const Shader &after,
   RunOptions run = run_;
   const uint64_t work = reference_.fuel_used + wide_result_weight * reference_.wide_results;
   run.fuel = std::max(run_.fuel, (work + (1U << 14)) * most_growth);
-  Result<Recording> recording = attempt([&] { return record(after, environment_, run, settings); });
+  Result<Recording> recording =
+      attempt_run([&] { return record(after, environment_, run, settings); });
   fuel_after_ += recording ? recording->fuel_used : run.fuel;
   if (!recording && is_out_of_fuel(recording.error()))
     return std::nullopt;
@@ -73,7 +75,7 @@ std::optional<Weakening> DifferentialTest::find_lost_wait(const ShaderPair &shad
     return std::nullopt;
   const auto watch_first = [&](const RunTolerance &tolerance) {
     WaitWatcher watcher;
-    (void)attempt(
+    (void)attempt_run(
         [&] { record(before, environment_, run_, {tolerance, options_.robustness, 0, &watcher}); });
     return watcher;
   };
@@ -83,7 +85,7 @@ std::optional<Weakening> DifferentialTest::find_lost_wait(const ShaderPair &shad
   WaitWatcher second(first.poll_count);
   RunOptions run = run_;
   run.fuel = (first.fuel_used + (1U << 10)) * most_growth;
-  const Result<Recording> actual = attempt([&] {
+  const Result<Recording> actual = attempt_run([&] {
     return record(shaders.second, environment_, run,
                   {.robustness = options_.robustness, .observer = &second});
   });
@@ -106,7 +108,7 @@ Comparison DifferentialTest::compare(ShaderPair &shaders) {
   RunSettings settings{.robustness = options_.robustness,
                        .observer = shaders.start_run(first_side)};
   Result<Recording> reference =
-      attempt([&] { return record(before, environment_, run_, settings); });
+      attempt_run([&] { return record(before, environment_, run_, settings); });
   if (!reference && is_out_of_fuel(reference.error())) {
     if (std::optional<Weakening> lost = find_lost_wait(shaders))
       return {.weakening = std::move(lost)};

@@ -2,6 +2,7 @@
 // pass.
 #include "eval/verify/verify.h"
 
+#include "eval/verify/attempt_run.h"
 #include "eval/verify/differential_test.h"
 #include "eval/verify/steering/steering.h"
 #include "support/fail.h"
@@ -266,7 +267,7 @@ private:
   bool run_test(const TestInputs &inputs, uint64_t fuel) {
     DifferentialTest test(hints_, options_, inputs, fuel);
     const bool is_ordinary = distribution_of(inputs.number).edge == Edge::none;
-    const Result<Comparison> comparison = attempt([&] { return test.compare(shaders_); });
+    const Result<Comparison> comparison = attempt_run([&] { return test.compare(shaders_); });
     if (!comparison && is_out_of_fuel(comparison.error())) {
       fuel_used_ += std::max(fuel, test.fuel_used_after());
       work_ += fuel;
@@ -364,7 +365,7 @@ private:
     const std::vector<Snapshot> snapshots = history_();
     const Shader *previous = &before_;
     for (const Snapshot &snapshot : snapshots) {
-      const Result<Comparison> step = attempt([&] {
+      const Result<Comparison> step = attempt_run([&] {
         ShaderPair shaders(before_, snapshot.shader, false);
         return test.compare(shaders);
       });
@@ -374,7 +375,7 @@ private:
         if (!step->difference)
           return;
         const auto wrong =
-            attempt([&] { return test.first_wrong_value(*previous, snapshot.shader); });
+            attempt_run([&] { return test.first_wrong_value(*previous, snapshot.shader); });
         if (wrong && *wrong) {
           describe(*previous, **wrong);
           verdict_.place += join({", which reaches ", step->difference->place});

@@ -217,6 +217,7 @@ struct WEFT_API Verdict {
 
 // Runs both on the same seeded inputs, and compares every output and every write. The second shader
 // must also keep what values cannot show, such as interpolation, `exact`, scopes and semantics.
+// Throws std::bad_alloc.
 WEFT_API Verdict compare(const Shader &before, const Shader &after,
                          const VerifyOptions &options = {});
 

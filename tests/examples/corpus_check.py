@@ -18,13 +18,14 @@ from pathlib import Path
 
 BUILD = Path(sys.argv[1])
 VERIFIED_SHARE = 8
+Row = dict[str, str]
 
 
-def run(*command):
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def binary_of(row, folder, output):
+def binary_of(row: Row, folder: Path, output: Path) -> Path | None:
     """None for an invalid module that cannot even be assembled."""
     path = folder / row["path"]
     if path.read_bytes().startswith(b"\x03\x02\x23\x07"):
@@ -34,7 +35,7 @@ def binary_of(row, folder, output):
     return output if done.returncode == 0 else None
 
 
-def first_rows(paths, target):
+def first_rows(paths: list[Path], target: str) -> dict[Path, Row]:
     """What the command says of each module's first entry point."""
     done = run(
         BUILD / "tools/weft", "check", *paths, "--backend", "--target", target, "--report", "-"
@@ -43,7 +44,7 @@ def first_rows(paths, target):
     return {Path(row["file"]): row for row in reversed(rows)}
 
 
-def example_fault(number, path, expected):
+def example_fault(number: int, path: Path, expected: Row) -> str:
     options = ["--verify"] if number % VERIFIED_SHARE == 0 else []
     done = run(BUILD / "examples/back_end", *options, path)
     if expected["status"] == "ok":
@@ -53,7 +54,7 @@ def example_fault(number, path, expected):
     return "" if is_right else f"{path}: status {done.returncode}: {done.stderr}\n"
 
 
-def main():
+def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
         rows = [
             (row, Path(manifest).parent)

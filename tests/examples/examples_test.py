@@ -52,7 +52,8 @@ class Examples(unittest.TestCase):
 
     def test_back_end_gives_an_attachment_its_slot(self) -> None:
         (self.folder / "b.frag").write_text(
-            "#version 450\nlayout(binding = 3, input_attachment_index = 0) uniform subpassInput a;\n"
+            "#version 450\n"
+            "layout(binding = 3, input_attachment_index = 0) uniform subpassInput a;\n"
             "layout(location = 0) out vec4 color;\nvoid main() { color = subpassLoad(a); }\n"
         )
         self.call(WEFT, "translate", "b.frag", "--emit", "spirv", "-o", "b.spv")

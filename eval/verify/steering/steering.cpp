@@ -1,6 +1,7 @@
 // Chooses the goal to work on, traces a test that gets to it, and solves for all goals on the way.
 #include "eval/verify/steering/steering.h"
 
+#include "eval/verify/attempt_run.h"
 #include "eval/verify/steering/solver.h"
 #include "eval/verify/steering/tracer.h"
 
@@ -41,7 +42,7 @@ void Steering::trace(const Shader &shader, RandomEnvironment &environment, Trace
                      uint64_t fuel) {
   RunOptions run = options_.run;
   run.fuel = fuel;
-  (void)attempt([&] {
+  (void)attempt_run([&] {
     record(shader, environment, run, {.robustness = options_.robustness, .observer = &tracer});
   });
   fuel_used_ += fuel;
