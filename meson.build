@@ -44,7 +44,8 @@ with_tools = with_tests or get_option('tools').disable_auto_if(meson.is_subproje
 with_layer = with_tests or get_option('layer').disable_auto_if(meson.is_subproject()).allowed()
 # Tracing comparisons would halve the fuzzers' speed, and their mutators know the formats anyway.
 fuzz_arguments = with_fuzz ? ['-fsanitize=fuzzer-no-link', '-fno-sanitize-coverage=trace-cmp'] : []
-# The command spends its time in the library, so optimizing it fully only slows the build.
+# The command and the larger tests spend their time in the library, so optimizing them fully only
+# slows the build.
 tool_arguments = fuzz_arguments
 if get_option('b_sanitize') != 'none'
   tool_arguments += '-O0'

@@ -14,6 +14,7 @@ pipeline_tests = executable(
   'cache_test.cpp',
   'manager_test.cpp',
   'pipeline_test.cpp',
+  cpp_args: tool_arguments,
   dependencies: [test_support, generators, command_parts, threads],
 )
 test('pipeline', pipeline_tests)

@@ -15,6 +15,7 @@ vulkan_tests = executable(
   'matrix_test.cpp',
   'values_test.cpp',
   cpp_args: [
+    tool_arguments,
     '-DWEFT_LAYER_FOLDER="@0@"'.format(layer_folder),
     '-DWEFT_BACK_END="@0@"'.format(back_end_example.full_path()),
     # Vulkan's structures are meant to be zero wherever nothing is said.

@@ -13,12 +13,16 @@
 namespace weft::test {
 namespace {
 
-Target target_for(const Case &test) {
+// Reading a description checks all its lowerings, which is slow, so each is read once.
+const Target &target_for(const Case &test) {
+  static std::map<std::string, Target> known;
   const std::string name = test.option("target", "generic");
-  if (name == "minimal")
-    return must(target_from_json(read_file("lower/targets/minimal.json")));
-  return must(target_from_json(R"({"base": ")" + name + R"(", "back_end": {)" +
-                               test.section("back_end") + "}}"));
+  const std::string text = name == "minimal" ? read_file("lower/targets/minimal.json")
+                                             : R"({"base": ")" + name + R"(", "back_end": {)" +
+                                                   test.section("back_end") + "}}";
+  if (!known.contains(text))
+    known.emplace(text, must(target_from_json(text)));
+  return known.at(text);
 }
 
 bool is_on_list(const Target &target, Op op) {
@@ -27,7 +31,7 @@ bool is_on_list(const Target &target, Op op) {
 
 TEST(BackEnd, Cases) {
   run_cases("lower/back_end", [](const Case &test, Shader &shader) {
-    const Target target = target_for(test);
+    const Target &target = target_for(test);
     const DriverOptions driver = DriverOptions::back_end(test.option("robust") == "yes");
     const std::string skip = test.option("skip");
     const PipelineOptions options = {.target = &target, .driver = &driver, .skip = skip};
