@@ -57,6 +57,7 @@ endif
 if with_tools
   icu = dependency('icu-uc', include_type: 'system')
   libxml2 = dependency('libxml-2.0', include_type: 'system')
+  zlib = dependency('zlib')
 endif
 
 if with_tests

@@ -66,7 +66,8 @@ khronos_options=()
 
 install_build_dependencies() {
   apt_install g++ meson ninja-build pkgconf python3 libbenchmark-dev libcli11-dev libfmt-dev \
-    libicu-dev libpng-dev libspirv-cross-c-shared-dev libxml2-dev libxxhash-dev nlohmann-json3-dev
+    libicu-dev libpng-dev libspirv-cross-c-shared-dev libxml2-dev libxxhash-dev nlohmann-json3-dev \
+    zlib1g-dev
   system_has_khronos && return
   # Without their dependencies, so that nothing gets linked to conda-forge's C++ runtime.
   if have micromamba && conda_install khronos --no-deps \

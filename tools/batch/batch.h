@@ -28,11 +28,6 @@ struct BatchOptions {
   bool quiet = false;
 };
 
-// Judges one entry point, as read. `record` comes filled in and `ok`; the judge sets another status
-// and a message, or throws Error to refuse the shader. It is called on several threads at once,
-// each with a context of its own. The record's counts are of `shader` as the judge leaves it.
-using Judge = std::function<void(Shader &shader, Record &record)>;
-
 class Module;
 struct Source;
 struct Use;
@@ -43,7 +38,11 @@ struct Origin {
   const Module &module;
   const Use &entry;
 };
-using JudgeWithOrigin = std::function<void(Shader &shader, Record &record, const Origin &origin)>;
+
+// Judges one entry point, as read. `record` comes filled in and `ok`; the judge sets another status
+// and a message, or throws Error to refuse the shader. It is called on several threads at once,
+// each with a context of its own. The record's counts are of `shader` as the judge leaves it.
+using Judge = std::function<void(Shader &shader, Record &record, const Origin &origin)>;
 
 struct Input {
   std::string path;
@@ -64,10 +63,7 @@ public:
 
   std::vector<std::string> files_read() const;
   // Judges every entry point, writes the reports, and returns whether the run passed.
-  bool run(const JudgeWithOrigin &judge) const;
-  bool run(const Judge &judge) const {
-    return run([&](Shader &shader, Record &record, const Origin &) { judge(shader, record); });
-  }
+  bool run(const Judge &judge) const;
 
 private:
   BatchOptions options_;

@@ -13,7 +13,7 @@ std::optional<Work> WorkQueue::OpenFile::take() {
 }
 
 Work WorkQueue::open(size_t file) try {
-  const auto opened = std::make_shared<OpenFile>(file, inputs_[file], limits_);
+  const auto opened = std::make_shared<OpenFile>(file, inputs_[file], settings_);
   Work work = *opened->take();
   if (!work.is_last) {
     const std::lock_guard lock(mutex_);

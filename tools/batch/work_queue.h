@@ -28,16 +28,16 @@ struct Work {
 
 class WorkQueue {
 public:
-  WorkQueue(const std::vector<Input> &inputs, const Limits &limits)
-      : inputs_(inputs), limits_(limits) {}
+  WorkQueue(const std::vector<Input> &inputs, const ReadSettings &settings)
+      : inputs_(inputs), settings_(settings) {}
 
   // None at the end. May be called from any thread.
   std::optional<Work> take();
 
 private:
   struct OpenFile {
-    OpenFile(size_t file, const Input &input, const Limits &limits)
-        : container(input.path, input.named, limits), place{file} {}
+    OpenFile(size_t file, const Input &input, const ReadSettings &settings)
+        : container(input.path, input.named, settings.limits, settings.shader), place{file} {}
     std::optional<Work> take();
 
     std::mutex mutex;
@@ -51,7 +51,7 @@ private:
   std::optional<Work> take_shared();
 
   const std::vector<Input> &inputs_;
-  const Limits &limits_;
+  const ReadSettings &settings_;
   std::atomic<size_t> next_file_ = 0;
   std::atomic<size_t> files_opened_ = 0;
   std::atomic<bool> any_shared_ = false;

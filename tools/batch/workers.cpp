@@ -36,11 +36,9 @@ void count_instructions(const Shader &shader, Record &record) {
 }
 
 std::vector<Record> judge_source(Context &context, const Source &source, const Input &input,
-                                 const ReadSettings &settings, const JudgeWithOrigin &judge) {
-  Record whole{input.path,
-               source.name,
-               source.variant,
-               {},
+                                 const ReadSettings &settings, const Judge &judge) {
+  Record whole{input.path, source.name, source.variant,
+               source.is_recorded_stage() ? source.uses[0].entry : "",
                source.stage ? std::string(stage_name(*source.stage)) : ""};
   std::vector<Record> records;
   try {
@@ -54,6 +52,8 @@ std::vector<Record> judge_source(Context &context, const Source &source, const I
           Shader shader = module.read(entry);
           judge(shader, record, {source, module, entry});
           count_instructions(shader, record);
+          if (!module.note().empty())
+            record.message += (record.message.empty() ? "" : "; ") + module.note();
         });
         if (!judged)
           record.refuse(judged.error());
@@ -74,9 +74,9 @@ std::vector<Record> judge_source(Context &context, const Source &source, const I
 class Run {
 public:
   Run(const BatchOptions &options, const std::vector<Input> &inputs, const OverwriteGuard &guard,
-      const JudgeWithOrigin &judge)
+      const Judge &judge)
       : options_(options), inputs_(inputs), guard_(guard), judge_(judge),
-        queue_(inputs_, options.reading.limits), results_(options, inputs_.size()) {}
+        queue_(inputs_, options.reading), results_(options, inputs_.size()) {}
 
   bool run() {
     catch_interruptions();
@@ -219,7 +219,7 @@ private:
   const BatchOptions &options_;
   const std::vector<Input> &inputs_;
   const OverwriteGuard &guard_;
-  const JudgeWithOrigin &judge_;
+  const Judge &judge_;
   WorkQueue queue_;
   std::atomic<bool> found_work_ = false; // in any shard, since a single shard may be empty
 
@@ -235,8 +235,6 @@ private:
 
 } // namespace
 
-bool Batch::run(const JudgeWithOrigin &judge) const {
-  return Run(options_, inputs_, guard_, judge).run();
-}
+bool Batch::run(const Judge &judge) const { return Run(options_, inputs_, guard_, judge).run(); }
 
 } // namespace weft::tools

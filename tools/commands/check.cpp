@@ -1,6 +1,7 @@
 // weft check: translates every entry point under some paths.
 #include "tools/batch/output_folder.h"
 #include "tools/commands/options.h"
+#include "tools/input/source.h"
 #include "tools/load/spirv_tools.h"
 
 #include <weft/ir.h>
@@ -57,10 +58,12 @@ void check(const CheckArguments &options) {
   std::optional<OutputFolder> folder;
   if (!options.folder.empty())
     folder.emplace(options.folder, *options.form, batch.files_read());
-  const bool passed = batch.run([&](Shader &shader, Record &record) {
+  const bool passed = batch.run([&](Shader &shader, Record &record, const Origin &origin) {
     if (options.round_trip && options.passes.passes != "none")
       check_round_trip(shader);
-    run_selected_passes(shader, options.passes, target);
+    PassOptions passes = options.passes;
+    passes.driver.use_recorded_layout(origin.source.layout.get(), shader.stage());
+    run_selected_passes(shader, passes, target);
     if (options.round_trip)
       check_round_trip(shader);
     if (options.check_spirv)
@@ -81,6 +84,8 @@ void declare_check(CLI::App &command) {
   weft check shaders/ --target vc4
   # One of four machines in CI
   weft check cts.qpa --shard 1/4 --expect known.jsonl --junit out.xml
+  # The pipelines of a game, from a Fossilize archive
+  weft check game.foz --backend --target scalar --report game.jsonl
   # Keep the lowered shaders
   weft check tests/ --target v3d --emit spirv --out-dir lowered)");
   const auto options = std::make_shared<CheckArguments>();
@@ -96,7 +101,11 @@ void declare_check(CLI::App &command) {
       "Check that the IR comes back equal from both stored forms, before and after the passes");
   command.add_flag("--check-spirv", options->check_spirv,
                    "Write SPIR-V, validate it and read it back");
-  command.callback([options] { check(*options); });
+  command.callback([options] {
+    if (options->passes.driver.backend)
+      options->batch.reading.linking.emplace();
+    check(*options);
+  });
 }
 
 } // namespace weft::tools

@@ -1,7 +1,8 @@
 // Finds the one entry point that the options choose, for the commands that work on one.
+#include "tools/commands/one_input.h"
+
 #include "tools/batch/record.h"
 #include "tools/cli/terminal.h"
-#include "tools/commands/options.h"
 #include "tools/input/container.h"
 #include "tools/load/module.h"
 
@@ -36,19 +37,28 @@ std::vector<std::string> names_in(const Source &source, const std::vector<Use> &
 }
 
 Source choose_source(const InputOptions &options, const OverwriteGuard &guard) {
-  Container container(options.file, true, options.reading.limits);
+  Container container(options.file, true, options.reading.limits, options.reading.shader);
   std::optional<Source> chosen;
+  std::optional<Error> damage;
   std::vector<std::string> fitting;
   std::vector<std::string> others;
   while (std::optional<Source> source =
              fitting.size() > most_listed ? std::nullopt : container.next()) {
     guard.protect_source(*source);
+    if (source->is_damage) {
+      damage = damage ? damage : source->error;
+      continue;
+    }
     const bool fits = may_select(options.reading, *source);
     if (fits || others.size() <= most_listed)
       (fits ? fitting : others).push_back(name_of(*source, {source->variant, {}, source->stage}));
     if (fits)
       chosen = std::move(source);
   }
+  if (damage && !chosen && others.empty())
+    throw Error(*damage);
+  if (damage)
+    print_note(fmt::format("{}: {}", input_name(options.file), damage->message()));
   if (fitting.size() > 1)
     ask_to_choose("choose one shader with --shader, --variant or --stage", fitting);
   if (!chosen && others == std::vector<std::string>{""})
@@ -59,7 +69,8 @@ Source choose_source(const InputOptions &options, const OverwriteGuard &guard) {
   return std::move(*chosen);
 }
 
-Shader read_chosen(Context &context, const InputOptions &options, const OverwriteGuard &guard) {
+ChosenShader read_chosen(Context &context, const InputOptions &options,
+                         const OverwriteGuard &guard) {
   guard.protect_input(options.file);
   const Source source = choose_source(options, guard);
   guard.protect_shaders();
@@ -78,20 +89,27 @@ Shader read_chosen(Context &context, const InputOptions &options, const Overwrit
   for (const TypedValue &value : options.reading.specializations)
     if (!module.declares_constant(value.id))
       print_note(fmt::format("--spec {} does nothing: no constant has that id", value.id));
-  return shader;
+  if (!module.note().empty())
+    print_note(module.note());
+  return {std::move(shader), source.layout};
 }
 
 } // namespace
 
-Shader read_input(Context &context, const InputOptions &options, const OverwriteGuard &guard) try {
+ChosenShader choose_input(Context &context, const InputOptions &options,
+                          const OverwriteGuard &guard) try {
   context.limits = options.reading.limits;
-  Result<Shader> shader = attempt([&] { return read_chosen(context, options, guard); });
+  Result<ChosenShader> shader = attempt([&] { return read_chosen(context, options, guard); });
   if (!shader)
     refuse(options.file, shader.error());
   return *std::move(shader);
 } catch (const Unreadable &failure) {
   throw std::runtime_error(fmt::format("{}: {}: {}", input_name(options.file),
                                        weft::name_of(Status::unreadable), failure.what()));
+}
+
+Shader read_input(Context &context, const InputOptions &options, const OverwriteGuard &guard) {
+  return choose_input(context, options, guard).shader;
 }
 
 } // namespace weft::tools

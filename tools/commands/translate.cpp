@@ -1,6 +1,6 @@
 // weft translate: one shader in, its lowered form out.
 #include "tools/cli/terminal.h"
-#include "tools/commands/options.h"
+#include "tools/commands/one_input.h"
 #include "tools/input/files.h"
 
 #include <weft/ir.h>
@@ -99,7 +99,7 @@ void lower(Shader &shader, const TranslateArguments &options, const Target &targ
     print_note(fmt::format("--print-after: {} did not run", name));
 }
 
-void translate(const TranslateArguments &options) {
+void translate(TranslateArguments options) {
   if (!options.form->is_text && options.output == "-" && is_terminal(stdout))
     throw UsageError("binary output would go to the terminal; give -o FILE");
   const OverwriteGuard guard({{"-o", options.output, options.form->content}});
@@ -112,9 +112,14 @@ void translate(const TranslateArguments &options) {
 
   Context context;
   Stopwatch stopwatch;
-  Shader shader = read_input(context, options.input, guard);
+  const bool names_neighbours = !options.next.empty() || !options.previous.empty();
+  if (options.passes.driver.backend && !names_neighbours)
+    options.input.reading.linking = options.linking;
+  ChosenShader chosen = choose_input(context, options.input, guard);
+  Shader &shader = chosen.shader;
+  options.passes.driver.use_recorded_layout(chosen.layout.get(), shader.stage());
   stopwatch.lap("read");
-  if (!options.next.empty() || !options.previous.empty()) {
+  if (names_neighbours) {
     link(shader, options, guard);
     stopwatch.lap("link");
   }
@@ -148,6 +153,8 @@ void declare_translate(CLI::App &command) {
   weft translate blur.comp --spec 0=16 --emit spirv -o blur.spv
   # Leave out what the fragment shader does not read
   weft translate mesh.vert --next mesh.frag --backend
+  # One stage of a pipeline in a Fossilize archive
+  weft translate game.foz --shader 5f1c09a2e47b3d68 --stage fragment --backend
   # Show one shader of a script as it was read
   weft translate test.amber --shader frag --passes none)");
   const auto options = std::make_shared<TranslateArguments>();

@@ -57,9 +57,11 @@ void set_verdict(const SpecializedVerdict &specialized, const VerifyArguments &o
 
 // Compares one shader with its lowering, or two shaders with each other.
 eval::Verdict verify_shaders(const Shaders &shaders, bool is_brief, const VerifyArguments &options,
-                             const Target &target) {
+                             const Target &target, const Source &source) {
   const std::optional<std::string> &names = options.passes.passes;
-  const DriverSetup driver(options.passes.driver, target, shaders[0].stage());
+  DriverChoice choice = options.passes.driver;
+  choice.use_recorded_layout(source.layout.get(), shaders[0].stage());
+  const DriverSetup driver(choice, target, shaders[0].stage());
   const PipelineOptions pipeline = pipeline_options(options.passes, target, driver);
   eval::VerifyOptions checking = verify_options(pipeline);
   checking.seed = options.seed;
@@ -107,7 +109,7 @@ void verify_batch(const VerifyArguments &options) {
         options.seed,
         [&](const Use &entry) { return with_other(origin.module.read(entry), entry); },
         [&](const Shaders &shaders, bool is_brief) {
-          return verify_shaders(shaders, is_brief, options, target);
+          return verify_shaders(shaders, is_brief, options, target, origin.source);
         }};
     sort_constants(search, origin.module, other ? &other->module() : nullptr,
                    options.batch.reading);
@@ -154,7 +156,11 @@ void declare_verify(CLI::App &command) {
         options->min_coverage =
             parse_number(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), 100);
       });
-  command.callback([options] { verify_batch(*options); });
+  command.callback([options] {
+    if (options->passes.driver.backend && !options->against)
+      options->batch.reading.linking.emplace();
+    verify_batch(*options);
+  });
 }
 
 } // namespace weft::tools

@@ -1,7 +1,14 @@
 // Turns --backend, --driver and --layout into a pipeline's options.
 #include "tools/driver/choice.h"
 
+#include "tools/input/source.h"
+
 namespace weft::tools {
+
+void DriverChoice::use_recorded_layout(const RecordedLayout *recorded, Stage stage) {
+  if (recorded != nullptr && !layout)
+    layout = {recorded->bindings, recorded->push_constant_bytes[static_cast<size_t>(stage)]};
+}
 
 DriverSetup::DriverSetup(const DriverChoice &choice, const Target &target, Stage stage) {
   if (choice.backend)

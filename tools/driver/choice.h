@@ -7,6 +7,8 @@
 
 namespace weft::tools {
 
+struct RecordedLayout;
+
 // What a layout file holds. The bindings are not placed, since slots depend on the stage.
 struct LayoutFile {
   std::vector<LayoutBinding> bindings;
@@ -21,6 +23,9 @@ struct DriverChoice {
   std::optional<DescriptorStyle> all_passes;
   std::optional<LayoutFile> layout;
   std::string layout_path;
+
+  // Takes the layout of a stage from an archive, if there is one and --layout was not given.
+  void use_recorded_layout(const RecordedLayout *recorded, Stage stage);
 };
 
 // The options that a choice gives for one stage. Throws Error.

@@ -51,16 +51,18 @@ template <class Step> void catch_failure(Source &source, const Step &step) try {
 
 } // namespace
 
-Container::Container(std::string path, bool must_hold_shader, const Limits &limits)
-    : path_(std::move(path)), must_hold_shader_(must_hold_shader), largest_(limits.module_bytes) {
+Container::Container(std::string path, bool must_hold_shader, const Limits &limits,
+                     std::string wanted)
+    : path_(std::move(path)), must_hold_shader_(must_hold_shader), largest_(limits.module_bytes),
+      wanted_(std::move(wanted)) {
   guard(&Container::open);
 }
 
 std::optional<Source> Container::next() {
-  while (next_ == ready_.size() && log_) {
+  while (next_ == ready_.size() && (log_ || archive_)) {
     ready_.clear();
     next_ = 0;
-    guard(&Container::read_log);
+    guard(log_ ? &Container::read_log : &Container::read_archive);
   }
   if (next_ == ready_.size())
     return std::nullopt;
@@ -77,6 +79,7 @@ void Container::guard(void (Container::*step)()) {
   if (whole.error) {
     ready_.push_back(std::move(whole));
     log_.reset();
+    archive_.reset();
   }
 }
 
@@ -93,6 +96,11 @@ void Container::open() {
   } else if (detected.kind == FileKind::log) {
     log_.emplace(std::move(stream), largest_);
     feed_log(bytes);
+  } else if (detected.kind == FileKind::archive) {
+    archive_.emplace(SeekableFile(std::move(bytes), std::move(stream)), largest_, wanted_);
+    read_archive();
+    if (ready_.empty() && (must_hold_shader_ || has_shader_extension(path_)))
+      malformed("the archive holds no shader");
   } else {
     read_rest(stream, bytes);
     ready_ = sources_in(detected.kind, std::move(bytes));
@@ -123,6 +131,12 @@ void Container::read_log() {
     malformed("the log holds no whole SpirVAssemblySource; run dEQP with "
               "--deqp-log-shader-sources=enable and --deqp-log-decompiled-spirv=enable");
   log_.reset();
+}
+
+void Container::read_archive() {
+  ready_ = archive_->next();
+  if (ready_.empty())
+    archive_.reset();
 }
 
 // Amber looks in the working folder. The script's own folder is tried first, in case it has moved.

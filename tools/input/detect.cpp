@@ -2,6 +2,7 @@
 #include "tools/input/detect.h"
 
 #include "tools/input/amber.h"
+#include "tools/input/archive.h"
 #include "tools/input/encoding.h"
 #include "tools/input/text.h"
 #include "tools/input/word_list.h"
@@ -28,6 +29,7 @@ constexpr Detected own_report = {FileKind::report, "is a report, not a shader"};
 constexpr Signature binary_signatures[] = {
     {spirv_magic, {FileKind::spirv}},
     {"\x07\x23\x02\x03", {FileKind::spirv}},
+    {archive_magic, {FileKind::archive}},
     {"BC\xc0\xde", {FileKind::other_source, "is LLVM bitcode or bare DXIL, not SPIR-V"}},
     {"MTLB", {FileKind::other_shader, "is a Metal library, not SPIR-V"}},
     {"\x1f\x8b", compressed},
@@ -123,8 +125,9 @@ Detected detect_text(std::string_view text, std::string_view path) {
     return {FileKind::no_shader, "has a terminal's colour codes in it; save it without colour"};
   if (contains(text, "__kernel ") || contains(text, "kernel void "))
     return {FileKind::other_source, "is the source of an OpenCL kernel; Weft reads Vulkan shaders"};
-  return {FileKind::no_shader, "is not a shader: expected SPIR-V (a binary, assembly or a list of "
-                               "words), GLSL, an Amber script, a dEQP log or Weft IR"};
+  return {FileKind::no_shader,
+          "is not a shader: expected SPIR-V (a binary, assembly or a list of "
+          "words), GLSL, an Amber script, a dEQP log, a Fossilize archive or Weft IR"};
 }
 
 } // namespace
@@ -135,6 +138,8 @@ Detected detect(std::string_view head, std::string_view path) {
       return signature.detected;
   if (head.size() > 1 && spirv_magic.starts_with(head))
     return {FileKind::spirv};
+  if (head.size() > 1 && archive_magic.starts_with(head))
+    return {FileKind::archive};
   if (head.starts_with("DXBC") || head.starts_with("DXIL"))
     return {FileKind::other_shader,
             contains(head, "DXIL")
@@ -146,8 +151,8 @@ Detected detect(std::string_view head, std::string_view path) {
 }
 
 bool has_shader_extension(std::string_view path) {
-  constexpr std::string_view extensions[] = {"spv", "spirv",    "spvasm", "amber",
-                                             "qpa", "vkscript", "weft",   "weftb"};
+  constexpr std::string_view extensions[] = {"spv",      "spirv", "spvasm", "amber", "qpa",
+                                             "vkscript", "weft",  "weftb",  "foz"};
   return std::ranges::count(extensions, extension_of(path)) != 0;
 }
 

@@ -16,6 +16,7 @@ enum class FileKind : uint8_t {
   amber_script,
   vk_script,
   log,
+  archive,      // of Fossilize
   other_shader, // in a language that Weft does not read
   // A walk through a folder passes over the rest.
   other_source, // a shader's source in another language, or a part of one

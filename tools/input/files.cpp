@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 #include <fcntl.h>
 #include <filesystem>
 #include <sys/stat.h>
@@ -25,6 +26,18 @@ int open_to_write(const std::string &path, int flags) {
 }
 
 int duplicate(int descriptor) { return fcntl(descriptor, F_DUPFD_CLOEXEC, 3); }
+
+// On failure, errno has the cause.
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count >= 0)
+      bytes.remove_prefix(static_cast<size_t>(count));
+    else if (errno != EINTR)
+      return false;
+  }
+  return true;
+}
 
 // The standard stream that is open on this file, as with /dev/stdout after a redirect, or -1.
 int standard_stream_on(const struct stat &file) {
@@ -70,6 +83,58 @@ bool ByteStream::read(std::string &bytes, size_t most) {
     }
   }
   return bytes.size() > before;
+}
+
+SeekableFile::SeekableFile(std::string head, ByteStream stream) {
+  if (stream.descriptor_ < 0) {
+    size_ = head.size();
+    bytes_ = std::move(head);
+    return;
+  }
+  const int descriptor = stream_.emplace(std::move(stream)).descriptor_;
+  if (regular_file(descriptor)) {
+    start_ = static_cast<uint64_t>(lseek(descriptor, 0, SEEK_CUR)) - head.size();
+    size_ = static_cast<uint64_t>(lseek(descriptor, 0, SEEK_END)) - start_;
+  } else {
+    copy_to_temporary_file(std::move(head));
+  }
+}
+
+void SeekableFile::copy_to_temporary_file(std::string piece) {
+  const auto check = [](bool worked) {
+    if (!worked)
+      throw Unreadable("cannot be copied to a temporary file: " + last_failure());
+  };
+  const char *const folder = std::getenv("TMPDIR");
+  std::string path = fs::path(folder != nullptr && *folder != 0 ? folder : "/tmp") / "weft-XXXXXX";
+  ByteStream pipe = std::move(*stream_);
+  stream_->descriptor_ = mkostemp(path.data(), O_CLOEXEC);
+  check(stream_->descriptor_ >= 0);
+  unlink(path.c_str());
+  do {
+    check(write_all(stream_->descriptor_, piece));
+    size_ += piece.size();
+    piece.clear();
+  } while (pipe.read(piece, size_t{1} << 18));
+}
+
+std::string SeekableFile::read(uint64_t offset, size_t count) const {
+  if (offset >= size_)
+    return {};
+  if (!stream_)
+    return bytes_.substr(offset, count);
+  std::string bytes(std::min<uint64_t>(count, size_ - offset), '\0');
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t got = pread(stream_->descriptor_, bytes.data() + done, bytes.size() - done,
+                              static_cast<off_t>(start_ + offset + done));
+    if (got > 0)
+      done += static_cast<size_t>(got);
+    else if (got == 0)
+      throw Unreadable("became shorter while it was read");
+    else if (errno != EINTR)
+      throw Unreadable("cannot be read: " + last_failure());
+  }
+  return bytes;
 }
 
 std::string read_file(const std::string &path) try {
@@ -152,13 +217,8 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count >= 0)
-      bytes.remove_prefix(static_cast<size_t>(count));
-    else if (errno != EINTR)
-      fail();
-  }
+  if (!write_all(descriptor_, bytes))
+    fail();
 }
 
 void OutputFile::commit() {

@@ -29,7 +29,29 @@ public:
   bool read(std::string &bytes, size_t most);
 
 private:
+  friend class SeekableFile;
+
   int descriptor_;
+};
+
+// Reads any part of a file, from any thread. Throws Unreadable, without the path.
+class SeekableFile {
+public:
+  explicit SeekableFile(std::string bytes) : bytes_(std::move(bytes)), size_(bytes_.size()) {}
+  // `head` is what has been read of `stream`. A pipe is first copied to a temporary file.
+  SeekableFile(std::string head, ByteStream stream);
+
+  uint64_t size() const { return size_; }
+  // Gives `count` bytes, or fewer at the end.
+  std::string read(uint64_t offset, size_t count) const;
+
+private:
+  void copy_to_temporary_file(std::string piece);
+
+  std::optional<ByteStream> stream_; // none if `bytes_` is the whole file
+  std::string bytes_;
+  uint64_t start_ = 0; // standard input may start in the middle of a file
+  uint64_t size_ = 0;
 };
 
 // Why a file with a zero byte in its text is refused.

@@ -1,10 +1,13 @@
-input_dependencies = [weft_internal, fmt, icu, libxml2]
+input_dependencies = [weft_internal, fmt, icu, libxml2, zlib]
 
 # The parsers of everything that the command reads, apart so that the fuzzers can link them.
 input_library = static_library(
   'weft-input',
   'amber_scanner.cpp',
   'amber_script.cpp',
+  'archive.cpp',
+  'archive_records.cpp',
+  'archive_sources.cpp',
   'container.cpp',
   'detect.cpp',
   'encoding.cpp',

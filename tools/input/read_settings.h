@@ -3,6 +3,7 @@
 
 #include <weft/context.h>
 #include <weft/enums.h>
+#include <weft/link.h>
 
 #include <vector>
 
@@ -26,6 +27,7 @@ struct ReadSettings {
   std::optional<std::vector<uint32_t>> capabilities;
   bool validate = false;
   Limits limits;
+  std::optional<LinkOptions> linking; // if given, a stage of an archive is linked as it is read
 
   bool chooses() const { return !shader.empty() || !variant.empty() || !entry.empty() || stage; }
 };

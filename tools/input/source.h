@@ -1,8 +1,12 @@
 // A shader as it was found in a file, before it is assembled or compiled.
 #pragma once
 
+#include <weft/layout.h>
 #include <weft/spirv.h>
 
+#include <array>
+#include <functional>
+#include <memory>
 #include <vector>
 
 namespace weft::tools {
@@ -18,12 +22,25 @@ std::optional<uint32_t> parse_spirv_version(std::string_view text);
 // Tells apart sources of one name: nothing for the first, then "#2".
 std::string repeat_mark(uint32_t count);
 
-// One way in which a script's pipeline uses a shader.
+// One way in which a pipeline of a script or an archive uses a shader.
 struct Use {
   std::string pipeline = {};
   std::string entry = {};
   std::optional<Stage> stage = {};
   std::vector<Specialization> specializations = {};
+  std::shared_ptr<const std::string> constant_data = {}; // what their `data` points into
+
+  // As in ReadOptions.
+  uint32_t subgroup_size = 0;
+  std::optional<uint32_t> view_mask = {};
+  bool indexing_64bit = false;
+  bool view_index_from_device_index = false;
+};
+
+// A pipeline layout from an archive. The bindings are not placed, since slots depend on the stage.
+struct RecordedLayout {
+  std::vector<LayoutBinding> bindings;
+  std::array<uint32_t, count_of<Stage>> push_constant_bytes = {}; // that each stage sees
 };
 
 struct Source {
@@ -38,8 +55,18 @@ struct Source {
   std::optional<Stage> stage = {};      // that the container gives it
   std::vector<Use> uses = {};           // none means every entry point, unspecialized
 
+  // Only an archive gives these three. The first stands in for `content`, so that a module is
+  // unpacked by the thread that needs it; it throws Error or Unreadable.
+  std::function<std::string()> read_content = {};
+  std::shared_ptr<const RecordedLayout> layout = {};
+  std::shared_ptr<const std::vector<Source>> linked_stages = {}; // of its pipeline, its own too
+
   std::optional<Error> error = {}; // why the content could not be read
   bool unreadable = false;         // `error` says that its file is missing or cannot be read
+  bool is_damage = false;          // `error` is about a part of an archive, and not about a shader
+
+  // Such a stage has exactly one use, so its names are known before its module is read.
+  bool is_recorded_stage() const { return read_content && !uses.empty(); }
 };
 
 } // namespace weft::tools

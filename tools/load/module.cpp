@@ -92,10 +92,12 @@ bool allows_variant(const std::string &wanted, const std::string &variant) {
 
 bool may_select(const ReadSettings &settings, const Source &source) {
   const bool is_whole_file = source.error && source.name.empty();
+  const bool has_own_variant = source.uses.empty() || source.is_recorded_stage();
   return is_whole_file ||
          (allows(settings.shader, source.name) &&
           (!settings.stage || !source.stage || settings.stage == source.stage) &&
-          (!source.uses.empty() || allows_variant(settings.variant, source.variant)));
+          (!has_own_variant || allows_variant(settings.variant, source.variant)) &&
+          (!source.is_recorded_stage() || allows(settings.entry, source.uses[0].entry)));
 }
 
 Module::Module(Context &context, const Source &source, const ReadSettings &settings)
@@ -107,7 +109,7 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
   const std::optional<uint32_t> version = source.version ? source.version : settings.spirv_version;
   switch (source.form) {
   case Form::spirv:
-    words_ = words_of(source.content);
+    words_ = source.read_content ? words_of(source.read_content()) : words_of(source.content);
     break;
   case Form::hex:
     words_ = words_of(parse_hex_list(source.content, source.first_line));
@@ -127,6 +129,23 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
   }
   if (settings.validate && !stored_)
     require_valid(context, words_, source.form == Form::assembly && !version);
+  if (settings.linking && source.linked_stages)
+    read_neighbours();
+}
+
+// A neighbour that cannot be read is refused under its own name, and this stage is still whole.
+void Module::read_neighbours() {
+  for (const Source &other : *source_.linked_stages) {
+    if (other.stage == source_.stage)
+      continue;
+    Result<Shader> shader =
+        attempt([&] { return Module(context_, other, settings_).read_alone(other.uses[0]); });
+    if (!shader) {
+      note_ = join({"not linked, since the ", stage_name(*other.stage), " stage was refused"});
+      return neighbours_.clear();
+    }
+    neighbours_.push_back(*std::move(shader));
+  }
 }
 
 std::vector<Use> Module::all_entries() const {
@@ -160,11 +179,23 @@ std::vector<Use> Module::entries() const {
   std::set<decltype(key_of({}))> seen;
   std::erase_if(entries, [&](const Use &use) { return !seen.insert(key_of(use)).second; });
   if (entries.size() == 1 && settings_.variant.empty())
-    entries[0].pipeline.clear();
+    entries[0].pipeline = source_.variant;
   return entries;
 }
 
 Shader Module::read(const Use &entry) const {
+  Shader shader = read_alone(entry);
+  if (neighbours_.empty())
+    return shader;
+  std::deque<Shader> others;
+  std::vector<Shader *> all = {&shader};
+  for (const Shader &neighbour : neighbours_)
+    all.push_back(&others.emplace_back(neighbour.clone()));
+  link_stages(all, *settings_.linking).value();
+  return shader;
+}
+
+Shader Module::read_alone(const Use &entry) const {
   if (stored_)
     return stored_->clone();
   std::vector<Specialization> values = entry.specializations;
@@ -185,7 +216,14 @@ Shader Module::read(const Use &entry) const {
                     ? "a value of type " + type_name(Shader(context_, {}), constant->type)
                     : "bytes in hexadecimal");
   }
-  const ReadOptions options{entry.entry, entry.stage, values, settings_.capabilities};
+  const ReadOptions options{.entry = entry.entry,
+                            .stage = entry.stage,
+                            .specializations = values,
+                            .capabilities = settings_.capabilities,
+                            .indexing_64bit = entry.indexing_64bit,
+                            .subgroup_size = entry.subgroup_size,
+                            .view_mask = entry.view_mask,
+                            .view_index_from_device_index = entry.view_index_from_device_index};
   Result<Shader> shader = read_spirv(context_, words_, options);
   if (shader)
     return *std::move(shader);

@@ -20,13 +20,18 @@ public:
   // The entry points that the settings select, without duplicates. Each has a stage, and its
   // `pipeline` is the variant to report.
   std::vector<Use> entries() const;
+  // A stage of an archive comes linked with its neighbours, if the settings ask for that.
   Shader read(const Use &entry) const;
+  // Why it could not be linked, if so.
+  const std::string &note() const { return note_; }
 
   std::span<const uint32_t> words() const { return words_; } // none for IR
   std::vector<SpecializationConstant> constants() const;
   bool declares_constant(uint32_t id) const;
 
 private:
+  void read_neighbours();
+  Shader read_alone(const Use &entry) const;
   // Adds the line of assembly that an error's word came from.
   Error locate(Error error) const;
 
@@ -36,6 +41,8 @@ private:
   Words words_;
   mutable Words with_kept_ids_;  // assembled at the first error
   std::optional<Shader> stored_; // for IR, which has no words
+  std::vector<Shader> neighbours_;
+  std::string note_;
 };
 
 } // namespace weft::tools
