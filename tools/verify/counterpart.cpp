@@ -24,7 +24,8 @@ std::vector<Source> sources_in(const std::string &path, const Limits &limits) {
 Source source_like(const std::vector<Source> &sources, const Source &original,
                    const std::string &path) {
   const auto found = std::ranges::find_if(sources, [&](const Source &it) {
-    return sources.size() == 1 || (it.name == original.name && it.variant == original.variant);
+    return sources.size() == 1 || (it.name == original.name && it.variant == original.variant &&
+                                   (!it.is_recorded_stage() || it.stage == original.stage));
   });
   if (found == sources.end())
     malformed("--against ", path, ": it has no shader named '", original.name, "'");
@@ -100,8 +101,8 @@ Counterpart::Counterpart(Context &context, Source source, const ReadSettings &se
 }
 
 Shader Counterpart::read(const Use &original) const {
-  Use entry = entry_;
-  entry.specializations = original.specializations;
+  Use entry = original;
+  entry.entry = entry_.entry;
   return naming_the_file([&] { return module_->read(entry); });
 }
 
