@@ -39,14 +39,15 @@ std::vector<std::string> names_in(const Source &source, const std::vector<Use> &
 Source choose_source(const InputOptions &options, const OverwriteGuard &guard) {
   Container container(options.file, true, options.reading.limits, options.reading.shader);
   std::optional<Source> chosen;
-  std::optional<Error> damage;
+  std::optional<Source> damage; // the first
   std::vector<std::string> fitting;
   std::vector<std::string> others;
   while (std::optional<Source> source =
              fitting.size() > most_listed ? std::nullopt : container.next()) {
     guard.protect_source(*source);
     if (source->is_damage) {
-      damage = damage ? damage : source->error;
+      if (!damage)
+        damage = std::move(source);
       continue;
     }
     const bool fits = may_select(options.reading, *source);
@@ -56,9 +57,10 @@ Source choose_source(const InputOptions &options, const OverwriteGuard &guard) {
       chosen = std::move(source);
   }
   if (damage && !chosen && others.empty())
-    throw Error(*damage);
+    throw Error(*damage->error);
   if (damage)
-    print_note(fmt::format("{}: {}", input_name(options.file), damage->message()));
+    print_note(fmt::format("{}: {}: {}", input_name(options.file), damage->variant,
+                           damage->error->message()));
   if (fitting.size() > 1)
     ask_to_choose("choose one shader with --shader, --variant or --stage", fitting);
   if (!chosen && others == std::vector<std::string>{""})

@@ -39,6 +39,15 @@ std::optional<ArchiveEntry> parse_entry_header(std::string_view bytes, uint64_t 
       offset, static_cast<ArchiveTag>(*tag), *hash, word(0), word(1) == deflated, word(2), word(3)};
 }
 
+uLong add_to_crc(uLong crc, std::string_view bytes) {
+  return crc32_z(crc, as_bytes(bytes).data(), bytes.size());
+}
+
+void check_crc(const ArchiveEntry &entry, uLong crc) {
+  if (entry.crc != 0 && entry.crc != crc)
+    malformed("the entry is damaged: its checksum is wrong");
+}
+
 std::string inflate_entry(std::string_view stored, uint32_t size) {
   if (size > stored.size() * best_deflate_ratio)
     malformed("the entry is damaged: its two sizes do not fit each other");
@@ -111,13 +120,21 @@ std::string Archive::payload(const ArchiveEntry &entry) const {
   if (std::max(entry.stored_size, entry.size) > largest_)
     over_limit(largest_, "bytes in the entry", "module_bytes");
   std::string stored = file_.read(entry.offset + entry_header_size, entry.stored_size);
-  if (entry.crc != 0 && entry.crc != crc32_z(0, as_bytes(stored).data(), stored.size()))
-    malformed("the entry is damaged: its checksum is wrong");
+  check_crc(entry, add_to_crc(0, stored));
   if (entry.is_compressed)
     return inflate_entry(stored, entry.size);
   if (stored.size() != entry.size)
     malformed("the entry is damaged: its two sizes do not fit each other");
   return stored;
+}
+
+void Archive::check_in_pieces(const ArchiveEntry &entry) const {
+  constexpr uint64_t piece = uint64_t{1} << 20;
+  uLong crc = 0;
+  for (uint64_t done = 0; done < entry.stored_size; done += piece)
+    crc = add_to_crc(crc, file_.read(entry.offset + entry_header_size + done,
+                                     std::min(piece, entry.stored_size - done)));
+  check_crc(entry, crc);
 }
 
 std::optional<size_t> Archive::index_of(ArchiveTag tag, uint64_t hash) const {

@@ -60,6 +60,8 @@ public:
   ArchiveSpan span_at(uint64_t offset) const;
   // The entry's bytes, checked and decompressed.
   std::string payload(const ArchiveEntry &entry) const;
+  // Checks only its checksum, a piece at a time, so the entry may have any size.
+  void check_in_pieces(const ArchiveEntry &entry) const;
 
   // The first few entries with this tag and hash, in the order of the file.
   std::vector<ArchiveEntry> copies(ArchiveTag tag, uint64_t hash) const;

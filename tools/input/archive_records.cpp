@@ -450,8 +450,10 @@ std::string read_recorded_module(const Archive &archive, uint64_t hash) {
 void check_archive_entry(const Archive &archive, const ArchiveEntry &entry) {
   if (kind_name(entry.tag) != nullptr)
     return read_record(archive, entry, [](const Node &, std::string_view) {});
-  // No checksum covers the tag, and damage to it must not hide a pipeline.
   const auto check = [&] {
+    if (entry.size > most_record_bytes)
+      return archive.check_in_pieces(entry);
+    // No checksum covers the tag, and damage to it must not hide a pipeline.
     const std::string payload = archive.payload(entry);
     for (const RecordKind &kind : record_kinds) {
       if (contains(payload, join({"\"", kind.section, "\":"})))
