@@ -1,4 +1,4 @@
-foreach area : ['translate', 'inputs', 'batch', 'faults', 'link', 'overwrite', 'run', 'verify']
+foreach area : ['translate', 'inputs', 'archives', 'batch', 'faults', 'link', 'overwrite', 'run', 'verify']
   test(
     'command-' + area,
     python,
