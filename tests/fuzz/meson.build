@@ -1,6 +1,7 @@
 fuzz_targets = declare_dependency(
   link_with: static_library(
     'fuzz-targets',
+    'archive_listing.cpp',
     'exercise.cpp',
     'targets.cpp',
     dependencies: command_parts,

@@ -4,6 +4,7 @@
 #include "support/fail.h"
 #include "tests/common/cases.h"
 #include "tests/common/matrix.h"
+#include "tests/fuzz/archive_listing.h"
 #include "tests/generators/families.h"
 #include "tests/generators/program.h"
 #include "tools/batch/json_lines.h"
@@ -71,6 +72,20 @@ public:
     }
   }
 
+  // `records` names the modules 1, 2 and 3 for these stages.
+  void add_archives(const std::string &records) {
+    std::string listing;
+    char hash = '1';
+    for (const char *const stage : {"compute", "vertex", "fragment"}) {
+      const std::string text = join({"weft 1\nstage ", stage, "\nfunction @main {\n  return\n}\n"});
+      listing += fuzz::module_listing(hash++, *write_spirv(*parse(context_, text)));
+    }
+    listing += records;
+    add("archive", listing);
+    for (const bool compress : {false, true})
+      add("archive", fuzz::archive_from_listing(listing, compress));
+  }
+
   void add_by_content(const std::string &text) {
     const tools::FileKind kind = tools::detect(text).kind;
     if (kind == tools::FileKind::amber_script || kind == tools::FileKind::vk_script)
@@ -130,6 +145,8 @@ int main(int argc, char **argv) {
   for (const std::string &path : test::data_files(".", ""))
     seeds.add_by_content(test::read_file(path));
   seeds.add_by_content(tools::json_line({.file = "a.amber", .shader = "fill", .message = "\t\""}));
+  for (const std::string &path : test::data_files("fuzz", ".listing"))
+    seeds.add_archives(test::read_file(path));
   for (const generators::Family &family : generators::families())
     seeds.add_module(family.make(3));
   for (uint32_t seed = 0; seed < 60; ++seed)

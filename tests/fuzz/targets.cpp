@@ -3,10 +3,12 @@
 
 #include "ir/binary/format.h"
 #include "support/checksum.h"
+#include "tests/fuzz/archive_listing.h"
 #include "tests/fuzz/exercise.h"
 #include "tools/batch/json_lines.h"
 #include "tools/driver/choice.h"
 #include "tools/input/amber.h"
+#include "tools/input/archive_sources.h"
 #include "tools/input/detect.h"
 #include "tools/input/encoding.h"
 #include "tools/input/log.h"
@@ -126,6 +128,46 @@ void log(std::string_view input) {
   exercise_sources(sources);
 }
 
+// As `weft check --backend` goes on.
+void lower_recorded_stage(const tools::Source &source) {
+  SmallContext context;
+  tools::ReadSettings settings;
+  settings.linking.emplace();
+  const tools::Module module(context, source, settings);
+  for (const tools::Use &entry : module.entries()) {
+    tools::DriverChoice choice;
+    choice.backend = true;
+    choice.use_recorded_layout(source.layout.get(), *entry.stage);
+    const tools::DriverSetup driver(choice, Target(), *entry.stage);
+    lower(module.read(entry), {.driver = driver.options()});
+  }
+}
+
+// An input is an archive, or a listing that is made into one. A listing has no damage to its
+// container, so its last byte must be missed when it is cut off.
+void archive(std::string_view input) {
+  const auto sources_in = [](std::string bytes) {
+    constexpr size_t largest = size_t{1} << 16;
+    tools::ArchiveSources reader(tools::SeekableFile(std::move(bytes)), largest);
+    std::vector<tools::Source> all;
+    for (std::vector<tools::Source> some; !(some = reader.next()).empty();)
+      std::ranges::move(some, std::back_inserter(all));
+    return all;
+  };
+  const bool is_listing = input.starts_with('@');
+  std::string bytes = is_listing ? archive_from_listing(input, false) : std::string(input);
+  const bool is_cut = is_listing && input.size() % 8 == 0;
+  bytes.resize(bytes.size() - (is_cut ? 1 : 0));
+  const Result<std::vector<tools::Source>> sources = attempt([&] { return sources_in(bytes); });
+  if (!sources)
+    return;
+  if (is_cut && std::ranges::none_of(*sources, &tools::Source::is_damage))
+    throw std::logic_error("a cut archive looks whole");
+  for (const tools::Source &source :
+       std::span(*sources).first(std::min<size_t>(sources->size(), 8)))
+    std::ignore = attempt([&] { lower_recorded_stage(source); });
+}
+
 // For the parsers that take a path.
 class MemoryFile {
 public:
@@ -209,6 +251,7 @@ constexpr FuzzTarget targets[] = {
     {"word_list", Shape::text, word_list},
     {"amber_script", Shape::text, amber_script},
     {"log", Shape::text, log},
+    {"archive", Shape::text, archive},
     {"report", Shape::text, report},
     {"target_file", Shape::text, target_file},
     {"layout_file", Shape::text, layout_file},
