@@ -36,4 +36,5 @@ library_sources += files(
   'read/values.cpp',
   'read/variables.cpp',
 )
+subdir('reflect')
 subdir('write')
