@@ -1,4 +1,4 @@
 subdir('sampler')
 subdir('interpreter')
 subdir('verify')
-library_sources += files('run.cpp')
+library_sources += files('make_up_inputs.cpp', 'run.cpp')

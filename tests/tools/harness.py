@@ -1,6 +1,7 @@
 """Runs the weft command, which $WEFT names, in a folder of each test's own."""
 
 # ruff: noqa: ANN401 (the options are subprocess.run's)
+import functools
 import json
 import os
 import re
@@ -38,6 +39,17 @@ def log_case(name: str, *sources: str) -> str:
     escaped = (s.replace("&", "&amp;").replace("<", "&lt;").replace('"', "&#34;") for s in sources)
     body = "".join(f"<SpirVAssemblySource>{text}</SpirVAssemblySource>\n" for text in escaped)
     return f"#beginTestCaseResult {name}\n{body}#endTestCaseResult\n"
+
+
+@functools.cache
+def compiled(compute_shader: str) -> bytes:
+    """For a test that reads one GLSL shader often."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a.comp").write_text(compute_shader)
+        subprocess.run(
+            [GLSLANG, "--quiet", "-V", "a.comp"], cwd=folder, check=True, capture_output=True
+        )
+        return Path(folder, "comp.spv").read_bytes()
 
 
 class CommandTest(unittest.TestCase):

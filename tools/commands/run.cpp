@@ -5,6 +5,7 @@
 #include "tools/run/picture.h"
 #include "tools/run/run_file.h"
 
+#include <weft/eval_inputs.h>
 #include <weft/eval_interface.h>
 
 #include <filesystem>
@@ -20,6 +21,9 @@ struct RunArguments {
   std::string png;
   std::optional<std::array<uint32_t, 3>> size;
   std::optional<uint64_t> fuel;
+  bool random_inputs = false;
+  bool print_inputs = false;
+  std::optional<uint64_t> seed;
 };
 
 std::array<uint32_t, 3> parse_size(const std::string &text) {
@@ -92,20 +96,35 @@ void run(const RunArguments &options) {
       options.passes);
   Context context;
   const Shader shader = read_input(context, options.input, guard);
-  const Result<eval::Inputs> inputs = parse_inputs(inputs_text, shader, folder, options.size);
-  if (!inputs)
-    refuse(options.inputs.empty() ? options.input.file : options.inputs, inputs.error());
+  const auto parse = [&](std::string_view text) {
+    Result<eval::Inputs> parsed = parse_inputs(text, shader, folder, options.size);
+    if (!parsed)
+      refuse(options.inputs.empty() ? options.input.file : options.inputs, parsed.error());
+    return *std::move(parsed);
+  };
+  eval::Inputs inputs = parse(inputs_text);
+  if (options.random_inputs || options.print_inputs || options.seed) {
+    const Result<eval::Inputs> made_up =
+        eval::make_up_inputs(shader, inputs, options.seed.value_or(1),
+                             {.fuel = options.fuel.value_or(usual_fuel(shader, inputs))});
+    if (!made_up)
+      refuse(options.input.file, made_up.error());
+    const std::string text = add_inputs(inputs_text, folder, shader, inputs, *made_up);
+    if (options.print_inputs)
+      return write_file("-", text);
+    inputs = parse(text); // so the printed file cannot give other results
+  }
 
   Shader ran = shader.clone();
   const Result<eval::Outputs> outputs = attempt([&] {
     if (lowers)
       run_selected_passes(ran, options.passes, target);
-    return *eval::run(ran, *inputs, {.fuel = options.fuel.value_or(usual_fuel(ran, *inputs))});
+    return *eval::run(ran, inputs, {.fuel = options.fuel.value_or(usual_fuel(ran, inputs))});
   });
   if (!outputs)
     refuse(options.input.file, outputs.error());
   if (!options.png.empty())
-    write_png(options.png, picture_of(shader, *inputs, *outputs));
+    write_png(options.png, picture_of(shader, inputs, *outputs));
   if (options.png != "-")
     write_file("-", print_outputs(*outputs, shader, ran, !options.png.empty()));
 }
@@ -117,6 +136,8 @@ void declare_run(CLI::App &command) {
   command.footer(R"(Examples:
   # Run a compute shader on some buffers
   weft run sum.comp.spv --inputs sum.json
+  # Make up all its inputs, as a file to edit
+  weft run sum.comp.spv --print-inputs > sum.json
   # Draw a fragment shader as a Raspberry Pi 3 would
   weft run blur.frag.spv --inputs blur.json --target vc4 --size 256x256 --png out.png)");
   const auto options = std::make_shared<RunArguments>();
@@ -137,6 +158,16 @@ void declare_run(CLI::App &command) {
       ->type_name("N")
       ->each(
           [options](const std::string &text) { options->fuel = parse_number(text, UINT64_MAX); });
+  command.add_flag("--random-inputs", options->random_inputs,
+                   "Make up the inputs that are not given");
+  command.add_option("--seed", "Make up those inputs from this seed, which is otherwise 1")
+      ->type_name("N")
+      ->each(
+          [options](const std::string &text) { options->seed = parse_number(text, UINT64_MAX); });
+  command
+      .add_flag("--print-inputs", options->print_inputs,
+                "Print the given and the made-up inputs as a file, in place of the outputs")
+      ->excludes("--png");
   command.callback([options] { run(*options); });
 }
 

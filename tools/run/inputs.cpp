@@ -30,9 +30,11 @@ public:
     for (const Node &descriptor : items_at(root, "descriptors"))
       read_descriptor(descriptor);
     if (const std::optional<Node> node = root.find("push_constants"))
-      inputs_.push_constants = read_bytes(*node, shader_, variable_in(Storage::push_constant));
+      inputs_.push_constants =
+          read_bytes(*node, shader_, variable_in(shader_, Storage::push_constant));
     if (const std::optional<Node> node = root.find("shader_record"))
-      inputs_.shader_record = read_bytes(*node, shader_, variable_in(Storage::shader_record));
+      inputs_.shader_record =
+          read_bytes(*node, shader_, variable_in(shader_, Storage::shader_record));
     for (const Node &block : items_at(root, "memory")) {
       allow(block, {"address", "data"});
       block.expect(block.find("address") && block.find("data"), R"("address" and "data")");
@@ -116,14 +118,6 @@ private:
       for (size_t i = 0; i < numbers.size(); ++i)
         values[item.scalars[i].slot] = scalar_of(numbers[i], item.scalars[i].type);
     }
-  }
-
-  const Variable *variable_in(Storage storage) const {
-    for (const Variable &variable : shader_.variables()) {
-      if (shader_.type(variable.value).storage() == storage)
-        return &variable;
-    }
-    return nullptr;
   }
 
   eval::Binding binding_named(const Node &node) const {

@@ -68,6 +68,14 @@ const Variable *variable_at(const Shader &shader, const eval::Binding &binding) 
   return nullptr;
 }
 
+const Variable *variable_in(const Shader &shader, Storage storage) {
+  for (const Variable &variable : shader.variables()) {
+    if (shader.type(variable.value).storage() == storage)
+      return &variable;
+  }
+  return nullptr;
+}
+
 Type element_type(const Shader &shader, const Variable &variable) {
   return eval::elements_of(shader, shader.pointee(shader.type(variable.value))).type;
 }

@@ -22,6 +22,8 @@ bool is_descriptor(const Shader &shader, const Variable &variable);
 std::string name_of(const Shader &shader, const Variable &variable);
 // Null if the shader has no variable at this binding.
 const Variable *variable_at(const Shader &shader, const eval::Binding &binding);
+// The first variable in this storage, or null.
+const Variable *variable_in(const Shader &shader, Storage storage);
 // The variable's type without the arrays of descriptors around it.
 Type element_type(const Shader &shader, const Variable &variable);
 
