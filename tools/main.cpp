@@ -44,15 +44,11 @@ public:
 };
 
 constexpr std::pair<std::string_view, void (*)(CLI::App &)> commands[] = {
-    {"translate", declare_translate},
-    {"check", declare_check},
-    {"run", declare_run},
-    {"verify", declare_verify},
-    {"compare", declare_compare},
-    {"passes", declare_passes},
-    {"targets", declare_targets},
-    {"manual", declare_manual},
-    {"completion", declare_completion},
+    {"translate", declare_translate}, {"check", declare_check},
+    {"reflect", declare_reflect},     {"run", declare_run},
+    {"verify", declare_verify},       {"compare", declare_compare},
+    {"passes", declare_passes},       {"targets", declare_targets},
+    {"manual", declare_manual},       {"completion", declare_completion},
 };
 
 int run_command_line(int argc, const char *const *argv) {

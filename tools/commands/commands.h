@@ -15,6 +15,7 @@ namespace weft::tools {
 
 void declare_translate(CLI::App &command);
 void declare_check(CLI::App &command);
+void declare_reflect(CLI::App &command);
 void declare_run(CLI::App &command);
 void declare_verify(CLI::App &command);
 void declare_compare(CLI::App &command);

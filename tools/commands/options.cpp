@@ -25,6 +25,20 @@ std::pair<std::string, std::string> split_assignment(const std::string &text) {
   return {text.substr(0, at), text.substr(at + 1)};
 }
 
+// What starts like a number is an id.
+TypedValue parse_spec(const std::string &text) {
+  const auto [key, value] = split_assignment(text);
+  if (key.empty() || is_digit(key[0]) || key[0] == '-' || key[0] == '+')
+    return {static_cast<uint32_t>(parse_number(key)), value};
+  return {.text = value, .name = key};
+}
+
+std::string parse_definition(const std::string &text) {
+  if (text.empty() || !is_letter(text[0]) || text.find_first_of("\r\n") != std::string::npos)
+    throw CLI::ValidationError(fmt::format("expected NAME or NAME=VALUE, not '{}'", text));
+  return contains(text, "=") ? text : text + "=1";
+}
+
 void set_limit(Limits &limits, const std::string &text) {
   const auto [name, value] = split_assignment(text);
   const std::optional<uint32_t> index = limit_names.find(name);
@@ -108,13 +122,23 @@ void add_read_options(CLI::App &command, ReadSettings &settings) {
                   "Only this pipeline of a script, or program of a test case")
       ->type_name("NAME");
   command
-      .add_option("--spec",
-                  "Set a specialization constant: 3, -1.5, true, or its bits as 0x3f800000")
+      .add_option("--spec", "Set a specialization constant, by its id or its name: 3, -1.5, true, "
+                            "or its bits as 0x3f800000")
       ->type_name("ID=VALUE")
       ->take_all()
+      ->each(
+          [&](const std::string &text) { settings.specializations.push_back(parse_spec(text)); });
+  command.add_option("-D", "Define a macro for GLSL, as 1 unless a value is given")
+      ->type_name("NAME[=VALUE]")
+      ->take_all()
       ->each([&](const std::string &text) {
-        const auto [id, value] = split_assignment(text);
-        settings.specializations.push_back({static_cast<uint32_t>(parse_number(id)), value});
+        settings.glsl.definitions.push_back(parse_definition(text));
+      });
+  command.add_option("-I", "Look for GLSL's included files in this folder too")
+      ->type_name("DIR")
+      ->take_all()
+      ->each([&](const std::string &path) {
+        settings.glsl.include_folders.push_back(path.empty() ? "." : path);
       });
   command.add_flag("--validate", settings.validate, "Refuse what SPIRV-Tools' validator refuses");
   command

@@ -21,6 +21,8 @@ struct InputOptions {
 };
 // FILE and the options for reading.
 void add_input_options(CLI::App &command, InputOptions &options);
+// The one shader of the file that the options select. Throws Error when there is none, or several.
+Source choose_source(const InputOptions &options, const OverwriteGuard &guard);
 // The one entry point that the options select, as read. Throws when there is none, or several, and
 // when an output would replace a shader or a file that this reads.
 Shader read_input(Context &context, const InputOptions &options, const OverwriteGuard &guard);

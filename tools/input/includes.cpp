@@ -33,12 +33,13 @@ std::vector<std::string> included_names(std::string_view text) {
 } // namespace
 
 // glslang looks beside every file in the chain of includes, so each folder met so far is tried.
-std::vector<std::string> included_files(const Source &source) {
+std::vector<std::string> included_files(const Source &source, const GlslOptions &options) {
   if (source.form != Form::glsl)
     return {};
   std::vector<std::string> files;
   std::set<FileId> seen;
   std::set<fs::path> folders = {fs::path(source.path).parent_path()};
+  folders.insert(options.include_folders.begin(), options.include_folders.end());
   std::vector<std::string> names = included_names(source.content);
   for (size_t next = 0; next < names.size(); ++next) {
     for (const fs::path &folder : std::set(folders)) {

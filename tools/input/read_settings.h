@@ -13,6 +13,13 @@ namespace weft::tools {
 struct TypedValue {
   uint32_t id = 0;
   std::string text;
+  std::string name = {}; // if given, it stands in for the id
+};
+
+// -D and -I.
+struct GlslOptions {
+  std::vector<std::string> definitions; // each as NAME=VALUE
+  std::vector<std::string> include_folders;
 };
 
 struct ReadSettings {
@@ -23,6 +30,7 @@ struct ReadSettings {
   std::optional<Stage> stage; // also the stage of GLSL whose file name does not say
 
   std::vector<TypedValue> specializations;
+  GlslOptions glsl;
   std::optional<uint32_t> spirv_version;
   std::optional<std::vector<uint32_t>> capabilities;
   bool validate = false;

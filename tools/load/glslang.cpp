@@ -105,7 +105,7 @@ bool run_glslang(Arguments arguments, const fs::path &log) {
 
 class Compilation {
 public:
-  Compilation(const Source &source, Stage stage) : source_(source) {
+  Compilation(const Source &source, Stage stage, const GlslOptions &options) : source_(source) {
     // GLSL ES allows nothing before #version, but scripts and editors put things there.
     const std::string_view code = after_c_comments(source.content);
     skipped_lines_ = count_newlines({source.content.data(), code.data()});
@@ -113,6 +113,10 @@ public:
     write_file(input_, code);
     const fs::path beside = fs::absolute(source.path).parent_path();
     arguments_ = {"-S", glsl_extension(stage), "-o", output(), "-I" + beside.string(), input_};
+    for (const std::string &folder : options.include_folders)
+      arguments_.push_back("-I" + fs::absolute(folder).string());
+    for (const std::string &definition : options.definitions)
+      arguments_.push_back("-D" + definition);
     if (contains(code, "#include")) // which glslc allows unasked
       arguments_.emplace_back("-P#extension GL_GOOGLE_include_directive : enable");
   }
@@ -163,8 +167,8 @@ private:
 } // namespace
 
 std::string compile_glsl(const Source &source, std::optional<Stage> stage,
-                         std::optional<uint32_t> version) try {
-  const Compilation compilation(source, choose_stage(source, stage));
+                         std::optional<uint32_t> version, const GlslOptions &options) try {
+  const Compilation compilation(source, choose_stage(source, stage), options);
   if (version)
     return *compilation.at(*version);
   // GLSL has nothing that needs just 1.1 or 1.2.

@@ -1,6 +1,7 @@
 // Compiles GLSL by running glslang.
 #pragma once
 
+#include "tools/input/read_settings.h"
 #include "tools/input/source.h"
 
 namespace weft::tools {
@@ -9,6 +10,6 @@ namespace weft::tools {
 // counts where neither the container nor the file's name gives one. Throws Error, or Unreadable
 // for an included file that cannot be read.
 std::string compile_glsl(const Source &source, std::optional<Stage> stage,
-                         std::optional<uint32_t> version);
+                         std::optional<uint32_t> version, const GlslOptions &options);
 
 } // namespace weft::tools
