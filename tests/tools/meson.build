@@ -1,4 +1,5 @@
-foreach area : ['translate', 'inputs', 'archives', 'batch', 'faults', 'link', 'overwrite', 'run', 'verify']
+areas = ['translate', 'inputs', 'archives', 'batch', 'faults', 'link', 'overwrite', 'run', 'verify']
+foreach area : areas + ['reflect', 'random_inputs']
   test(
     'command-' + area,
     python,

@@ -62,6 +62,7 @@ public:
         const std::string &output_folder = {});
 
   std::vector<std::string> files_read() const;
+  const OverwriteGuard &guard() const { return guard_; }
   // Judges every entry point, writes the reports, and returns whether the run passed.
   bool run(const Judge &judge) const;
 

@@ -152,7 +152,7 @@ private:
     outcome.passed_over = is_ours && !work.source && work.place.source == 0;
     if (!work.source)
       return outcome;
-    guard_.protect_source(*work.source);
+    guard_.protect_source(*work.source, options_.reading.glsl);
     if (!may_select(options_.reading, *work.source))
       return outcome;
     const Input &input = inputs_[work.place.file];

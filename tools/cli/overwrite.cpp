@@ -78,12 +78,12 @@ void OverwriteGuard::protect_found(const std::string &path) const {
       refuse_overwrite(destination.output, path);
 }
 
-void OverwriteGuard::protect_source(const Source &source) const {
+void OverwriteGuard::protect_source(const Source &source, const GlslOptions &glsl) const {
   if (std::ranges::none_of(destinations_, [](const auto &it) { return it.file.has_value(); }))
     return;
   if (!source.linked_file.empty())
     protect_input(source.path);
-  for (const std::string &path : included_files(source))
+  for (const std::string &path : included_files(source, glsl))
     protect_input(path);
 }
 

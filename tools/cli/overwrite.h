@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/input/files.h"
+#include "tools/input/read_settings.h"
 #include "tools/input/source.h"
 
 namespace weft::tools {
@@ -30,7 +31,7 @@ public:
   // The same for a file found in a folder, which is an input only if it is a shader.
   void protect_found(const std::string &path) const;
   // The same for the file that holds the source, and for those that it includes.
-  void protect_source(const Source &source) const;
+  void protect_source(const Source &source, const GlslOptions &glsl) const;
   // Refuses an output that would replace a shader, whether it is an input or not. SPIR-V may
   // replace SPIR-V, and any shader may replace Weft IR.
   void protect_shaders() const;

@@ -36,6 +36,8 @@ std::vector<std::string> names_in(const Source &source, const std::vector<Use> &
   return names;
 }
 
+} // namespace
+
 Source choose_source(const InputOptions &options, const OverwriteGuard &guard) {
   Container container(options.file, true, options.reading.limits, options.reading.shader);
   std::optional<Source> chosen;
@@ -44,7 +46,7 @@ Source choose_source(const InputOptions &options, const OverwriteGuard &guard) {
   std::vector<std::string> others;
   while (std::optional<Source> source =
              fitting.size() > most_listed ? std::nullopt : container.next()) {
-    guard.protect_source(*source);
+    guard.protect_source(*source, options.reading.glsl);
     if (source->is_damage) {
       if (!damage)
         damage = std::move(source);
@@ -71,6 +73,8 @@ Source choose_source(const InputOptions &options, const OverwriteGuard &guard) {
   return std::move(*chosen);
 }
 
+namespace {
+
 ChosenShader read_chosen(Context &context, const InputOptions &options,
                          const OverwriteGuard &guard) {
   guard.protect_input(options.file);
@@ -88,9 +92,7 @@ ChosenShader read_chosen(Context &context, const InputOptions &options,
                   names_in(source, module.all_entries()));
   }
   Shader shader = module.read(entries[0]);
-  for (const TypedValue &value : options.reading.specializations)
-    if (!module.declares_constant(value.id))
-      print_note(fmt::format("--spec {} does nothing: no constant has that id", value.id));
+  module.note_unused_values();
   if (!module.note().empty())
     print_note(module.note());
   return {std::move(shader), source.layout};

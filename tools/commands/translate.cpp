@@ -58,6 +58,7 @@ void link(Shader &shader, const TranslateArguments &options, const OverwriteGuar
     for (const std::string &file : *files) {
       InputOptions input = {file, {}};
       input.reading.specializations = options.input.reading.specializations;
+      input.reading.glsl = options.input.reading.glsl;
       input.reading.limits = options.input.reading.limits;
       const Stage stage = others.emplace_back(read_input(shader.context(), input, guard)).stage();
       const bool is_later =

@@ -91,10 +91,15 @@ void verify_batch(const VerifyArguments &options) {
   }
   const Batch batch(options.batch, files);
   const bool passed = batch.run([&](Shader &shader, Record &record, const Origin &origin) {
+    // The other module may have lost its names, so it gets the ids that they have in this one.
+    ReadSettings reading = options.batch.reading;
+    reading.specializations = origin.module.typed_values();
     std::optional<Counterpart> other;
-    if (counterparts)
-      other.emplace(shader.context(), counterparts->find(record.file, origin.source),
-                    options.batch.reading, origin.entry);
+    if (counterparts) {
+      Source source = counterparts->find(record.file, origin.source);
+      batch.guard().protect_source(source, reading.glsl);
+      other.emplace(shader.context(), std::move(source), reading, origin.entry);
+    }
     const auto with_other = [&](Shader first, const Use &entry) {
       Shaders shaders;
       shaders.push_back(std::move(first));
@@ -111,8 +116,7 @@ void verify_batch(const VerifyArguments &options) {
         [&](const Shaders &shaders, bool is_brief) {
           return verify_shaders(shaders, is_brief, options, target, origin.source);
         }};
-    sort_constants(search, origin.module, other ? &other->module() : nullptr,
-                   options.batch.reading);
+    sort_constants(search, origin.module, other ? &other->module() : nullptr, reading);
     set_verdict(verify_specializations(search, with_other(shader.clone(), origin.entry)), options,
                 record);
   });

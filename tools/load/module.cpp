@@ -8,9 +8,9 @@
 #include "tools/input/word_list.h"
 #include "tools/load/assembly.h"
 #include "tools/load/glslang.h"
+#include "tools/load/typed_values.h"
 
 #include <weft/ir.h>
-#include <weft/numbers.h>
 #include <weft/spirv_inspect.h>
 #include <weft/text.h>
 
@@ -48,14 +48,6 @@ void require_valid(Context &context, Words &words, bool may_raise_version) {
   }
   if (!verdict)
     throw explain_spirv_truncation(context, verdict.error(), words);
-}
-
-std::optional<uint64_t> bits_of(Type type, std::string_view text) {
-  if (type.is_bool() && (text == "0" || text == "1"))
-    return text == "1" ? 1 : 0;
-  if (const auto bits = to_number(text); bits && text.starts_with("0x"))
-    return *bits <= width_mask(type.width()) ? bits : std::nullopt;
-  return scalar_bits(type, text);
 }
 
 // Two hexadecimal digits to a byte.
@@ -118,7 +110,7 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
     words_ = assemble(context, source, version, settings.validate ? Ids::kept : Ids::renumbered);
     break;
   case Form::glsl:
-    words_ = words_of(compile_glsl(source, settings.stage, version));
+    words_ = words_of(compile_glsl(source, settings.stage, version, settings.glsl));
     break;
   case Form::ir_text:
     stored_ = *parse(context, source.content);
@@ -127,6 +119,8 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
     stored_ = *decode(context, as_bytes(source.content));
     break;
   }
+  typed_values_ =
+      stored_ ? settings.specializations : resolve_names(context, words_, settings.specializations);
   if (settings.validate && !stored_)
     require_valid(context, words_, source.form == Form::assembly && !version);
   if (settings.linking && source.linked_stages)
@@ -200,21 +194,18 @@ Shader Module::read_alone(const Use &entry) const {
     return stored_->clone();
   std::vector<Specialization> values = entry.specializations;
   std::deque<std::vector<uint8_t>> data;
-  for (const TypedValue &typed : settings_.specializations) {
+  for (const TypedValue &typed : typed_values_) {
     const Vec<SpecializationConstant> constants = *list_specialization_constants(context_, words_);
     const auto constant = std::ranges::find(constants, typed.id, &SpecializationConstant::id);
     if (constant == constants.end())
       continue;
     std::erase_if(values, [&](const Specialization &old) { return old.id == typed.id; });
-    if (const auto bits = constant->type ? bits_of(constant->type, typed.text) : std::nullopt)
-      values.push_back({typed.id, *bits});
-    else if (const auto bytes = constant->type ? std::nullopt : data_of(typed.text))
+    if (constant->type)
+      values.push_back({typed.id, bits_of(context_, typed, constant->type)});
+    else if (const auto bytes = data_of(typed.text))
       values.push_back({typed.id, 0, data.emplace_back(*bytes)});
     else
-      malformed("--spec ", typed.id, ": '", typed.text, "' is not ",
-                constant->type
-                    ? "a value of type " + type_name(Shader(context_, {}), constant->type)
-                    : "bytes in hexadecimal");
+      malformed("--spec ", typed.id, ": '", typed.text, "' is not bytes in hexadecimal");
   }
   const ReadOptions options{.entry = entry.entry,
                             .stage = entry.stage,
@@ -244,9 +235,11 @@ std::vector<SpecializationConstant> Module::constants() const {
   return {all.begin(), all.end()};
 }
 
-bool Module::declares_constant(uint32_t id) const {
-  return !stored_ && std::ranges::count(*list_specialization_constants(context_, words_), id,
-                                        &SpecializationConstant::id) != 0;
+void Module::note_unused_values() const {
+  if (stored_ || settings_.specializations.empty())
+    return tools::note_unused_values({}, settings_.specializations);
+  if (const Result<Reflection> reflection = reflect(context_, words_))
+    tools::note_unused_values(reflection->constants, settings_.specializations);
 }
 
 Error Module::locate(Error error) const {

@@ -27,18 +27,22 @@ public:
 
   std::span<const uint32_t> words() const { return words_; } // none for IR
   std::vector<SpecializationConstant> constants() const;
-  bool declares_constant(uint32_t id) const;
+  // The values of --spec, with their names resolved to this module's ids. IR resolves none.
+  const std::vector<TypedValue> &typed_values() const { return typed_values_; }
+  // Prints a note for each that no constant takes.
+  void note_unused_values() const;
+  // Adds the line of assembly that an error's word came from.
+  Error locate(Error error) const;
 
 private:
   void read_neighbours();
   Shader read_alone(const Use &entry) const;
-  // Adds the line of assembly that an error's word came from.
-  Error locate(Error error) const;
 
   Context &context_;
   const Source &source_;
   const ReadSettings &settings_;
   Words words_;
+  std::vector<TypedValue> typed_values_;
   mutable Words with_kept_ids_;  // assembled at the first error
   std::optional<Shader> stored_; // for IR, which has no words
   std::vector<Shader> neighbours_;
