@@ -15,6 +15,7 @@
 #include "tools/input/text.h"
 #include "tools/input/word_list.h"
 #include "tools/load/module.h"
+#include "tools/reflect/reflection_json.h"
 #include "tools/run/run_file.h"
 
 #include <weft/cache.h>
@@ -42,6 +43,8 @@ void spirv(std::string_view input) {
   std::copy_n(input.begin(), words.size() * 4, reinterpret_cast<char *>(words.data()));
   SmallContext context;
   std::ignore = list_specialization_constants(context, words);
+  if (const Result<Reflection> found = reflect(context, words))
+    std::ignore = attempt([&] { return tools::reflection_to_json(*found, found->entry_points); });
 
   // The header's generator word means nothing, so it may as well choose.
   const uint32_t choice = words.size() > 2 ? words[2] : 0;
