@@ -24,6 +24,7 @@ template <class T, size_t size> bool is_among(T wanted, const T (&list)[size]) {
 bool repacks_invocations(Op op) {
   using enum Op;
   constexpr Op repacking[] = {trace_ray,
+                              trace_ray_motion,
                               execute_callable,
                               report_intersection,
                               hit_trace,

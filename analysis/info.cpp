@@ -119,7 +119,7 @@ void gather_bindings(const Shader &shader, Vec<BindingInfo> &bindings) {
 }
 
 bool writes_memory(const Shader &shader, Value v) {
-  if (!shader.is(v, Trait::store) && !is_atomic(shader.op(v)))
+  if (!shader.is(v, Trait::writes))
     return false;
   const OpMemory memory = op_info(shader.op(v)).memory;
   const Storage storage = memory == OpMemory::address ? shader.get(v, attr::storage)
@@ -130,7 +130,8 @@ bool writes_memory(const Shader &shader, Value v) {
 }
 
 bool takes_derivatives(Op op) {
-  return op == Op::tex || op == Op::txb || op == Op::lod || is_derivative(op);
+  return op == Op::tex || op == Op::txb || op == Op::lod || op == Op::footprint ||
+         is_derivative(op);
 }
 
 } // namespace
@@ -157,7 +158,8 @@ ShaderInfo gather_lowered_info(const Shader &shader) {
   const ByteRange push = push_constants_read(shader);
   info.push_constant_offset = push.start;
   info.push_constant_size = push.end - push.start;
-  if (Set<Stage>(Stage::compute, Stage::task, Stage::mesh).has(shader.stage())) {
+  if (Set<Stage>(Stage::compute, Stage::task, Stage::mesh).has(shader.stage()) &&
+      !shader.has(Mode::tile_rate_x)) {
     info.workgroup_size[0] = shader.mode(Mode::workgroup_size_x).value_or(1);
     info.workgroup_size[1] = shader.mode(Mode::workgroup_size_y).value_or(1);
     info.workgroup_size[2] = shader.mode(Mode::workgroup_size_z).value_or(1);

@@ -114,6 +114,15 @@ Vec<DeclaredLocation> declared_locations(const Shader &shader, Storage storage) 
   return declared;
 }
 
+bool has_qualifier(const Shader &shader, const Variable &variable, Qualifier qualifier) {
+  const Type type = shader.without_arrays(shader.pointee(shader.type(variable.value)));
+  if (variable.decorations.has(qualifier) || !type.is(Kind::struct_))
+    return variable.decorations.has(qualifier);
+  shader.charge_budget(shader.child_count(type));
+  return std::ranges::any_of(shader.members(type),
+                             [&](const Member &it) { return it.decorations.has(qualifier); });
+}
+
 bool is_arrayed(const Shader &shader, const Variable &variable) {
   const Type pointer = shader.type(variable.value);
   const Type type = shader.pointee(pointer);
@@ -121,12 +130,16 @@ bool is_arrayed(const Shader &shader, const Variable &variable) {
     return false;
   const bool is_input = pointer.storage() == Storage::input;
   const Stage stage = shader.stage();
+  const BuiltIn builtin = variable.decorations.builtin().value_or(BuiltIn::position);
   if (stage == Stage::mesh || stage == Stage::fragment)
-    return stage == Stage::mesh ? !is_input : variable.decorations.has(Qualifier::per_vertex);
+    return stage == Stage::mesh ? !is_input && builtin != BuiltIn::primitive_indices
+                                : variable.decorations.has(Qualifier::per_vertex);
   const bool sees_vertices = stage == Stage::tess_control ||
                              (is_input && (stage == Stage::tess_eval || stage == Stage::geometry));
-  return sees_vertices && !is_patch(shader, variable, shader.info(type).element) &&
-         variable.decorations.builtin().value_or(BuiltIn::position) <= BuiltIn::cull_distance;
+  const Type element = shader.info(type).element;
+  if (builtin >= BuiltIn::viewport_mask) // NVIDIA's are arrays themselves
+    return sees_vertices && element.is(Kind::array);
+  return sees_vertices && !is_patch(shader, variable, element) && builtin <= BuiltIn::cull_distance;
 }
 
 // A type's parts come before it in the table.

@@ -10,6 +10,7 @@ library_sources += files(
   'info.cpp',
   'integer_ranges.cpp',
   'locations.cpp',
+  'opengl.cpp',
   'pointer_roots.cpp',
   'push_constants.cpp',
   'ranges.cpp',

@@ -60,7 +60,8 @@ ByteRange push_constants_read(const Shader &shader) {
     if (pointer.storage() != Storage::push_constant)
       continue;
     const Type block = shader.pointee(pointer);
-    reaches[variable.value] = {0, sizes.stated_size(block), {}, true, true};
+    const uint32_t start = variable.decorations.get(Decoration::bank_offset);
+    reaches[variable.value] = {start, sizes.stated_size(block), {}, true, true};
     if (!block.is(Kind::struct_)) {
       declared.add(0, sizes.stated_size(block));
     } else if (!std::exchange(seen[block.payload()], true)) {

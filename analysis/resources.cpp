@@ -45,19 +45,26 @@ Set<Use> use_by(const Shader &shader, Value v) {
     constexpr Use by_action[] = {Use::read, Use::write, Use::atomic, Use::query, Use::query};
     return by_action[static_cast<size_t>(image_action(op))];
   }
+  if (is_in(op, OpFamily::filter))
+    return op == Op::footprint ? Use::query : Use::sample;
+  if (is_cooperative_access(op) || op_info(op).memory == OpMemory::image)
+    return is_load(op) ? Use::read : shader.is(v, Trait::store) ? Use::write : Use::atomic;
   switch (op) {
   case Op::load:
-  case Op::cmat_load:
+  case Op::cmat_begin_decode:
+  case Op::vector_multiply:
+  case Op::graph_operation:
   case Op::prefetch:
     return Use::read;
   case Op::store:
     return shader.type(shader.operand(v, 1)).is_pointer() ? Set<Use>(Use::read, Use::write)
                                                           : Use::write;
-  case Op::cmat_store:
-    return Use::write;
+  case Op::graph_output:
+    return {Use::read, Use::write};
   case Op::atomic:
     return Use::atomic;
   case Op::array_length:
+  case Op::tensor_size:
   case Op::pointer_equal:
   case Op::pointer_difference:
     return Use::query;
@@ -159,6 +166,8 @@ DescriptorType resource_type(const Shader &shader, Value variable) {
     return combined_image_sampler;
   if (type.is_image())
     return image_type(type.image());
+  if (type.is(Kind::tensor))
+    return tensor;
   if (!type.is(Kind::sampler) && !type.is(Kind::acceleration_structure))
     unsupported("a descriptor variable of kind ", name_of(type.kind()), " has no Vulkan type");
   return type.is(Kind::sampler) ? sampler : acceleration_structure;
@@ -219,7 +228,8 @@ Vec<Set<Use>> find_uses(const Shader &shader) {
       Set<Use> &use = uses[shader.variable_index(path.root)];
       if (!shader.is(v, Trait::deref)) {
         use |= use_by(shader, v);
-        if (is_read_only(shader.type(path.root).storage()) && !shader.is(v, Trait::image))
+        if (is_read_only(shader.type(path.root).storage()) && !shader.is(v, Trait::image) &&
+            !keeps_descriptor_pointers(shader.op(v)))
           use = use.without(Use::write);
         continue;
       }

@@ -39,6 +39,25 @@ Sizes::Row Sizes::measure_structure(Type structure) {
   return row;
 }
 
+// What is null or undefined stays zero. The depth is that of the type.
+void Sizes::write_constant(Value constant, uint64_t offset, std::span<uint32_t> words) const {
+  const Type type = shader_.type(constant);
+  if (shader_.op(constant) == Op::constant) {
+    const uint64_t bits = shader_.attrs(constant).bits;
+    words[offset / 4] |= static_cast<uint32_t>(bits << offset % 4 * 8);
+    if (type.width() == 64)
+      words[offset / 4 + 1] = static_cast<uint32_t>(bits >> 32);
+    return;
+  }
+  shader_.charge_budget(shader_.operands(constant).size());
+  uint32_t index = 0;
+  for (const Value part : shader_.operands(constant)) {
+    if (natural_size(shader_.type(part)) != 0)
+      write_constant(part, offset + natural_offset(type, index), words);
+    ++index;
+  }
+}
+
 Sizes::Extent Sizes::natural(Type type) const {
   if (type.is_in_table())
     return rows_[type.payload()].natural;

@@ -44,8 +44,8 @@ public:
     using enum BuiltIn;
     if (slot.builtin == view_index && views_ != 0)
       return Scalar::of(scalar, std::countr_zero(views_));
-    for (const BuiltIn zero : {instance_index, base_vertex, base_instance, draw_index, primitive_id,
-                               layer, viewport_index, view_index, device_index}) {
+    for (const BuiltIn zero : {instance_index, instance_id, base_vertex, base_instance, draw_index,
+                               primitive_id, layer, viewport_index, view_index, device_index}) {
       if (slot.builtin == zero)
         return Scalar{scalar};
     }

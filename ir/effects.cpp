@@ -123,6 +123,7 @@ Memory memory_of(Storage storage) {
   case Storage::workgroup:
     return Memory::workgroup;
   case Storage::task_payload:
+  case Storage::node_payload:
     return Memory::task_payload;
   case Storage::ray_payload:
   case Storage::incoming_ray_payload:
@@ -158,7 +159,7 @@ Set<Memory> memory_written(const Shader &shader, Value v) {
 
 Set<Access> access_flags(const Shader &shader, Value v) {
   const Op op = shader.op(v);
-  if (accesses_through_pointer(op) || is_image_op(op))
+  if (accesses_through_pointer(op) || is_image_op(op) || op_info(op).memory == OpMemory::image)
     return effective_access(shader, v);
   if (op_info(op).memory == OpMemory::address)
     return shader.get(v, attr::access);

@@ -32,5 +32,6 @@ library_sources += files(
   'type_table.cpp',
   'verify/typing.cpp',
   'verify/typing_texture.cpp',
+  'verify/typing_vendor.cpp',
   'verify/verify.cpp',
 )

@@ -123,6 +123,7 @@ constexpr Traits updates_image = updates | Trait::image;
 #define CONVERT FLOAT " rounding saturate"
 #define WRAP "relaxed no_signed_wrap no_unsigned_wrap"
 #define MEMORY "relaxed access scope align"
+#define TENSOR_ACCESS MEMORY " non_uniform rank clamp view_rank view_has_dimensions"
 #define ORDERING "atomic semantics unequal_semantics"
 #define ATOMIC "relaxed access scope " ORDERING
 #define RESOURCE "relaxed dim arrayed multisampled sparse texel packing retyped non_uniform in_heap"

@@ -39,6 +39,12 @@ enum class Rule : uint8_t {
   clock,
   addressed,
   compare_mask,
+  deref_raw,
+  cooperative,
+  filter,
+  tensor,
+  graph,
+  work_graph,
 };
 
 struct Pattern {

@@ -1,4 +1,5 @@
-// A shader's table of arrays, structures and cooperative matrices, and which types can exist.
+// A shader's table of arrays, structures, cooperative matrices and tensors, and which types can
+// exist.
 #include "support/fail.h"
 
 #include <weft/hash_table.h>
@@ -126,7 +127,7 @@ Type Shader::cooperative_matrix(const CooperativeMatrixType &matrix) {
   if (!element.is_scalar() || !(element.is_integer() || element.is_float()) || matrix.rows == 0 ||
       matrix.columns == 0 ||
       (matrix.scope != Scope::subgroup && matrix.scope != Scope::workgroup) ||
-      matrix.use > MatrixUse::accumulator)
+      matrix.use > MatrixUse::any)
     malformed("a cooperative matrix needs numbers, a size, a use, and subgroup or workgroup scope");
   return intern({.kind = Kind::cooperative_matrix,
                  .scope = matrix.scope,
@@ -135,6 +136,19 @@ Type Shader::cooperative_matrix(const CooperativeMatrixType &matrix) {
                  .length = matrix.rows,
                  .stride = matrix.columns,
                  .leaves = 1});
+}
+
+Type Shader::tensor(Type contents, uint32_t rank) {
+  const Type element = without_arrays(contents);
+  bool has_shape = contents != element && info(contents).depth == rank;
+  for (Type array = contents; array != element; array = info(array).element)
+    has_shape &= info(array).length != 0 && info(array).stride == 0;
+  if (!element.is_scalar() || element == types::address || (contents != element && !has_shape))
+    malformed("a tensor holds numbers or booleans, and its shape has a length for each dimension");
+  TypeInfo row{
+      .kind = Kind::tensor, .opaque = true, .element = contents, .length = rank, .leaves = 1};
+  adopt(*this, row, contents);
+  return intern(row);
 }
 
 Type Shader::boxed(Type pointer) {

@@ -42,6 +42,10 @@ bool is_needed_anyway(const Shader &shader, const Variable &variable) {
   const Decorations &decorations = variable.decorations;
   if (shader.type(variable.value).storage() == Storage::output)
     return variable.initializer || shader.has(Mode::xfb);
+  if (shader.type(variable.value).storage() == Storage::node_payload ||
+      (shader.stage() == Stage::geometry &&
+       has_qualifier(shader, variable, Qualifier::passthrough)))
+    return true; // the hardware takes these as they are declared
   if (has_stated_layout(shader, variable.value))
     return static_cast<bool>(variable.initializer);
   return decorations.has(Decoration::slot) || decorations.has(Decoration::sampler_slot) ||

@@ -6,6 +6,7 @@
 #include "support/fail.h"
 
 #include <weft/link.h>
+#include <weft/locations.h>
 #include <weft/passes.h>
 
 #include <algorithm>
@@ -56,6 +57,14 @@ void check_not_lowered(const Shader &shader) {
   }
 }
 
+// Whether the hardware copies or repeats some of its varyings, which no instruction shows.
+bool has_implicit_varyings(const Shader *shader) {
+  return std::ranges::any_of(shader->variables(), [&](const Variable &variable) {
+    return has_qualifier(*shader, variable, Qualifier::passthrough) ||
+           has_qualifier(*shader, variable, Qualifier::per_view);
+  });
+}
+
 } // namespace
 
 Result<bool> link_stages(std::span<Shader *const> shaders, const LinkOptions &options) {
@@ -67,6 +76,8 @@ Result<bool> link_stages(std::span<Shader *const> shaders, const LinkOptions &op
       check_not_lowered(*shader);
       optimize(*shader).value();
     }
+    if (std::ranges::any_of(stages, has_implicit_varyings))
+      return false;
     std::optional<opt::StageLink> storage[std::size(graphics_stages)];
     const std::span links(storage, stages.size() - 1);
     for (size_t i = 0; i < links.size(); ++i)

@@ -31,7 +31,7 @@ def main() -> None:
     text = re.sub(r"//.*", "", text)
     ops = [(name, int(number)) for number, name in re.findall(r"WEFT_OP\( *(\d+), (\w+),", text)]
     attributes = re.findall(r"^WEFT_ATTRIBUTE\((\w+),", text, re.MULTILINE)
-    lists = re.findall(r"^WEFT_NAMED_ENUM\((\w+),([^)]*)\)", text, re.MULTILINE)
+    lists = re.findall(r"^WEFT_NAMED_ENUM\(\s*(\w+),([^)]*)\)", text, re.MULTILINE)
     parts = [c_enum("Op", [("none", 0), *ops]), c_enum("Attribute", counted(attributes))]
     parts += [c_enum(name, counted(re.findall(r"\w+", values))) for name, values in lists]
     Path(sys.argv[1]).write_text(OPENING + "".join(parts) + "\n#endif\n")

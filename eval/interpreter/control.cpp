@@ -119,6 +119,8 @@ private:
   Mask &waiting(Value label) { return s.waiting[m.program.waiting_index[label.id]]; }
 
   void perform(Value v) {
+    if (is_atomic(m.op()) && m.type().is_vector())
+      m.cannot_run();
     const Handler handler = handler_of(m.op());
     if (handler == run_alu) {
       run_alu_for_subgroup(m);

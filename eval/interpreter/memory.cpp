@@ -96,6 +96,13 @@ Pointer derived_pointer(Machine &m, Lane &lane) {
     else
       pointer.offset += index * step_size(m, pointer);
     break;
+  case Op::deref_raw:
+    for (const auto &[operand, stride] : {std::pair(1U, m.attrs().get(attr::stride)), {2U, 1U}}) {
+      const BoundedValue number = m.operand(lane, operand)[0];
+      pointer.offset += number.bits * stride;
+      pointer.error = std::max(pointer.error, unbounded_unless_exact(number.error));
+    }
+    break;
   case Op::deref_cast:
     if (const Root &root = m.program.roots[pointer.root];
         !root.has_layout() && root.space != Space::nowhere && m.type() != m.operand_type(0))
@@ -136,6 +143,8 @@ BoundedValue array_length(Machine &m, Lane &lane) {
   const Pointer pointer = m.pointer(lane, 0);
   observe_buffer(m, lane, pointer);
   const uint32_t stride = m.shader.info(m.shader.pointee(m.operand_type(0))).stride;
+  if (m.operand_type(0).storage() == Storage::physical)
+    return exact(unbounded_length(stride));
   const std::optional<uint64_t> size = m.environment.byte_count(address_of(m, pointer).region);
   if (pointer.error == undefined || pointer.outside || stride == 0)
     return {};

@@ -241,6 +241,9 @@ void Program::add_constants() {
 
 void Program::add_variable(const Variable &variable) {
   const Type pointer = shader.type(variable.value);
+  if (pointer.storage() == Storage::node_payload ||
+      variable.decorations.present().has_any({Decoration::bank, Decoration::bank_offset}))
+    unsupported("the interpreter has no node payloads, and no banks of push constants");
   Pointer{.root = static_cast<uint32_t>(roots.size())}.to(add_global(variable.value));
   Root root{.space = space_of(shader, variable),
             .storage = pointer.storage(),

@@ -5,11 +5,6 @@
 
 namespace weft::eval {
 
-// A patch's outputs, a mesh and a task's payload are recorded with the first invocation.
-constexpr bool shares_outputs(Stage stage) {
-  return stage == Stage::tess_control || stage == Stage::task || stage == Stage::mesh;
-}
-
 struct Written {
   Type type;
   BoundedValue value = {};

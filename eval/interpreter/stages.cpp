@@ -13,6 +13,7 @@ namespace weft::eval {
 
 namespace {
 
+// A patch's outputs, a mesh and a task's payload are recorded with the first invocation.
 std::map<IoSlot, Written> &outputs_of(Machine &m, Lane &lane) {
   return (shares_outputs(m.shader.stage()) ? m.workgroup.lanes.front() : lane).record.outputs;
 }

@@ -80,7 +80,8 @@ WEFT_API extern const NativeOps generic_ops;
 // outputs, atomics and texels. `types_16` takes in 8 bits.
 WEFT_NAMED_ENUM(BackEndLimit, compute_ids, geometry, mesh, ray_tracing, hit_objects,
                 cooperative_matrices, subgroups, doubles, types_16, types_64, physical_addresses,
-                descriptor_heaps, tile_images, fragment_masks, interlock, clocks, debugging);
+                descriptor_heaps, tile_images, fragment_masks, interlock, clocks, debugging,
+                image_processing, tensors, work_graphs, push_constant_banks);
 
 // One load or store of a buffer, or of shared, scratch or constant memory. Sizes are in bytes.
 struct MemoryAccesses {

@@ -9,7 +9,7 @@ namespace weft {
 WEFT_NAMED_ENUM(DescriptorType, sampler, combined_image_sampler, sampled_image, storage_image,
                 uniform_texel_buffer, storage_texel_buffer, uniform_buffer, storage_buffer,
                 uniform_buffer_dynamic, storage_buffer_dynamic, input_attachment,
-                inline_uniform_block, acceleration_structure, mutable_);
+                inline_uniform_block, acceleration_structure, mutable_, tensor);
 
 struct LayoutBinding {
   uint32_t set = 0;

@@ -34,6 +34,9 @@ private:
   Vec<MemberPlace> places_;
 };
 
+// Whether the variable has this qualifier, or is a block with a member that has it.
+WEFT_API bool has_qualifier(const Shader &shader, const Variable &variable, Qualifier qualifier);
+
 // The qualifiers that say how a value gets from one stage to the next.
 inline constexpr Set<Qualifier> interpolation_qualifiers(Qualifier::flat, Qualifier::no_perspective,
                                                          Qualifier::centroid, Qualifier::sample,

@@ -69,8 +69,13 @@ enum class OpFamily : uint8_t {
   ray,
   ray_query,
   hit_object,
-  cmat,
+  cmat, // cooperative matrices and vectors
   mask,
+  cooperative_memory, // their other accesses through a pointer, besides `cmat_load` and
+                      // `cmat_store`
+  filter,             // image processing
+  tensor,             // and data graphs
+  work_graph,
 };
 
 // How an op reaches memory. weft/effects.h turns this into what one instruction reads and writes.

@@ -79,6 +79,22 @@ constexpr bool is_ray_op(Op op) {
 }
 constexpr bool is_ray_query_op(Op op) { return is_in(op, OpFamily::ray_query); }
 constexpr bool is_hit_op(Op op) { return is_in(op, OpFamily::hit_object); }
+// How many values `index` has in a ray op that gives one column, vertex or end of a swept sphere.
+constexpr uint32_t column_count(Op op) {
+  if (op == Op::ray_query_vertex || op == Op::hit_vertex)
+    return 3;
+  const bool of_swept_sphere = op == Op::ray_query_lss_position || op == Op::ray_query_lss_radius ||
+                               op == Op::hit_lss_position || op == Op::hit_lss_radius;
+  return of_swept_sphere ? 2 : 4;
+}
+// Whether it reaches past its first operand's pointee, for a cooperative matrix or vector.
+constexpr bool is_cooperative_access(Op op) {
+  return op == Op::cmat_load || op == Op::cmat_store || is_in(op, OpFamily::cooperative_memory);
+}
+// These ops name their descriptors by pointer even after apply_layout().
+constexpr bool keeps_descriptor_pointers(Op op) {
+  return is_in(op, OpFamily::filter, OpFamily::tensor);
+}
 // Of the ops on inputs and outputs, those that name a location and not a built-in.
 constexpr bool has_location(Op op) {
   return op == Op::load_input || op == Op::interpolate_input || op == Op::load_output ||

@@ -1,6 +1,7 @@
 // What can be told from a pointer and the chain of derefs that leads to it.
 #pragma once
 
+#include <weft/op_properties.h>
 #include <weft/shader.h>
 
 #include <algorithm>
@@ -31,6 +32,16 @@ inline constexpr Set<Storage> payloads(Storage::task_payload, Storage::ray_paylo
                                        Storage::incoming_ray_payload, Storage::hit_attribute,
                                        Storage::callable_data, Storage::incoming_callable_data,
                                        Storage::hit_object_attribute);
+
+// Whether the push constants lie in banks. They are then reached through their variables.
+inline bool has_push_constant_banks(const Shader &shader) {
+  return std::ranges::any_of(shader.variables(), [](const Variable &it) {
+    return it.decorations.present().has_any({Decoration::bank, Decoration::bank_offset});
+  });
+}
+
+// The length that an array behind a physical pointer has, where nothing gives its memory an end.
+constexpr uint32_t unbounded_length(uint32_t stride) { return INT32_MAX / std::max(stride, 1U); }
 
 // The array of words that is the shader's constant data, or none.
 inline Value constant_data_of(const Shader &shader) {
@@ -79,8 +90,7 @@ inline bool points_at_buffers(const Shader &shader, Type pointer) {
 
 // Whether the op reads or writes what its first operand points at, and has `access` to say how.
 constexpr bool accesses_through_pointer(Op op) {
-  return op == Op::load || op == Op::store || op == Op::atomic || op == Op::cmat_load ||
-         op == Op::cmat_store;
+  return op == Op::load || op == Op::store || op == Op::atomic || is_cooperative_access(op);
 }
 
 // The flags that restrict how a compiler may order and cache accesses.

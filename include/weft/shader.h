@@ -106,11 +106,19 @@ struct TypeInfo {
   MatrixUse use = {};   // of a cooperative matrix
   uint16_t depth = 0;   // arrays and structures inside one another
   Type element = {};    // of all but a structure
-  uint32_t length = 0;  // elements (0 for a runtime array), members, or rows
+  uint32_t length = 0;  // elements (0 for a runtime array), members, rows, or a tensor's rank
   uint32_t stride = 0;  // bytes between elements (0 without a layout), or columns
   uint32_t leaves = 0;  // scalars, vectors and handles in it, stopping at 2^32 - 1
   uint32_t first_member = 0;
   Name name = {};
+
+  // How many scalars of this type stand for one row in `cmat_from_rows`. It is 0 if they cannot.
+  uint64_t row_length(Type scalar) const {
+    const uint64_t elements = use == MatrixUse::b ? length : stride;
+    if (scalar == element)
+      return elements;
+    return scalar == types::u32 ? elements * element.width() / 32 : 0;
+  }
 };
 
 struct ModeValue {
@@ -212,6 +220,8 @@ public:
   Type array_of(Type element, uint32_t length, uint32_t stride = 0);
   Type add_struct(std::span<const Member> members, bool block = false, Name name = {});
   Type cooperative_matrix(const CooperativeMatrixType &matrix);
+  // `contents` is the element, or for a tensor with a shape, `rank` arrays around the element.
+  Type tensor(Type contents, uint32_t rank);
   Type pointer_to(Type pointee, Storage storage) {
     const Type inner = pointee.is_pointer() ? boxed(pointee) : pointee;
     return {inner.bits | static_cast<uint32_t>(storage) << Type::storage_shift};

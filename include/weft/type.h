@@ -1,8 +1,9 @@
 // Types, as 32-bit handles that compare with ==.
 //
 // Scalars, vectors, matrices, images and pointers to them are spelled out in the handle itself, so
-// they need no shader and cost no lookup. Arrays, structures and cooperative matrices index the
-// shader's type table. Types have no cycles: a physical pointer held as a value is an `address`.
+// they need no shader and cost no lookup. Arrays, structures, cooperative matrices and tensors
+// index the shader's type table. Types have no cycles: a physical pointer held as a value is an
+// `address`.
 #pragma once
 
 #include <weft/enums.h>
@@ -14,7 +15,7 @@ namespace weft {
 WEFT_NAMED_ENUM(Kind, void_, bool_, sint, uint, float_, bfloat, e4m3, e5m2, address, matrix, array,
                 struct_, cooperative_matrix, pointer, image, sampled_image, sampler,
                 acceleration_structure, ray_query, hit_object, uniform_descriptor,
-                storage_descriptor, string);
+                storage_descriptor, string, tensor);
 
 struct ImageType;
 
@@ -64,8 +65,10 @@ struct Type {
   constexpr bool is_float() const { return between(Kind::float_, Kind::e5m2); }
   constexpr bool is_aggregate() const { return between(Kind::matrix, Kind::struct_); }
   constexpr bool is_image() const { return between(Kind::image, Kind::sampled_image); }
-  constexpr bool is_opaque() const { return between(Kind::image, Kind::string); }
-  constexpr bool is_in_table() const { return between(Kind::array, Kind::cooperative_matrix); }
+  constexpr bool is_opaque() const { return between(Kind::image, Kind::tensor); }
+  constexpr bool is_in_table() const {
+    return between(Kind::array, Kind::cooperative_matrix) || is(Kind::tensor);
+  }
 
   // Of a scalar or vector; width() also of a matrix.
   constexpr uint32_t width() const { return 1U << (payload() & 7); }

@@ -44,9 +44,12 @@ public:
   // Without a stated layout, each scalar is aligned to its own size and there is no other padding.
   uint64_t natural_size(Type type) const { return natural(type).size; }
   uint32_t natural_alignment(Type type) const { return natural(type).alignment; }
-  uint64_t natural_offset(Type structure, uint32_t member) const {
-    return offsets_[shader_.info(structure).first_member + member];
+  uint64_t natural_offset(Type whole, uint32_t part) const {
+    return whole.is(Kind::struct_) ? offsets_[shader_.info(whole).first_member + part]
+                                   : part * natural_size(shader_.child_type(whole, 0));
   }
+  // Writes a constant in that layout, from byte `offset` of `words`, which must be zero there.
+  void write_constant(Value constant, uint64_t offset, std::span<uint32_t> words) const;
   // From the start to the last byte that a stated layout uses.
   uint64_t stated_size(Type type, MatrixLayout matrix = {}) const;
 

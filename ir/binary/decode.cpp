@@ -110,6 +110,8 @@ private:
       return shader_.cooperative_matrix({element, length, stride,
                                          known<Scope>(in_.number(), "scope"),
                                          known<MatrixUse>(in_.number(), "matrix use")});
+    if (kind == Kind::tensor && stride == 0)
+      return shader_.tensor(element, length);
     if (kind != Kind::pointer || !element.is_pointer())
       inconsistent("the type table has a row of the wrong kind");
     return shader_.pointer_to(element, Storage::function);

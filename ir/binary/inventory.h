@@ -39,8 +39,9 @@ private:
 
 // Whether the handle, or what it points at, is a row of the type table.
 constexpr bool names_row(Type type) {
-  return (type.bits & Type::kind_mask) - static_cast<uint32_t>(Kind::array) <=
-         static_cast<uint32_t>(Kind::pointer) - static_cast<uint32_t>(Kind::array);
+  constexpr Set<Kind> in_table(Kind::array, Kind::struct_, Kind::cooperative_matrix, Kind::pointer,
+                               Kind::tensor);
+  return in_table.has(static_cast<Kind>(type.bits & Type::kind_mask));
 }
 
 constexpr Type with_row(Type type, uint32_t row) {

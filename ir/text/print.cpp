@@ -1,6 +1,7 @@
 // Prints the text form, which docs/ir.md describes. It also shows IR that is not valid, as far as
 // it can, since that is when one wants to look.
 #include "ir/binary/inventory.h"
+#include "ir/internals.h"
 #include "ir/text/spelling.h"
 #include "ir/text/type_name.h"
 #include "support/fail.h"
@@ -338,7 +339,8 @@ private:
     for (const uint8_t number : shader_.info(shader_.op(v)).attributes()) {
       const AttributeInfo &attribute = all_attributes()[number];
       const uint64_t value = shader_.get(v, attribute.field);
-      if ((value == 0 && !shows_zero(attribute)) || attribute.name == "sources")
+      if ((value == 0 && !shows_zero(attribute)) ||
+          (attribute.name == "sources" && shader_.is(v, Trait::texture)))
         continue;
       put(" ", attribute.name, attribute.form == Form::flag ? "" : "=");
       if (attribute.form == Form::set)
@@ -459,7 +461,27 @@ private:
     if (shader_.type(v))
       put_name(label(v), shader_.name(v));
     put_line(v);
+    put_member_name(v);
     put("\n");
+  }
+
+  // A comment, which the parser passes over. The shader need not be valid.
+  void put_member_name(Value v) {
+    const Op op = shader_.op(v);
+    if ((op != Op::deref_member && op != Op::extract && op != Op::insert) ||
+        shader_.operands(v).empty())
+      return;
+    Type whole = shader_.type(shader_.operand(v, 0));
+    if (!is_valid(shader_, whole))
+      return;
+    whole = op == Op::deref_member ? shader_.pointee(whole) : whole;
+    const uint32_t index = shader_.get(v, attr::index);
+    if (!whole.is(Kind::struct_) || index >= shader_.child_count(whole) ||
+        !shader_.members(whole)[index].name)
+      return;
+    put(" // ");
+    constexpr size_t longest = 64;
+    put_quoted(shader_.text(shader_.members(whole)[index].name).substr(0, longest));
   }
 
   void print_instruction(Value v) {

@@ -86,6 +86,7 @@ Type TermParser::innermost_type() {
   const Type type = bare.is_image()                    ? image_type(kind)
                     : kind == Kind::matrix             ? matrix_type()
                     : kind == Kind::cooperative_matrix ? cooperative_matrix_type()
+                    : kind == Kind::tensor             ? tensor_type()
                                                        : bare;
   if (kind == Kind::struct_ || !is_valid(shader_, type))
     malformed("there is no such ", name_of(kind), " type");
@@ -154,9 +155,31 @@ Type TermParser::cooperative_matrix_type() {
   in_.expect(',');
   matrix.scope = in_.expect_choice<Scope>("a scope");
   in_.expect(',');
-  matrix.use = in_.expect_choice<MatrixUse>("a, b or accumulator");
+  matrix.use = in_.expect_choice<MatrixUse>("a, b, accumulator or any");
   in_.expect('>');
   return shader_.cooperative_matrix(matrix);
+}
+
+// tensor<f32, rank=2>, or with a shape, tensor<f32, 3, 4>
+Type TermParser::tensor_type() {
+  in_.expect('<');
+  Type contents = plain_type();
+  in_.expect(',');
+  Vec<uint32_t> shape(shader_.context());
+  uint32_t rank = 0;
+  if (in_.take("rank")) {
+    in_.expect('=');
+    rank = in_.expect_number();
+  } else {
+    do
+      shape.push_back(in_.expect_number());
+    while (in_.take(','));
+    rank = shape.size();
+  }
+  in_.expect('>');
+  while (!shape.empty())
+    contents = shader_.array_of(contents, shape.pop_back());
+  return shader_.tensor(contents, rank);
 }
 
 Value TermParser::scalar(Type type, std::string_view word) {
@@ -286,7 +309,8 @@ bool TermParser::take_attribute(const OpInfo &info, Attrs &attrs) {
     const AttributeInfo &attribute = all_attributes()[number];
     // Only the "=" tells an attribute named "at" from a source line.
     Scanner ahead = in_;
-    if (attribute.name != "sources" && ahead.take(attribute.name) &&
+    const bool is_implied = attribute.name == "sources" && info.traits.has(Trait::texture);
+    if (!is_implied && ahead.take(attribute.name) &&
         (attribute.form == AttributeInfo::Form::flag || ahead.take('='))) {
       in_ = ahead;
       attrs.set(attribute.field, attribute_value(attribute));

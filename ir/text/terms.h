@@ -42,6 +42,7 @@ private:
   Type image_type(Kind kind);
   Type matrix_type();
   Type cooperative_matrix_type();
+  Type tensor_type();
   Type array_of(Type element);
   Value scalar(Type type, std::string_view word);
   Value bare_scalar(Type wanted);

@@ -55,6 +55,15 @@ void append_innermost(std::string &text, const Shader &shader, Type type,
     append_plain(text, info.element);
     text += join({", ", info.length, ", ", info.stride, ", ", name_of(info.scope), ", ",
                   name_of(info.use), ">"});
+  } else if (type.is(Kind::tensor)) {
+    const Type contents = shader.info(type).element;
+    text += "tensor<";
+    append_plain(text, shader.without_arrays(contents));
+    if (contents.is_plain())
+      text += join({", rank=", shader.info(type).length});
+    for (Type array = contents; !array.is_plain(); array = shader.info(array).element)
+      text += join({", ", shader.info(array).length});
+    text += '>';
   } else {
     text += name_of(type.kind());
   }

@@ -37,8 +37,6 @@ struct Subject {
   }
 };
 
-const char *require(bool holds, const char *rule) { return holds ? nullptr : rule; }
-
 // Matches types against a signature's patterns, binding W and N as it goes.
 class Matcher {
 public:
@@ -360,17 +358,28 @@ const char *compare_mask_fault(const Subject &s) {
   case Rule::reduction:
     return reduction_fault(s);
   case Rule::column:
-    return require(
-        s.shader.get(s.v, attr::index) <
-            (s.shader.op(s.v) == Op::ray_query_vertex || s.shader.op(s.v) == Op::hit_vertex ? 3
-                                                                                            : 4),
-        "there are four columns, or three vertices");
+    return require(s.shader.get(s.v, attr::index) < column_count(s.shader.op(s.v)),
+                   "there are four columns, three vertices, or two ends");
   case Rule::cmat:
     return cmat_fault(s);
   case Rule::addressed:
     return addressed_fault(s);
   case Rule::compare_mask:
     return compare_mask_fault(s);
+  case Rule::deref_raw:
+    return require((s.storage() == Storage::storage || s.storage() == Storage::physical) &&
+                       s.type.storage() == s.storage() && s.shader.pointee(s.type).is_plain(),
+                   "a raw pointer leads to a number or a vector in the same buffer");
+  case Rule::cooperative:
+    return cooperative_fault(s.shader, s.v);
+  case Rule::filter:
+    return filter_fault(s.shader, s.v);
+  case Rule::tensor:
+    return tensor_fault(s.shader, s.v);
+  case Rule::graph:
+    return graph_fault(s.shader, s.v);
+  case Rule::work_graph:
+    return work_graph_fault(s.shader, s.v);
   case Rule::clock:
     return require(s.type.width() * s.type.components() == 64 && s.type.width() >= 32,
                    "a clock has 64 bits");

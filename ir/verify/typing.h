@@ -19,7 +19,17 @@ inline void check_types(const Shader &shader, Value v) {
 // Throws Error unless `arguments` match the params that follow `opener`.
 void check_arguments(const Shader &shader, Operands arguments, Value opener);
 
-// The rules in ir/verify/typing_texture.cpp. Each returns what is wrong, or null.
+// A rule returns what is wrong, or null.
+inline const char *require(bool holds, const char *rule) { return holds ? nullptr : rule; }
+
+// The rules in ir/verify/typing_vendor.cpp.
+const char *cooperative_fault(const Shader &shader, Value v);
+const char *filter_fault(const Shader &shader, Value v);
+const char *tensor_fault(const Shader &shader, Value v);
+const char *graph_fault(const Shader &shader, Value v);
+const char *work_graph_fault(const Shader &shader, Value v);
+
+// The rules in ir/verify/typing_texture.cpp.
 const char *texture_fault(const Shader &shader, Value v);
 const char *image_fault(const Shader &shader, Value v);
 const char *atomic_fault(const Shader &shader, Value v, Operands data, Type memory);

@@ -184,6 +184,8 @@ bool result_fits(Op op, Type type, Attrs attrs, const Shape &shape) {
 
 const char *atomic_format_fault(Format format, Type data) {
   const bool fits = format == Format::none || (format == Format::r32f && data == types::f32) ||
+                    (format == Format::rg16f && data == types::f16.vector(2)) ||
+                    (format == Format::rgba16f && data == types::f16.vector(4)) ||
                     ((format == Format::r32i || format == Format::r32ui) && data.is_integer() &&
                      data.width() == 32) ||
                     ((format == Format::r64i || format == Format::r64ui) && data.is_integer() &&
@@ -262,7 +264,9 @@ const char *atomic_fault(const Shader &shader, Value v, Operands data, Type memo
   const bool fits = atomic <= Atomic::exchange ? memory.is_integer() || memory.is_float()
                     : atomic >= Atomic::fadd   ? memory.is_float()
                                                : memory.is_integer();
-  if (!fits || !memory.is_scalar())
+  const bool has_halves = (memory == types::f16.vector(2) || memory == types::f16.vector(4)) &&
+                          (atomic == Atomic::exchange || atomic >= Atomic::fadd);
+  if (!fits || (!memory.is_scalar() && !has_halves))
     return "the atomic does not apply to this type";
   for (const Value operand : data) {
     if (shader.type(operand) != memory)

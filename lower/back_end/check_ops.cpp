@@ -35,6 +35,10 @@ constexpr std::string_view limit_words[] = {
     "fragment interlock",
     "clocks",
     "printing and aborting",
+    "footprints and image processing",
+    "tensors and data graphs",
+    "work graphs",
+    "banks of push constants",
 };
 static_assert(std::size(limit_words) == count_of<BackEndLimit>);
 
@@ -50,6 +54,10 @@ public:
     refuse(BackEndLimit::geometry, stage == Stage::geometry);
     refuse(BackEndLimit::mesh, stage == Stage::task || stage == Stage::mesh);
     refuse(BackEndLimit::ray_tracing, stage >= Stage::raygen);
+    refuse(BackEndLimit::push_constant_banks, has_push_constant_banks(shader_));
+    for (const Variable &variable : shader_.variables())
+      refuse(BackEndLimit::work_graphs,
+             shader_.type(variable.value).storage() == Storage::node_payload);
     // A limit explains more than an op that its instruction left behind, so limits come first.
     for (at = shader_.first(); at && !back_end_.lacks.empty(); at = shader_.next(at))
       check_limits(at);
@@ -69,7 +77,7 @@ public:
 
 private:
   void refuse(std::optional<BackEndLimit> limit, bool is_needed = true) const {
-    if (is_needed && limit && back_end_.lacks.has(*limit))
+    if (is_needed && limit && lacks(target_, *limit))
       unsupported("the ", target_.name, " hardware cannot do ",
                   limit_words[static_cast<size_t>(*limit)], " (limit: ", name_of(*limit), ")");
   }
@@ -84,6 +92,7 @@ private:
 
   void check_limits(Value v) const {
     const Op op = shader_.op(v);
+    refuse(BackEndLimit::ray_tracing, is_hit_op(op));
     refuse(limit_for(op));
     if (is_listable(op)) {
       if (ops_.has(shader_, v))
@@ -91,13 +100,11 @@ private:
       refuse(BackEndLimit::doubles,
              any_type(v, [](Type it) { return it.component() == types::f64; }));
     }
-    refuse(BackEndLimit::ray_tracing, is_hit_op(op));
     if (op == Op::load_system_value)
       refuse(limit_for(shader_.get(v, attr::builtin)));
     if (!shader_.is(v, Trait::intrinsic) && !shader_.is(v, Trait::texture))
       return;
-    refuse(BackEndLimit::descriptor_heaps,
-           names_heap_offset(shader_, v) || shader_.type(v).storage() == Storage::descriptor);
+    refuse(BackEndLimit::descriptor_heaps, names_heap_offset(shader_, v) || points_into_heap(v));
     if (is_mask_op(op) || shader_.is(v, Trait::deref) || accesses_register(v))
       return;
     const bool moves_memory =
@@ -110,6 +117,11 @@ private:
                                    : any_type(v, [](Type it) { return it.width() == 64; })));
   }
 
+  bool points_into_heap(Value v) const {
+    const Value variable = shader_.is(v, Trait::deref) ? find_variable(shader_, v) : Value{};
+    return variable && is_heap(shader_.variable(variable));
+  }
+
   bool accesses_register(Value v) const {
     const Op op = shader_.op(v);
     return (op == Op::load || op == Op::store) &&
@@ -119,6 +131,8 @@ private:
 
   bool is_taken(Value v) const {
     const Op op = shader_.op(v);
+    if (op == Op::graph_operation) // which may have a structure of results
+      return may_remain(target_, op);
     if (shader_.type(v).is_aggregate() ||
         (op == Op::store && shader_.type(shader_.operand(v, 1)).is_aggregate()))
       return false;

@@ -8,12 +8,6 @@ namespace weft {
 
 namespace {
 
-bool lacks(const Target &target, BackEndLimit limit) {
-  const Set<BackEndLimit> all = target.back_end.lacks;
-  return all.has(limit) ||
-         (limit == BackEndLimit::hit_objects && all.has(BackEndLimit::ray_tracing));
-}
-
 // Ray queries, cooperative matrices, tile images, the message of `abort` and plain data in a heap
 // are reached through pointers.
 bool keeps_pointers(const Target &target) {
@@ -61,6 +55,15 @@ bool may_image_op_remain(const Target &target, Op op) {
 
 } // namespace
 
+bool lacks(const Target &target, BackEndLimit limit) {
+  using enum BackEndLimit;
+  const Set<BackEndLimit> all = target.back_end.lacks;
+  constexpr Set<BackEndLimit> need_pointers(image_processing, tensors, work_graphs,
+                                            push_constant_banks);
+  return all.has(limit) || (limit == hit_objects && all.has(ray_tracing)) ||
+         (need_pointers.has(limit) && !keeps_pointers(target));
+}
+
 std::optional<BackEndLimit> limit_for(Op op) {
   using enum BackEndLimit;
   switch (op) {
@@ -69,6 +72,7 @@ std::optional<BackEndLimit> limit_for(Op op) {
     return geometry;
   case Op::emit_mesh_tasks:
   case Op::set_mesh_outputs:
+  case Op::write_packed_indices:
     return mesh;
   case Op::ignore_intersection:
   case Op::terminate_ray:
@@ -90,8 +94,14 @@ std::optional<BackEndLimit> limit_for(Op op) {
   }
   if (is_ray_op(op))
     return is_hit_op(op) ? hit_objects : ray_tracing;
-  if (is_in(op, OpFamily::cmat))
+  if (is_in(op, OpFamily::cmat, OpFamily::cooperative_memory))
     return cooperative_matrices;
+  if (is_in(op, OpFamily::filter))
+    return image_processing;
+  if (is_in(op, OpFamily::tensor))
+    return tensors;
+  if (is_in(op, OpFamily::work_graph))
+    return work_graphs;
   if (is_subgroup_op(op))
     return subgroups;
   if (takes_global_address(op))
@@ -145,8 +155,10 @@ bool may_remain(const Target &target, Op op) {
   case Op::pointer_difference:
   case Op::address_of:
   case Op::array_length:
-  case Op::atomic:
+  case Op::deref_raw:
     return false;
+  case Op::atomic: // on a node's payload
+    return !lacks(target, BackEndLimit::work_graphs);
   case Op::param:
     return back_end.params;
   case Op::load:

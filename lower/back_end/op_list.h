@@ -5,6 +5,9 @@
 
 namespace weft {
 
+// Whether the back end lists this limit, or others that imply it.
+bool lacks(const Target &target, BackEndLimit limit);
+
 // The limit under which a back end does without an op or a system value, if there is one.
 std::optional<BackEndLimit> limit_for(Op op);
 std::optional<BackEndLimit> limit_for(BuiltIn builtin);

@@ -280,12 +280,32 @@ bool record_uses(Shader &shader) {
   return changed;
 }
 
+// Image processing and tensors keep their pointers, so the variable has to tell the place.
+void place_variables_of(Shader &shader, Value v, const Locator &locator, bool has_callback) {
+  Builder b(shader, v);
+  for (const Value operand : shader.operands(v)) {
+    const Value variable = find_variable(shader, operand);
+    if (!variable || !is_resource(shader, shader.variable(variable)))
+      continue;
+    const DescriptorType type = resource_type(shader, variable);
+    for (const DescriptorKind kind : {DescriptorKind::image, DescriptorKind::sampler}) {
+      if (type != combined_image_sampler && kind != kind_of(type))
+        continue;
+      const DescriptorUse use{kind, variable, {shader.undef(types::u32)}};
+      if (const DescriptorPlace place = locator.find(b, use); !place.value)
+        record_first_slot(shader, use, place);
+      else if (has_callback)
+        unsupported("it names a descriptor by its variable, so the callback must give a slot");
+    }
+  }
+}
+
 // A descriptor that is chosen by a select or a param has been passed over. The derefs of all others
 // are dead by now.
 void refuse_hidden_descriptors(const Shader &shader, Value &at) {
   const PointerRoots roots(shader);
   for (const Value v : shader.walk()) {
-    if (shader.is(v, Trait::deref))
+    if (shader.is(v, Trait::deref) || keeps_descriptor_pointers(shader.op(v)))
       continue;
     for (const Value operand : shader.operands(v)) {
       const Value root = roots.root(operand);
@@ -319,6 +339,10 @@ Result<bool> pass::apply_layout(Shader &shader, const PipelineOptions &pipeline)
   changed |= name_images_by_number(shader, rules, locator);
   with_error_location(shader, [&](Value &at) {
     changed |= BufferFinder(shader, locator).run(at);
+    for (const Value v : shader.walk()) {
+      if (keeps_descriptor_pointers(shader.op(v)))
+        place_variables_of(shader, at = v, locator, options.callback.find != nullptr);
+    }
     refuse_hidden_descriptors(shader, at);
   });
   if (target != nullptr && options.style == DescriptorStyle::flat)

@@ -28,7 +28,6 @@ struct Place {
   std::optional<BuiltIn> builtin = {};
   std::optional<uint32_t> base = {}; // the location of the variable or member, without the arrays
   Sum offset = {};                   // locations that arrays add, or a built-in's element
-  bool has_element = false;          // of a built-in
   uint64_t end = 0;                  // of the locations that a dynamic index may reach
   uint32_t component = 0;
   bool second_source = false;
@@ -119,7 +118,7 @@ private:
     changed_ = initialized;
     // These stages share their outputs, so no invocation may start before all have initialized
     // them.
-    if (initialized && (shader_.stage() == Stage::tess_control || shader_.stage() == Stage::mesh))
+    if (initialized && shares_outputs(shader_.stage()))
       b_.emit(Op::barrier, {}, {},
               attr::execution(Scope::workgroup) | attr::scope(Scope::workgroup) |
                   attr::semantics({Semantics::acquire, Semantics::release, Semantics::output}));
@@ -180,9 +179,10 @@ private:
       }
       return;
     }
-    if (place.builtin && std::exchange(place.has_element, true))
-      malformed("a built-in cannot be an array of arrays");
-    const uint32_t scale = place.builtin ? 1 : locations_.count(shader_.child_type(parent, 0));
+    if (!place.builtin && place.qualifiers.has(Qualifier::per_view))
+      unsupported("the views of a per-view output have no locations");
+    const Type child = shader_.child_type(parent, 0);
+    const uint32_t scale = place.builtin ? shader_.leaf_count(child) : locations_.count(child);
     if (is_known) {
       place.offset.constant += uint64_t{known} * scale;
       return;

@@ -192,8 +192,7 @@ bool writes_once(const Shader &shader) {
 } // namespace
 
 Result<bool> pass::write_outputs_once(Shader &shader, const PipelineOptions &) {
-  const Stage stage = shader.stage();
-  if (stage == Stage::tess_control || stage == Stage::mesh || writes_once(shader))
+  if (shares_outputs(shader.stage()) || writes_once(shader))
     return false;
   with_error_location(shader, [&](Value &at) { OutputWriter(shader).run(at); });
   return true;

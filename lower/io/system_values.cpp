@@ -124,6 +124,7 @@ private:
     case BuiltIn::workgroup_id: // only a compute dispatch has a base
       return io_.from_zero.has(Counter::workgroup_id) && shader_.stage() == Stage::compute;
     case BuiltIn::vertex_index:
+    case BuiltIn::vertex_id:
       return io_.from_zero.has(Counter::vertex_index);
     case BuiltIn::instance_index:
       return io_.from_zero.has(Counter::instance_index);
@@ -133,6 +134,9 @@ private:
   }
 
   uint32_t size(uint32_t axis) const {
+    if (shader_.has(Mode::tile_rate_x))
+      unsupported(
+          "a tile shader's ids cannot be built, since the hardware chooses its workgroup size");
     constexpr Mode axes[] = {Mode::workgroup_size_x, Mode::workgroup_size_y,
                              Mode::workgroup_size_z};
     return std::max(shader_.mode(axes[axis]).value_or(1), 1U);

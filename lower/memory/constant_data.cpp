@@ -105,7 +105,7 @@ private:
     if (size <= most_selected_bytes || start + size > most_bytes)
       return false;
     words_.resize(round_up(start + size, 4) / 4);
-    write(contents, start);
+    sizes_.write_constant(contents, start, words_);
     addresses_.push_back({.form = AddressForm::offset,
                           .storage = Storage::constant,
                           .offset = {.constant = start},
@@ -114,36 +114,12 @@ private:
     return true;
   }
 
-  // What is null or undefined stays zero. The depth is that of the type.
-  void write(Value constant, uint64_t offset) {
-    const Type type = shader_.type(constant);
-    if (shader_.op(constant) == Op::constant) {
-      const uint64_t bits = shader_.attrs(constant).bits;
-      words_[offset / 4] |= static_cast<uint32_t>(bits << offset % 4 * 8);
-      if (type.width() == 64)
-        words_[offset / 4 + 1] = static_cast<uint32_t>(bits >> 32);
-      return;
-    }
-    shader_.charge_budget(shader_.operands(constant).size());
-    uint32_t index = 0;
-    for (const Value part : shader_.operands(constant)) {
-      if (sizes_.natural_size(shader_.type(part)) != 0)
-        write(part, offset + offset_of(type, index));
-      ++index;
-    }
-  }
-
-  uint64_t offset_of(Type whole, uint32_t index) const {
-    return whole.is(Kind::struct_) ? sizes_.natural_offset(whole, index)
-                                   : index * sizes_.natural_size(shader_.child_type(whole, 0));
-  }
-
   Address part_of(Address address, Value deref) {
     const Type whole = shader_.pointee(shader_.type(shader_.operand(deref, 0)));
     if (shader_.op(deref) == Op::deref_member)
-      address.offset.constant += offset_of(whole, shader_.get(deref, attr::index));
+      address.offset.constant += sizes_.natural_offset(whole, shader_.get(deref, attr::index));
     else
-      address.advance(b_, shader_.operand(deref, 1), offset_of(whole, 1));
+      address.advance(b_, shader_.operand(deref, 1), sizes_.natural_offset(whole, 1));
     return address;
   }
 

@@ -89,11 +89,12 @@ private:
   // These variables stay, as declarations. A payload's has the offset that it was given.
   void place_blocks_and_payloads() {
     Set<Storage> placed;
+    const bool has_banks = has_push_constant_banks(shader_);
     for (const Variable &variable : shader_.variables()) {
       const Storage storage = shader_.type(variable.value).storage();
       if (!options_.storage.has(storage) || placed.has(storage))
         continue;
-      if (storage == Storage::push_constant || storage == Storage::shader_record) {
+      if ((storage == Storage::push_constant && !has_banks) || storage == Storage::shader_record) {
         place(variable.value, storage, 0);
       } else if (payloads.has(storage)) {
         placed |= storage;
@@ -139,12 +140,13 @@ private:
     }
   }
 
-  // A cooperative matrix is loaded and stored through a pointer, so its variable has to stay.
+  // A cooperative matrix or vector is loaded and stored through a pointer, so its variable has to
+  // stay.
   ValueMap<bool> find_matrix_memory() const {
     const PointerRoots roots(shader_);
     ValueMap<bool> variables(shader_);
     for (const Value v : shader_.walk()) {
-      if (shader_.op(v) == Op::cmat_load || shader_.op(v) == Op::cmat_store)
+      if (is_cooperative_access(shader_.op(v)))
         variables[roots.root(shader_.operand(v, 0))] = true;
     }
     return variables;
@@ -281,6 +283,13 @@ private:
         advance_without_bound(address, shader_.operand(v, 1), address.element_stride);
     } else if (op == Op::deref_step) {
       advance_without_bound(address, shader_.operand(v, 1), step_of(v, address));
+    } else if (op == Op::deref_raw) {
+      address.layout = {};
+      for (const auto &[operand, stride] :
+           {std::pair(1U, shader_.get(v, attr::stride)), {2U, 1U}}) {
+        const Value number = b_.bitcast(shader_.operand(v, operand), types::u32);
+        address.advance(b_, b_.convert(number, address.offset_type()), stride);
+      }
     }
     merged_[v] = std::as_const(merged_)[from];
     define(v, address);
@@ -379,12 +388,14 @@ private:
   }
 
   Value array_length(Value v, Address address) {
+    const Type array = shader_.pointee(shader_.type(shader_.operand(v, 0)));
+    if (address.form == AddressForm::global)
+      return b_.integer(shader_.type(v), unbounded_length(shader_.info(array).stride));
     if (address.form != AddressForm::slot && address.form != AddressForm::bounded)
       malformed("only an array in a buffer has a length");
     if (needs_64_bit_offset(address))
       unsupported("with 64-bit indexing a buffer may pass 4 GiB, and its size has 32 bits");
-    const uint64_t stride =
-        enter_element(address.layout, shader_.pointee(shader_.type(shader_.operand(v, 0))));
+    const uint64_t stride = enter_element(address.layout, array);
     const Value bytes = bytes_left(b_, address);
     return b_.convert(b_.alu(Op::udiv, {bytes, shader_.constant(types::u32, stride)}),
                       shader_.type(v));

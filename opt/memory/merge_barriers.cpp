@@ -22,7 +22,7 @@ Result<bool> pass::merge_barriers(Shader &shader, const PipelineOptions &) {
   bool changed = false;
   Value earlier;
   for (const Value v : shader.walk()) {
-    if (shader.op(v) != Op::barrier) {
+    if (shader.op(v) != Op::barrier || shader.get(v, attr::phase) != BarrierPhase::whole) {
       if (earlier && (shader.is(v, Trait::structure) || !can_reorder(shader, v)))
         earlier = {};
     } else if (!earlier || is_for_shader_calls(earlier) != is_for_shader_calls(v)) {

@@ -16,6 +16,13 @@ using Bytes = std::vector<uint8_t>;
 
 std::string sample_text() { return read_file("ir/samples/version1.weft"); }
 
+// The release that stored the sample did not print the names of members.
+std::string printed_sample() {
+  constexpr std::string_view access = "deref_member %lights index=0";
+  std::string text = sample_text();
+  return text.insert(text.find(access) + access.size(), " // \"count\"");
+}
+
 Bytes sample_bytes() { return read_hex_file("ir/samples/version1.hex"); }
 
 Bytes encoded(const Shader &shader) {
@@ -54,7 +61,7 @@ TEST(Text, Cases) {
 TEST(Text, PrintsTheSampleAsItIsWritten) {
   Context context;
   const Shader shader = parse_or_fail(context, sample_text());
-  EXPECT_EQ(print(shader), sample_text());
+  EXPECT_EQ(print(shader), printed_sample());
   EXPECT_TRUE(is_sound(shader));
 }
 
@@ -65,7 +72,7 @@ TEST(Text, TakesWindowsLineEndsTabsAndComments) {
     text += "\t" + std::string(line) + "\t\r\n // {\"\r\n";
   Context context;
   EXPECT_TRUE(is_ir_text(text));
-  EXPECT_EQ(print(must(parse(context, text))), sample);
+  EXPECT_EQ(print(must(parse(context, text))), printed_sample());
 }
 
 TEST(Text, IsToldApartByContent) {
@@ -224,7 +231,7 @@ TEST(Text, AnyCutOrChangeGivesSoundIrOrAnError) {
 
 TEST(Binary, TheStoredSampleStaysReadable) {
   Context context;
-  EXPECT_EQ(print(must(decode(context, sample_bytes()))), sample_text());
+  EXPECT_EQ(print(must(decode(context, sample_bytes()))), printed_sample());
   EXPECT_EQ(encoded(parse_or_fail(context, sample_text())), sample_bytes());
 }
 
@@ -366,7 +373,8 @@ std::vector<uint64_t> changes_of(const AttributeInfo &attribute) {
       values.push_back(value);
     return values;
   }
-  const uint32_t bits = attribute.form == Form::set ? attribute.values.size : attribute.field.width;
+  const uint32_t bits = std::min<uint32_t>(attribute.form == Form::set ? attribute.values.size : 64,
+                                           attribute.field.width);
   for (uint32_t bit = 0; bit < bits; ++bit)
     values.push_back(uint64_t{1} << bit);
   return values;

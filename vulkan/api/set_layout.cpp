@@ -26,7 +26,8 @@ constexpr VkDescriptorType vulkan_types[count_of<DescriptorType>] = {
     VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT,
     VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK,
     VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
-    VK_DESCRIPTOR_TYPE_MUTABLE_EXT};
+    VK_DESCRIPTOR_TYPE_MUTABLE_EXT,
+    VK_DESCRIPTOR_TYPE_TENSOR_ARM};
 
 DescriptorType descriptor_type_of(VkDescriptorType type) {
   const std::optional<DescriptorType> found = find_descriptor_type(type);
@@ -80,6 +81,9 @@ void place_for_all_stages(Vec<LayoutBinding> &bindings) {
 std::optional<DescriptorType> find_descriptor_type(VkDescriptorType type) {
   if (type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_NV)
     return DescriptorType::acceleration_structure;
+  if (type == VK_DESCRIPTOR_TYPE_SAMPLE_WEIGHT_IMAGE_QCOM ||
+      type == VK_DESCRIPTOR_TYPE_BLOCK_MATCH_IMAGE_QCOM)
+    return DescriptorType::sampled_image;
   const auto *const found = std::ranges::find(vulkan_types, type);
   if (found == std::end(vulkan_types))
     return std::nullopt;

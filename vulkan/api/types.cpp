@@ -81,6 +81,8 @@ Type build_type(WeftBuilder &builder, const WeftTypeInfo &info, const WeftMember
         {element, info.length, info.cooperative_matrix.columns,
          checked_enum<Scope>(info.cooperative_matrix.scope, "the scope"),
          checked_enum<MatrixUse>(info.cooperative_matrix.use, "the matrix use")});
+  case Kind::tensor:
+    return shader.tensor(element, info.length);
   case Kind::pointer:
     if (info.storage == WEFT_STORAGE_NONE)
       malformed("a pointer needs a storage");

@@ -45,10 +45,10 @@ typedef struct WeftTypeInfo {
   WeftKind kind;
   uint32_t width, components; /* of a scalar or a vector; a boolean is 1 bit wide */
   /* A matrix's column, an array's or a cooperative matrix's element, an image's texel, or what a
-   * pointer points at. */
+   * pointer points at. A tensor's element, inside arrays of its shape if it has one. */
   WeftTypeId element;
-  /* A matrix's columns, an array's elements (0 for a runtime array), a structure's members, or a
-   * cooperative matrix's rows. */
+  /* A matrix's columns, an array's elements (0 for a runtime array), a structure's members, a
+   * cooperative matrix's rows, or a tensor's rank. */
   uint32_t length;
   uint32_t stride;     /* bytes between an array's elements; 0 without a layout */
   WeftStorage storage; /* of a pointer */
