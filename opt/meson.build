@@ -29,6 +29,7 @@ library_sources += files(
   'memory/forward_memory.cpp',
   'memory/merge_barriers.cpp',
   'promote.cpp',
+  'resolve_descriptors.cpp',
   'simplify.cpp',
   'sink.cpp',
   'split.cpp',

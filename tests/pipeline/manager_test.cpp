@@ -50,7 +50,7 @@ protected:
 TEST_F(Manager, APassRunsAgainOnlyAfterAChange) {
   must(run_standard_pipeline(shader, options));
   EXPECT_EQ(log, "inline_calls split_aggregates promote_locals simplify remove_dead_code "
-                 "infer_image_access propagate_invariance ");
+                 "resolve_descriptors infer_image_access propagate_invariance ");
 }
 
 TEST_F(Manager, AnInsertedPassRunsOnceAtItsPlaceAndItsCleanUpFollows) {
@@ -61,9 +61,10 @@ TEST_F(Manager, AnInsertedPassRunsOnceAtItsPlaceAndItsCleanUpFollows) {
   options.insertions = insertions;
   changes_left = 1;
   must(run_standard_pipeline(shader, options));
-  EXPECT_EQ(log, "inline_calls split_aggregates promote_locals cleaned remove_dead_code simplify "
-                 "mine remove_dead_code infer_image_access propagate_invariance "
-                 "mine ");
+  EXPECT_EQ(log,
+            "inline_calls split_aggregates promote_locals cleaned remove_dead_code simplify "
+            "mine remove_dead_code resolve_descriptors infer_image_access propagate_invariance "
+            "mine ");
   EXPECT_TRUE(is_same(shader, parse_or_fail(context, doubles_input)));
 }
 
