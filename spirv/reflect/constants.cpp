@@ -53,9 +53,9 @@ std::span<const uint8_t> data_of(const RawInstruction &inst, const ReflectedType
 
 } // namespace
 
-ConstantTable::ConstantTable(ModuleIndex &index, const ReflectOptions &options)
-    : index_(index), specializations_(index.context()), constants_(index.context()),
-      nodes_(index.context(), 1), parts_(index.context()) {
+ConstantTable::ConstantTable(ModuleScan &scan, const ReflectOptions &options)
+    : scan_(scan), specializations_(scan.context()), constants_(scan.context()),
+      nodes_(scan.context(), 1), parts_(scan.context()) {
   for (const Specialization &given : options.specializations) {
     if (specializations_.find(given.id) == nullptr) // the first counts, as in the reader
       specializations_[given.id] = &given;
@@ -63,14 +63,14 @@ ConstantTable::ConstantTable(ModuleIndex &index, const ReflectOptions &options)
 }
 
 uint32_t ConstantTable::add_node(const Node &node) {
-  index_.charge_for<Node>(1);
+  scan_.charge_for<Node>(1);
   nodes_.push_back(node);
   return nodes_.size() - 1;
 }
 
 // `part_at` may add scalars, but not composites.
 template <class Part> uint32_t ConstantTable::add_composite(uint64_t count, Part part_at) {
-  index_.charge(count);
+  scan_.charge(count);
   const uint32_t first = parts_.size();
   for (uint32_t i = 0; i < count; ++i)
     parts_.push_back(part_at(i));
@@ -84,7 +84,7 @@ uint32_t ConstantTable::part(uint32_t node, uint32_t index) const {
 }
 
 void ConstantTable::add(const RawInstruction &inst) {
-  const auto type = [&] { return &index_.type(inst[1], inst); };
+  const auto type = [&] { return &scan_.type(inst[1], inst); };
   uint32_t node = 0;
   switch (inst.opcode()) {
   case spv::OpConstant:
@@ -116,7 +116,7 @@ void ConstantTable::add(const RawInstruction &inst) {
     malformed("id ", inst[2], " is defined twice");
   const Constant constant{node, type()};
   constants_[inst[2]] = constant;
-  const auto *const builtin = find_decoration(index_.decorations(inst[2]), spv::DecorationBuiltIn);
+  const auto *const builtin = find_decoration(scan_.decorations(inst[2]), spv::DecorationBuiltIn);
   if (builtin != nullptr && operand_of(*builtin) == spv::BuiltInWorkgroupSize)
     workgroup_size_ = constant;
 }
@@ -131,18 +131,17 @@ uint32_t ConstantTable::add_literal(const RawInstruction &inst, const ReflectedT
   const bool can_specialize = is_data || opcode == spv::OpSpecConstant ||
                               opcode == spv::OpSpecConstantTrue ||
                               opcode == spv::OpSpecConstantFalse;
-  const auto *const spec_id = find_decoration(index_.decorations(inst[2]), spv::DecorationSpecId);
+  const auto *const spec_id = find_decoration(scan_.decorations(inst[2]), spv::DecorationSpecId);
   if (!can_specialize || spec_id == nullptr)
     return is_data ? 0 : add_node({{bits}});
 
-  ReflectedConstant constant{
-      index_.name(inst[2]), inst[2], operand_of(*spec_id), &type, bits, bits};
+  ReflectedConstant constant{scan_.name(inst[2]), inst[2], operand_of(*spec_id), &type, bits, bits};
   if (is_data)
     constant.default_data = data_of(inst, &type);
   else if (const Specialization *const given = specializations_.get(constant.spec_id))
     constant.bits = fit_to(type.scalar, given->bits);
-  index_.charge_for<ReflectedConstant>(1);
-  index_.result().constants.push_back(constant);
+  scan_.charge_for<ReflectedConstant>(1);
+  scan_.result().constants.push_back(constant);
   return add_node(
       {{is_data ? std::nullopt : std::optional(constant.bits), constant.spec_id, true}});
 }
@@ -153,8 +152,8 @@ uint32_t ConstantTable::add_operation(const RawInstruction &inst, const Reflecte
     if (type.kind != TypeClass::vector)
       return component_at(0U);
     const uint64_t count = type.length.value.value_or(0);
-    return count <= index_.context().limits.vector_components ? add_composite(count, component_at)
-                                                              : 0;
+    return count <= scan_.context().limits.vector_components ? add_composite(count, component_at)
+                                                             : 0;
   };
   switch (inst[operation_word]) {
   case spv::OpCompositeExtract: {
@@ -196,7 +195,7 @@ uint32_t ConstantTable::add_operation(const RawInstruction &inst, const Reflecte
 // Copies each composite on the path, from the innermost outwards.
 uint32_t ConstantTable::add_insertion(const RawInstruction &inst) {
   const std::span<const uint32_t> indices = inst.from(first_operand_word + 2);
-  Vec<uint32_t> path(index_.context(), 1, node_of(inst[first_operand_word + 1]));
+  Vec<uint32_t> path(scan_.context(), 1, node_of(inst[first_operand_word + 1]));
   for (const uint32_t index : indices)
     path.push_back(part(path.back(), index));
   uint32_t inserted = node_of(inst[first_operand_word]);

@@ -2,13 +2,13 @@
 // composites of them.
 #pragma once
 
-#include "spirv/reflect/module_index.h"
+#include "spirv/reflect/module_scan.h"
 
 namespace weft::spirv::reflection {
 
 class ConstantTable {
 public:
-  ConstantTable(ModuleIndex &index, const ReflectOptions &options);
+  ConstantTable(ModuleScan &scan, const ReflectOptions &options);
 
   // Takes any declaration, once the types before it are complete. A specialization constant is also
   // added to the result.
@@ -43,7 +43,7 @@ private:
   uint32_t add_insertion(const RawInstruction &inst);
   uint32_t add_arithmetic(const RawInstruction &inst, Type type, uint32_t component);
 
-  ModuleIndex &index_;
+  ModuleScan &scan_;
   HashMap<uint32_t, const Specialization *> specializations_;
   HashMap<uint32_t, Constant> constants_;
   Vec<Node> nodes_;

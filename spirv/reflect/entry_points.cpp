@@ -13,15 +13,15 @@ bool is_mode(const RawInstruction &inst) {
 }
 
 // Leaves the modes sorted by their function.
-void describe_modes(ModuleIndex &index, const ConstantTable &constants) {
-  Vec<ReflectedMode> &modes = index.result().modes;
-  Vec<ReflectedValue> &operands = index.result().mode_operands;
+void describe_modes(ModuleScan &scan, const ConstantTable &constants) {
+  Vec<ReflectedMode> &modes = scan.result().modes;
+  Vec<ReflectedValue> &operands = scan.result().mode_operands;
   size_t word_count = 0;
-  index.for_each_declaration(
+  scan.for_each_declaration(
       [&](const RawInstruction &inst) { word_count += is_mode(inst) ? inst.size() : 0; });
-  index.charge_for<ReflectedValue>(word_count);
+  scan.charge_for<ReflectedValue>(word_count);
   operands.reserve(word_count);
-  index.for_each_declaration([&](const RawInstruction &inst) {
+  scan.for_each_declaration([&](const RawInstruction &inst) {
     if (!is_mode(inst))
       return;
     const uint32_t first = operands.size();
@@ -42,13 +42,13 @@ std::optional<Stage> stage_of(uint32_t model) {
 }
 
 // A constant that is the built-in WorkgroupSize takes precedence over the modes.
-void find_workgroup_size(ModuleIndex &index, const ConstantTable &constants,
+void find_workgroup_size(ModuleScan &scan, const ConstantTable &constants,
                          ReflectedEntryPoint &entry) {
   if (entry.stage && entry.stage != Stage::compute && entry.stage != Stage::task &&
       entry.stage != Stage::mesh)
     return;
   entry.workgroup_size = constants.workgroup_size();
-  index.charge(entry.modes.size());
+  scan.charge(entry.modes.size());
   for (const ReflectedMode &it : entry.modes) {
     if ((it.mode == spv::ExecutionModeLocalSize || it.mode == spv::ExecutionModeLocalSizeId) &&
         it.operands.size() == 3 && !entry.workgroup_size)
@@ -58,11 +58,11 @@ void find_workgroup_size(ModuleIndex &index, const ConstantTable &constants,
 
 } // namespace
 
-Interfaces describe_entry_points(ModuleIndex &index, const ConstantTable &constants) {
-  Reflection &result = index.result();
-  describe_modes(index, constants);
-  Interfaces interfaces(index.context());
-  index.for_each_declaration([&](const RawInstruction &inst) {
+Interfaces describe_entry_points(ModuleScan &scan, const ConstantTable &constants) {
+  Reflection &result = scan.result();
+  describe_modes(scan, constants);
+  Interfaces interfaces(scan.context());
+  scan.for_each_declaration([&](const RawInstruction &inst) {
     const uint32_t id_word = inst.opcode() == spv::OpGraphEntryPointARM           ? 1
                              : inst.opcode() == spv::OpEntryPoint                 ? 2
                              : inst.opcode() == spv::OpConditionalEntryPointINTEL ? 3
@@ -71,14 +71,14 @@ Interfaces describe_entry_points(ModuleIndex &index, const ConstantTable &consta
       return;
     ReflectedEntryPoint entry{string_in(inst.from(id_word + 1)), inst[id_word]};
     if (inst.opcode() != spv::OpGraphEntryPointARM) {
-      if (index.definition(entry.id).kind != Definition::function)
+      if (scan.definition(entry.id).kind != Definition::function)
         malformed("id ", entry.id, " is not a function");
       entry.execution_model = inst[id_word - 1];
       entry.stage = stage_of(*entry.execution_model);
       entry.modes = std::ranges::equal_range(result.modes, entry.id, {}, &ReflectedMode::function);
-      find_workgroup_size(index, constants, entry);
+      find_workgroup_size(scan, constants, entry);
     }
-    index.charge_for<ReflectedEntryPoint>(1);
+    scan.charge_for<ReflectedEntryPoint>(1);
     result.entry_points.push_back(entry);
     interfaces.push_back(inst.from(id_word + 2 + entry.name.size() / 4));
   });

@@ -5,7 +5,7 @@ generated_headers += custom_target(
 library_sources += files(
   'constants.cpp',
   'entry_points.cpp',
-  'module_index.cpp',
+  'module_scan.cpp',
   'names.cpp',
   'reflect.cpp',
   'static_use.cpp',

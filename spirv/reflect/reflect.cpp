@@ -11,18 +11,18 @@ Result<Reflection> reflect(Context &context, std::span<const uint32_t> words,
   return attempt([&] {
     Reflection result(context);
     try {
-      ModuleIndex index(words, result);
-      ConstantTable constants(index, options);
-      index.for_each_declaration([&](const RawInstruction &inst) {
+      ModuleScan scan(words, result);
+      ConstantTable constants(scan, options);
+      scan.for_each_declaration([&](const RawInstruction &inst) {
         if (shape_of(inst.opcode()).is_type)
-          describe_type(index, constants, inst);
+          describe_type(scan, constants, inst);
         else if (inst.opcode() == spv::OpVariable || inst.opcode() == spv::OpUntypedVariableKHR)
-          describe_variable(index, constants, inst);
+          describe_variable(scan, constants, inst);
         else
           constants.add(inst);
       });
-      link_counter_buffers(index);
-      find_static_use(index, constants, describe_entry_points(index, constants));
+      link_counter_buffers(scan);
+      find_static_use(scan, constants, describe_entry_points(scan, constants));
     } catch (Error &error) {
       spirv::diagnose_truncation(context, error, words);
       throw;

@@ -14,12 +14,12 @@ namespace {
 // Marks the members that access chains select. Any other use of a variable may access them all.
 class MemberAccesses {
 public:
-  MemberAccesses(ModuleIndex &index, const ConstantTable &constants)
-      : constants_(constants), result_(index.result()), pointers_(index.context()),
-        first_member_(index.context()), is_whole_(index.context(), result_.variables.size()) {
+  MemberAccesses(ModuleScan &scan, const ConstantTable &constants)
+      : constants_(constants), result_(scan.result()), pointers_(scan.context()),
+        first_member_(scan.context()), is_whole_(scan.context(), result_.variables.size()) {
     for (const ReflectedVariable &variable : result_.variables) {
       const size_t count = variable.type->without_arrays().members.size();
-      index.charge(count / 16);
+      scan.charge(count / 16);
       if (count != 0)
         pointers_[variable.id] = {first_member_.size(), variable.type};
       first_member_.push_back(result_.accessed_members.size());
@@ -92,16 +92,16 @@ bool has_decode_function(const RawInstruction &inst) {
 // The variables are numbered first, and then the functions.
 class UseGraph {
 public:
-  UseGraph(ModuleIndex &index, const ConstantTable &constants)
-      : index_(index), variable_count_(index.result().variables.size()),
-        last_user_(index.context(), variable_count_ + index.functions().size(), UINT32_MAX),
-        first_edge_(index.context(), 1), edges_(index.context()) {
-    MemberAccesses members(index, constants);
-    for (const ReflectedVariable &variable : index.result().variables) {
-      add_operands(index.instruction_at(index.definition(variable.id).at), members);
+  UseGraph(ModuleScan &scan, const ConstantTable &constants)
+      : scan_(scan), variable_count_(scan.result().variables.size()),
+        last_user_(scan.context(), variable_count_ + scan.functions().size(), UINT32_MAX),
+        first_edge_(scan.context(), 1), edges_(scan.context()) {
+    MemberAccesses members(scan, constants);
+    for (const ReflectedVariable &variable : scan.result().variables) {
+      add_operands(scan.instruction_at(scan.definition(variable.id).at), members);
       first_edge_.push_back(edges_.size());
     }
-    for (const uint32_t at : index.functions()) {
+    for (const uint32_t at : scan.functions()) {
       add_function(at, members);
       first_edge_.push_back(edges_.size());
     }
@@ -111,7 +111,7 @@ public:
   uint32_t size() const { return last_user_.size(); }
   bool is_variable(uint32_t node) const { return node < variable_count_; }
   std::optional<uint32_t> node_of(uint32_t id) const {
-    const Definition found = index_.definition(id);
+    const Definition found = scan_.definition(id);
     if (found.kind == Definition::function)
       return variable_count_ + found.index;
     return found.kind == Definition::variable ? std::optional(found.index) : std::nullopt;
@@ -124,10 +124,10 @@ private:
   // A phi may name a pointer that is defined after it, so phis come last.
   void add_function(uint32_t start, MemberAccesses &members) {
     for (const bool takes_phis : {false, true}) {
-      for (RawInstruction inst = index_.instruction_at(start); inst.opcode() != spv::OpFunctionEnd;
-           inst = index_.instruction_at(inst.at + inst.size())) {
+      for (RawInstruction inst = scan_.instruction_at(start); inst.opcode() != spv::OpFunctionEnd;
+           inst = scan_.instruction_at(inst.at + inst.size())) {
         if ((inst.opcode() == spv::OpPhi) == takes_phis)
-          index_.visit_at(inst.at, [&](const RawInstruction &it) { add_operands(it, members); });
+          scan_.visit_at(inst.at, [&](const RawInstruction &it) { add_operands(it, members); });
       }
     }
   }
@@ -135,9 +135,9 @@ private:
   void add_operands(const RawInstruction &inst, MemberAccesses &members) {
     const uint32_t opcode = inst.opcode();
     if ((opcode == spv::OpExtInst || opcode == spv::OpExtInstWithForwardRefsKHR) &&
-        index_.definition(inst[3]).kind == Definition::debug_set)
+        scan_.definition(inst[3]).kind == Definition::debug_set)
       return;
-    if (opcode == spv::OpFunctionCall && index_.definition(inst[3]).kind != Definition::function)
+    if (opcode == spv::OpFunctionCall && scan_.definition(inst[3]).kind != Definition::function)
       malformed("id ", inst[3], " is not a function");
     const Shape shape = shape_of(opcode);
     for (uint32_t word = 1; word < inst.size(); ++word) {
@@ -157,7 +157,7 @@ private:
       edges_.push_back(*node);
   }
 
-  ModuleIndex &index_;
+  ModuleScan &scan_;
   uint32_t variable_count_;
   Vec<uint32_t> last_user_; // of each node, to leave out repeated edges
   Vec<uint32_t> first_edge_;
@@ -168,10 +168,9 @@ class UseFinder {
 public:
   static constexpr uint32_t batch_size = 64;
 
-  UseFinder(ModuleIndex &index, const UseGraph &graph)
-      : index_(index), graph_(graph), result_(index.result()),
-        nodes_(index.context(), graph.size()), postorder_(index.context()), stack_(index.context()),
-        variables_(index.context()) {}
+  UseFinder(ModuleScan &scan, const UseGraph &graph)
+      : scan_(scan), graph_(graph), result_(scan.result()), nodes_(scan.context(), graph.size()),
+        postorder_(scan.context()), stack_(scan.context()), variables_(scan.context()) {}
 
   // Appends the uses of each entry point to the result, and the new size of that list to `ends`.
   void add_batch(std::span<const ReflectedEntryPoint> entries,
@@ -217,7 +216,7 @@ private:
         malformed("a function calls itself, directly or through others");
       if (nodes_[node].state == Node::finished)
         return;
-      index_.charge(1 + graph_.edges(node).size());
+      scan_.charge(1 + graph_.edges(node).size());
       nodes_[node].state = Node::open;
       stack_.push_back(node);
     };
@@ -238,13 +237,13 @@ private:
       const bool is_accessed = (nodes_[variable].accessed_by >> bit & 1) != 0;
       if (!is_accessed && (nodes_[variable].listed_by >> bit & 1) == 0)
         continue;
-      index_.charge_for<ReflectedUse>(1);
+      scan_.charge_for<ReflectedUse>(1);
       result_.variables[variable].is_accessed |= is_accessed;
       result_.uses.push_back({&result_.variables[variable], is_accessed});
     }
   }
 
-  ModuleIndex &index_;
+  ModuleScan &scan_;
   const UseGraph &graph_;
   Reflection &result_;
   Vec<Node> nodes_;
@@ -255,12 +254,12 @@ private:
 
 } // namespace
 
-void find_static_use(ModuleIndex &index, const ConstantTable &constants,
+void find_static_use(ModuleScan &scan, const ConstantTable &constants,
                      const Interfaces &interfaces) {
-  Reflection &result = index.result();
-  const UseGraph graph(index, constants);
-  UseFinder finder(index, graph);
-  Vec<uint32_t> ends(index.context(), 1);
+  Reflection &result = scan.result();
+  const UseGraph graph(scan, constants);
+  UseFinder finder(scan, graph);
+  Vec<uint32_t> ends(scan.context(), 1);
   for (uint32_t first = 0; first < interfaces.size(); first += UseFinder::batch_size) {
     const uint32_t count = std::min(UseFinder::batch_size, interfaces.size() - first);
     finder.add_batch(result.entry_points.from(first).first(count), interfaces.from(first), ends);

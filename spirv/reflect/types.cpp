@@ -96,17 +96,17 @@ std::optional<uint64_t> struct_size(std::span<const ReflectedItem> members) {
   return last.first + last.second;
 }
 
-void describe_struct(ModuleIndex &index, const ConstantTable &constants, RawInstruction inst,
+void describe_struct(ModuleScan &scan, const ConstantTable &constants, RawInstruction inst,
                      ReflectedType &type) {
-  Vec<ReflectedItem> &members = index.result().members;
+  Vec<ReflectedItem> &members = scan.result().members;
   const uint32_t first = members.size();
   for (uint32_t skipped = 2;; skipped = 1) {
     for (const uint32_t id : inst.from(skipped))
       members.push_back(
-          describe_item(index, constants, index.type(id, inst), type.id, members.size() - first));
-    if (index.opcode_after(inst) != spv::OpTypeStructContinuedINTEL)
+          describe_item(scan, constants, scan.type(id, inst), type.id, members.size() - first));
+    if (scan.opcode_after(inst) != spv::OpTypeStructContinuedINTEL)
       break;
-    inst = index.instruction_at(inst.at + inst.size());
+    inst = scan.instruction_at(inst.at + inst.size());
   }
   type.kind = TypeClass::struct_;
   type.members = members.from(first);
@@ -133,11 +133,11 @@ std::optional<uint64_t> product(std::optional<uint64_t> a, std::optional<uint64_
   return a && b && !__builtin_mul_overflow(*a, *b, &result) ? std::optional(result) : std::nullopt;
 }
 
-ReflectedItem describe_item(ModuleIndex &index, const ConstantTable &constants,
+ReflectedItem describe_item(ModuleScan &scan, const ConstantTable &constants,
                             const ReflectedType &type, uint32_t id, uint32_t member) {
-  const std::span<ReflectedDecoration> all = index.decorations(id, member);
+  const std::span<ReflectedDecoration> all = scan.decorations(id, member);
   ReflectedItem item{
-      .name = index.name(id, member), .type = &type, .size = type.size, .decorations = all};
+      .name = scan.name(id, member), .type = &type, .size = type.size, .decorations = all};
   for (ReflectedDecoration &it : all) {
     it.has_field = true;
     // clang-format off
@@ -166,11 +166,11 @@ ReflectedItem describe_item(ModuleIndex &index, const ConstantTable &constants,
   return item;
 }
 
-void describe_type(ModuleIndex &index, const ConstantTable &constants, const RawInstruction &inst) {
-  ReflectedType &type = index.result().types[index.definition(inst[1]).index];
-  type.name = index.name(type.id);
-  type.decorations = index.decorations(type.id);
-  const auto operand = [&]() -> const ReflectedType & { return index.type(inst[2], inst); };
+void describe_type(ModuleScan &scan, const ConstantTable &constants, const RawInstruction &inst) {
+  ReflectedType &type = scan.result().types[scan.definition(inst[1]).index];
+  type.name = scan.name(type.id);
+  type.decorations = scan.decorations(type.id);
+  const auto operand = [&]() -> const ReflectedType & { return scan.type(inst[2], inst); };
   switch (inst.opcode()) {
   case spv::OpTypeBool:
   case spv::OpTypeInt:
@@ -201,10 +201,10 @@ void describe_type(ModuleIndex &index, const ConstantTable &constants, const Raw
     set_element(type, TypeClass::runtime_array, operand());
     break;
   case spv::OpTypeStruct:
-    describe_struct(index, constants, inst, type);
+    describe_struct(scan, constants, inst, type);
     break;
   case spv::OpTypePointer:
-    type.element = &index.type(inst[3], inst);
+    type.element = &scan.type(inst[3], inst);
     break;
   case spv::OpTypeImage:
     set_element(type, TypeClass::image, operand());
@@ -231,8 +231,8 @@ void describe_type(ModuleIndex &index, const ConstantTable &constants, const Raw
     break;
   }
   apply_array_stride(type, constants);
-  if (type.depth > index.context().limits.type_depth)
-    over_limit(index.context().limits.type_depth, "nested types", "type_depth");
+  if (type.depth > scan.context().limits.type_depth)
+    over_limit(scan.context().limits.type_depth, "nested types", "type_depth");
 }
 
 } // namespace weft::spirv::reflection

@@ -26,10 +26,10 @@ BindingType image_binding_type(const ReflectedVariable &variable, const Reflecte
 }
 
 // By the table "Shader Resource and Storage Class Correspondence" of the Vulkan specification.
-BindingType binding_type_of(ModuleIndex &index, const ReflectedVariable &variable) {
+BindingType binding_type_of(ModuleScan &scan, const ReflectedVariable &variable) {
   using enum BindingType;
   const ReflectedType &type = variable.type->without_arrays();
-  index.charge(type.decorations.size());
+  scan.charge(type.decorations.size());
   if (variable.storage_class == spv::StorageClassAtomicCounter)
     return atomic_counter;
   if (variable.storage_class == spv::StorageClassStorageBuffer ||
@@ -96,7 +96,7 @@ VariableRole role_of(const ReflectedVariable &variable) {
   }
 }
 
-void describe_binding(ModuleIndex &index, ReflectedVariable &variable) {
+void describe_binding(ModuleScan &scan, ReflectedVariable &variable) {
   const ReflectedType *type = variable.type;
   variable.count = 1;
   for (; type->is_array(); type = type->element)
@@ -104,7 +104,7 @@ void describe_binding(ModuleIndex &index, ReflectedVariable &variable) {
         product(variable.count, type->kind == TypeClass::array ? type->length.value : 0);
   variable.size = type->size;
   variable.qualifiers |= type->member_qualifiers & access_flags;
-  variable.binding_type = binding_type_of(index, variable);
+  variable.binding_type = binding_type_of(scan, variable);
   variable.register_class = register_class_of(variable);
 }
 
@@ -119,18 +119,18 @@ std::string_view counted_buffer_name(std::string_view name) {
 
 } // namespace
 
-void describe_variable(ModuleIndex &index, const ConstantTable &constants,
+void describe_variable(ModuleScan &scan, const ConstantTable &constants,
                        const RawInstruction &inst) {
-  const ReflectedType &pointer = index.type(inst[1], inst);
+  const ReflectedType &pointer = scan.type(inst[1], inst);
   const bool is_typed = inst.opcode() == spv::OpVariable;
   if (pointer.kind != TypeClass::pointer || (is_typed && pointer.element == nullptr))
     malformed("its type must be a pointer that is defined before it");
   const ReflectedType &type = is_typed          ? *pointer.element
-                              : inst.size() > 4 ? index.type(inst[4], inst)
+                              : inst.size() > 4 ? scan.type(inst[4], inst)
                                                 : pointer;
-  index.charge(type.depth);
-  ReflectedVariable variable{describe_item(index, constants, type, inst[2]), inst[2], inst[3]};
-  for (ReflectedDecoration &it : index.decorations(variable.id)) {
+  scan.charge(type.depth);
+  ReflectedVariable variable{describe_item(scan, constants, type, inst[2]), inst[2], inst[3]};
+  for (ReflectedDecoration &it : scan.decorations(variable.id)) {
     if (it.decoration == spv::DecorationDescriptorSet)
       variable.set = operand_of(it);
     else if (it.decoration == spv::DecorationBinding)
@@ -143,13 +143,13 @@ void describe_variable(ModuleIndex &index, const ConstantTable &constants,
   }
   variable.role = role_of(variable);
   if (variable.role == VariableRole::binding)
-    describe_binding(index, variable);
-  index.result().variables.push_back(variable);
+    describe_binding(scan, variable);
+  scan.result().variables.push_back(variable);
 }
 
-void link_counter_buffers(ModuleIndex &index) {
-  Vec<ReflectedVariable> &variables = index.result().variables;
-  HashMap<std::string_view, const ReflectedVariable *> named_counters(index.context());
+void link_counter_buffers(ModuleScan &scan) {
+  Vec<ReflectedVariable> &variables = scan.result().variables;
+  HashMap<std::string_view, const ReflectedVariable *> named_counters(scan.context());
   for (const ReflectedVariable &variable : variables) {
     if (const std::string_view name = counted_buffer_name(variable.name); !name.empty())
       named_counters[name] = &variable;
@@ -160,7 +160,7 @@ void link_counter_buffers(ModuleIndex &index) {
     const ReflectedVariable *counter = named_counters.get(variable.name);
     if (const auto *const it =
             find_decoration(variable.decorations, spv::DecorationCounterBuffer)) {
-      const Definition found = index.definition(operand_of(*it));
+      const Definition found = scan.definition(operand_of(*it));
       counter = found.kind == Definition::variable ? &variables[found.index] : nullptr;
     }
     if (counter != nullptr && counter->binding_type == BindingType::storage_buffer)

@@ -46,12 +46,12 @@ struct Definition {
   uint32_t at = 0;
 };
 
-class ModuleIndex {
+class ModuleScan {
 public:
   // Checks the header and the length of each instruction. It fills in the module-level facts and
   // the decorations of `result`, and reserves its types, members and variables, so that pointers to
   // them stay valid.
-  ModuleIndex(std::span<const uint32_t> words, Reflection &result);
+  ModuleScan(std::span<const uint32_t> words, Reflection &result);
 
   Context &context() const { return result_.types.context(); }
   Reflection &result() const { return result_; }

@@ -1,5 +1,5 @@
 // Scans a module once, without any knowledge of which capabilities the reader supports.
-#include "spirv/reflect/module_index.h"
+#include "spirv/reflect/module_scan.h"
 
 #include "spirv/grammar.h"
 
@@ -45,7 +45,7 @@ Shape shape_of(uint32_t opcode) {
   return found != std::end(shapes) && found->opcode == opcode ? *found : Shape{};
 }
 
-ModuleIndex::ModuleIndex(std::span<const uint32_t> words, Reflection &result)
+ModuleScan::ModuleScan(std::span<const uint32_t> words, Reflection &result)
     : words_(words), result_(result), declarations_(context()), functions_(context()),
       definitions_(context()), names_(context()) {
   check_module_header(context().limits, words);
@@ -57,13 +57,13 @@ ModuleIndex::ModuleIndex(std::span<const uint32_t> words, Reflection &result)
   result.variables.reserve(variable_count_);
 }
 
-void ModuleIndex::charge(uint64_t steps) {
+void ModuleScan::charge(uint64_t steps) {
   steps_ += steps;
   if (steps_ > context().limits.steps)
     over_limit(context().limits.steps, "steps of reflection", "steps");
 }
 
-void ModuleIndex::scan() {
+void ModuleScan::scan() {
   bool in_function = false;
   for (uint32_t at = header_words; at < words_.size(); at += words_[at] >> 16) {
     visit_at(at, [&](const RawInstruction &inst) {
@@ -83,8 +83,8 @@ void ModuleIndex::scan() {
     malformed("the module ends inside a function");
 }
 
-void ModuleIndex::define(uint32_t id, Definition::Kind kind, uint32_t index,
-                         const RawInstruction &inst) {
+void ModuleScan::define(uint32_t id, Definition::Kind kind, uint32_t index,
+                        const RawInstruction &inst) {
   charge(2);
   if (id >= id_bound(words_))
     malformed("id ", id, " is not below the module's bound");
@@ -92,7 +92,7 @@ void ModuleIndex::define(uint32_t id, Definition::Kind kind, uint32_t index,
     malformed("id ", id, " is defined twice");
 }
 
-void ModuleIndex::add_declaration(const RawInstruction &inst) {
+void ModuleScan::add_declaration(const RawInstruction &inst) {
   using Form = ReflectedDecoration::Form;
   charge(1);
   switch (inst.opcode()) {
@@ -154,8 +154,8 @@ void ModuleIndex::add_declaration(const RawInstruction &inst) {
   result_.types.push_back(type);
 }
 
-void ModuleIndex::add_decoration(const RawInstruction &inst, bool is_of_member,
-                                 ReflectedDecoration::Form form) {
+void ModuleScan::add_decoration(const RawInstruction &inst, bool is_of_member,
+                                ReflectedDecoration::Form form) {
   const uint32_t word = is_of_member ? 3 : 2;
   ReflectedDecoration added{.target = inst[1],
                             .member = is_of_member ? inst[2] : ReflectedDecoration::no_member,
@@ -171,7 +171,7 @@ void ModuleIndex::add_decoration(const RawInstruction &inst, bool is_of_member,
   result_.decorations.push_back(added);
 }
 
-void ModuleIndex::add_source(const RawInstruction &inst) {
+void ModuleScan::add_source(const RawInstruction &inst) {
   const bool starts = inst.opcode() == spv::OpSource;
   source_count_ += starts ? 1 : 0;
   if (source_count_ != 1)
@@ -186,7 +186,7 @@ void ModuleIndex::add_source(const RawInstruction &inst) {
     result_.source_file = debug_text(instruction_at(definition(inst[3]).at).from(2));
 }
 
-void ModuleIndex::expand_groups() {
+void ModuleScan::expand_groups() {
   sort_by_target(result_.decorations);
   Vec<ReflectedDecoration> copies(context());
   for_each_declaration([&](const RawInstruction &inst) {
@@ -209,11 +209,11 @@ void ModuleIndex::expand_groups() {
   sort_by_target(result_.decorations);
 }
 
-std::span<ReflectedDecoration> ModuleIndex::decorations(uint32_t id, uint32_t member) const {
+std::span<ReflectedDecoration> ModuleScan::decorations(uint32_t id, uint32_t member) const {
   return std::ranges::equal_range(result_.decorations, pair_key(id, member), {}, target_of);
 }
 
-const ReflectedType &ModuleIndex::type(uint32_t id, const RawInstruction &user) const {
+const ReflectedType &ModuleScan::type(uint32_t id, const RawInstruction &user) const {
   const Definition found = definition(id);
   if (found.kind != Definition::type)
     malformed("id ", id, " is not a type");
