@@ -15,10 +15,10 @@ namespace {
 
 void add_reading(KeyMaterial &key, const ReadOptions &reading) {
   const auto &[entry, stage, specializations, capabilities, sizes, indexing_64bit, subgroup_size,
-               view_mask, view_from_device] = reading;
+               view_mask, view_from_device, opengl] = reading;
   key.add_bytes(entry.data(), entry.size());
   key.add(stage, specializations.size(), capabilities.has_value(), sizes.has_value(),
-          indexing_64bit, subgroup_size, view_mask, view_from_device);
+          indexing_64bit, subgroup_size, view_mask, view_from_device, opengl);
   for (const auto &[id, bits, data] : specializations) {
     key.add(id, bits);
     key.add_bytes(data.data(), data.size());

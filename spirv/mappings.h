@@ -41,6 +41,12 @@ static_assert(static_cast<int>(Format::r64i) == spv::ImageFormatR64i &&
               static_cast<int>(Format::r11f_g11f_b10f) == spv::ImageFormatR11fG11fB10f);
 static_assert(static_cast<int>(MatrixUse::accumulator) ==
               spv::CooperativeMatrixUseMatrixAccumulatorKHR);
+static_assert(static_cast<int>(TensorClamp::mirrored_repeat) == spv::TensorClampModeRepeatMirrored);
+static_assert(static_cast<int>(MatrixOrder::for_training) ==
+              spv::CooperativeVectorMatrixLayoutTrainingOptimalNV);
+static_assert(Set<ReduceAlong>(ReduceAlong::squares).bits == spv::CooperativeMatrixReduce2x2Mask);
+static_assert(static_cast<int>(RawBounds::element) ==
+              spv::RawAccessChainOperandsRobustnessPerElementNVMask);
 static_assert(static_cast<int>(Rounding::rtn) == spv::FPRoundingModeRTN + 1);
 
 inline constexpr Pair<spv::ExecutionModel, Stage> stages[] = {
@@ -58,6 +64,8 @@ inline constexpr Pair<spv::ExecutionModel, Stage> stages[] = {
     {spv::ExecutionModelClosestHitKHR, Stage::closest_hit},
     {spv::ExecutionModelMissKHR, Stage::miss},
     {spv::ExecutionModelCallableKHR, Stage::callable},
+    {spv::ExecutionModelTaskNV, Stage::task},
+    {spv::ExecutionModelMeshNV, Stage::mesh},
 };
 
 inline constexpr Pair<spv::StorageClass, Storage> storage_classes[] = {
@@ -80,6 +88,10 @@ inline constexpr Pair<spv::StorageClass, Storage> storage_classes[] = {
     {spv::StorageClassShaderRecordBufferKHR, Storage::shader_record},
     {spv::StorageClassHitObjectAttributeEXT, Storage::hit_object_attribute},
     {spv::StorageClassTileImageEXT, Storage::tile_image},
+    {spv::StorageClassNodePayloadAMDX, Storage::node_payload},
+    {spv::StorageClassHitObjectAttributeNV, Storage::hit_object_attribute},
+    {spv::StorageClassTileAttachmentQCOM, Storage::descriptor},
+    {spv::StorageClassAtomicCounter, Storage::storage},
 };
 
 inline constexpr Pair<spv::Dim, Dim> dims[] = {
@@ -176,6 +188,39 @@ inline constexpr Pair<spv::BuiltIn, BuiltIn> builtins[] = {
     {spv::BuiltInRayGeometryIndexKHR, BuiltIn::ray_geometry_index},
     {spv::BuiltInCullMaskKHR, BuiltIn::cull_mask},
     {spv::BuiltInVertexId, BuiltIn::vertex_id},
+    {spv::BuiltInViewportMaskNV, BuiltIn::viewport_mask},
+    {spv::BuiltInPositionPerViewNV, BuiltIn::position_per_view},
+    {spv::BuiltInViewportMaskPerViewNV, BuiltIn::viewport_mask_per_view},
+    {spv::BuiltInTaskCountNV, BuiltIn::task_count},
+    {spv::BuiltInPrimitiveCountNV, BuiltIn::primitive_count},
+    {spv::BuiltInPrimitiveIndicesNV, BuiltIn::primitive_indices},
+    {spv::BuiltInClipDistancePerViewNV, BuiltIn::clip_distance_per_view},
+    {spv::BuiltInCullDistancePerViewNV, BuiltIn::cull_distance_per_view},
+    {spv::BuiltInLayerPerViewNV, BuiltIn::layer_per_view},
+    {spv::BuiltInMeshViewCountNV, BuiltIn::mesh_view_count},
+    {spv::BuiltInMeshViewIndicesNV, BuiltIn::mesh_view_indices},
+    {spv::BuiltInCurrentRayTimeNV, BuiltIn::ray_time},
+    {spv::BuiltInWarpsPerSMNV, BuiltIn::warps_per_sm},
+    {spv::BuiltInSMCountNV, BuiltIn::sm_count},
+    {spv::BuiltInWarpIDNV, BuiltIn::warp_id},
+    {spv::BuiltInSMIDNV, BuiltIn::sm_id},
+    {spv::BuiltInCoreIDARM, BuiltIn::core_id},
+    {spv::BuiltInCoreCountARM, BuiltIn::core_count},
+    {spv::BuiltInCoreMaxIDARM, BuiltIn::core_max_id},
+    {spv::BuiltInWarpIDARM, BuiltIn::core_warp_id},
+    {spv::BuiltInWarpMaxIDARM, BuiltIn::core_warp_max_id},
+    {spv::BuiltInRemainingRecursionLevelsAMDX, BuiltIn::remaining_recursion_levels},
+    {spv::BuiltInShaderIndexAMDX, BuiltIn::shader_index},
+    {spv::BuiltInHitIsSphereNV, BuiltIn::hit_is_sphere},
+    {spv::BuiltInHitSpherePositionNV, BuiltIn::hit_sphere_position},
+    {spv::BuiltInHitSphereRadiusNV, BuiltIn::hit_sphere_radius},
+    {spv::BuiltInHitIsLSSNV, BuiltIn::hit_is_lss},
+    {spv::BuiltInHitLSSPositionsNV, BuiltIn::hit_lss_positions},
+    {spv::BuiltInHitLSSRadiiNV, BuiltIn::hit_lss_radii},
+    {spv::BuiltInClusterIDNV, BuiltIn::cluster_id},
+    {spv::BuiltInTileOffsetQCOM, BuiltIn::tile_offset},
+    {spv::BuiltInTileDimensionQCOM, BuiltIn::tile_dimension},
+    {spv::BuiltInTileApronSizeQCOM, BuiltIn::tile_apron_size},
 };
 
 inline constexpr Pair<spv::Decoration, Decoration> decorations[] = {
@@ -191,6 +236,8 @@ inline constexpr Pair<spv::Decoration, Decoration> decorations[] = {
     {spv::DecorationXfbBuffer, Decoration::xfb_buffer},
     {spv::DecorationXfbStride, Decoration::xfb_stride},
     {spv::DecorationStream, Decoration::stream},
+    {spv::DecorationBankNV, Decoration::bank},
+    {spv::DecorationMemberOffsetNV, Decoration::bank_offset},
 };
 
 inline constexpr Pair<spv::Decoration, Qualifier> qualifiers[] = {
@@ -211,11 +258,43 @@ inline constexpr Pair<spv::Decoration, Qualifier> qualifiers[] = {
     {spv::DecorationPerPrimitiveEXT, Qualifier::per_primitive},
     {spv::DecorationPerVertexKHR, Qualifier::per_vertex},
     {spv::DecorationExplicitInterpAMD, Qualifier::explicit_interpolation},
+    {spv::DecorationOverrideCoverageNV, Qualifier::override_coverage},
+    {spv::DecorationPassthroughNV, Qualifier::passthrough},
+    {spv::DecorationViewportRelativeNV, Qualifier::viewport_relative},
+    {spv::DecorationPerViewNV, Qualifier::per_view},
+    {spv::DecorationPerTaskNV, Qualifier::per_task},
+    {spv::DecorationWeightTextureQCOM, Qualifier::weight_texture},
+    {spv::DecorationBlockMatchTextureQCOM, Qualifier::block_match_texture},
+    {spv::DecorationBlockMatchSamplerQCOM, Qualifier::block_match_sampler},
+    {spv::DecorationPayloadDispatchIndirectAMDX, Qualifier::dispatch_size},
 };
 
-// The workgroup size and FPFastMathDefault are not here: each is several modes in the IR.
+// The modes whose operands are numbers. Each number is a mode of its own in the IR, from `first`
+// on.
+struct ModeNumbers {
+  Mode first;
+  uint32_t count = 1;
+  bool are_ids = false; // of constants
+};
+inline constexpr Pair<spv::ExecutionMode, ModeNumbers> numbered_modes[] = {
+    {spv::ExecutionModeLocalSize, {Mode::workgroup_size_x, 3}},
+    {spv::ExecutionModeLocalSizeId, {Mode::workgroup_size_x, 3, true}},
+    {spv::ExecutionModeInvocations, {Mode::invocations}},
+    {spv::ExecutionModeOutputVertices, {Mode::output_vertices}},
+    {spv::ExecutionModeOutputPrimitivesEXT, {Mode::output_primitives}},
+    {spv::ExecutionModeTileShadingRateQCOM, {Mode::tile_rate_x, 3}},
+    {spv::ExecutionModeIsApiEntryAMDX, {Mode::api_entry, 1, true}},
+    {spv::ExecutionModeMaxNodeRecursionAMDX, {Mode::max_node_recursion, 1, true}},
+    {spv::ExecutionModeStaticNumWorkgroupsAMDX, {Mode::static_workgroups_x, 3, true}},
+    {spv::ExecutionModeMaxNumWorkgroupsAMDX, {Mode::max_workgroups_x, 3, true}},
+    {spv::ExecutionModeShaderIndexAMDX, {Mode::shader_index, 1, true}},
+};
+constexpr Mode mode_after(Mode first, uint32_t steps) {
+  return static_cast<Mode>(static_cast<uint32_t>(first) + steps);
+}
+
+// The flags and the float controls.
 inline constexpr Pair<spv::ExecutionMode, Mode> modes[] = {
-    {spv::ExecutionModeInvocations, Mode::invocations},
     {spv::ExecutionModeSpacingEqual, Mode::spacing_equal},
     {spv::ExecutionModeSpacingFractionalEven, Mode::spacing_fractional_even},
     {spv::ExecutionModeSpacingFractionalOdd, Mode::spacing_fractional_odd},
@@ -238,13 +317,11 @@ inline constexpr Pair<spv::ExecutionMode, Mode> modes[] = {
     {spv::ExecutionModeInputTrianglesAdjacency, Mode::input_triangles_adjacency},
     {spv::ExecutionModeQuads, Mode::quads},
     {spv::ExecutionModeIsolines, Mode::isolines},
-    {spv::ExecutionModeOutputVertices, Mode::output_vertices},
     {spv::ExecutionModeOutputPoints, Mode::output_points},
     {spv::ExecutionModeOutputLineStrip, Mode::output_line_strip},
     {spv::ExecutionModeOutputTriangleStrip, Mode::output_triangle_strip},
     {spv::ExecutionModeOutputLinesEXT, Mode::output_lines},
     {spv::ExecutionModeOutputTrianglesEXT, Mode::output_triangles},
-    {spv::ExecutionModeOutputPrimitivesEXT, Mode::output_primitives},
     {spv::ExecutionModeNonCoherentColorAttachmentReadEXT, Mode::non_coherent_color_read},
     {spv::ExecutionModeNonCoherentDepthAttachmentReadEXT, Mode::non_coherent_depth_read},
     {spv::ExecutionModeNonCoherentStencilAttachmentReadEXT, Mode::non_coherent_stencil_read},
@@ -275,6 +352,8 @@ inline constexpr Pair<spv::ExecutionMode, Mode> modes[] = {
     {spv::ExecutionModeShadingRateInterlockUnorderedEXT, Mode::shading_rate_interlock_unordered},
     {spv::ExecutionModeShader64BitIndexingEXT, Mode::indexing_64bit},
     {spv::ExecutionModeMaximallyReconvergesKHR, Mode::maximal_reconvergence},
+    {spv::ExecutionModeNonCoherentTileAttachmentReadQCOM, Mode::non_coherent_tile_read},
+    {spv::ExecutionModeCoalescingAMDX, Mode::coalescing},
 };
 
 inline constexpr Pair<spv::Scope, Scope> scopes[] = {
@@ -361,6 +440,70 @@ inline constexpr Pair<spv::Op, Reduction> reductions[] = {
     {spv::OpGroupSMax, Reduction::smax},
     {spv::OpGroupUMax, Reduction::umax},
     {spv::OpGroupFMax, Reduction::fmax},
+};
+
+inline constexpr Pair<spv::Op, BarrierPhase> barrier_phases[] = {
+    {spv::OpControlBarrier, BarrierPhase::whole},
+    {spv::OpControlBarrierArriveINTEL, BarrierPhase::arrive},
+    {spv::OpControlBarrierWaitINTEL, BarrierPhase::wait},
+};
+
+// NVIDIA's instructions on hit objects, and those of the EXT extension that have the same operands.
+inline constexpr Pair<spv::Op, spv::Op> nv_hit_opcodes[] = {
+    {spv::OpHitObjectGetWorldToObjectNV, spv::OpHitObjectGetWorldToObjectEXT},
+    {spv::OpHitObjectGetObjectToWorldNV, spv::OpHitObjectGetObjectToWorldEXT},
+    {spv::OpHitObjectGetObjectRayDirectionNV, spv::OpHitObjectGetObjectRayDirectionEXT},
+    {spv::OpHitObjectGetObjectRayOriginNV, spv::OpHitObjectGetObjectRayOriginEXT},
+    {spv::OpHitObjectGetShaderRecordBufferHandleNV, spv::OpHitObjectGetShaderRecordBufferHandleEXT},
+    {spv::OpHitObjectGetShaderBindingTableRecordIndexNV,
+     spv::OpHitObjectGetShaderBindingTableRecordIndexEXT},
+    {spv::OpHitObjectRecordEmptyNV, spv::OpHitObjectRecordEmptyEXT},
+    {spv::OpHitObjectTraceRayNV, spv::OpHitObjectTraceRayEXT},
+    {spv::OpHitObjectTraceRayMotionNV, spv::OpHitObjectTraceRayMotionEXT},
+    {spv::OpHitObjectExecuteShaderNV, spv::OpHitObjectExecuteShaderEXT},
+    {spv::OpHitObjectGetCurrentTimeNV, spv::OpHitObjectGetCurrentTimeEXT},
+    {spv::OpHitObjectGetAttributesNV, spv::OpHitObjectGetAttributesEXT},
+    {spv::OpHitObjectGetHitKindNV, spv::OpHitObjectGetHitKindEXT},
+    {spv::OpHitObjectGetPrimitiveIndexNV, spv::OpHitObjectGetPrimitiveIndexEXT},
+    {spv::OpHitObjectGetGeometryIndexNV, spv::OpHitObjectGetGeometryIndexEXT},
+    {spv::OpHitObjectGetInstanceIdNV, spv::OpHitObjectGetInstanceIdEXT},
+    {spv::OpHitObjectGetInstanceCustomIndexNV, spv::OpHitObjectGetInstanceCustomIndexEXT},
+    {spv::OpHitObjectGetWorldRayDirectionNV, spv::OpHitObjectGetWorldRayDirectionEXT},
+    {spv::OpHitObjectGetWorldRayOriginNV, spv::OpHitObjectGetWorldRayOriginEXT},
+    {spv::OpHitObjectGetRayTMaxNV, spv::OpHitObjectGetRayTMaxEXT},
+    {spv::OpHitObjectGetRayTMinNV, spv::OpHitObjectGetRayTMinEXT},
+    {spv::OpHitObjectIsEmptyNV, spv::OpHitObjectIsEmptyEXT},
+    {spv::OpHitObjectIsHitNV, spv::OpHitObjectIsHitEXT},
+    {spv::OpHitObjectIsMissNV, spv::OpHitObjectIsMissEXT},
+    {spv::OpReorderThreadWithHitObjectNV, spv::OpReorderThreadWithHitObjectEXT},
+    {spv::OpReorderThreadWithHintNV, spv::OpReorderThreadWithHintEXT},
+};
+
+inline constexpr Pair<spv::ComponentType, ComponentType> component_types[] = {
+    {spv::ComponentTypeFloat16NV, ComponentType::f16},
+    {spv::ComponentTypeFloat32NV, ComponentType::f32},
+    {spv::ComponentTypeFloat64NV, ComponentType::f64},
+    {spv::ComponentTypeSignedInt8NV, ComponentType::i8},
+    {spv::ComponentTypeSignedInt16NV, ComponentType::i16},
+    {spv::ComponentTypeSignedInt32NV, ComponentType::i32},
+    {spv::ComponentTypeSignedInt64NV, ComponentType::i64},
+    {spv::ComponentTypeUnsignedInt8NV, ComponentType::u8},
+    {spv::ComponentTypeUnsignedInt16NV, ComponentType::u16},
+    {spv::ComponentTypeUnsignedInt32NV, ComponentType::u32},
+    {spv::ComponentTypeUnsignedInt64NV, ComponentType::u64},
+    {spv::ComponentTypeSignedInt8PackedNV, ComponentType::packed_i8},
+    {spv::ComponentTypeUnsignedInt8PackedNV, ComponentType::packed_u8},
+    {spv::ComponentTypeFloatE4M3NV, ComponentType::e4m3},
+    {spv::ComponentTypeFloatE5M2NV, ComponentType::e5m2},
+};
+
+inline constexpr Pair<spv::Op, Attrs> block_matches[] = {
+    {spv::OpImageBlockMatchSADQCOM, attr::search(BlockSearch::none)},
+    {spv::OpImageBlockMatchSSDQCOM, attr::search(BlockSearch::none) | attr::squared(true)},
+    {spv::OpImageBlockMatchWindowSADQCOM, attr::search(BlockSearch::window)},
+    {spv::OpImageBlockMatchWindowSSDQCOM, attr::search(BlockSearch::window) | attr::squared(true)},
+    {spv::OpImageBlockMatchGatherSADQCOM, attr::search(BlockSearch::gather)},
+    {spv::OpImageBlockMatchGatherSSDQCOM, attr::search(BlockSearch::gather) | attr::squared(true)},
 };
 
 // The extended instructions that are one op each, with the same operands.

@@ -49,6 +49,8 @@ struct ReadOptions {
   std::optional<uint32_t> view_mask = {};
   // The pipeline's flag that makes each ViewIndex input read DeviceIndex.
   bool view_index_from_device_index = false;
+  // The module is for OpenGL. One that uses anything of OpenGL's alone is taken so anyway.
+  bool opengl = false;
 };
 
 // `words` are in the machine's byte order. Any input gives verified IR or an error.

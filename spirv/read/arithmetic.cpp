@@ -57,4 +57,20 @@ void ArithmeticReader::read_integer_dot() {
   values_.emit_result(ops[number % 3], inst_.words_from(0).first(count));
 }
 
+// The extension leaves the order and the precision open. Only halves have arithmetic of their own.
+void ArithmeticReader::read_mixed_dot() {
+  const Type type = values_.result_type();
+  const Type scalar = type == types::f16 ? type : types::f32;
+  const auto widened = [&](uint32_t index) {
+    const Value v = values_.operand(index);
+    if (!shader_.type(v).is_plain())
+      malformed("its operands must be two vectors and a scalar");
+    const Type wide = scalar.vector(shader_.type(v).components());
+    return shader_.type(v) == wide ? v : emitter_.emit(Op::f2f, wide, {v});
+  };
+  const Value dot = emitter_.emit(Op::fdot, scalar, {widened(0), widened(1)});
+  const Value sum = emitter_.emit(Op::fadd, scalar, {dot, widened(2)});
+  values_.define_value(type == scalar ? sum : emitter_.emit(Op::f2f, type, {sum}));
+}
+
 } // namespace weft::spirv

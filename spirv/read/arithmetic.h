@@ -20,6 +20,7 @@ public:
   void read_bitcast();
   void read_wide_arithmetic();
   void read_integer_dot();
+  void read_mixed_dot();
 
 private:
   Shader &shader_;

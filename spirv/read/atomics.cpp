@@ -17,21 +17,33 @@ Set<Semantics> AtomicReader::semantics(uint32_t id) {
   if ((mask & (spv::MemorySemanticsAcquireReleaseMask |
                spv::MemorySemanticsSequentiallyConsistentMask)) != 0)
     semantics |= {Semantics::acquire, Semantics::release};
+  if ((mask & spv::MemorySemanticsAtomicCounterMemoryMask) != 0 && shader_.has(Mode::opengl))
+    semantics |= Semantics::buffer;
   return semantics;
 }
 
 void AtomicReader::read_barrier() {
-  const uint32_t first = inst_.opcode == spv::OpControlBarrier ? 1 : 0;
-  const Scope execution = first == 1 ? ids_.scope(inst_.word(0)) : Scope::none;
+  const std::optional<BarrierPhase> phase = to_ir(barrier_phases, inst_.opcode);
+  const uint32_t first = phase ? 1 : 0;
+  Scope execution = phase ? ids_.scope(inst_.word(0)) : Scope::none;
   Scope memory = ids_.scope(inst_.word(first));
   Set<Semantics> ordering = semantics(inst_.word(first + 1));
+  // Old compilers wrote GLSL's barrier() with a scope that no barrier can wait for.
+  if (execution > Scope::workgroup && execution != Scope::shader_call) {
+    execution = Scope::workgroup;
+    if (ordering.empty() && shader_.stage() != Stage::tess_control) {
+      memory = Scope::workgroup;
+      ordering = {Semantics::acquire, Semantics::release, Semantics::workgroup};
+    }
+  }
   // In this stage a control barrier also orders the patch's outputs, whatever its operands say.
   if (inst_.opcode == spv::OpControlBarrier && shader_.stage() == Stage::tess_control) {
     memory = std::max(memory, Scope::workgroup);
     ordering |= {Semantics::acquire, Semantics::release, Semantics::output};
   }
   emitter_.emit(Op::barrier, types::none, {},
-                attr::execution(execution) | attr::scope(memory) | attr::semantics(ordering));
+                attr::execution(execution) | attr::scope(memory) | attr::semantics(ordering) |
+                    attr::phase(phase.value_or(BarrierPhase::whole)));
 }
 
 void AtomicReader::read_atomic() {

@@ -12,12 +12,22 @@ namespace weft::spirv {
 
 namespace {
 
+bool gives_matrix_length(uint32_t opcode) {
+  return opcode == spv::OpCooperativeMatrixLengthKHR || opcode == spv::OpCooperativeMatrixLengthNV;
+}
+
 bool replicates(uint32_t opcode) {
   return opcode == spv::OpConstantCompositeReplicateEXT ||
          opcode == spv::OpSpecConstantCompositeReplicateEXT;
 }
 
 } // namespace
+
+// A constant tensor is an array with its contents.
+Type ConstantReader::constant_type() {
+  const Type type = values_.result_type();
+  return type.is(Kind::tensor) ? shader_.info(type).element : type;
+}
 
 void ConstantReader::define_constant(Value v) {
   inst_.define(IdKind::value, v.id);
@@ -56,6 +66,8 @@ void ConstantReader::read_undef() {
 }
 
 void ConstantReader::read_null() {
+  if (values_.result_type().is(Kind::tensor))
+    return define_constant(shader_.zero(constant_type()));
   values_.define_declared(shader_.zero(value_type(shader_, values_.result_type())));
 }
 
@@ -81,7 +93,7 @@ void ConstantReader::read_number() {
 }
 
 void ConstantReader::read_composite() {
-  const Type type = values_.result_type();
+  const Type type = constant_type();
   uint32_t depth = type.is(Kind::cooperative_matrix) ? 1 : 0;
   for (const uint32_t id : inst_.words_from(0)) {
     const Id &part = ids_[id];
@@ -172,11 +184,20 @@ void ConstantReader::read_size_of() {
   define_constant(shader_.constant(values_.result_type(), size));
 }
 
+void ConstantReader::read_string() {
+  std::string_view text = string_in(inst_.words_from(0));
+  if (inst_.opcode == spv::OpSpecConstantStringAMDX) {
+    if (const Specialization *const given = find_specialization(types::none))
+      text = {reinterpret_cast<const char *>(given->data.data()), given->data.size()};
+  }
+  inst_.define(IdKind::string_constant, shader_.string(text).id);
+}
+
 void ConstantReader::check_operation() const {
   const bool computes =
       op_info(inst_.op()).traits.has(Trait::alu) || inst_.opcode == spv::OpVectorShuffle ||
       inst_.opcode == spv::OpCompositeExtract || inst_.opcode == spv::OpCompositeInsert ||
-      inst_.opcode == spv::OpBitcast || inst_.opcode == spv::OpCooperativeMatrixLengthKHR;
+      inst_.opcode == spv::OpBitcast || gives_matrix_length(inst_.opcode);
   if (!computes)
     unsupported(enumerant_name(Group::opcode, inst_.opcode),
                 " is not supported as a constant operation");
@@ -185,7 +206,7 @@ void ConstantReader::check_operation() const {
 }
 
 bool ConstantReader::defer_operation() {
-  uint32_t depth = inst_.opcode == spv::OpCooperativeMatrixLengthKHR ? 1 : 0;
+  uint32_t depth = gives_matrix_length(inst_.opcode) ? 1 : 0;
   const uint32_t id_count = inst_.opcode == spv::OpCompositeExtract ? 1
                             : inst_.op() == Op::none                ? 2
                                                                     : inst_.operand_count;

@@ -32,6 +32,7 @@ public:
   void read_composite();
   void read_data();
   void read_size_of();
+  void read_string();
 
   // OpSpecConstantOp, once it is unwrapped, is read by the handler of the instruction that it
   // names. check_operation() comes first. Unless defer_operation() then defines the result as
@@ -50,6 +51,7 @@ public:
   uint32_t frozen_defaults() const { return frozen_defaults_; }
 
 private:
+  Type constant_type();
   void define_constant(Value v);
   void define_deferred(uint32_t depth);
   const Specialization *find_specialization(Type type);

@@ -26,12 +26,26 @@ constexpr auto meanings = [] {
   for (const auto &row : qualifiers)
     table.rows[row.theirs] = {Meaning::qualifier, static_cast<uint8_t>(row.ours)};
   // The part of the reader that needs one of these looks it up.
-  for (const spv::Decoration special :
-       {DecorationSpecId, DecorationBlock, DecorationBufferBlock, DecorationArrayStride,
-        DecorationArrayStrideIdEXT, DecorationOffsetIdEXT, DecorationNoContraction,
-        DecorationFPRoundingMode, DecorationFPFastMathMode, DecorationNoSignedWrap,
-        DecorationNoUnsignedWrap, DecorationNonUniform,
-        DecorationSaturatedToLargestFloat8NormalConversionEXT})
+  for (const spv::Decoration special : {DecorationSpecId,
+                                        DecorationBlock,
+                                        DecorationBufferBlock,
+                                        DecorationArrayStride,
+                                        DecorationArrayStrideIdEXT,
+                                        DecorationOffsetIdEXT,
+                                        DecorationNoContraction,
+                                        DecorationFPRoundingMode,
+                                        DecorationFPFastMathMode,
+                                        DecorationNoSignedWrap,
+                                        DecorationNoUnsignedWrap,
+                                        DecorationNonUniform,
+                                        DecorationSaturatedToLargestFloat8NormalConversionEXT,
+                                        DecorationNodeMaxPayloadsAMDX,
+                                        DecorationNodeSharesPayloadLimitsWithAMDX,
+                                        DecorationPayloadNodeNameAMDX,
+                                        DecorationPayloadNodeBaseIndexAMDX,
+                                        DecorationPayloadNodeSparseArrayAMDX,
+                                        DecorationPayloadNodeArraySizeAMDX,
+                                        DecorationTrackFinishWritingAMDX})
     table.rows[special].role = Meaning::special;
   // Defaults, hints and reflection. Weft takes any two physical pointers as possibly aliased.
   for (const spv::Decoration ignored :
@@ -40,7 +54,7 @@ constexpr auto meanings = [] {
         DecorationCounterBuffer, DecorationUserSemantic, DecorationUserTypeGOOGLE,
         DecorationUTFEncodedKHR, DecorationAlignment, DecorationAlignmentId,
         DecorationMaxByteOffset, DecorationMaxByteOffsetId,
-        DecorationHitObjectShaderRecordBufferEXT})
+        DecorationHitObjectShaderRecordBufferEXT, DecorationHitObjectShaderRecordBufferNV})
     table.rows[ignored].role = Meaning::ignored;
   return table;
 }();
@@ -101,6 +115,7 @@ void DecorationTable::add(uint32_t target, DecorationEntry entry) {
   has_pointer_annotations_ |= entry.decoration == spv::DecorationNonUniform ||
                               entry.decoration == spv::DecorationCoherent ||
                               entry.decoration == spv::DecorationVolatile;
+  shares_payload_limits_ |= entry.decoration == spv::DecorationNodeSharesPayloadLimitsWithAMDX;
   entry.next = std::exchange(id.decorations, entries_.size());
   entries_.push_back(entry);
 }
@@ -181,6 +196,9 @@ void DecorationTable::apply(const DecorationEntry &entry, Name &debug_name,
     const std::optional<BuiltIn> builtin = to_ir(builtins, entry.argument);
     if (!builtin)
       unsupported("built-in ", enumerant_name(Group::builtin, entry.argument), " is not supported");
+    if (builtin == BuiltIn::vertex_id ||
+        (builtin == BuiltIn::instance_id && shader_.stage() == Stage::vertex))
+      shader_.set_mode(Mode::opengl);
     target.set(Decoration::builtin,
                static_cast<uint32_t>(builtin == BuiltIn::view_index ? view_index_ : *builtin));
   } else if (meaning.role == Meaning::number) {

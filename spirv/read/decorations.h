@@ -43,6 +43,7 @@ public:
   uint32_t array_stride(const Id &type) const;
   // Whether anything in the module is NonUniform, Coherent or Volatile.
   bool has_pointer_annotations() const { return has_pointer_annotations_; }
+  bool shares_payload_limits() const { return shares_payload_limits_; }
 
   // Adds the text of a `debug_name` entry to the shader.
   Name name(const DecorationEntry &entry) const;
@@ -64,6 +65,7 @@ private:
   Vec<DecorationEntry> entries_; // [0] is unused
   BuiltIn view_index_;           // what ViewIndex reads
   bool has_pointer_annotations_ = false;
+  bool shares_payload_limits_ = false;
 };
 
 // Converts an FP Fast Math Mode mask.

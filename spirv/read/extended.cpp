@@ -18,6 +18,7 @@ enum class InstructionSet : uint8_t {
   amd_vertex,
   debug_printf,
   shader_debug_info,
+  graph, // graphs.h reads these
   skipped,
 };
 
@@ -49,6 +50,8 @@ InstructionSet instruction_set(std::string_view name) {
   }
   if (name.starts_with("NonSemantic.Shader.DebugInfo."))
     return InstructionSet::shader_debug_info;
+  if (name.starts_with("TOSA.") || name.starts_with("Arm.MotionEngine."))
+    return InstructionSet::graph;
   if (!name.starts_with("NonSemantic."))
     unsupported("the instruction set ", name, " is not supported");
   return InstructionSet::skipped;
@@ -127,6 +130,8 @@ void ExtendedReader::read_extended() {
   }
   if (!values_.regions().in_function())
     malformed("it cannot stand outside a function");
+  if (set == InstructionSet::graph)
+    malformed("it cannot stand outside a graph");
   if (set == InstructionSet::glsl)
     return read_glsl(number);
   if (set == InstructionSet::debug_printf)

@@ -12,17 +12,16 @@ void FunctionBuilder::start(uint32_t entry_function_id) {
 const Function *FunctionBuilder::next_function() {
   while (!call_stack_.empty()) {
     const Function &function = outline_.functions()[call_stack_.back()];
-    const std::span<const uint32_t> calls = outline_.calls(function);
+    const std::span<const Call> calls = outline_.calls(function);
     Progress &progress = progress_[call_stack_.back()];
     progress.visited = true;
     if (progress.calls_followed == calls.size()) {
       current_ = call_stack_.pop_back();
       return &function;
     }
-    const uint32_t at = calls[progress.calls_followed++];
-    stream_.set_position(at);
-    const uint32_t callee =
-        ids_.expect(stream_.words()[at + 3], IdKind::function, "a function").data;
+    const Call call = calls[progress.calls_followed++];
+    stream_.set_position(call.at);
+    const uint32_t callee = ids_.expect(call.function_id, IdKind::function, "a function").data;
     if (!progress_[callee].visited)
       call_stack_.push_back(callee);
     else if (!progress_[callee].value)
@@ -58,6 +57,13 @@ void FunctionBuilder::end_function() {
   builder_.line = {};
   builder_.end(progress_[current_].value);
   values_.regions().end_function();
+}
+
+Value FunctionBuilder::function(uint32_t id) const {
+  const uint32_t index = ids_.expect(id, IdKind::function, "a function").data;
+  if (!progress_[index].value || index == current_)
+    malformed("the call is recursive, or has operands after its function");
+  return progress_[index].value;
 }
 
 void FunctionBuilder::read_call() {

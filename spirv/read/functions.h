@@ -30,6 +30,9 @@ public:
   void begin_function();
   void end_function();
 
+  // A function that the current one names, and that has therefore been read.
+  Value function(uint32_t id) const;
+
   void read_call();
   // A terminator that is not a branch: a return, OpKill, OpUnreachable and the like.
   void read_terminator();

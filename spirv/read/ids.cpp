@@ -52,6 +52,13 @@ uint32_t IdTable::constant32(uint32_t id) {
   return static_cast<uint32_t>(bits);
 }
 
+bool IdTable::boolean(uint32_t id) {
+  const Value v{expect(id, IdKind::value, "a boolean constant").data};
+  if (shader_.op(v) != Op::constant || !shader_.type(v).is_bool())
+    refuse(id, "a boolean constant");
+  return shader_.attrs(v).bits != 0;
+}
+
 Scope IdTable::scope(uint32_t id) {
   const std::optional<Scope> scope = to_ir(scopes, constant32(id));
   if (!scope)

@@ -19,6 +19,9 @@ enum class IdKind : uint8_t {
   texel_pointer,     // nothing; the operands of OpImageTexelPointer are read at each use
   deferred_constant, // one that depends on a cooperative matrix: how deeply such constants nest
   unused_variable,   // nothing; the IR variable is made at the first use
+  wrapped_variable,  // an OpenGL variable: the block whose one member it is
+  string_constant,   // the name of a work graph's node: its Value
+  graph_constant,    // the number by which the application gives it
   type,              // its Type; for a pointer, the type that it has as a value
   forward_pointer,   // likewise
   function_type,
@@ -77,6 +80,7 @@ public:
   }
   uint64_t constant(uint32_t id);
   uint32_t constant32(uint32_t id);
+  bool boolean(uint32_t id);
   Scope scope(uint32_t id);
   [[noreturn, gnu::cold]] void refuse(uint32_t id, const char *what);
 

@@ -298,13 +298,58 @@ void ImageReader::read_image_access() {
         sparse);
 }
 
+void ImageReader::append_sampled_image(uint32_t id, Vec<Value> &operands) {
+  const Descriptors image = descriptors(id);
+  if (!image.sampler)
+    ids_.refuse(id, "a sampled image");
+  operands.append(ValueList{image.image, image.sampler});
+}
+
+// The IR has an op for one member of the result.
+void ImageReader::read_footprint() {
+  Vec<Value> operands(shader_.context());
+  append_sampled_image(inst_.word(0), operands);
+  operands.append(ValueList{values_.operand(1), values_.operand(2)});
+  Attrs attrs = attr::coarse(ids_.boolean(inst_.word(3)));
+  const Texture level = image_operands(4).sources;
+  for (uint32_t kind = 0; kind < count_of<Source>; ++kind) {
+    if (const auto source = static_cast<Source>(kind); level.has(source)) {
+      operands.push_back(level.find(source));
+      attrs |= attr::sources(source);
+    }
+  }
+  const Type type = values_.result_type();
+  Vec<Value> members(shader_.context());
+  for (uint32_t i = 0; i < shader_.child_count(type); ++i)
+    members.push_back(emitter_.emit(Op::footprint, shader_.child_type(type, i), operands,
+                                    attrs | attr::index(i)));
+  values_.define_value(emitter_.emit(Op::construct, type, members));
+}
+
+// All have a sampled image and a coordinate. All but a box filter then have another sampled image.
+void ImageReader::read_filter() {
+  const std::optional<Attrs> match = to_ir(block_matches, inst_.opcode);
+  const Op op = match                                       ? Op::block_match
+                : inst_.opcode == spv::OpImageBoxFilterQCOM ? Op::box_filter
+                                                            : Op::sample_weighted;
+  Vec<Value> operands(shader_.context());
+  for (uint32_t i = 0; i < inst_.operand_count; ++i) {
+    if (i == 0 || (i == 2 && op != Op::box_filter))
+      append_sampled_image(inst_.word(i), operands);
+    else
+      operands.push_back(values_.operand(i));
+  }
+  values_.define_value(emitter_.emit(op, values_.result_type(), operands, match.value_or(Attrs{})));
+}
+
 Value ImageReader::emit_image_atomic(const Id &texel_pointer, Type type, ValueList data,
                                      Attrs attrs) {
   const bool untyped = ids_.defining_opcode(texel_pointer) == spv::OpUntypedImageTexelPointerEXT;
   const uint32_t first = untyped ? 4 : 3;
-  const Value deref =
-      values_.pointer(ids_.word_of(texel_pointer, first),
-                      untyped ? ids_.type(ids_.word_of(texel_pointer, 3)) : types::none);
+  Value deref = values_.pointer(ids_.word_of(texel_pointer, first),
+                                untyped ? ids_.type(ids_.word_of(texel_pointer, 3)) : types::none);
+  if (shader_.pointee(shader_.type(deref)).is_pointer()) // a local holds the image
+    deref = builder_.load(deref);
   if (texel_pointer.non_uniform)
     annotations_.mark_non_uniform(deref);
   const Descriptors image = describe_image(deref);

@@ -26,6 +26,8 @@ public:
   void read_texture();
   void read_image_query();
   void read_image_access();
+  void read_footprint();
+  void read_filter();
 
   // An atomic whose pointer comes from OpImageTexelPointer.
   Value emit_image_atomic(const Id &texel_pointer, Type type, ValueList data, Attrs attrs);
@@ -40,6 +42,7 @@ private:
   struct ImageOperands;
 
   Descriptors descriptors(uint32_t id);
+  void append_sampled_image(uint32_t id, Vec<Value> &operands);
   Descriptors describe_image(Value image);
   Attrs storage_image_attrs(const Descriptors &image);
   ImageOperands image_operands(uint32_t index);

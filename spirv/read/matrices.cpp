@@ -164,13 +164,19 @@ void MatrixReader::define_inverse(Value matrix) {
 }
 
 void MatrixReader::read_cooperative_multiply_add() {
-  const uint32_t mask = inst_.operand_count > 3 ? inst_.word(3) : 0;
+  const Value operands[] = {values_.operand(0), values_.operand(1), values_.operand(2)};
+  uint32_t mask = inst_.operand_count > 3 ? inst_.word(3) : 0;
+  // In NVIDIA's form the types say which are signed, in the order of MatrixSign.
+  for (uint32_t i = 0; inst_.opcode == spv::OpCooperativeMatrixMulAddNV && i < 4; ++i) {
+    const Type type = i < 3 ? shader_.type(operands[i]) : values_.result_type();
+    if (type.is(Kind::cooperative_matrix) && shader_.info(type).element.is(Kind::sint))
+      mask |= 1U << i;
+  }
   const uint32_t saturating = spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask;
   if (mask >= saturating << 1)
     unsupported("cooperative matrix operands ", mask, " are not all supported");
   values_.define_value(
-      emitter_.emit(Op::cmat_multiply_add, values_.result_type(),
-                    {values_.operand(0), values_.operand(1), values_.operand(2)},
+      emitter_.emit(Op::cmat_multiply_add, values_.result_type(), operands,
                     attr::signs(Set<MatrixSign>(mask)) | attr::saturate((mask & saturating) != 0)));
 }
 

@@ -35,7 +35,10 @@ void MemoryReader::load_descriptor(Value source, Type type) {
     return;
   }
   const Type wanted = value_type(shader_, type);
-  if (shader_.pointee(shader_.type(source)) == wanted)
+  const Type held = shader_.pointee(shader_.type(source));
+  if (held != type && held.is(Kind::array) && held == stored_type(shader_, type))
+    return values_.define_value(builder_.load(source)); // a local's array of descriptors
+  if (held == wanted)
     source = builder_.load(source);
   if (shader_.type(source) != wanted)
     refuse_type(shader_, "the pointer", shader_.type(source), wanted);
@@ -66,7 +69,7 @@ void MemoryReader::store(Value target, Value v, Attrs attrs) {
 }
 
 void MemoryReader::read_store() {
-  const Value v = values_.value(inst_.operands[1]);
+  const Value v = values_.stored_value(inst_.operands[1]);
   const Value target = values_.pointer(inst_.operands[0], shader_.type(v));
   uint32_t next = 2;
   store(target, v, memory_operands(next));
@@ -102,7 +105,8 @@ std::pair<Attrs, Attrs> MemoryReader::copy_operands(uint32_t index) {
 
 const Id &MemoryReader::declared_pointer(uint32_t id) {
   const IdKind kind = ids_[id].kind;
-  if (kind != IdKind::value && kind != IdKind::deref && kind != IdKind::unused_variable)
+  if (kind != IdKind::value && kind != IdKind::deref && kind != IdKind::unused_variable &&
+      kind != IdKind::wrapped_variable)
     ids_.refuse(id, "a pointer");
   return ids_.declared_type(id);
 }
@@ -115,8 +119,11 @@ void MemoryReader::read_copy() {
       shader_.pointee(shader_.type(values_.pointer(inst_.word(target_typed ? 0 : 1))));
   const Value source = values_.pointer(inst_.word(1), type);
   const Type stored = shader_.pointee(shader_.type(source));
-  const bool holds_pointer = type.is_pointer() && shader_.type(source) == type; // to a descriptor
-  const Value v = holds_pointer ? source : emitter_.emit(Op::load, stored, {source}, source_attrs);
+  // A local holds pointers to descriptors, and not the descriptors.
+  const bool is_descriptors = shader_.type(source).storage() == Storage::descriptor &&
+                              stored != type && stored_type(shader_, stored) == type;
+  const Value v = is_descriptors ? values_.expand_descriptor_array(source)
+                                 : emitter_.emit(Op::load, stored, {source}, source_attrs);
   store(values_.pointer(inst_.word(0), type), v, target_attrs);
 }
 
@@ -163,16 +170,20 @@ void MemoryReader::read_prefetch() {
 }
 
 void MemoryReader::read_cooperative_matrix_access() {
-  const bool stores = inst_.opcode == spv::OpCooperativeMatrixStoreKHR;
+  const bool stores = !inst_.info->has_result();
   uint32_t next = 1;
   const Value matrix = stores ? values_.operand(next++) : Value{};
   const Type type = stores ? shader_.type(matrix) : values_.result_type();
   if (!type.is(Kind::cooperative_matrix))
     malformed("it takes a cooperative matrix");
-  const uint32_t layout = ids_.constant32(inst_.word(next++));
+  // NVIDIA's form has the stride first, and a boolean for the layout.
+  const bool is_nv = shader_.info(type).use == MatrixUse::any;
+  const uint32_t layout =
+      is_nv ? uint32_t{ids_.boolean(inst_.word(next + 1))} : ids_.constant32(inst_.word(next));
   if (layout > spv::CooperativeMatrixLayoutColumnMajorKHR)
     unsupported("cooperative matrix layout ", layout, " is not supported");
-  const Value stride = values_.operand(next++);
+  const Value stride = values_.operand(is_nv ? next : next + 1);
+  next += 2;
   const Attrs attrs = memory_operands(next) | attr::column_major(layout != 0);
   // The stride counts pointees, which are bytes for an untyped pointer.
   const Value memory = values_.pointer(inst_.word(0), types::u8);

@@ -26,11 +26,12 @@ public:
   void read_prefetch();
   void read_cooperative_matrix_access();
 
-private:
   // Reads the optional Memory Operands at `index`, and advances `index` past them.
   Attrs memory_operands(uint32_t &index) {
     return index < inst_.operand_count ? parse_memory_operands(index) : Attrs{};
   }
+
+private:
   Attrs parse_memory_operands(uint32_t &index);
   std::pair<Attrs, Attrs> copy_operands(uint32_t index);
   const Id &declared_pointer(uint32_t id);

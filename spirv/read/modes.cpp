@@ -9,12 +9,25 @@ namespace weft::spirv {
 
 // read_entry_points() has checked only the capabilities that come before the entry points.
 void ModeReader::read_capability() {
-  if (!is_supported_capability(inst_.word(0)))
-    unsupported("capability ", enumerant_name(Group::capability, inst_.word(0)),
-                " is not supported");
-  if (inst_.word(0) == spv::CapabilityRayTracingNV)
-    shader_.set_mode(Mode::nv_ray_tracing);
+  static constexpr Pair<spv::Capability, Mode> dialects[] = {
+      {spv::CapabilityRayTracingNV, Mode::nv_ray_tracing},
+      {spv::CapabilityMeshShadingNV, Mode::nv_mesh_shading},
+      {spv::CapabilityShaderInvocationReorderNV, Mode::nv_hit_objects},
+      {spv::CapabilityAtomicStorage, Mode::opengl},
+      {spv::CapabilityAtomicStorageOps, Mode::opengl},
+  };
+  check_capability(stream_.words(), inst_.word(0));
+  if (const std::optional<Mode> dialect = to_ir(dialects, inst_.word(0)))
+    shader_.set_mode(*dialect);
+  has_cooperative_vectors_ |= inst_.word(0) == spv::CapabilityCooperativeVectorNV;
+  has_long_vectors_ |= inst_.word(0) == spv::CapabilityLongVectorEXT;
   has_descriptor_heaps_ |= inst_.word(0) == spv::CapabilityDescriptorHeapEXT;
+}
+
+// Two extensions define the split barrier alike, and a device may have only one of them.
+void ModeReader::read_extension() {
+  if (string_in(inst_.words_from(0)) == "SPV_INTEL_split_barrier")
+    shader_.set_mode(Mode::intel_split_barrier);
 }
 
 void ModeReader::read_memory_model() {
@@ -46,11 +59,19 @@ void ModeReader::read_float_control(Mode mode) {
 }
 
 void ModeReader::read_mode(uint32_t mode) {
-  if (mode == spv::ExecutionModeLocalSize || mode == spv::ExecutionModeLocalSizeId) {
-    for (uint32_t axis = 0; axis < 3; ++axis)
-      shader_.set_mode(static_cast<Mode>(static_cast<uint32_t>(Mode::workgroup_size_x) + axis),
-                       mode == spv::ExecutionModeLocalSize ? inst_.word(2 + axis)
-                                                           : ids_.constant32(inst_.word(2 + axis)));
+  if (const std::optional<ModeNumbers> numbers = to_ir(numbered_modes, mode)) {
+    for (uint32_t i = 0; i < numbers->count; ++i) {
+      const uint32_t word = inst_.word(2 + i);
+      shader_.set_mode(mode_after(numbers->first, i), !numbers->are_ids ? word
+                                                      : numbers->first == Mode::api_entry
+                                                          ? uint32_t{ids_.boolean(word)}
+                                                          : ids_.constant32(word));
+    }
+    return;
+  }
+  if (mode == spv::ExecutionModeSharesInputWithAMDX) {
+    inst_.word(3); // checks the length
+    shared_input_ = inst_.words_from(2);
     return;
   }
   if (mode == spv::ExecutionModeFPFastMathDefault) {
@@ -67,12 +88,19 @@ void ModeReader::read_mode(uint32_t mode) {
   if (!ours)
     unsupported("execution mode ", enumerant_name(Group::execution_mode, mode),
                 " is not supported");
-  const bool has_number =
-      ours == Mode::invocations || ours == Mode::output_vertices || ours == Mode::output_primitives;
-  shader_.set_mode(*ours, has_number ? inst_.word(2) : 1);
+  if (ours == Mode::origin_lower_left || ours == Mode::pixel_center_integer)
+    shader_.set_mode(Mode::opengl);
+  shader_.set_mode(*ours);
 }
 
-void ModeReader::read_postponed_modes(Value workgroup_size) {
+void ModeReader::read_postponed_modes(const EntryDeclaration &entry, Value workgroup_size) {
+  const uint32_t model = stream_.words()[entry.at + 1];
+  if (model == spv::ExecutionModelTaskNV || model == spv::ExecutionModelMeshNV)
+    shader_.set_mode(Mode::nv_mesh_shading);
+  else if (shader_.stage() != Stage::fragment)
+    shader_.clear_mode(Mode::nv_mesh_shading);
+  if (has_cooperative_vectors_ && !has_long_vectors_)
+    shader_.set_mode(Mode::nv_cooperative_vectors);
   for (const uint32_t at : postponed_) {
     stream_.decode(at);
     read_mode(inst_.word(1));
@@ -84,14 +112,15 @@ void ModeReader::read_postponed_modes(Value workgroup_size) {
     const std::optional<uint64_t> size = shader_.constant_bits(workgroup_size, axis);
     if (!size || !shader_.type(workgroup_size).is_integer() || *size > UINT32_MAX)
       malformed("the WorkgroupSize built-in must be three integers");
-    shader_.set_mode(static_cast<Mode>(static_cast<uint32_t>(Mode::workgroup_size_x) + axis),
-                     static_cast<uint32_t>(*size));
+    shader_.set_mode(mode_after(Mode::workgroup_size_x, axis), static_cast<uint32_t>(*size));
   }
 }
 
 void set_pipeline_modes(Shader &shader, const ReadOptions &options) {
   if (options.indexing_64bit)
     shader.set_mode(Mode::indexing_64bit);
+  if (options.opengl)
+    shader.set_mode(Mode::opengl);
   if (options.view_mask)
     shader.set_mode(Mode::view_mask, *options.view_mask);
   if (const uint32_t size = options.subgroup_size; size != 0) {

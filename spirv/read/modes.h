@@ -15,14 +15,17 @@ public:
         entry_function_(entry_function), postponed_(shader.context()) {}
 
   void read_capability();
+  void read_extension();
   void read_memory_model();
   void read_execution_mode();
 
   // Runs after the declarations. `workgroup_size` is the constant decorated WorkgroupSize, if any.
-  void read_postponed_modes(Value workgroup_size);
+  void read_postponed_modes(const EntryDeclaration &entry, Value workgroup_size);
 
   // With descriptor heaps, any index may be non-uniform without being decorated.
   bool has_descriptor_heaps() const { return has_descriptor_heaps_; }
+  // The ids of a node's name and index, if this one shares that node's input.
+  std::span<const uint32_t> shared_input() const { return shared_input_; }
 
 private:
   void read_float_control(Mode mode);
@@ -35,7 +38,10 @@ private:
 
   uint32_t entry_function_;
   Vec<uint32_t> postponed_; // word offsets
+  std::span<const uint32_t> shared_input_;
   bool has_descriptor_heaps_ = false;
+  bool has_cooperative_vectors_ = false;
+  bool has_long_vectors_ = false;
 };
 
 // Records what the options say about the pipeline that the shader is for.

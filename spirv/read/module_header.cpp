@@ -28,12 +28,28 @@ void check_header(const Limits &limits, std::span<const uint32_t> words) {
     over_limit(limits.id_bound, "as the id bound", "id_bound");
 }
 
-void check_capability(uint32_t capability) {
-  if (capability == spv::CapabilityKernel || capability == spv::CapabilityAddresses)
-    unsupported("capability ", enumerant_name(Group::capability, capability),
-                ": this is an OpenCL kernel, not a Vulkan shader");
-  if (!is_supported_capability(capability))
-    unsupported("capability ", enumerant_name(Group::capability, capability), " is not supported");
+// The module's extensions that enable nothing in the grammar, and so are newer than it.
+std::string unknown_extensions(std::span<const uint32_t> words) {
+  constexpr uint32_t most_examined = 64;
+  std::string text;
+  uint32_t seen = 0;
+  for (uint32_t at = header_words; at < words.size() && seen < most_examined;
+       at += length_at(words, at)) {
+    const uint32_t opcode = opcode_of(words[at]);
+    if (opcode == spv::OpCapability)
+      continue;
+    if (opcode != spv::OpExtension)
+      break;
+    const std::string_view name = string_in(words.subspan(at + 1, length_at(words, at) - 1));
+    const auto comes_with_it = [&](const Enumerant &row) {
+      return join({" ", row.extensions, " "}).find(join({" ", name, " "})) != std::string::npos;
+    };
+    ++seen;
+    if (std::ranges::none_of(enumerants(Group::capability), comes_with_it) &&
+        std::ranges::none_of(enumerants(Group::storage_class), comes_with_it))
+      text += join({text.empty() ? "" : ", ", name});
+  }
+  return text;
 }
 
 EntryPoint entry_point_in(std::span<const uint32_t> instruction) {
@@ -100,6 +116,8 @@ std::optional<Error> find_truncation(Context &context, std::span<const uint32_t>
       return error;
     }
     last_opcode = opcode_of(words[at]);
+    if (last_opcode == spv::OpGraphARM) // the tests below are for functions
+      return std::nullopt;
     has_entry_point |= last_opcode == spv::OpEntryPoint;
     if (last_opcode == spv::OpFunction || last_opcode == spv::OpFunctionEnd)
       last_boundary = last_opcode;
@@ -123,6 +141,19 @@ void diagnose_truncation(Context &context, Error &error, std::span<const uint32_
     return;
   if (std::optional<Error> truncation = find_truncation(context, words))
     error = *std::move(truncation);
+}
+
+void check_capability(std::span<const uint32_t> words, uint32_t capability) {
+  if (is_supported_capability(capability)) [[likely]]
+    return;
+  const std::string name = enumerant_name(Group::capability, capability);
+  if (capability == spv::CapabilityKernel || capability == spv::CapabilityAddresses)
+    unsupported("capability ", name, ": this is an OpenCL kernel, not a Vulkan shader");
+  if (find_enumerant(Group::capability, capability) != nullptr)
+    unsupported("capability ", name, " is not supported");
+  const std::string extensions = unknown_extensions(words);
+  unsupported("capability ", name, " is newer than the SPIR-V headers that Weft was built with",
+              extensions.empty() ? "" : "; the module declares ", extensions);
 }
 
 void refuse_length(uint32_t length) {
@@ -154,16 +185,22 @@ Vec<EntryDeclaration> read_entry_points(Context &context, std::span<const uint32
   uint32_t at = 0;
   try {
     check_header(context.limits, words);
+    bool has_graphs = false; // whose entry points stand at the end
     for (at = header_words; at < words.size();) {
       const std::span<const uint32_t> instruction = words.subspan(at, length_at(words, at));
       const uint32_t opcode = opcode_of(instruction[0]);
-      if (opcode == spv::OpEntryPoint)
+      if (opcode == spv::OpEntryPoint) {
         entries.push_back({entry_point_in(instruction), instruction[2], at});
-      else if (opcode == spv::OpCapability && instruction.size() > 1)
-        check_capability(instruction[1]);
-      else if (!entries.empty() && opcode != spv::OpExecutionMode &&
-               opcode != spv::OpExecutionModeId)
+      } else if (opcode == spv::OpGraphEntryPointARM && instruction.size() > 2) {
+        entries.push_back(
+            {{string_in(instruction.subspan(2)), Stage::compute}, instruction[1], at});
+      } else if (opcode == spv::OpCapability && instruction.size() > 1) {
+        check_capability(words, instruction[1]);
+        has_graphs |= instruction[1] == spv::CapabilityGraphARM;
+      } else if (!entries.empty() && !has_graphs && opcode != spv::OpExecutionMode &&
+                 opcode != spv::OpExecutionModeId) {
         break;
+      }
       at += static_cast<uint32_t>(instruction.size());
     }
     if (entries.empty())

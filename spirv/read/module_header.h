@@ -33,7 +33,7 @@ void attach_location(Error &error, std::span<const uint32_t> words, uint32_t at)
 struct EntryDeclaration {
   EntryPoint entry;
   uint32_t function_id;
-  uint32_t at; // the word offset of its OpEntryPoint
+  uint32_t at; // the word offset of its OpEntryPoint or OpGraphEntryPointARM
 };
 
 // Also checks the header and the declared capabilities.
@@ -42,6 +42,9 @@ EntryDeclaration choose_entry_point(std::span<const EntryDeclaration> entries,
                                     const ReadOptions &options);
 
 bool is_supported_capability(uint32_t capability);
+// Refuses one that is not. If the grammar lacks it too, the error names the module's new
+// extensions.
+void check_capability(std::span<const uint32_t> words, uint32_t capability);
 // Refuses a module that declares, or plainly uses, a capability that `device` does not imply.
 void check_device_capabilities(Context &context, std::span<const uint32_t> words,
                                std::span<const uint32_t> device);

@@ -3,6 +3,8 @@
 
 #include "spirv/mappings.h"
 
+#include "spirv/mappings.h"
+
 namespace weft::spirv {
 
 namespace {
@@ -32,6 +34,8 @@ constexpr OpcodeTable make_opcode_table() {
 #define WEFT_SPV_OP(opcode, op, form) map(opcode, weft::Op::op, OpcodeForm::form);
 #include "spirv/opcodes.def"
 #undef WEFT_SPV_OP
+  for (const auto &[nv, ext] : nv_hit_opcodes)
+    map(nv, table.rows[ext].op, static_cast<OpcodeForm>(table.rows[ext].handler));
 
   auto handler = static_cast<uint8_t>(OpcodeForm::stop);
   const auto assign = [&](Placement placement, std::initializer_list<spv::Op> opcodes) {

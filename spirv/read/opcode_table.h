@@ -11,9 +11,10 @@ enum class Placement : uint8_t {
   module,     // before the first function
   anywhere,   // in or outside a function
   body,       // inside a block
-  outlined,   // likewise, and the outline lists it: a call or a phi
+  outlined,   // likewise, and the outline lists it: a phi, or what may name a function
   terminator, // last in a block
   structure,  // delimits a function, a block or a construct, and has no handler of its own
+  graph,      // part of a data graph, which follows the functions
 };
 
 // The first handler numbers, for the forms of spirv/opcodes.def. The rows of handlers.def follow.
@@ -43,7 +44,7 @@ struct OpcodeInfo {
 };
 
 struct OpcodeTable {
-  static constexpr uint32_t size = 6144;
+  static constexpr uint32_t size = 6920;
   OpcodeInfo rows[size];
 };
 extern const OpcodeTable opcode_table;

@@ -17,6 +17,28 @@ uint32_t skip_body(std::span<const uint32_t> words, uint32_t at) {
   }
 }
 
+std::optional<uint32_t> callee_of(const Instruction &inst) {
+  switch (inst.opcode) {
+  case spv::OpFunctionCall:
+    return inst.word(0);
+  case spv::OpCooperativeMatrixPerElementOpNV:
+    return inst.word(1);
+  case spv::OpCooperativeMatrixReduceNV:
+    return inst.word(2);
+  case spv::OpCooperativeMatrixLoadTensorNV: { // it follows two masks, and their operands
+    const uint32_t with_operand = spv::MemoryAccessAlignedMask |
+                                  spv::MemoryAccessMakePointerAvailableMask |
+                                  spv::MemoryAccessMakePointerVisibleMask;
+    const uint32_t addressing = inst.word(4 + std::popcount(inst.word(3) & with_operand));
+    if ((addressing & spv::TensorAddressingOperandsDecodeFuncMask) != 0)
+      return inst.words_from(0).back();
+    return std::nullopt;
+  }
+  default:
+    return std::nullopt;
+  }
+}
+
 } // namespace
 
 uint32_t ModuleOutline::add_function() {
@@ -35,6 +57,10 @@ uint32_t ModuleOutline::add_function() {
     const uint32_t opcode = inst.opcode;
     const bool belongs_between_blocks = opcode == spv::OpLabel || opcode == spv::OpFunctionEnd ||
                                         opcode == spv::OpFunctionParameter;
+    // Some compilers end a block again after an instruction that has ended the invocation.
+    if (!in_block && placement == Placement::terminator && blocks_.size() > function.first_block &&
+        opcode_info(stream_.opcode_at(blocks_.back().terminator_at)).op != Op::none)
+      continue;
     if (belongs_between_blocks == in_block && placement != Placement::anywhere)
       malformed(in_block ? "the block before it has no terminator" : "it stands outside any block");
     if (opcode == spv::OpFunctionEnd) {
@@ -48,8 +74,8 @@ uint32_t ModuleOutline::add_function() {
       inst.define(IdKind::label, blocks_.size());
       blocks_.push_back({at, 0, 0});
       in_block = true;
-    } else if (opcode == spv::OpFunctionCall) {
-      calls_.push_back(at);
+    } else if (const std::optional<uint32_t> callee = callee_of(inst)) {
+      calls_.push_back({at, *callee});
     } else if (opcode == spv::OpPhi) {
       phis_.push_back(at);
     } else if (opcode == spv::OpSelectionMerge || opcode == spv::OpLoopMerge) {

@@ -13,6 +13,12 @@ struct Block {
   uint32_t terminator_at;
 };
 
+// An instruction that names a function.
+struct Call {
+  uint32_t at;
+  uint32_t function_id;
+};
+
 struct Function {
   uint32_t at = 0; // the word offset of its OpFunction
   // Ranges of the outline's lists.
@@ -37,10 +43,10 @@ public:
   std::span<const Block> blocks(const Function &function) const {
     return {blocks_.data() + function.first_block, function.end_block - function.first_block};
   }
-  // The word offsets of its OpFunctionCall and OpPhi instructions.
-  std::span<const uint32_t> calls(const Function &function) const {
+  std::span<const Call> calls(const Function &function) const {
     return {calls_.data() + function.first_call, function.end_call - function.first_call};
   }
+  // The word offsets of its OpPhi instructions.
   std::span<const uint32_t> phis(const Function &function) const {
     return {phis_.data() + function.first_phi, function.end_phi - function.first_phi};
   }
@@ -50,7 +56,7 @@ private:
 
   Vec<Function> functions_;
   Vec<Block> blocks_;
-  Vec<uint32_t> calls_;
+  Vec<Call> calls_;
   Vec<uint32_t> phis_;
 };
 

@@ -72,6 +72,21 @@ void PointerReader::read_pointer_chain() {
   follow_indices(base, next);
 }
 
+void PointerReader::read_raw_chain() {
+  const Id &declared = ids_.expect(inst_.result_type_id, IdKind::type, "a type");
+  const uint32_t bounds = inst_.operand_count > 4 ? inst_.word(4) : 0;
+  if (ids_.defining_opcode(declared) != spv::OpTypePointer || bounds >= count_of<RawBounds>)
+    malformed("it gives a typed pointer, with at most one kind of robustness");
+  const Attrs attrs =
+      attr::stride(ids_.constant32(inst_.word(1))) | attr::bounds(static_cast<RawBounds>(bounds));
+  const Value base = values_.pointer(inst_.word(0));
+  const Type type =
+      shader_.pointer_to(ids_.type(ids_.word_of(declared, 3)), shader_.type(base).storage());
+  follow_indices(
+      emitter_.emit(Op::deref_raw, type, {base, values_.operand(2), values_.operand(3)}, attrs),
+      inst_.operand_count);
+}
+
 void PointerReader::read_array_length() {
   const uint32_t first = inst_.opcode == spv::OpArrayLength ? 0 : 1;
   const Value block =

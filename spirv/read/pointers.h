@@ -24,6 +24,7 @@ public:
 
   void read_access_chain();
   void read_pointer_chain();
+  void read_raw_chain();
   void read_array_length();
   void read_pointer_compare();
   void read_address_convert();

@@ -19,6 +19,7 @@
 //     annotations.h         moves NonUniform, Coherent and Volatile to the accesses
 //     modes.h               the memory model and the execution modes
 //     types.h               types
+//     opengl.h              OpenGL's loose uniforms, atomic counters and bindings
 //     variables.h           variables and the entry point's interface
 //
 //   Values
@@ -28,7 +29,8 @@
 //
 //   Instruction handlers, by subject
 //     arithmetic.h, composites.h, constants.h (with specialization), matrices.h, pointers.h,
-//     memory.h, images.h, atomics.h, subgroups.h, stages.h, debug_info.h, extended.h
+//     memory.h, images.h, atomics.h, subgroups.h, stages.h, debug_info.h, extended.h,
+//     tensor_layouts.h, matrix_rows.h, cooperative_vectors.h, tensors.h, nodes.h, graphs.h
 //
 //   Functions and control flow
 //     outline.h             where the functions, blocks, calls and phis are
@@ -36,24 +38,31 @@
 //     structurizer.h        turns that graph into nested regions
 //     phis.h                turns phis into locals
 //     functions.h           the order of functions, parameters, calls and returns
+//     element_loops.h       calls for each element of a cooperative matrix
 #include "spirv/grammar.h"
 #include "spirv/read/arithmetic.h"
 #include "spirv/read/atomics.h"
 #include "spirv/read/composites.h"
 #include "spirv/read/constants.h"
+#include "spirv/read/cooperative_vectors.h"
 #include "spirv/read/debug_info.h"
 #include "spirv/read/decorations.h"
+#include "spirv/read/element_loops.h"
 #include "spirv/read/extended.h"
 #include "spirv/read/functions.h"
+#include "spirv/read/graphs.h"
 #include "spirv/read/images.h"
 #include "spirv/read/matrices.h"
+#include "spirv/read/matrix_rows.h"
 #include "spirv/read/memory.h"
 #include "spirv/read/modes.h"
+#include "spirv/read/nodes.h"
 #include "spirv/read/phis.h"
 #include "spirv/read/pointers.h"
 #include "spirv/read/stages.h"
 #include "spirv/read/structurizer.h"
 #include "spirv/read/subgroups.h"
+#include "spirv/read/tensors.h"
 #include "spirv/read/types.h"
 
 namespace weft::spirv {
@@ -75,6 +84,7 @@ private:
   void dispatch() { handlers[inst().info->handler](*this); }
 
   uint32_t read_declarations();
+  void read_functions(const EntryDeclaration &entry, uint32_t at);
   void outline_functions(uint32_t at);
   void read_function(const Function &function);
   void read_block_body(const Block &block);
@@ -98,6 +108,7 @@ private:
   PointerAnnotations annotations_;
   ModeReader modes_;
   TypeReader types_;
+  OpenGlVariables opengl_;
   VariableTable variables_;
   Emitter emitter_;
   ValueTable values_;
@@ -114,12 +125,19 @@ private:
   StageReader stages_;
   DebugInfoReader debug_info_;
   ExtendedReader extended_;
+  TensorLayoutReader tensor_layouts_;
+  MatrixRowReader rows_;
+  CooperativeVectorReader vectors_;
+  TensorReader tensors_;
+  NodeReader nodes_;
+  GraphReader graphs_;
 
   ModuleOutline outline_;
   FlowGraph graph_;
   Structurizer structurizer_;
   PhiReader phis_;
   FunctionBuilder functions_;
+  ElementLoopReader element_loops_;
 };
 
 // By OpcodeInfo::handler: first in the order of OpcodeForm, and then in that of handlers.def.
@@ -145,7 +163,8 @@ Reader::Reader(Shader &shader, std::span<const uint32_t> words, const ReadOption
       annotations_(shader),
       modes_(shader, stream_, ids_, entry_function),
       types_(shader, inst(), ids_, decorations_, modes_),
-      variables_(shader, stream_, ids_, decorations_),
+      opengl_(shader),
+      variables_(shader, stream_, ids_, decorations_, opengl_),
       emitter_(shader, inst(), decorations_),
       values_(shader, inst(), ids_, decorations_, annotations_, variables_, emitter_, *this),
       arithmetic_(shader, inst(), types_, emitter_, values_),
@@ -160,11 +179,18 @@ Reader::Reader(Shader &shader, std::span<const uint32_t> words, const ReadOption
       stages_(shader, inst(), ids_, variables_, emitter_, values_),
       debug_info_(shader, inst(), ids_, emitter_.builder()),
       extended_(shader, inst(), ids_, emitter_, values_, matrices_, debug_info_),
+      tensor_layouts_(shader, inst(), ids_, emitter_, values_),
+      rows_(shader, emitter_, values_),
+      vectors_(inst(), ids_, emitter_, values_, memory_),
+      tensors_(shader, inst(), ids_, emitter_, values_),
+      nodes_(shader, inst(), ids_, decorations_, emitter_, values_),
+      graphs_(shader, stream_, ids_, variables_, emitter_, values_),
       outline_(shader.context(), stream_),
       graph_(shader.context(), stream_, ids_, types_, outline_),
       structurizer_(shader, stream_, emitter_, values_, graph_),
       phis_(shader, stream_, decorations_, emitter_.builder(), values_, graph_),
-      functions_(shader, stream_, ids_, decorations_, variables_, emitter_, values_, outline_) {}
+      functions_(shader, stream_, ids_, decorations_, variables_, emitter_, values_, outline_),
+      element_loops_(shader, inst(), ids_, emitter_, values_, memory_, tensor_layouts_, functions_) {}
 // clang-format on
 
 void Reader::read(const EntryDeclaration &entry) {
@@ -172,14 +198,10 @@ void Reader::read(const EntryDeclaration &entry) {
   try {
     const uint32_t functions_at = read_declarations();
     line = {};
-    outline_functions(functions_at);
-    modes_.read_postponed_modes(constants_.workgroup_size());
-    variables_.read_interface(entry);
-
-    functions_.start(entry.function_id);
-    while (const Function *const function = functions_.next_function())
-      read_function(*function);
-    functions_.finish_entry_point();
+    if (stream_.opcode_at(entry.at) == spv::OpGraphEntryPointARM)
+      graphs_.read_graph(entry);
+    else
+      read_functions(entry, functions_at);
 
     if (decorations_.has_pointer_annotations() || modes_.has_descriptor_heaps())
       annotations_.propagate();
@@ -209,13 +231,27 @@ Vec<SpecializationConstant> Reader::list_specialization_constants() {
   return list;
 }
 
+void Reader::read_functions(const EntryDeclaration &entry, uint32_t at) {
+  outline_functions(at);
+  modes_.read_postponed_modes(entry, constants_.workgroup_size());
+  variables_.read_interface(entry);
+  functions_.start(entry.function_id);
+  while (const Function *const function = functions_.next_function())
+    read_function(*function);
+  functions_.finish_entry_point();
+  if (!modes_.shared_input().empty())
+    nodes_.share_input(modes_.shared_input());
+  if (shader_.has(Mode::opengl))
+    opengl_.separate_bindings();
+}
+
 // Reads everything before the first function, and returns that function's offset.
 uint32_t Reader::read_declarations() {
   uint32_t at = header_words;
   while (at < stream_.words().size()) {
     const uint32_t next = stream_.offset_after(at);
     if (stream_.decode(at).placement > Placement::anywhere) [[unlikely]] {
-      if (inst().opcode == spv::OpFunction)
+      if (inst().opcode == spv::OpFunction || inst().info->placement == Placement::graph)
         break;
       malformed("it cannot stand outside a function");
     }
@@ -232,6 +268,8 @@ void Reader::outline_functions(uint32_t at) {
       at = outline_.add_function();
       continue;
     }
+    if (placement == Placement::graph)
+      return;
     if (placement != Placement::anywhere && placement != Placement::unsupported)
       malformed("it cannot stand between functions");
     dispatch();

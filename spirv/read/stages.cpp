@@ -1,6 +1,8 @@
 // The handlers for geometry streams, ray tracing, the clock and OpAbortKHR.
 #include "spirv/read/stages.h"
 
+#include <weft/op_properties.h>
+
 namespace weft::spirv {
 
 void StageReader::read_stream_op() {
@@ -22,17 +24,19 @@ void StageReader::read_columns() {
   const Type type = values_.result_type();
   const Attrs which =
       inst_.operand_count > 1 ? attr::committed(ids_.constant(inst_.word(1)) != 0) : Attrs{};
-  const uint32_t count = inst_.op() == Op::ray_query_vertex || inst_.op() == Op::hit_vertex ? 3 : 4;
+  const uint32_t count = column_count(inst_.op());
+  if (!type.is_aggregate() || shader_.child_count(type) != count)
+    malformed("the result must have ", count, " columns or elements");
   Value columns[4];
   for (uint32_t i = 0; i < count; ++i)
-    columns[i] = emitter_.emit(inst_.op(), types::f32.vector(3), {values_.operand(0)},
+    columns[i] = emitter_.emit(inst_.op(), shader_.child_type(type, i), {values_.operand(0)},
                                which | attr::index(i));
   values_.define_value(emitter_.emit(Op::construct, type, std::span(columns, count)));
 }
 
 // The last operand of NV's instructions is the location of the payload, and not a pointer to it.
 void StageReader::read_nv_call() {
-  const bool traces = inst_.opcode == spv::OpTraceNV;
+  const bool traces = inst_.opcode != spv::OpExecuteCallableNV;
   const std::span<const uint32_t> words = inst_.words_from(0);
   const uint32_t payload = variables_.find_payload(
       ids_.constant32(words.back()),
@@ -40,7 +44,20 @@ void StageReader::read_nv_call() {
              : Set<Storage>(Storage::callable_data, Storage::incoming_callable_data));
   Vec<Value> &operands = values_.gather(words.first(words.size() - 1));
   operands.push_back(values_.value(payload));
-  emitter_.emit(traces ? Op::trace_ray : Op::execute_callable, types::none, operands);
+  emitter_.emit(!traces                          ? Op::execute_callable
+                : inst_.opcode == spv::OpTraceNV ? Op::trace_ray
+                                                 : Op::trace_ray_motion,
+                types::none, operands);
+}
+
+// NV's miss has no ray flags.
+void StageReader::read_nv_miss() {
+  Vec<Value> operands(shader_.context());
+  operands.append(ValueList{values_.operand(0), builder_.u32(0)});
+  operands.append(values_.gather(inst_.words_from(1)));
+  emitter_.emit(inst_.opcode == spv::OpHitObjectRecordMissNV ? Op::hit_record_miss
+                                                             : Op::hit_record_miss_motion,
+                types::none, operands);
 }
 
 // NV's forms end the invocation but not their block, so the terminator gets a region of its own.

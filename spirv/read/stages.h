@@ -21,6 +21,7 @@ public:
   void read_intersection();
   void read_columns();
   void read_nv_call();
+  void read_nv_miss();
   void read_nv_terminator();
   void read_abort();
 

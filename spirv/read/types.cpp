@@ -6,6 +6,8 @@
 #include "spirv/grammar.h"
 #include "spirv/mappings.h"
 
+#include <weft/tensor_addressing.h>
+
 namespace weft::spirv {
 
 Storage storage_class(uint32_t number) {
@@ -18,7 +20,8 @@ Storage storage_class(uint32_t number) {
 
 bool is_descriptor(const Shader &shader, Type type) {
   type = shader.without_arrays(type);
-  return type.is_image() || type.is(Kind::sampler) || type.is(Kind::acceleration_structure);
+  return type.is_image() || type.is(Kind::sampler) || type.is(Kind::tensor) ||
+         type.is(Kind::acceleration_structure);
 }
 
 Type value_type(Shader &shader, Type declared) {
@@ -34,7 +37,7 @@ Type stored_type(Shader &shader, Type declared) {
   Type stored = declared;
   while (stored.is(Kind::array) && !shader.info(stored).unsized)
     stored = shader.info(stored).element;
-  if (!stored.is_image() && !stored.is(Kind::sampler)) [[likely]]
+  if (!stored.is_image() && !stored.is(Kind::sampler) && !stored.is(Kind::tensor)) [[likely]]
     return declared;
   Vec<uint32_t> lengths(shader.context());
   for (Type array = declared; array != stored; array = shader.info(array).element)
@@ -63,7 +66,10 @@ void TypeReader::read_simple_type() {
       {spv::OpTypeAccelerationStructureKHR, Type::make(Kind::acceleration_structure)},
       {spv::OpTypeRayQueryKHR, Type::make(Kind::ray_query)},
       {spv::OpTypeHitObjectEXT, Type::make(Kind::hit_object)},
+      {spv::OpTypeHitObjectNV, Type::make(Kind::hit_object)},
   };
+  if (inst_.opcode == spv::OpTypeHitObjectEXT) // the module may declare both capabilities
+    shader_.clear_mode(Mode::nv_hit_objects);
   if (const std::optional<Type> type = to_ir(simple, inst_.opcode))
     define_type(*type);
   else
@@ -72,7 +78,7 @@ void TypeReader::read_simple_type() {
 }
 
 void TypeReader::read_number_type() {
-  static constexpr Pair<spv::FPEncoding, Kind> encodings[] = {
+  static constexpr Pair<spv::FPEncoding, Kind> float_kinds[] = {
       {spv::FPEncodingBFloat16KHR, Kind::bfloat},
       {spv::FPEncodingFloat8E4M3EXT, Kind::e4m3},
       {spv::FPEncodingFloat8E5M2EXT, Kind::e5m2},
@@ -81,7 +87,7 @@ void TypeReader::read_number_type() {
   if (inst_.opcode == spv::OpTypeInt)
     kind = inst_.word(1) != 0 ? Kind::sint : Kind::uint;
   else if (inst_.operand_count > 1)
-    kind = to_ir(encodings, inst_.word(1));
+    kind = to_ir(float_kinds, inst_.word(1));
   if (!kind)
     unsupported("float encoding ", inst_.word(1), " is not supported");
   const Type type = Type::scalar(*kind, inst_.word(0));
@@ -91,16 +97,28 @@ void TypeReader::read_number_type() {
   define_type(type);
 }
 
+// Applications specialize an array or a vector that they do not use to length 0.
+uint64_t TypeReader::length(uint32_t id) {
+  const uint64_t count = ids_.constant(id);
+  const Type type = shader_.type({ids_[id].data});
+  if (count == 0 && ids_.defining_opcode(ids_[id]) >= spv::OpSpecConstant)
+    return 1;
+  if (count == 0 || (type.is(Kind::sint) && count >> (type.width() - 1) != 0))
+    malformed(inst_.opcode == spv::OpTypeArray ? "an array's" : "a vector's",
+              " length must be at least 1");
+  return count;
+}
+
 void TypeReader::read_vector_type() {
   const Type component = ids_.type(inst_.word(0));
-  const uint32_t count =
-      inst_.opcode == spv::OpTypeVectorIdEXT ? ids_.constant32(inst_.word(1)) : inst_.word(1);
+  const uint64_t count =
+      inst_.opcode == spv::OpTypeVectorIdEXT ? length(inst_.word(1)) : inst_.word(1);
   if (!component.is_scalar() || component == types::address || count == 0)
     malformed("a vector holds one or more numbers or booleans");
   if (count > shader_.context().limits.vector_components || count > UINT16_MAX)
     over_limit(shader_.context().limits.vector_components, "components", "vector_components");
   has_single_component_vectors_ |= count == 1;
-  define_type(component.vector(count));
+  define_type(component.vector(static_cast<uint32_t>(count)));
 }
 
 void TypeReader::read_matrix_type() {
@@ -136,19 +154,10 @@ void TypeReader::read_sampled_image_type() {
 
 void TypeReader::read_array_type() {
   const Type element = ids_.type(inst_.word(0));
-  uint64_t length = 0;
-  if (inst_.opcode == spv::OpTypeArray) {
-    length = ids_.constant(inst_.word(1));
-    const Type length_type = shader_.type({ids_[inst_.word(1)].data});
-    // Applications specialize an array that they do not use to length 0.
-    if (length == 0 && ids_.defining_opcode(ids_[inst_.word(1)]) >= spv::OpSpecConstant)
-      length = 1;
-    if (length == 0 || (length_type.is(Kind::sint) && length >> (length_type.width() - 1) != 0))
-      malformed("an array's length must be at least 1");
-    if (length > UINT32_MAX)
-      fail(ErrorKind::limit, {"more than ", UINT32_MAX, " elements in one array"});
-  }
-  const Type array = shader_.array_of(element, static_cast<uint32_t>(length),
+  const uint64_t count = inst_.opcode == spv::OpTypeArray ? length(inst_.word(1)) : 0;
+  if (count > UINT32_MAX)
+    fail(ErrorKind::limit, {"more than ", UINT32_MAX, " elements in one array"});
+  const Type array = shader_.array_of(element, static_cast<uint32_t>(count),
                                       decorations_.array_stride(*inst_.result));
   Id &id = define_type(array);
   id.buffer_block = ids_[inst_.word(0)].buffer_block;
@@ -201,6 +210,10 @@ void TypeReader::read_pointer_type() {
   Type pointee = typed ? ids_.type(inst_.word(1)) : types::none;
   if (storage == Storage::uniform && typed && ids_[inst_.word(1)].buffer_block)
     storage = Storage::storage;
+  if (inst_.word(0) == spv::StorageClassUniformConstant && !modes_.has_descriptor_heaps() &&
+      (pointee.is_plain() || (pointee.is_aggregate() && shader_.is_value_type(pointee))) &&
+      !ids_[inst_.word(1)].holds_descriptors)
+    storage = Storage::push_constant; // a loose uniform; see opengl.h
   // Unlegalized HLSL keeps descriptors in locals. Such a local holds a pointer to its descriptor.
   if (storage <= Storage::private_)
     pointee = stored_type(shader_, pointee);
@@ -222,12 +235,40 @@ void TypeReader::read_forward_pointer() {
 void TypeReader::read_function_type() { inst_.define(IdKind::function_type); }
 
 void TypeReader::read_cooperative_matrix_type() {
-  const uint32_t use = ids_.constant32(inst_.word(4));
-  if (use >= count_of<MatrixUse>)
+  const bool has_use = inst_.opcode == spv::OpTypeCooperativeMatrixKHR;
+  const uint32_t use = has_use ? ids_.constant32(inst_.word(4)) : 0;
+  if (use > static_cast<uint32_t>(MatrixUse::accumulator))
     malformed("the cooperative matrix's use is unknown");
   define_type(shader_.cooperative_matrix({ids_.type(inst_.word(0)), ids_.constant32(inst_.word(2)),
                                           ids_.constant32(inst_.word(3)), ids_.scope(inst_.word(1)),
-                                          static_cast<MatrixUse>(use)}));
+                                          has_use ? static_cast<MatrixUse>(use) : MatrixUse::any}));
+}
+
+// See tensor_layouts.h, which finds the type's other operands through its id.
+void TypeReader::read_tensor_addressing_type() {
+  const uint32_t rank = ids_.constant32(inst_.word(0));
+  const bool is_layout = inst_.opcode == spv::OpTypeTensorLayoutNV;
+  if (rank == 0 || rank > most_tensor_dimensions ||
+      (is_layout ? ids_.constant32(inst_.word(1)) >= count_of<TensorClamp>
+                 : inst_.operand_count != 2 + rank))
+    malformed("it needs 1 to 5 dimensions, and ", is_layout ? "a clamp mode" : "a permutation");
+  define_type(shader_.array_of(types::u32, is_layout ? TensorLayoutFields{rank}.count
+                                                     : TensorViewFields{rank}.permutation));
+}
+
+void TypeReader::read_tensor_type() {
+  Type contents = ids_.type(inst_.word(0));
+  const uint32_t rank = inst_.operand_count > 1 ? ids_.constant32(inst_.word(1)) : 0;
+  if (inst_.operand_count > 2) {
+    const Value shape{ids_.expect(inst_.word(2), IdKind::value, "a constant").data};
+    if (shader_.op(shape) != Op::composite || shader_.operands(shape).size() != rank)
+      malformed("a tensor's shape has a length for each dimension");
+    for (uint32_t i = rank; i-- > 0;) {
+      const uint64_t count = shader_.constant_bits(shader_.operand(shape, i)).value_or(0);
+      contents = shader_.array_of(contents, count <= UINT32_MAX ? static_cast<uint32_t>(count) : 0);
+    }
+  }
+  define_type(shader_.tensor(contents, rank));
 }
 
 } // namespace weft::spirv

@@ -27,12 +27,15 @@ public:
   void read_forward_pointer();
   void read_function_type();
   void read_cooperative_matrix_type();
+  void read_tensor_addressing_type();
+  void read_tensor_type();
 
   bool has_64_bit_integers() const { return has_64_bit_integers_; }
   // Such a vector is a scalar in the IR, so a scalar may then be indexed.
   bool has_single_component_vectors() const { return has_single_component_vectors_; }
 
 private:
+  uint64_t length(uint32_t id);
   Id &define_type(Type type) { return inst_.define(IdKind::type, type.bits); }
 
   Shader &shader_;
@@ -48,7 +51,7 @@ private:
 
 Storage storage_class(uint32_t number);
 
-// Whether this is an image, a sampler or an acceleration structure, or an array of them.
+// Whether this is an image, a sampler, a tensor or an acceleration structure, or an array of them.
 bool is_descriptor(const Shader &shader, Type type);
 
 // The IR type of a value whose SPIR-V type is `declared`. An image, a sampler or an array of

@@ -1,6 +1,8 @@
 // Resolves ids to values, and brings a value into scope where SPIR-V uses it after its construct.
 #include "spirv/read/values.h"
 
+#include <weft/op_properties.h>
+
 namespace weft::spirv {
 
 Value ValueTable::value_in_scope(const Id &entry) {
@@ -27,6 +29,10 @@ Value ValueTable::resolve_value(uint32_t id) {
     return storage == Storage::physical ? builder_.emit(Op::address_of, types::address, {deref})
                                         : emitter_.cast_pointer(deref, types::none, storage);
   }
+  case IdKind::wrapped_variable:
+    if (!regions_.in_function())
+      ids_.refuse(id, "a constant");
+    return builder_.member({entry.data}, 0);
   case IdKind::deferred_constant:
     return resolve_deferred_constant(entry);
   case IdKind::sampled_image:
@@ -53,6 +59,8 @@ Value ValueTable::resolve_pointer(uint32_t id, Type pointee) {
   Id &entry = ids_[id];
   if (entry.kind == IdKind::unused_variable)
     variables_.make(entry);
+  if (entry.kind == IdKind::wrapped_variable)
+    return value(id);
   if (entry.kind != IdKind::value && entry.kind != IdKind::deref) {
     value(id); // gives a better message for most other kinds
     ids_.refuse(id, "a pointer");
@@ -116,7 +124,9 @@ Value ValueTable::bring_into_scope(Value v) {
   while (!chain.empty()) {
     const Value link = chain.pop_back();
     const uint32_t count = shader_.operands(link).size();
-    const Value operands[] = {v, count > 1 ? reload(shader_.operand(link, 1)) : Value{}};
+    Value operands[3] = {v};
+    for (uint32_t i = 1; i < count; ++i)
+      operands[i] = reload(shader_.operand(link, i));
     v = builder_.emit(shader_.op(link), shader_.type(link), std::span(operands, count),
                       shader_.attrs(link));
   }
@@ -138,12 +148,19 @@ Value ValueTable::reload(Value v) {
   return builder_.load(spills_[v.id]);
 }
 
-// Producers mix up signed and unsigned integers, and aggregates that differ only in layout.
+// Producers mix up signed and unsigned integers, booleans and integers, and aggregates that differ
+// only in layout.
 Value ValueTable::convert_mismatch(Value v, Type wanted, const char *what) {
   const Type found = shader_.type(v);
   if (regions_.in_function() && wanted.is_integer() && found.is_integer() &&
       found.with_kind(wanted.kind()) == wanted)
     return builder_.bitcast(v, wanted);
+  if (regions_.in_function() && found.is_plain() && found.components() == wanted.components()) {
+    if (found.is_integer() && wanted.is_bool())
+      return builder_.alu(Op::ine, {v, shader_.zero(found)});
+    if (found.is_bool() && wanted.is_integer())
+      return builder_.select(v, builder_.integer(wanted, 1), shader_.zero(wanted));
+  }
   if (regions_.in_function() && wanted.is_in_table() && found.kind() == wanted.kind() &&
       shader_.is_value_type(wanted))
     return emitter_.emit(Op::copy_logical, wanted, {v});
@@ -187,7 +204,7 @@ void ValueTable::emit_result(Op op, std::span<const uint32_t> operand_ids, Attrs
   const Type type = result_type();
   if (type.is_plain()) [[likely]]
     return define_value(emitter_.emit(op, type, operands, attrs));
-  if (type.is(Kind::cooperative_matrix)) {
+  if (type.is(Kind::cooperative_matrix) && !is_in(op, OpFamily::cmat)) {
     attrs |= emitter_.result_attributes(Op::cmat_apply) | attr::operation(op);
     return define_value(emitter_.emit(Op::cmat_apply, type, operands, attrs));
   }

@@ -3,6 +3,8 @@
 
 #include "spirv/read/types.h"
 
+#include <weft/locations.h>
+
 namespace weft::spirv {
 
 namespace {
@@ -32,6 +34,44 @@ Value VariableTable::declare(uint32_t function_region) {
       storage == spv::StorageClassIncomingCallableDataKHR)
     payloads_.push_back(ids_.word_of(id, 2));
   return {};
+}
+
+// Some storage classes differ from the IR's storage in more than a name.
+void VariableTable::apply_storage_class(Id &id, Value v) {
+  const Type type = shader_.pointee(shader_.type(v));
+  Decorations &decorations = shader_.variable(v).decorations;
+  switch (ids_.word_of(id, storage_word)) {
+  case spv::StorageClassInput:
+  case spv::StorageClassOutput:
+    if (shader_.has(Mode::nv_mesh_shading) &&
+        has_qualifier(shader_, shader_.variable(v), Qualifier::per_task))
+      shader_.set_type(v, shader_.pointer_to(type, Storage::task_payload));
+    break;
+  case spv::StorageClassTileAttachmentQCOM:
+    decorations.qualifiers |= Qualifier::tile_attachment;
+    break;
+  case spv::StorageClassUniformConstant:
+  case spv::StorageClassAtomicCounter:
+    if (shader_.type(v).storage() != Storage::descriptor && id.kind == IdKind::value) {
+      opengl_.wrap(v);
+      id.kind = IdKind::wrapped_variable;
+    }
+    break;
+  case spv::StorageClassNodePayloadAMDX: {
+    const Id &pointer = ids_[ids_.word_of(id, 1)];
+    if (ids_.defining_opcode(pointer) != spv::OpTypePointer ||
+        ids_.defining_opcode(ids_[ids_.word_of(pointer, 3)]) != spv::OpTypeNodePayloadArrayAMDX)
+      malformed("a node's input is an array of payloads");
+    const Id &array = ids_[ids_.word_of(pointer, 3)];
+    if (const auto most = decorations_.find(array, spv::DecorationNodeMaxPayloadsAMDX))
+      decorations.set(Decoration::max_payloads, ids_.constant32(*most));
+    if (decorations_.find(ids_[ids_.word_of(array, 2)], spv::DecorationTrackFinishWritingAMDX))
+      decorations.qualifiers |= Qualifier::tracks_writes;
+    break;
+  }
+  default:
+    break;
+  }
 }
 
 Value VariableTable::make(Id &id) {
@@ -73,20 +113,25 @@ Value VariableTable::make(Id &id) {
     else if (shader_.op(initializer) != Op::undef)
       deferred_initializers_.push_back({v, initializer_id, id.at});
   }
+  if (storage != Storage::function)
+    apply_storage_class(id, v);
   stream_.set_position(user_at);
   return v;
 }
 
-void VariableTable::read_interface(const EntryDeclaration &entry) {
+std::span<const uint32_t> VariableTable::read_interface(const EntryDeclaration &entry) {
   stream_.decode(entry.at);
   const auto name_words = static_cast<uint32_t>(entry.entry.name.size() / 4 + 1);
-  for (const uint32_t id : inst_.words_from(2 + name_words)) {
+  const std::span<const uint32_t> listed_ids =
+      inst_.words_from((inst_.opcode == spv::OpEntryPoint ? 2 : 1) + name_words);
+  for (const uint32_t id : listed_ids) {
     Id &listed = ids_[id];
     if (listed.kind == IdKind::unused_variable)
       make(listed);
     else if (listed.kind == IdKind::undefined)
       ids_.refuse(id, "an interface variable");
   }
+  return listed_ids;
 }
 
 uint32_t VariableTable::find_payload(uint32_t location, Set<Storage> storages) {

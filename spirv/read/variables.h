@@ -5,15 +5,16 @@
 #include "spirv/read/decorations.h"
 #include "spirv/read/ids.h"
 #include "spirv/read/instruction_stream.h"
+#include "spirv/read/opengl.h"
 
 namespace weft::spirv {
 
 class VariableTable {
 public:
   VariableTable(Shader &shader, InstructionStream &stream, IdTable &ids,
-                const DecorationTable &decorations)
+                const DecorationTable &decorations, OpenGlVariables &opengl)
       : shader_(shader), stream_(stream), inst_(stream.current()), ids_(ids),
-        decorations_(decorations), payloads_(shader.context()),
+        decorations_(decorations), opengl_(opengl), payloads_(shader.context()),
         deferred_initializers_(shader.context()) {}
 
   // Reads the current OpVariable. In a function, whose region is not 0, it makes and returns the
@@ -21,8 +22,8 @@ public:
   Value declare(uint32_t function_region);
   // Makes the IR variable for an `unused_variable`.
   Value make(Id &id);
-  // Makes the variables that the entry point lists.
-  void read_interface(const EntryDeclaration &entry);
+  // Makes the variables that the entry point lists, and returns their ids.
+  std::span<const uint32_t> read_interface(const EntryDeclaration &entry);
 
   // The id of the ray payload or callable data that has this Location and one of these storages.
   uint32_t find_payload(uint32_t location, Set<Storage> storages);
@@ -40,11 +41,14 @@ public:
   }
 
 private:
+  void apply_storage_class(Id &id, Value v);
+
   Shader &shader_;
   InstructionStream &stream_;
   const Instruction &inst_;
   IdTable &ids_;
   const DecorationTable &decorations_;
+  OpenGlVariables &opengl_;
 
   Vec<uint32_t> payloads_; // ids
   Vec<DeferredInitializer> deferred_initializers_;

@@ -13,8 +13,11 @@ void MaskedOperands::add(uint32_t bit, WordList more) {
 }
 
 void MaskedOperands::append_to(Vec<Id> &list) const {
-  if (mask_ == 0)
-    return;
+  if (mask_ != 0)
+    append_even_if_empty(list);
+}
+
+void MaskedOperands::append_even_if_empty(Vec<Id> &list) const {
   list.push_back(mask_);
   list.append({operands_, count_});
 }

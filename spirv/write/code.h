@@ -12,6 +12,7 @@ public:
   void add(uint32_t bit, WordList more = {});
   // Appends nothing if no bit is set.
   void append_to(Vec<Id> &list) const;
+  void append_even_if_empty(Vec<Id> &list) const;
 
 private:
   uint32_t mask_ = 0;

@@ -3,6 +3,8 @@
 
 #include "support/fail.h"
 
+#include <weft/op_properties.h>
+
 namespace weft::spirv::write {
 
 namespace {
@@ -27,6 +29,8 @@ bool is_passed_by_value(const Shader &shader, Type pointer) {
 Id Descriptors::load(Value pointer, bool non_uniform) {
   if (shader_.op(pointer) == Op::param && is_passed_by_value(shader_, shader_.type(pointer)))
     return values_.id(pointer);
+  if (is_constant_or_undef(shader_.op(pointer)))
+    return code_.emit(spv::OpUndef, pointers_.pointee_type(pointer), {});
   non_uniform |= pointers_.is_non_uniform(pointer);
   const bool shareable = non_uniform == pointers_.is_non_uniform(pointer);
   if (shareable && loads_[pointer].block == code_.block())

@@ -44,7 +44,7 @@ void write_call(const Shader &shader, Types &types, Code &code, Values &values,
     const bool is_whole =
         !shader.is(argument, Trait::deref) &&
         Set<Storage>(Storage::function, Storage::private_, Storage::workgroup).has(storage);
-    if (type.is_pointer() && !is_whole &&
+    if (type.is_pointer() && !is_whole && storage != counter_storage &&
         (storage != Storage::descriptor || pointers.is_untyped(argument)))
       types.require_selectable(type);
     operands.push_back(values.id(argument));

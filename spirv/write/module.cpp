@@ -114,6 +114,12 @@ Id Module::import(InstructionSet set) {
   return id;
 }
 
+Id Module::constant_string(std::string_view text) {
+  Vec<uint32_t> instruction(context());
+  encode(instruction, spv::OpConstantStringAMDX, {}, text, {});
+  return intern(spv::OpConstantStringAMDX, 0, {instruction.begin() + 1, instruction.end()}).id;
+}
+
 void Module::name(Id id, std::string_view text) {
   if (!text.empty())
     add_text(Section::names, spv::OpName, {id}, text);
@@ -122,6 +128,11 @@ void Module::name(Id id, std::string_view text) {
 void Module::decorate(Id id, spv::Decoration decoration, WordList operands) {
   requirements_.require(Group::decoration, decoration);
   add(Section::decorations, spv::OpDecorate, {id, word(decoration)}, operands);
+}
+
+void Module::decorate_id(Id id, spv::Decoration decoration, Id operand) {
+  requirements_.require(Group::decoration, decoration);
+  add(Section::decorations, spv::OpDecorateId, {id, word(decoration), operand});
 }
 
 void Module::decorate_member(Id id, uint32_t member, spv::Decoration decoration,

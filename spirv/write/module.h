@@ -61,9 +61,12 @@ public:
   // variants get different ids, so that they can be decorated differently.
   Interned intern(spv::Op opcode, Id type, WordList operands, uint32_t variant = 0);
   Id import(InstructionSet set);
+  // The name of a work graph's node.
+  Id constant_string(std::string_view text);
 
   void name(Id id, std::string_view text);
   void decorate(Id id, spv::Decoration decoration, WordList operands = {});
+  void decorate_id(Id id, spv::Decoration decoration, Id operand);
   void decorate_member(Id id, uint32_t member, spv::Decoration decoration, WordList operands = {});
 
   // The header, the capabilities and extensions, and the sections.

@@ -31,6 +31,9 @@ std::optional<Indexing> indexing_of(const Shader &shader, Type element, Storage 
       return {{CapabilityStorageBufferArrayDynamicIndexing,
                CapabilityStorageBufferArrayNonUniformIndexing}};
   }
+  if (element.is(Kind::tensor))
+    return {{CapabilityStorageTensorArrayDynamicIndexingARM,
+             CapabilityStorageTensorArrayNonUniformIndexingARM}};
   if (!element.is_image() && !element.is(Kind::sampler))
     return std::nullopt;
   const ImageType image = element.is_image() ? element.image() : ImageType{};
@@ -206,6 +209,8 @@ Id Pointers::write_deref(Value v) {
   }
   case Op::deref_step:
     return write_step(v);
+  case Op::deref_raw:
+    return write_raw_chain(v);
   case Op::deref_buffer:
     return write_buffer_pointer(v);
   case Op::deref_cast:
@@ -232,6 +237,15 @@ Id Pointers::write_step(Value v) {
   return code_.mark_non_uniform(result, is_non_uniform(v));
 }
 
+Id Pointers::write_raw_chain(Value v) {
+  const Operands operands = shader_.operands(v);
+  const Id list[] = {values_.id(operands[0]), types_.u32(shader_.get(v, attr::stride)),
+                     values_.as_unsigned(operands[1]), values_.as_unsigned(operands[2]),
+                     word(shader_.get(v, attr::bounds))};
+  return code_.mark_non_uniform(code_.emit(spv::OpRawAccessChainNV, pointer_type(v), list),
+                                is_non_uniform(v));
+}
+
 Id Pointers::write_buffer_pointer(Value v) {
   const Id result =
       code_.emit(spv::OpBufferPointerEXT, pointer_type(v), {values_.id(shader_.operand(v, 0))});
@@ -254,12 +268,18 @@ Id Pointers::write_cast(Value v) {
   return values_.id(parent);
 }
 
+void Pointers::write_address(Value v) {
+  const Value pointer = shader_.operand(v, 0);
+  types_.require_arithmetic(shader_.pointee(shader_.type(pointer))); // as Code::bitcast() does
+  values_.define(v, spv::OpBitcast, {values_.id(pointer)});
+}
+
 void Pointers::write_array_length(Value v) {
   Value array = shader_.operand(v, 0);
   while (shader_.op(array) == Op::deref_cast &&
          shader_.type(shader_.operand(array, 0)).is_pointer())
     array = shader_.operand(array, 0);
-  if (shader_.op(array) != Op::deref_member || shader_.type(array).storage() == Storage::physical)
+  if (shader_.op(array) != Op::deref_member)
     unsupported("SPIR-V gives the length only of the array that ends a buffer");
   const Value block = shader_.operand(array, 0);
   const uint32_t member = shader_.get(array, attr::index);
@@ -303,7 +323,7 @@ bool Pointers::write(Value v) {
   if (shader_.is(v, Trait::deref))
     values_.bind(v, write_deref(v));
   else if (op == Op::address_of)
-    values_.define(v, spv::OpBitcast, {values_.id(shader_.operand(v, 0))});
+    write_address(v);
   else if (op == Op::array_length)
     write_array_length(v);
   else if (op == Op::pointer_equal || op == Op::pointer_difference)

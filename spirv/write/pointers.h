@@ -45,8 +45,10 @@ private:
   void inherit_info(Value deref);
   Id write_deref(Value v);
   Id write_step(Value v);
+  Id write_raw_chain(Value v);
   Id write_buffer_pointer(Value v);
   Id write_cast(Value v);
+  void write_address(Value v);
   void write_array_length(Value v);
   void write_comparison(Value v);
 

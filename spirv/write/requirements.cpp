@@ -12,10 +12,10 @@ constexpr struct {
   std::string_view name;
   uint32_t minor;
 } extension_versions[] = {
-    {"SPV_EXT_mesh_shader", 4},
-    {"SPV_EXT_shader_invocation_reorder", 4},
-    {"SPV_KHR_workgroup_memory_explicit_layout", 4},
-    {"SPV_KHR_vulkan_memory_model", 3},
+    {"SPV_AMDX_shader_enqueue", 4},           {"SPV_EXT_mesh_shader", 4},
+    {"SPV_EXT_shader_invocation_reorder", 4}, {"SPV_KHR_workgroup_memory_explicit_layout", 4},
+    {"SPV_KHR_vulkan_memory_model", 3},       {"SPV_NV_shader_invocation_reorder", 4},
+    {"SPV_QCOM_image_processing", 4},         {"SPV_QCOM_image_processing2", 4},
 };
 
 std::string_view take_name(std::string_view &names) {
@@ -36,6 +36,10 @@ Requirements::Requirements(const Shader &shader, uint32_t version)
     : version_(version), least_version_(version), capabilities_(shader.context()),
       extensions_(shader.context()), choices_(shader.context()) {
   require(spv::CapabilityShader);
+  if (shader.has(Mode::intel_split_barrier))
+    extensions_.push_back("SPV_INTEL_split_barrier");
+  if (shader.has(Mode::nv_mesh_shading))
+    require(spv::CapabilityMeshShadingNV);
   if (shader.stage() >= Stage::raygen)
     require(shader.has(Mode::nv_ray_tracing) ? spv::CapabilityRayTracingNV
                                              : spv::CapabilityRayTracingKHR);
@@ -70,6 +74,8 @@ bool Requirements::has_extension(std::string_view name) const {
 }
 
 void Requirements::require_extension(std::string_view name) {
+  if (name == "SPV_INTEL_split_barrier" && !has_extension(name)) // Vulkan has it by this name
+    name = "SPV_EXT_split_barrier";
   if (has_extension(name))
     return;
   extensions_.push_back(name);

@@ -64,7 +64,7 @@ uint64_t literal_bits(Type type, uint64_t bits) {
 Types::Types(const Shader &shader, Requirements &requirements, Module &module, Decorator &decorator,
              bool buffer_blocks)
     : shader_(shader), requirements_(requirements), module_(module), decorator_(decorator),
-      rows_(shader.context()), buffer_blocks_(buffer_blocks) {
+      rows_(shader.context()), tracked_payloads_(shader.context()), buffer_blocks_(buffer_blocks) {
   for (const TypeInfo &info : shader.type_table())
     rows_.push_back({held_by_row(info, rows_.size()), {}});
   for (const Variable &variable : shader.variables()) {
@@ -186,10 +186,17 @@ void Types::require_storage(Type pointee, Storage storage) {
 }
 
 spv::StorageClass Types::storage_class(Storage storage) const {
-  const spv::StorageClass result =
-      storage == Storage::storage && buffer_blocks_
-          ? spv::StorageClassUniform
-          : to_spirv(storage_classes, storage).value_or(spv::StorageClassMax);
+  spv::StorageClass result = to_spirv(storage_classes, storage).value_or(spv::StorageClassMax);
+  if (storage == Storage::storage && buffer_blocks_)
+    result = spv::StorageClassUniform;
+  else if (storage == Storage::task_payload && shader_.has(Mode::nv_mesh_shading))
+    result = shader_.stage() == Stage::task ? spv::StorageClassOutput : spv::StorageClassInput;
+  else if (storage == Storage::hit_object_attribute && shader_.has(Mode::nv_hit_objects))
+    result = spv::StorageClassHitObjectAttributeNV;
+  else if (storage == counter_storage)
+    result = spv::StorageClassAtomicCounter;
+  else if (storage == tile_attachment_storage)
+    result = spv::StorageClassTileAttachmentQCOM;
   requirements_.require(Group::storage_class, result);
   return result;
 }
@@ -199,7 +206,7 @@ Layout Types::layout_in(Storage storage) const {
   if (storage == Storage::storage && buffer_blocks_)
     return Layout::buffer_block;
   const bool stripped = (is_local(storage) && requirements_.version() >= version_1(4)) ||
-                        storage == Storage::descriptor ||
+                        storage == Storage::descriptor || storage == counter_storage ||
                         (storage == Storage::workgroup && !workgroup_blocks_);
   return stripped ? Layout::stripped : Layout::kept;
 }
@@ -211,6 +218,9 @@ Id Types::pointer(Type pointer, bool untyped, uint32_t stride) {
   const Type block = shader_.without_arrays(pointee);
   if (buffers.has(storage) && block.is(Kind::struct_) && holds(block).has(Holds::missing_layout))
     unsupported("a structure in ", name_of(storage), " memory needs offsets and strides");
+  if (storage == Storage::node_payload && pointee.is(Kind::array) &&
+      shader_.info(pointee).length == 0)
+    unsupported("SPIR-V cannot choose, store or pass on an array of payloads");
   if (untyped)
     return pointer_to(0, storage_class(storage), stride);
   // Nothing is read through a typed pointer to void, so any pointee will do.
@@ -233,6 +243,24 @@ Id Types::array_of(Id element, uint32_t length) {
 
 Id Types::pair(Type first, Type second) {
   return module_.intern(spv::OpTypeStruct, 0, {type(first), type(second)}).id;
+}
+
+Id Types::cooperative_vector(Type vector) {
+  requirements_.require(spv::CapabilityCooperativeVectorNV);
+  const Id component = scalar_type(vector.component());
+  return module_.intern(spv::OpTypeVectorIdEXT, 0, {component, u32(vector.components())}).id;
+}
+
+Module::Interned Types::payload_array(Type pointer, bool tracks_writes, uint32_t variant) {
+  const Type payload = shader_.child_type(shader_.pointee(pointer), 0);
+  require_storage(payload, Storage::node_payload);
+  const Id element = type(payload);
+  shader_.charge_budget(tracked_payloads_.size());
+  if (tracks_writes && std::ranges::count(tracked_payloads_, element) == 0) {
+    tracked_payloads_.push_back(element);
+    module_.decorate(element, spv::DecorationTrackFinishWritingAMDX);
+  }
+  return module_.intern(spv::OpTypeNodePayloadArrayAMDX, 0, {element}, variant);
 }
 
 Id Types::scalar_type(Type type) {
@@ -286,8 +314,7 @@ Id Types::array_type(const TypeInfo &info, Layout layout) {
       info.length == 0 ? module_.intern(spv::OpTypeRuntimeArray, 0, {element}, stride)
                        : module_.intern(spv::OpTypeArray, 0, {element, u32(info.length)}, stride);
   if (is_new && stride_id != 0)
-    module_.add(Section::decorations, spv::OpDecorateId,
-                {id, spv::DecorationArrayStrideIdEXT, stride_id});
+    module_.decorate_id(id, spv::DecorationArrayStrideIdEXT, stride_id);
   else if (is_new && stride != 0)
     module_.decorate(id, spv::DecorationArrayStride, {stride});
   return id;
@@ -335,11 +362,27 @@ Id Types::cooperative_matrix_type(const TypeInfo &info) {
   else if (info.element.is_float() && info.element.width() == 8)
     requirements_.require(spv::CapabilityFloat8CooperativeMatrixEXT);
   const spv::Scope scope = to_spirv(scopes, info.scope).value_or(spv::ScopeSubgroup);
-  return module_
-      .intern(
-          spv::OpTypeCooperativeMatrixKHR, 0,
-          {type(info.element), u32(scope), u32(info.length), u32(info.stride), u32(word(info.use))})
-      .id;
+  const Id operands[] = {type(info.element), u32(scope), u32(info.length), u32(info.stride),
+                         u32(word(info.use))};
+  return info.use == MatrixUse::any
+             ? module_.intern(spv::OpTypeCooperativeMatrixNV, 0, {operands, operands + 4}).id
+             : module_.intern(spv::OpTypeCooperativeMatrixKHR, 0, operands).id;
+}
+
+Id Types::tensor_type(const TypeInfo &info) {
+  const Type element = shader_.without_arrays(info.element);
+  require_arithmetic(element);
+  Vec<Id> operands(shader_.context(), 1, type(element));
+  if (info.length != 0)
+    operands.push_back(u32(info.length));
+  Vec<Id> shape(shader_.context());
+  for (Type array = info.element; array != element; array = shader_.info(array).element)
+    shape.push_back(u32(shader_.info(array).length));
+  if (!shape.empty())
+    operands.push_back(
+        module_.intern(spv::OpConstantComposite, array_of(type(types::u32), info.length), shape)
+            .id);
+  return module_.intern(spv::OpTypeTensorARM, 0, operands).id;
 }
 
 Id Types::opaque_type(Type type) {
@@ -360,7 +403,11 @@ Id Types::opaque_type(Type type) {
   case Kind::ray_query:
     return module_.intern(spv::OpTypeRayQueryKHR, 0, {}).id;
   case Kind::hit_object:
-    return module_.intern(spv::OpTypeHitObjectEXT, 0, {}).id;
+    return module_
+        .intern(shader_.has(Mode::nv_hit_objects) ? spv::OpTypeHitObjectNV
+                                                  : spv::OpTypeHitObjectEXT,
+                0, {})
+        .id;
   case Kind::uniform_descriptor:
     return module_.intern(spv::OpTypeBufferEXT, 0, {spv::StorageClassUniform}).id;
   case Kind::storage_descriptor:
@@ -380,6 +427,8 @@ Id Types::type(Type type, Layout layout) {
   if (type.is_scalar())
     return scalar_type(type);
   if (type.is_vector()) {
+    if (type.components() > 4 && shader_.has(Mode::nv_cooperative_vectors))
+      return cooperative_vector(type);
     if (type.components() > 4)
       requirements_.require(spv::CapabilityLongVectorEXT);
     const Id component = scalar_type(type.component());
@@ -429,6 +478,7 @@ void Types::declare(Variant wanted) {
     if (id == 0) {
       id = type.is(Kind::array)     ? array_type(shader_.info(type), layout)
            : type.is(Kind::struct_) ? struct_type(type, layout)
+           : type.is(Kind::tensor)  ? tensor_type(shader_.info(type))
                                     : cooperative_matrix_type(shader_.info(type));
     }
   }

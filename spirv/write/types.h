@@ -12,6 +12,12 @@ enum class Layout : uint8_t {
   buffer_block, // a storage buffer before SPIR-V 1.3
 };
 
+// Storage classes that SPIR-V has and the IR does not. Only the writer's own copy of a shader has
+// pointers to them; see prepare/storage_classes.cpp.
+inline constexpr auto counter_storage = static_cast<Storage>(30);
+inline constexpr auto tile_attachment_storage = static_cast<Storage>(31);
+static_assert(count_of<Storage> <= 30);
+
 // What a type holds, at any depth.
 enum class Holds : uint8_t {
   layout,
@@ -39,6 +45,12 @@ public:
   Id pointer_to(Id pointee, spv::StorageClass storage, uint32_t stride = 0);
   Id array_of(Id element, uint32_t length);
   Id pair(Type first, Type second);
+  Id tensor_type(const TypeInfo &info);
+  // The type that a cooperative vector instruction wants, even for four components or fewer.
+  Id cooperative_vector(Type vector);
+  // An array of a node's payloads. Each variant is a type of its own, to be decorated when it is
+  // new.
+  Module::Interned payload_array(Type pointer, bool tracks_writes, uint32_t variant);
 
   // Scalar constants. They are declared here because types have them as operands.
   Id scalar(Type type, uint64_t bits);
@@ -95,6 +107,7 @@ private:
   Module &module_;
   Decorator &decorator_;
   Vec<Row> rows_; // by row of the shader's type table
+  Vec<Id> tracked_payloads_;
   Set<Storage> untyped_;
   Set<Holds> declared_; // the narrow types that the module declares
   Set<Holds> stored_;   // the narrow widths that it has a storage capability for

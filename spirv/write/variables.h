@@ -22,6 +22,7 @@ public:
 private:
   void declare(const Variable &variable, Section section);
   Id null_initializer(const Variable &variable);
+  Id node_input_type(const Variable &variable);
 
   Shader &shader_;
   Requirements &requirements_;

@@ -18,6 +18,7 @@
 //   entry_point     the entry point, execution modes and the memory model
 //   functions       signatures and calls
 //   control_flow    blocks, branches and phis
+//   graph           a data graph, in place of the last three
 //   instructions/   one file for each family of instructions
 //
 // To write ops that SPIR-V lacks, add a pass to lowered/ or prepare/ if other IR can express them.
@@ -26,6 +27,7 @@
 #include "spirv/write/control_flow.h"
 #include "spirv/write/entry_point.h"
 #include "spirv/write/functions.h"
+#include "spirv/write/graph.h"
 #include "spirv/write/instructions/families.h"
 #include "spirv/write/instructions/images.h"
 #include "spirv/write/lowered/lowered.h"
@@ -61,9 +63,13 @@ public:
     for (const Type type : push_constants)
       types_.require_storage(type, Storage::push_constant);
     variables_.declare_globals();
-    write_functions();
-    write_entry_point(shader_, requirements_, module_, types_, values_.id(shader_.entry_point()),
-                      variables_.interface());
+    if (shader_.has(Mode::data_graph)) {
+      write_graph(shader_, requirements_, module_, types_, code_, values_);
+    } else {
+      write_functions();
+      write_entry_point(shader_, requirements_, module_, types_, values_.id(shader_.entry_point()),
+                        variables_.interface());
+    }
     types_.finish();
     requirements_.resolve_choices();
     write_memory_model(shader_, requirements_, module_);
@@ -105,7 +111,14 @@ private:
         write_arithmetic(shader_, requirements_, types_, code_, values_, v) ||
         write_subgroup_op(shader_, requirements_, types_, code_, values_, v) ||
         write_ray_op(shader_, requirements_, types_, code_, values_, v) ||
-        write_cooperative_matrix_op(shader_, types_, code_, values_, pointers_, memory_, v) ||
+        write_cooperative_matrix_op(shader_, requirements_, types_, code_, values_, pointers_,
+                                    memory_, v) ||
+        write_tensor_addressing(shader_, requirements_, module_, types_, code_, values_, pointers_,
+                                memory_, v) ||
+        write_cooperative_vector_op(shader_, types_, code_, values_, pointers_, memory_, v) ||
+        write_descriptor_op(shader_, requirements_, module_, types_, code_, values_, descriptors_,
+                            memory_, v) ||
+        write_node_op(shader_, module_, types_, code_, values_, v) ||
         write_other_intrinsic(shader_, types_, code_, values_, v);
     if (!written)
       write_from_table(shader_, types_, code_, values_, v, opcode_of(shader_.op(v)));
@@ -131,7 +144,8 @@ bool needs_storage_buffer_class(const Requirements &requirements) {
   return requirements.has(spv::CapabilityStorageBuffer8BitAccess) ||
          requirements.has(spv::CapabilityVariablePointersStorageBuffer) ||
          requirements.has(spv::CapabilityUntypedPointersKHR) ||
-         requirements.has(spv::CapabilityCooperativeMatrixKHR);
+         requirements.has(spv::CapabilityCooperativeMatrixKHR) ||
+         requirements.has(spv::CapabilityCooperativeMatrixNV);
 }
 
 } // namespace
@@ -150,7 +164,9 @@ Result<Vec<uint32_t>> write_spirv(const Shader &shader, const WriteOptions &opti
     const Vec<Type> push_constants = model_lowered_forms(prepared, options);
     model_conventions(prepared);
     declare_coherence(prepared);
+    outline_element_loops(prepared);
     legalize_exits(prepared, ExitPolicy::spirv);
+    restore_storage_classes(prepared);
 
     // What a module needs is known once it is written. The rare one that needs a later version, or
     // the StorageBuffer class at an early one, is written again.

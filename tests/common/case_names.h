@@ -39,8 +39,9 @@ inline constexpr CaseNames case_names[] = {
      "passes, target, robust=yes|no, skip, instructions, nesting, skipped, model, capabilities",
      "prelude, ir, spirv, expect, same, check, error"},
     {"spirv/read/",
-     "model, capabilities, undeclared, environment, valid=yes|no, entry, stage, spec, device, "
-     "passes, written=other",
+     "model, capabilities, undeclared, environment, valid=yes|no|unchecked, entry, stage, spec, "
+     "device, "
+     "passes, written=other, back_end=yes|no",
      "prelude, spirv, frame, expect, check, error"},
     {"spirv/write/",
      "model, capabilities, environment, run=yes|no, lower=backend|robust|flat|memory, target, "

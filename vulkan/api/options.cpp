@@ -106,6 +106,7 @@ Reading::Reading(Context &context, const VkPipelineShaderStageCreateInfo &stage,
   if (given.capabilities != nullptr)
     reading.capabilities = std::span(given.capabilities, given.capability_count);
   reading.descriptor_sizes = descriptor_sizes_of(given);
+  reading.opengl = given.opengl;
   take_pipeline_state(reading, stage.pNext, given);
 }
 

@@ -121,6 +121,9 @@ typedef struct WeftOptions {
   /* The view mask of the subpass or of the rendering, if it is known. It is 0 without multiview. */
   bool has_view_mask;
   uint32_t view_mask;
+
+  /* The module is for OpenGL, whose kinds of binding are numbered apart. */
+  bool opengl;
 } WeftOptions;
 
 WEFT_END_C

@@ -4,6 +4,7 @@
 // one of its own that needs nothing more than write_from_table().
 #pragma once
 
+#include "spirv/write/descriptors.h"
 #include "spirv/write/instructions/memory.h"
 #include "spirv/write/opcodes.h"
 
@@ -17,8 +18,19 @@ bool write_subgroup_op(const Shader &shader, Requirements &requirements, Types &
                        Values &values, Value v);
 bool write_ray_op(const Shader &shader, Requirements &requirements, Types &types, Code &code,
                   Values &values, Value v);
-bool write_cooperative_matrix_op(const Shader &shader, Types &types, Code &code, Values &values,
+bool write_cooperative_matrix_op(const Shader &shader, Requirements &requirements, Types &types,
+                                 Code &code, Values &values, Pointers &pointers, Memory &memory,
+                                 Value v);
+bool write_tensor_addressing(const Shader &shader, Requirements &requirements, Module &module,
+                             Types &types, Code &code, Values &values, Pointers &pointers,
+                             Memory &memory, Value v);
+bool write_cooperative_vector_op(const Shader &shader, Types &types, Code &code, Values &values,
                                  Pointers &pointers, Memory &memory, Value v);
+bool write_descriptor_op(const Shader &shader, Requirements &requirements, Module &module,
+                         Types &types, Code &code, Values &values, Descriptors &descriptors,
+                         Memory &memory, Value v);
+bool write_node_op(const Shader &shader, Module &module, Types &types, Code &code, Values &values,
+                   Value v);
 bool write_other_intrinsic(const Shader &shader, Types &types, Code &code, Values &values, Value v);
 
 // Writes `v` as the one instruction `how`, or if that has no form, as its extended instruction.

@@ -260,17 +260,18 @@ void Images::write_image_atomic(Value v) {
   const Value pointer = operands[0];
   const ImageType image = descriptors_.image_type(pointer);
   const Type data = shader_.type(operands.size() > 3 ? operands[3] : v);
-  if (data.is_float() != image.texel.is_float() || data.width() != image.texel.width())
+  const Type unit = data.is_vector() ? data : image.texel; // halves are reached all at once
+  if (data.is_float() != image.texel.is_float() || data.width() != unit.width())
     unsupported("an atomic must have the type of its image's texels");
   const bool untyped = pointers_.is_untyped(pointer);
-  const Id type = types_.pointer_to(untyped ? 0 : types_.type(image.texel), spv::StorageClassImage);
+  const Id type = types_.pointer_to(untyped ? 0 : types_.type(unit), spv::StorageClassImage);
   const Id list[] = {pointers_.pointee_type(pointer), values_.id(pointer), values_.id(operands[1]),
                      image.multisampled ? values_.id(operands[2]) : types_.u32(0)};
   const Id texel = untyped ? code_.emit(spv::OpUntypedImageTexelPointerEXT, type, list)
                            : code_.emit(spv::OpImageTexelPointer, type, {list + 1, list + 4});
   code_.mark_non_uniform(texel,
                          shader_.get(v, attr::non_uniform) || pointers_.is_non_uniform(pointer));
-  memory_.write_atomic(v, texel, image.texel, operands.from(3), Semantics::image);
+  memory_.write_atomic(v, texel, unit, operands.from(3), Semantics::image);
 }
 
 void Images::write_image(Value v) {

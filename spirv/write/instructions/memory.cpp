@@ -28,6 +28,8 @@ Set<Semantics> memory_of(Storage storage) {
 std::optional<spv::Capability> atomic_capability(Atomic atomic, Type type) {
   if (type.is_integer())
     return type.width() == 64 ? std::optional(spv::CapabilityInt64Atomics) : std::nullopt;
+  if (type.is_vector())
+    return spv::CapabilityAtomicFloat16VectorNV;
   if (atomic < Atomic::fadd)
     return std::nullopt;
   constexpr spv::Capability by_width[][2] = {
@@ -66,6 +68,8 @@ Id Memory::semantics_id(Set<Semantics> semantics) {
   }
   for (const auto &[bit, ours] : semantics_bits)
     mask |= semantics.has(ours) ? 1U << bit : 0;
+  if (semantics.has(Semantics::buffer) && has_counters_)
+    mask |= spv::MemorySemanticsAtomicCounterMemoryMask;
   return types_.u32(mask);
 }
 
@@ -76,7 +80,7 @@ MaskedOperands Memory::memory_operands(Value v, Value pointer, bool stores) {
   MaskedOperands operands;
   if (access.has(Access::volatile_))
     operands.add(spv::MemoryAccessVolatileMask);
-  if (type.storage() == Storage::physical) {
+  if (type.storage() == Storage::physical || shader_.op(pointer) == Op::deref_raw) {
     const uint32_t least = scalar_alignment(shader_, shader_.pointee(type));
     operands.add(spv::MemoryAccessAlignedMask,
                  {align != 0 ? 1U << std::min(align - 1, 31U) : least});
@@ -167,7 +171,9 @@ void Memory::write_barrier(Value v) {
   }
   const Id semantics = semantics_id(scope > Scope::invocation ? ordering : Set<Semantics>());
   if (execution > Scope::invocation)
-    code_.emit_void(spv::OpControlBarrier, {scope_id(execution), scope_id(scope), semantics});
+    code_.emit_void(
+        to_spirv(barrier_phases, shader_.get(v, attr::phase)).value_or(spv::OpControlBarrier),
+        {scope_id(execution), scope_id(scope), semantics});
   else if (semantics != types_.u32(0))
     code_.emit_void(spv::OpMemoryBarrier, {scope_id(scope), semantics});
 }

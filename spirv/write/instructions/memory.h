@@ -3,6 +3,8 @@
 
 #include "spirv/write/pointers.h"
 
+#include <algorithm>
+
 namespace weft::spirv::write {
 
 class Memory {
@@ -33,6 +35,9 @@ private:
   Code &code_;
   Values &values_;
   Pointers &pointers_;
+  const bool has_counters_ = std::ranges::any_of(shader_.variables(), [&](const Variable &it) {
+    return shader_.type(it.value).storage() == counter_storage;
+  });
 };
 
 } // namespace weft::spirv::write

@@ -54,11 +54,13 @@ Signs signs_of(Op op) {
   case Op::ballot_msb:
   case Op::partition:
   case Op::count_lanes_below:
+  case Op::payload_count:
     return Signs::all_unsigned;
   case Op::f2u:
   case Op::u2u:
     return Signs::result_unsigned;
   case Op::set_mesh_outputs:
+  case Op::write_packed_indices:
   case Op::execute_callable:
   case Op::report_intersection:
   case Op::acceleration_structure_at:

@@ -244,8 +244,8 @@ private:
   Type unit_of(Value v) const {
     if (shader_.op(v) == Op::buffer_size)
       return size_unit_;
-    const Type scalar = accessed_type(shader_, v).component();
-    return is_atomic(shader_.op(v)) || scalar.width() < 32 ? scalar : types::u32;
+    const Type type = accessed_type(shader_, v);
+    return is_atomic(shader_.op(v)) ? type : type.width() < 32 ? type.component() : types::u32;
   }
 
   // A storage buffer is a runtime array of units. Each row of a uniform buffer holds as many
@@ -255,7 +255,7 @@ private:
       if (block.storage == storage && block.unit == unit)
         return block.type;
     }
-    Type array = shader_.array_of(unit, 0, component_bytes(unit));
+    Type array = shader_.array_of(unit, 0, component_bytes(unit) * unit.components());
     if (storage == Storage::uniform) {
       Vec<Member> vectors(shader_.context());
       for (uint32_t offset = 0; offset < row_bytes; offset += 4 * component_bytes(unit))
@@ -268,7 +268,7 @@ private:
   }
 
   Value access_units(Value v, Value array, Type unit) {
-    const uint32_t shift = log2_of(component_bytes(unit));
+    const uint32_t shift = log2_of(component_bytes(unit) * unit.components());
     if (shader_.op(v) == Op::buffer_size)
       return b_.bitcast(with_u32(b_, Op::shl, length_of(v, array), shift), shader_.type(v));
     const Value first = with_u32(b_, Op::ushr, shader_.operand(v, 1), shift);

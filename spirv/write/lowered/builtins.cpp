@@ -24,6 +24,8 @@ Type element_type(BuiltIn builtin) {
   case helper_invocation:
   case fully_covered:
   case cull_primitive:
+  case hit_is_sphere:
+  case hit_is_lss:
     return types::boolean;
   case point_size:
   case clip_distance:
@@ -34,6 +36,11 @@ Type element_type(BuiltIn builtin) {
   case ray_tmin:
   case ray_tmax:
   case hit_t:
+  case ray_time:
+  case hit_sphere_radius:
+  case hit_lss_radii:
+  case clip_distance_per_view:
+  case cull_distance_per_view:
     return types::f32;
   case point_coord:
   case sample_position:
@@ -55,11 +62,16 @@ Type element_type(BuiltIn builtin) {
   case object_to_world:
   case world_to_object:
   case hit_triangle_vertex_positions:
+  case hit_sphere_position:
+  case hit_lss_positions:
     return types::f32.vector(3);
   case position:
+  case position_per_view:
   case frag_coord:
     return types::f32.vector(4);
   case frag_size:
+  case tile_offset:
+  case tile_apron_size:
   case primitive_line_indices:
     return types::u32.vector(2);
   case num_workgroups:
@@ -69,6 +81,7 @@ Type element_type(BuiltIn builtin) {
   case global_invocation_id:
   case launch_id:
   case launch_size:
+  case tile_dimension:
   case primitive_triangle_indices:
     return types::u32.vector(3);
   case subgroup_eq_mask:
@@ -150,8 +163,26 @@ private:
     case BuiltIn::world_to_object:
       return Type::matrix(element, 4);
     default:
-      return element;
+      return builtin >= BuiltIn::viewport_mask ? declared_type(builtin, storage, element) : element;
     }
+  }
+
+  // Only the application's module tells the lengths of the arrays that vendors add.
+  Type declared_type(BuiltIn builtin, Storage storage, Type otherwise) const {
+    for (const Variable &variable : shader_.variables()) {
+      Type type = shader_.pointee(shader_.type(variable.value));
+      if (shader_.type(variable.value).storage() != storage)
+        continue;
+      type = is_arrayed(shader_, variable) ? shader_.info(type).element : type;
+      if (variable.decorations.builtin() == builtin && type.is(Kind::array))
+        return type;
+      for (uint32_t i = 0; type.is(Kind::struct_) && i < shader_.child_count(type); ++i) {
+        const Member &member = shader_.members(type)[i];
+        if (member.decorations.builtin() == builtin && member.type.is(Kind::array))
+          return member.type;
+      }
+    }
+    return otherwise;
   }
 
   // An integer may have either sign, and takes that of `scalar`. Without `vertices` there is no
@@ -246,8 +277,14 @@ private:
       malformed(name_of(builtin), " is not reached as the type that Vulkan gives it");
     if (access.vertex)
       pointer = b_.element(pointer, access.vertex);
-    if (shader_.pointee(shader_.type(pointer)).is_aggregate())
-      pointer = b_.element(pointer, access.offset);
+    for (Type array; (array = shader_.pointee(shader_.type(pointer))).is_aggregate();) {
+      const uint32_t inner = std::max(shader_.leaf_count(shader_.child_type(array, 0)), 1U);
+      pointer = b_.element(pointer, inner == 1 ? access.offset
+                                               : with_u32(b_, Op::udiv, access.offset, inner));
+      access.offset = inner == 1 ? b_.u32(0) : with_u32(b_, Op::umod, access.offset, inner);
+    }
+    if (shader_.pointee(shader_.type(pointer)).with_kind(element.kind()) != element)
+      malformed(name_of(builtin), " is not declared as the type that Vulkan gives it");
     Value components[4];
     for (uint32_t i = 0; i < access.type.components(); ++i) {
       const Value scalar = element.is_vector() ? b_.child(pointer, first + i) : pointer;

@@ -63,7 +63,9 @@ uint32_t vertex_array_length(const Shader &shader, Storage storage, Set<Qualifie
 }
 
 void add_qualifiers(Shader &shader, Value variable, Set<Qualifier> qualifiers) {
-  Set<Qualifier> allowed = interpolation_qualifiers | Qualifier::invariant;
+  Set<Qualifier> allowed =
+      interpolation_qualifiers | Set<Qualifier>(Qualifier::invariant, Qualifier::override_coverage,
+                                                Qualifier::viewport_relative, Qualifier::per_view);
   if (!shader.has(Mode::vulkan_memory_model)) // which has it on each access instead
     allowed |= Qualifier::volatile_;
   shader.variable(variable).decorations.qualifiers |= qualifiers & allowed;

@@ -7,6 +7,7 @@
 
 #include <weft/effects.h>
 #include <weft/fold.h>
+#include <weft/locations.h>
 #include <weft/pointers.h>
 #include <weft/resources.h>
 
@@ -81,7 +82,9 @@ void remove_leftover_variables(Shader &shader, const Forms &forms, uint32_t old_
     const bool is_replaced =
         (forms.interface && (storage == Storage::input || storage == Storage::output)) ||
         (forms.push_constants && storage == Storage::push_constant);
-    if (is_replaced && (used[variable.value] || variable.initializer))
+    // A loose uniform's initializer is for the driver to upload, and no part of the code.
+    const bool is_set = variable.initializer && storage != Storage::push_constant;
+    if (is_replaced && (used[variable.value] || is_set))
       unsupported(name_of(storage), " memory is reached both through a variable and without one");
     const bool only_declares =
         is_resource(shader, variable) || storage == Storage::constant ||
@@ -134,6 +137,14 @@ Vec<Type> model_lowered_forms(Shader &shader, const WriteOptions &options) {
   if (!forms.masks && !forms.slots && !forms.addresses && !forms.interface && !forms.heaps &&
       !forms.hardware_ops)
     return push_constants;
+  for (const Variable &variable : shader.variables()) {
+    if (forms.interface && shader.stage() == Stage::geometry &&
+        has_qualifier(shader, variable, Qualifier::passthrough))
+      unsupported("SPIR-V passes inputs through only as variables, and these have been lowered");
+  }
+  // A lowered OpenGL shader is written as Vulkan would have it, with its kinds of binding apart.
+  if (forms.slots || forms.addresses)
+    shader.clear_mode(Mode::opengl_sets);
   const uint32_t old_bound = shader.value_bound();
   const ShaderInfo info = gather_lowered_info(shader);
   model_masks(shader);

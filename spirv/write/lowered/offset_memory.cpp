@@ -77,7 +77,8 @@ public:
     const Type type = accessed_type(shader_, v);
     attrs_ = pointer_access_attrs(shader_, v);
     if (is_atomic(shader_.op(v)))
-      return model_atomic(v, locate(offset, type));
+      return type.is_vector() ? model_vector_atomic(v, offset)
+                              : model_atomic(v, locate(offset, type));
 
     if (has_rows() && loads_whole_row(shader_, v))
       return b_.bitcast(b_.load(row_at(offset), word_attrs()), type);
@@ -205,6 +206,20 @@ private:
     const Value old = b_.emit(Op::atomic, shader_.type(v) ? word_ : Type{},
                               std::span(operands, data.size() + 1), word_attrs());
     return shader_.type(v) ? take(bits, old) : Value{};
+  }
+
+  // Each component is atomic by itself.
+  Value model_vector_atomic(Value v, Value offset) {
+    const Type type = shader_.type(v);
+    Value olds[4];
+    for (uint32_t i = 0; i < type.components(); ++i) {
+      const Value place = with_u32(b_, Op::iadd, offset, i * component_bytes(type));
+      const Value one = b_.emit(Op::atomic_at, type.component(),
+                                {place, b_.extract(data_of(shader_, v)[0], i)}, shader_.attrs(v));
+      olds[i] = model_atomic(one, locate(place, type.component()));
+      shader_.remove(one);
+    }
+    return b_.vector(std::span(olds, type.components()));
   }
 
   // loop (word = load) { seen = compare_exchange(updated(word), word); if (seen == word) break;
@@ -364,9 +379,15 @@ void model_payloads(Builder &b) {
     const Type pointer = shader.type(payload.declaration);
     const auto bytes = static_cast<uint32_t>(sizes.natural_size(shader.pointee(pointer)));
     payload.end = payload.start + bytes;
-    payload.words =
-        shader.add_variable(shader.array_of(types::u32, (std::max(bytes, 1U) - 1) / 4 + 1),
-                            pointer.storage(), shader.name(payload.declaration));
+    const uint32_t count = (std::max(bytes, 1U) - 1) / 4 + 1;
+    Type type = shader.array_of(types::u32, count);
+    if (pointer.storage() == Storage::task_payload && shader.has(Mode::nv_mesh_shading)) {
+      Member members[] = {{shader.array_of(types::u32, count, 4)}};
+      members[0].decorations.set(Decoration::offset, 0);
+      members[0].decorations.qualifiers = Qualifier::per_task;
+      type = shader.add_struct(members, true);
+    }
+    payload.words = shader.add_variable(type, pointer.storage(), shader.name(payload.declaration));
     words[payload.declaration] = payload.words;
     // NV's instructions name a payload by its location.
     if (const Decorations old = shader.variable(payload.declaration).decorations;

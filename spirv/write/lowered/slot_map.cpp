@@ -123,6 +123,7 @@ Value SlotMap::view(SlotRange &range, Type type) {
   Decorations &decorations = shader_.variable(variable).decorations;
   decorations.set(Decoration::set, range.set);
   decorations.set(Decoration::binding, range.binding);
+  decorations.qualifiers = original.decorations.qualifiers & Qualifier::tile_attachment;
   if (original.decorations.has(Decoration::input_attachment))
     decorations.set(Decoration::input_attachment,
                     original.decorations.get(Decoration::input_attachment));
@@ -163,7 +164,7 @@ void SlotMap::declare_access() {
     if (!range.is_read)
       qualifiers |= Qualifier::writeonly;
     for (uint32_t row = range.first_view; row != 0; row = views_[row].next)
-      shader_.variable(views_[row].variable).decorations.qualifiers = qualifiers;
+      shader_.variable(views_[row].variable).decorations.qualifiers |= qualifiers;
   }
 }
 

@@ -3,11 +3,13 @@
 // Options, besides those of tests/common/cases.h:
 //
 //   valid: no         spirv-val must reject the input: the default where an error is expected
+//   valid: unchecked  spirv-val wrongly rejects it, so it is written without being validated
 //   entry, stage      which entry point to read
 //   spec: 1=5 2=0x10  specializations
 //   device: Shader    the device's capabilities
 //   passes: a,b       run before the result is compared; `standard` is the standard pipeline
 //   written: other    the writer says the same with other instructions
+//   back_end: yes     it is also written after the back-end pipeline for `scalar`
 #include "spirv/grammar.h"
 #include "spirv/read/module_header.h"
 #include "spirv/read/opcode_table.h"
@@ -16,6 +18,8 @@
 #include "tests/common/lines.h"
 #include "tests/common/shorthand.h"
 
+#include <weft/driver.h>
+#include <weft/module_index.h>
 #include <weft/op_properties.h>
 #include <weft/pipeline.h>
 #include <weft/spirv_writer.h>
@@ -48,7 +52,14 @@ Result<Shader> read_case(Context &context, const Case &test, std::span<const uin
   ReadOptions options{entry, stage_from_name(test.option("stage")), specializations};
   if (test.has("device"))
     options.capabilities = device;
-  return read_spirv(context, words, options);
+  Result<Shader> shader = read_spirv(context, words, options);
+  // An index must give the same, although it leaves declarations out.
+  if (shader) {
+    options.entry = shader->entry_name();
+    EXPECT_EQ(print(must(must(ModuleIndex::build(context, words)).read(context, options))),
+              print(*shader));
+  }
+  return shader;
 }
 
 // What must survive a round trip: the modes, the decorated variables, and the operations other than
@@ -74,7 +85,7 @@ std::multiset<std::string> summary(const Shader &shader) {
     const bool is_local = (op == Op::load || op == Op::store) &&
                           shader.type(shader.operand(v, 0)).storage() == Storage::function;
     Attrs attrs = shader.attrs(v);
-    if (op == Op::load || op == Op::store || op == Op::cmat_store)
+    if (op == Op::load || op == Op::store || op == Op::cmat_store || op == Op::cmat_begin_decode)
       attrs.set(attr::align, 0); // only a hint, except on physical pointers
     if (!is_move(op) && !is_local && !shader.is(v, Trait::structure) && !shader.is(v, Trait::deref))
       found.insert(join({shader.info(op).name, " ", attrs.bits}));
@@ -84,12 +95,24 @@ std::multiset<std::string> summary(const Shader &shader) {
 
 Shader written_and_read(const Case &test, const Shader &shader) {
   const Vec<uint32_t> words = must(write_spirv(shader));
-  EXPECT_EQ(validation_fault(words, test.environment()), "") << "written from\n" << print(shader);
+  if (test.option("valid") != "unchecked") {
+    EXPECT_EQ(validation_fault(words, test.environment()), "") << "written from\n" << print(shader);
+  }
   return must(read_spirv(shader.context(), words));
+}
+
+void expect_written_for_back_end(const Case &test, Shader shader) {
+  const Target target = must(builtin_target("scalar"));
+  const DriverOptions driver = DriverOptions::back_end();
+  must(run_standard_pipeline(shader, {.target = &target, .driver = &driver}));
+  ASSERT_TRUE(is_sound(shader));
+  written_and_read(test, shader);
 }
 
 void expect_back_from_writer(const Case &test, Shader shader) {
   written_and_read(test, shader);
+  if (test.option("back_end") == "yes")
+    expect_written_for_back_end(test, shader.clone());
   must(run_standard_pipeline(shader));
   ASSERT_TRUE(is_sound(shader));
   Shader back = written_and_read(test, shader);
@@ -129,7 +152,7 @@ TEST(Reader, Cases) {
       must(passes == "standard" ? run_standard_pipeline(*shader) : run_passes(*shader, passes));
     expect_outcome(test, shader);
     expect_safe_when_damaged(context, words);
-    if (shader && fault.empty())
+    if (shader && (fault.empty() || test.option("valid") == "unchecked"))
       expect_back_from_writer(test, *std::move(shader));
   });
 }
@@ -159,11 +182,9 @@ std::set<std::string> exercised_words() {
 }
 
 TEST(Support, EverythingThatASupportedCapabilityEnablesIsExercised) {
-  // The grammar ties these to no capability, or to a supported one, but they are for OpenCL, are
-  // reserved, or go with a vendor's capability.
-  const std::set<std::string> left_out = {
-      "OpUntypedGroupAsyncCopyKHR", "CrossWorkgroup",        "IMix",
-      "WeightTextureQCOM",          "BlockMatchTextureQCOM", "BlockMatchSamplerQCOM"};
+  // The grammar ties these to no capability, or to a supported one, but they are for OpenCL or are
+  // reserved.
+  const std::set<std::string> left_out = {"OpUntypedGroupAsyncCopyKHR", "CrossWorkgroup", "IMix"};
   const std::set<std::string> exercised = exercised_words();
   for (uint8_t group = 0; group <= static_cast<uint8_t>(Group::storage_class); ++group) {
     for (const Enumerant &row : spirv::enumerants(static_cast<Group>(group))) {
@@ -189,23 +210,19 @@ TEST(Support, ACapabilityIsAcceptedOrRefusedByName) {
   }
 }
 
-TEST(Support, HasEveryCoreKhrAndExtCapabilityOfVulkan) {
+TEST(Support, HasEveryCapabilityOfVulkan) {
   if (!std::filesystem::exists(WEFT_VULKAN_REGISTRY))
     GTEST_SKIP() << "Vulkan-Headers came without vk.xml";
   const std::string registry = read_file(WEFT_VULKAN_REGISTRY);
   int required = 0;
   for (const Enumerant &capability : spirv::enumerants(Group::capability)) {
-    const size_t start = registry.find(join({"<spirvcapability name=\"", capability.name, "\""}));
-    if (start == std::string::npos)
-      continue;
-    const std::string enables = registry.substr(start, registry.find("</spirvcap", start) - start);
-    const auto names = [&](const char *kind) { return enables.find(kind) != std::string::npos; };
-    if (names("VK_VERSION_") || names("VK_KHR_") || names("VK_EXT_")) {
+    if (registry.find(join({"<spirvcapability name=\"", capability.name, "\""})) !=
+        std::string::npos) {
       EXPECT_TRUE(is_enabled(capability)) << capability.name;
       ++required;
     }
   }
-  EXPECT_GT(required, 100);
+  EXPECT_GT(required, 170);
 }
 
 std::string instructions_of(const Enumerant &capability) {
@@ -240,6 +257,16 @@ std::string ir_or_error(std::span<const uint32_t> words, const ReadOptions &opti
   const Result<Shader> shader = read_spirv(context, words, options);
   return shader ? print(*shader)
                 : join({name_of(shader.error().kind), ": ", shader.error().message()});
+}
+
+TEST(Reader, NamesTheExtensionOfACapabilityThatIsNewerThanTheHeaders) {
+  std::vector<uint32_t> words = assemble(expand_shorthand(R"(OpExtension "SPV_KHR_multiview"
+    OpExtension "SPV_EXT_of_next_year")",
+                                                          {}));
+  words[spirv::header_words + 1] = 4099;
+  EXPECT_TRUE(
+      passes_checks(ir_or_error(words),
+                    "unsupported: ...capability 4099 is newer ... declares SPV_EXT_of_next_year$"));
 }
 
 TEST(Reader, RefusesBrokenWords) {
@@ -283,6 +310,29 @@ constexpr const char *caller_and_callee = R"(
     %4 = OpLabel
     OpReturn
     OpFunctionEnd)";
+
+TEST(ModuleIndex, ReadsOnlyWhatTheEntryPointReaches) {
+  const std::vector<uint32_t> words = assemble(expand_shorthand(R"(
+    OpEntryPoint GLCompute %main "main"
+    OpEntryPoint GLCompute %other "other"
+    OpExecutionMode %main LocalSize 200 1 1
+    OpExecutionMode %other LocalSize 300 1 1
+    %r = OpFNegate %f32 %a:f32
+    %Procedure = OpTypeFunction %void
+    %other = OpFunction %void None %Procedure
+    %start = OpLabel
+    %wrong = OpFNegate %f32 %true
+    OpReturn
+    OpFunctionEnd)",
+                                                                {}));
+  Context context;
+  const ModuleIndex index = must(ModuleIndex::build(context, words));
+  EXPECT_TRUE(passes_checks(print(must(index.read(context, {"main"}))),
+                            "workgroup_size_x=200\n%r: f32 = fneg"));
+  for (const char *const entry : {"other", "absent", ""})
+    EXPECT_EQ(index.read(context, {entry}).error().message(),
+              read_spirv(context, words, {entry}).error().message());
+}
 
 TEST(Reader, CallsATruncatedModuleTruncated) {
   const std::vector<uint32_t> good = assemble(caller_and_callee);
