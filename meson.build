@@ -58,7 +58,7 @@ install_library = not meson.is_subproject()
 
 # The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and
 # xxhash. The rest is looked up for the parts that use it: spirv_tools, spirv_tools_opt, cli11, fmt,
-# libpng, icu, libxml2, threads, gtest (with a main), gmock, vulkan_loader and benchmark_dep.
+# libpng, icu, libxml2, zlib, threads, gtest (with a main), gmock, vulkan_loader and benchmark_dep.
 subdir('dependencies')
 
 # Each folder adds its files to these.

@@ -1,5 +1,5 @@
 areas = ['translate', 'inputs', 'archives', 'batch', 'faults', 'link', 'overwrite', 'run', 'verify']
-foreach area : areas + ['reflect', 'random_inputs']
+foreach area : areas + ['reflect', 'random_inputs', 'opengl']
   test(
     'command-' + area,
     python,

@@ -44,7 +44,7 @@ void check_round_trip(const Shader &shader) {
 
 void check_written_spirv(const Shader &shader) {
   const Vec<uint32_t> words = during("writing SPIR-V", write_spirv(shader));
-  during("in the SPIR-V written", validate(words));
+  during("in the SPIR-V written", validate(words, shader.has(Mode::opengl)));
   during("reading the SPIR-V back", read_spirv(shader.context(), words));
 }
 

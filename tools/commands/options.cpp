@@ -115,7 +115,7 @@ void add_read_options(CLI::App &command, ReadSettings &settings) {
       ->each([&](const std::string &name) { settings.stage = stage_from_name(name); });
   command
       .add_option("--shader", settings.shader,
-                  "Only this shader of a script, or test case of a log")
+                  "Only this shader of a script, test case of a log, or pipeline of an archive")
       ->type_name("NAME");
   command
       .add_option("--variant", settings.variant,
@@ -140,6 +140,8 @@ void add_read_options(CLI::App &command, ReadSettings &settings) {
       ->each([&](const std::string &path) {
         settings.glsl.include_folders.push_back(path.empty() ? "." : path);
       });
+  command.add_flag("--opengl", settings.opengl,
+                   "Compile GLSL for OpenGL, and take SPIR-V as OpenGL's");
   command.add_flag("--validate", settings.validate, "Refuse what SPIRV-Tools' validator refuses");
   command
       .add_option("--spirv-version",

@@ -3,6 +3,7 @@
 #include "tools/input/files.h"
 #include "tools/input/text.h"
 #include "tools/run/picture.h"
+#include "tools/run/resources.h"
 #include "tools/run/run_file.h"
 
 #include <weft/eval_inputs.h>
@@ -38,7 +39,8 @@ std::array<uint32_t, 3> parse_size(const std::string &text) {
 
 // Draws location 0 of each fragment. Components that are not written default to opaque black. A
 // discarded fragment is transparent, and an undefined one is magenta.
-Image draw(const eval::Outputs &outputs, const std::array<uint32_t, 3> &size) {
+Image draw(const eval::Outputs &outputs, const std::array<uint32_t, 3> &size,
+           bool starts_at_bottom) {
   Image image{.width = size[0], .height = size[1]};
   image.bytes.resize(image.byte_count());
   for (uint32_t i = 0; i < size[0] * size[1]; ++i) {
@@ -52,14 +54,15 @@ Image draw(const eval::Outputs &outputs, const std::array<uint32_t, 3> &size) {
       defined &= found->second.defined;
       colour[c] = found->second.number() / (found->second.type.is_float() ? 1 : 255);
     }
-    image.write({i % size[0], i / size[0]}, defined ? colour : std::array<double, 4>{1, 0, 1, 1});
+    const uint32_t row = starts_at_bottom ? size[1] - 1 - i / size[0] : i / size[0];
+    image.write({i % size[0], row}, defined ? colour : std::array<double, 4>{1, 0, 1, 1});
   }
   return image;
 }
 
 Image picture_of(const Shader &shader, const eval::Inputs &inputs, const eval::Outputs &outputs) {
   if (shader.stage() == Stage::fragment)
-    return draw(outputs, inputs.size);
+    return draw(outputs, inputs.size, shader.has(Mode::origin_lower_left));
   for (const auto &[binding, descriptor] : outputs.descriptors) {
     if (descriptor.image)
       return *descriptor.image;
@@ -113,6 +116,12 @@ void run(const RunArguments &options) {
     if (options.print_inputs)
       return write_file("-", text);
     inputs = parse(text); // so the printed file cannot give other results
+  }
+  if (inputs.push_constants.empty()) {
+    const Result<Bytes> initial = attempt([&] { return read_uniforms({}, shader); });
+    if (!initial)
+      refuse(options.input.file, initial.error());
+    inputs.push_constants = *initial;
   }
 
   Shader ran = shader.clone();

@@ -5,6 +5,7 @@
 #include "tools/input/printable.h"
 
 #include <weft/info.h>
+#include <weft/opengl.h>
 #include <weft/text.h>
 
 namespace weft::tools {
@@ -65,6 +66,18 @@ Json describe(const Shader &shader, const BindingInfo &binding) {
   return object;
 }
 
+Json describe(const Shader &shader, const LooseUniform &uniform) {
+  Json object = {{"name", printable_line(uniform.name)},
+                 {"type", printable_line(type_name(shader, uniform.type))},
+                 {"offset", uniform.offset},
+                 {"size", uniform.size}};
+  if (uniform.location)
+    object["location"] = *uniform.location;
+  for (const uint32_t word : initial_words(shader, uniform))
+    object["initial_words"].push_back(word);
+  return object;
+}
+
 template <class T> Json describe(const Shader &shader, const Vec<T> &items) {
   Json list = Json::array();
   for (const T &item : items)
@@ -76,30 +89,34 @@ template <class T> Json describe(const Shader &shader, const Vec<T> &items) {
 
 std::string info_to_json(const Shader &shader) {
   const ShaderInfo info = gather_info(shader).value();
-  const Json object = {{"version", info_version},
-                       {"stage", stage_name(shader.stage())},
-                       {"entry", printable_line(shader.entry_name())},
-                       {"inputs", describe(shader, info.inputs)},
-                       {"outputs", describe(shader, info.outputs)},
-                       {"system_values", describe(shader, info.system_values)},
-                       {"builtin_outputs", describe(shader, info.builtin_outputs)},
-                       {"bindings", describe(shader, info.bindings)},
-                       {"feedback", describe(shader, info.feedback)},
-                       {"push_constants",
-                        {{"offset", info.push_constant_offset}, {"size", info.push_constant_size}}},
-                       {"workgroup_size", info.workgroup_size},
-                       {"shared_size", info.shared_size},
-                       {"scratch_size", info.scratch_size},
-                       {"constant_data_size", 4 * info.constant_data.size()},
-                       {"clip_distances", info.clip_distances},
-                       {"cull_distances", info.cull_distances},
-                       {"input_clip_distances", info.input_clip_distances},
-                       {"input_cull_distances", info.input_cull_distances},
-                       {"discards", info.discards},
-                       {"sample_shading", info.sample_shading},
-                       {"early_fragment_tests", info.early_fragment_tests},
-                       {"uses_derivatives", info.uses_derivatives},
-                       {"writes_memory", info.writes_memory}};
+  Json object = {{"version", info_version},
+                 {"stage", stage_name(shader.stage())},
+                 {"entry", printable_line(shader.entry_name())},
+                 {"inputs", describe(shader, info.inputs)},
+                 {"outputs", describe(shader, info.outputs)},
+                 {"system_values", describe(shader, info.system_values)},
+                 {"builtin_outputs", describe(shader, info.builtin_outputs)},
+                 {"bindings", describe(shader, info.bindings)},
+                 {"feedback", describe(shader, info.feedback)},
+                 {"push_constants",
+                  {{"offset", info.push_constant_offset}, {"size", info.push_constant_size}}},
+                 {"workgroup_size", info.workgroup_size},
+                 {"shared_size", info.shared_size},
+                 {"scratch_size", info.scratch_size},
+                 {"constant_data_size", 4 * info.constant_data.size()},
+                 {"clip_distances", info.clip_distances},
+                 {"cull_distances", info.cull_distances},
+                 {"input_clip_distances", info.input_clip_distances},
+                 {"input_cull_distances", info.input_cull_distances},
+                 {"discards", info.discards},
+                 {"sample_shading", info.sample_shading},
+                 {"early_fragment_tests", info.early_fragment_tests},
+                 {"uses_derivatives", info.uses_derivatives},
+                 {"writes_memory", info.writes_memory}};
+  if (shader.has(Mode::opengl))
+    object["opengl"] = {{"uniforms", describe(shader, loose_uniforms(shader))},
+                        {"origin_lower_left", shader.has(Mode::origin_lower_left)},
+                        {"pixel_center_integer", shader.has(Mode::pixel_center_integer)}};
   return object.dump(2) + '\n';
 }
 

@@ -209,6 +209,11 @@ DescriptorType descriptor_type_in(const Node &node) {
   case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
   case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_NV:
     return DescriptorType::acceleration_structure;
+  case VK_DESCRIPTOR_TYPE_SAMPLE_WEIGHT_IMAGE_QCOM:
+  case VK_DESCRIPTOR_TYPE_BLOCK_MATCH_IMAGE_QCOM:
+    return DescriptorType::sampled_image;
+  case VK_DESCRIPTOR_TYPE_TENSOR_ARM:
+    return DescriptorType::tensor;
   case VK_DESCRIPTOR_TYPE_MUTABLE_EXT:
     return DescriptorType::mutable_;
   default: // Vulkan 1.0's types have the same numbers in Weft

@@ -27,8 +27,7 @@ private:
   bool is_wanted(uint64_t hash) const { return wanted_.empty() || wanted_ == hash_name(hash); }
   bool claim(ArchiveTag tag, uint64_t hash);
 
-  std::shared_ptr<const Archive>
-      archive_; // shared with the sources, which read their modules later
+  std::shared_ptr<const Archive> archive_; // the sources read their modules from it later
   std::string wanted_;
   uint64_t offset_ = Archive::first_offset;
   bool is_past_pipelines_ = false;

@@ -33,6 +33,7 @@ struct ReadSettings {
   GlslOptions glsl;
   std::optional<uint32_t> spirv_version;
   std::optional<std::vector<uint32_t>> capabilities;
+  bool opengl = false;
   bool validate = false;
   Limits limits;
   std::optional<LinkOptions> linking; // if given, a stage of an archive is linked as it is read

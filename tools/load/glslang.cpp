@@ -124,8 +124,18 @@ public:
   Result<std::string> at(uint32_t version) const {
     constexpr uint32_t vulkan_for[newest_minor_version + 1] = {0, 0, 0, 1, 1, 2, 3};
     const uint32_t minor = version >> 8 & 0xff;
-    Arguments arguments = {"--target-env", join({"vulkan1.", vulkan_for[minor]}), "--target-env",
-                           join({"spirv1.", minor})};
+    return run({"--target-env", join({"vulkan1.", vulkan_for[minor]}), "--target-env",
+                join({"spirv1.", minor})});
+  }
+
+  // OpenGL's GLSL may leave locations and bindings out, and its SPIR-V may not.
+  Result<std::string> for_opengl(uint32_t version) const {
+    return run({"-G", "--auto-map-locations", "--auto-map-bindings", "--target-env",
+                join({"spirv1.", version >> 8 & 0xff})});
+  }
+
+private:
+  Result<std::string> run(Arguments arguments) const {
     arguments.insert(arguments.end(), arguments_.begin(), arguments_.end());
     const fs::path log = folder_.path / "log";
     if (run_glslang(std::move(arguments), log) && fs::exists(output()))
@@ -133,10 +143,12 @@ public:
     Error error = first_error(read_file(log));
     if (contains(error.cause, "Could not process include directive"))
       throw Unreadable(error.message());
+    if (contains(error.cause, "for Vulkan") || contains(error.cause, "gl_VertexIndex?") ||
+        contains(error.cause, "gl_InstanceIndex?"))
+      error.cause += "; --opengl compiles it for OpenGL";
     return error;
   }
 
-private:
   fs::path output() const { return folder_.path / "output"; }
 
   // From "ERROR: FILE:LINE: TEXT".
@@ -166,9 +178,11 @@ private:
 
 } // namespace
 
-std::string compile_glsl(const Source &source, std::optional<Stage> stage,
-                         std::optional<uint32_t> version, const GlslOptions &options) try {
-  const Compilation compilation(source, choose_stage(source, stage), options);
+std::string compile_glsl(const Source &source, std::optional<uint32_t> version,
+                         const ReadSettings &settings) try {
+  const Compilation compilation(source, choose_stage(source, settings.stage), settings.glsl);
+  if (settings.opengl)
+    return *compilation.for_opengl(version.value_or(spirv_1(0)));
   if (version)
     return *compilation.at(*version);
   // GLSL has nothing that needs just 1.1 or 1.2.

@@ -39,11 +39,11 @@ Words words_of(std::string_view bytes) {
 }
 
 // Edited assembly often needs a later version than its header comment says, so those are tried too.
-void require_valid(Context &context, Words &words, bool may_raise_version) {
-  const Result<> verdict = validate(words);
+void require_valid(Context &context, Words &words, bool may_raise_version, bool is_for_opengl) {
+  const Result<> verdict = validate(words, is_for_opengl);
   while (!verdict && may_raise_version && words[1] < spirv_1(newest_minor_version)) {
     words[1] += spirv_1(1) - spirv_1(0);
-    if (validate(words))
+    if (validate(words, is_for_opengl))
       return;
   }
   if (!verdict)
@@ -110,7 +110,7 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
     words_ = assemble(context, source, version, settings.validate ? Ids::kept : Ids::renumbered);
     break;
   case Form::glsl:
-    words_ = words_of(compile_glsl(source, settings.stage, version, settings.glsl));
+    words_ = words_of(compile_glsl(source, version, settings));
     break;
   case Form::ir_text:
     stored_ = *parse(context, source.content);
@@ -122,7 +122,7 @@ Module::Module(Context &context, const Source &source, const ReadSettings &setti
   typed_values_ =
       stored_ ? settings.specializations : resolve_names(context, words_, settings.specializations);
   if (settings.validate && !stored_)
-    require_valid(context, words_, source.form == Form::assembly && !version);
+    require_valid(context, words_, source.form == Form::assembly && !version, settings.opengl);
   if (settings.linking && source.linked_stages)
     read_neighbours();
 }
@@ -168,6 +168,12 @@ std::vector<Use> Module::entries() const {
     return !allows_variant(settings_.variant, use.pipeline) ||
            !allows(settings_.entry, use.entry) || (settings_.stage && settings_.stage != use.stage);
   });
+  // With fewer, it costs less to scan the module for each than to build an index.
+  constexpr size_t fewest_for_an_index = 16;
+  if (entries.size() >= fewest_for_an_index && !stored_ && !index_) {
+    if (Result<ModuleIndex> index = ModuleIndex::build(context_, words_))
+      index_.emplace(*std::move(index));
+  }
   if (source_.uses.empty())
     return entries;
   std::set<decltype(key_of({}))> seen;
@@ -214,8 +220,10 @@ Shader Module::read_alone(const Use &entry) const {
                             .indexing_64bit = entry.indexing_64bit,
                             .subgroup_size = entry.subgroup_size,
                             .view_mask = entry.view_mask,
-                            .view_index_from_device_index = entry.view_index_from_device_index};
-  Result<Shader> shader = read_spirv(context_, words_, options);
+                            .view_index_from_device_index = entry.view_index_from_device_index,
+                            .opengl = settings_.opengl};
+  Result<Shader> shader =
+      index_ ? index_->read(context_, options) : read_spirv(context_, words_, options);
   if (shader)
     return *std::move(shader);
   if (source_.form == Form::assembly) { // once more, so that the message has the text's ids

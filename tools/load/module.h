@@ -5,6 +5,8 @@
 #include "tools/input/source.h"
 #include "tools/load/spirv_tools.h"
 
+#include <weft/module_index.h>
+
 namespace weft::tools {
 
 // Returns false only if it is certain that the settings select nothing in the source.
@@ -43,8 +45,9 @@ private:
   const ReadSettings &settings_;
   Words words_;
   std::vector<TypedValue> typed_values_;
-  mutable Words with_kept_ids_;  // assembled at the first error
-  std::optional<Shader> stored_; // for IR, which has no words
+  mutable Words with_kept_ids_;              // assembled at the first error
+  mutable std::optional<ModuleIndex> index_; // built once entries() has found many
+  std::optional<Shader> stored_;             // for IR, which has no words
   std::vector<Shader> neighbours_;
   std::string note_;
 };

@@ -43,8 +43,10 @@ Result<Words> assemble_at(std::string_view text, uint32_t version, Ids ids, uint
                  count_newlines(text.substr(0, offset)), first_line);
 }
 
-Result<> validate(std::span<const uint32_t> words) {
-  const auto context = owned(spvContextCreate(SPV_ENV_VULKAN_1_4), spvContextDestroy);
+Result<> validate(std::span<const uint32_t> words, bool is_for_opengl) {
+  const auto context =
+      owned(spvContextCreate(is_for_opengl ? SPV_ENV_UNIVERSAL_1_6 : SPV_ENV_VULKAN_1_4),
+            spvContextDestroy);
   const auto options = owned(spvValidatorOptionsCreate(), spvValidatorOptionsDestroy);
   spvValidatorOptionsSetScalarBlockLayout(options.get(), true);
   spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.get(), true);

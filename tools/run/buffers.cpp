@@ -1,6 +1,8 @@
 // Reads buffers from JSON.
 #include "tools/run/resources.h"
 
+#include "support/fail.h"
+
 #include <weft/text.h>
 
 namespace weft::tools {
@@ -19,9 +21,9 @@ class Layout {
 public:
   explicit Layout(const Shader &shader) : shader_(shader) {}
 
-  Bytes fill(const Node &node, Type type) {
-    reserve(node, type, {});
-    write(node, type, {});
+  Bytes fill(const Node &node, Type type, const eval::BufferPosition &at = {}) {
+    reserve(node, type, at);
+    write(node, type, at);
     return std::move(bytes_);
   }
 
@@ -109,6 +111,42 @@ Bytes read_bytes(const Node &node, const Shader &shader, const Variable *variabl
   if (const std::optional<Node> size = node.find("size"))
     bytes.resize(static_cast<size_t>(size->integer(0, most_bytes)));
   return bytes;
+}
+
+std::string name_of(const LooseUniform &uniform) {
+  return uniform.name.empty() ? join({"location ", uniform.location.value_or(0)})
+                              : std::string(uniform.name);
+}
+
+Bytes read_uniforms(const std::optional<Node> &given, const Shader &shader) {
+  Bytes bytes;
+  std::vector<std::string> names;
+  for (const LooseUniform &uniform : loose_uniforms(shader)) {
+    const uint64_t end = uint64_t{uniform.offset} + uniform.size;
+    if (end > most_bytes)
+      fail(ErrorKind::limit, {"the uniforms have more than ", most_bytes, " bytes"});
+    bytes.resize(std::max<size_t>(bytes.size(), end));
+    const std::string &name = names.emplace_back(name_of(uniform));
+    const auto place = bytes.begin() + uniform.offset;
+    if (const std::optional<Node> value = given ? given->find(name.c_str()) : std::nullopt) {
+      eval::BufferPosition at = position_of(shader, uniform);
+      at.offset = 0;
+      const Bytes own = Layout(shader).fill(*value, uniform.type, at);
+      std::copy_n(own.begin(), std::min<size_t>(own.size(), uniform.size), place);
+    } else if (const Vec<uint32_t> words = initial_words(shader, uniform); !words.empty()) {
+      for (uint32_t i = 0; i < uniform.size; ++i)
+        place[i] = static_cast<uint8_t>(words[i / 4] >> 8 * (i % 4));
+    }
+  }
+  if (given)
+    given->allow(std::vector<std::string_view>(names.begin(), names.end()));
+  return bytes;
+}
+
+eval::BufferPosition position_of(const Shader &shader, const LooseUniform &uniform) {
+  eval::BufferPosition at;
+  eval::step_into(shader, at, shader.pointee(shader.type(uniform.variable)), 0);
+  return at;
 }
 
 } // namespace weft::tools

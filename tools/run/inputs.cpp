@@ -16,7 +16,7 @@ public:
 
   eval::Inputs read(const Node &root, std::optional<std::array<uint32_t, 3>> size) {
     allow(root, {"version", "size", "subgroup_size", "inputs", "invocations", "descriptors",
-                 "push_constants", "shader_record", "memory"});
+                 "push_constants", "uniforms", "shader_record", "memory"});
     if (const uint32_t version = count_at(root, "version", run_file_version);
         version != run_file_version)
       unsupported("the inputs have version ", version, ", and this Weft reads ", run_file_version);
@@ -32,6 +32,10 @@ public:
     if (const std::optional<Node> node = root.find("push_constants"))
       inputs_.push_constants =
           read_bytes(*node, shader_, variable_in(shader_, Storage::push_constant));
+    if (const std::optional<Node> node = root.find("uniforms")) {
+      root.expect(!root.find("push_constants"), R"(either "uniforms" or "push_constants")");
+      inputs_.push_constants = read_uniforms(node, shader_);
+    }
     if (const std::optional<Node> node = root.find("shader_record"))
       inputs_.shader_record =
           read_bytes(*node, shader_, variable_in(shader_, Storage::shader_record));
@@ -47,7 +51,7 @@ public:
   }
 
 private:
-  // Top left, top right, bottom left and bottom right.
+  // The two ends of the first row, and then those of the last.
   using Corners = std::array<double, 4>;
 
   struct Gradient {
@@ -99,7 +103,7 @@ private:
     node.expect(shader_.stage() == Stage::fragment && corners.size() == 4,
                 R"(numbers, or for a fragment shader four "corners")");
     for (size_t corner = 0; corner < 4; ++corner) {
-      const std::vector<Node> numbers = numbers_for(corners[corner], item);
+      const std::vector<Node> numbers = numbers_for(corners[listed_corner(shader_, corner)], item);
       for (size_t i = 0; i < numbers.size(); ++i)
         corners_[item.scalars[i].slot][corner] = number_of(numbers[i]);
     }

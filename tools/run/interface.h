@@ -27,6 +27,12 @@ const Variable *variable_in(const Shader &shader, Storage storage);
 // The variable's type without the arrays of descriptors around it.
 Type element_type(const Shader &shader, const Variable &variable);
 
+// A file lists the top corners first, and rows count from the shader's origin. This turns the
+// number of a corner in either order into the other.
+inline size_t listed_corner(const Shader &shader, size_t corner) {
+  return shader.has(Mode::origin_lower_left) ? corner ^ 2 : corner;
+}
+
 // A member without a name goes by its number.
 std::string member_name(const Shader &shader, Type structure, uint32_t index);
 

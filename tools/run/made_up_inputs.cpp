@@ -82,6 +82,21 @@ void add_descriptors(OrderedJson &root, const Shader &shader, const eval::Inputs
   }
 }
 
+// They stay bytes, as push constants, unless their names tell them apart.
+void add_uniforms(OrderedJson &root, const Shader &shader, const Bytes &bytes) {
+  if (bytes.empty() || root.contains("push_constants") || root.contains("uniforms"))
+    return;
+  OrderedJson values;
+  for (const LooseUniform &uniform : loose_uniforms(shader)) {
+    const std::string name = name_of(uniform);
+    if (values.contains(name) || printable(name) != name)
+      return;
+    values[name] = value_json(shader, {bytes}, uniform.type, position_of(shader, uniform));
+  }
+  if (!values.empty())
+    root["uniforms"] = std::move(values);
+}
+
 // Gives none unless `value_of` gives each of the input's scalars.
 template <class ValueOf>
 std::optional<OrderedJson> input_json(const InterfaceItem &item, ValueOf value_of) {
@@ -102,14 +117,16 @@ std::optional<OrderedJson> listed_json(const InterfaceItem &item, const eval::Io
 }
 
 // A block may mix flat members with interpolated ones. The flat ones are equal at all corners.
-std::optional<OrderedJson> corners_json(const InterfaceItem &item, const eval::Inputs &made_up,
+std::optional<OrderedJson> corners_json(const Shader &shader, const InterfaceItem &item,
+                                        const eval::Inputs &made_up,
                                         const std::array<uint32_t, 3> &size) {
   OrderedJson corners;
   for (uint32_t corner = 0; corner < 4; ++corner) {
     const std::optional<OrderedJson> values = input_json(item, [&](const eval::IoSlot &slot) {
       return made_up.common.contains(slot)
                  ? made_up.common.at(slot)
-                 : made_up.varying(slot, corner % 2 * size[0], corner < 2 ? 0 : size[1]);
+                 : made_up.varying(slot, corner % 2 * size[0],
+                                   listed_corner(shader, corner) < 2 ? 0 : size[1]);
     });
     if (!values)
       return std::nullopt;
@@ -129,7 +146,7 @@ void add_stage_inputs(OrderedJson &root, const Shader &shader, const eval::Input
     if (name == item.names.end())
       continue;
     std::optional<OrderedJson> common = listed_json(item, made_up.common);
-    if (common || (common = corners_json(item, made_up, given.size)))
+    if (common || (common = corners_json(shader, item, made_up, given.size)))
       root["inputs"][*name] = *std::move(common);
     for (size_t i = 0; i < made_up.invocations.size(); ++i) {
       if (root["invocations"][i].is_null())
@@ -156,10 +173,11 @@ std::string add_inputs(std::string_view text, const std::string &folder, const S
     }
   }
   add_stage_inputs(root, shader, given, made_up);
+  add_uniforms(root, shader, made_up.push_constants);
   for (const auto &[key, storage, bytes] :
        {std::tuple("push_constants", Storage::push_constant, &made_up.push_constants),
         std::tuple("shader_record", Storage::shader_record, &made_up.shader_record)}) {
-    if (!bytes->empty() && !root.contains(key))
+    if (!bytes->empty() && !root.contains(key) && !root.contains("uniforms"))
       root[key] = buffer_json(shader, variable_in(shader, storage), *bytes);
   }
   add_descriptors(root, shader, made_up);
