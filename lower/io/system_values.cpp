@@ -10,6 +10,7 @@
 
 #include "lower/formula.h"
 #include "lower/lower_each.h"
+#include "support/fail.h"
 
 #include <weft/driver.h>
 #include <weft/locations.h>
