@@ -116,6 +116,14 @@ WEFT_API void make_block(Shader &shader, Value construct, Value end);
 //   block @b { A }    ->    loop @b { A } continuing { repeat @b }
 WEFT_API void make_loop(Shader &shader, Value block);
 
+// Makes a block of each of a loop's two regions, so that one trip is a plain range of code. Returns
+// the end of the second block, whose results are the params of the next trip. The caller puts a
+// jump after it, and then calls make_block().
+//
+//   loop @l { A; continue @l } continuing { B; repeat @l(%n) }
+//     ->    loop @l { block @a { A; exit @a }  %next = block @b { B; exit @b(%n) } }
+WEFT_API Value straighten_loop(Shader &shader, Value loop);
+
 // Makes a block's code part of the region around it. No jump may name the block, except for an
 // `exit` at its very end, whose arguments then replace its results. Without that exit, the rest of
 // the outer region cannot be reached and is removed. Returns what follows the block's code.

@@ -56,6 +56,30 @@ void make_loop(Shader &shader, Value block) {
   b.jump(Op::repeat, block);
 }
 
+Value straighten_loop(Shader &shader, Value loop) {
+  const Value continuing = shader.next_label(loop);
+  const Value end = shader.end_of(loop);
+  Builder b(shader);
+  b.after(loop);
+  const Value body = b.begin_block();
+  b.after(continuing);
+  const Value latch = b.begin_block();
+  b.before(continuing);
+  b.end(body);
+  shader.remove(continuing); // its params are now the results of the body
+  b.before(end);
+  b.end(latch);
+  copy_params(b, loop);
+  for (const Value v : shader.walk(body, end)) {
+    const Op op = shader.op(v);
+    if ((op == Op::continue_ || op == Op::repeat) && shader.operand(v, 0) == loop) {
+      shader.set_op(v, Op::exit);
+      shader.set_operand(v, 0, op == Op::repeat ? latch : body);
+    }
+  }
+  return shader.end_of(latch);
+}
+
 Value dissolve_block(Shader &shader, Value block) {
   const Value end = shader.end_of(block);
   const Value last = shader.previous(end);

@@ -87,32 +87,6 @@ ValueMap<Urgency> find_indexing_loops(const Shader &shader) {
   return urgencies;
 }
 
-// Makes a block of each of the loop's two regions, so that one trip is a plain range of code. The
-// results of the second block are the params of the next trip. Returns the end of that block.
-Value straighten(Shader &shader, Value loop) {
-  const Value continuing = shader.next_label(loop);
-  const Value end = shader.end_of(loop);
-  Builder b(shader);
-  b.after(loop);
-  const Value body = b.begin_block();
-  b.after(continuing);
-  const Value latch = b.begin_block();
-  b.before(continuing);
-  b.end(body);
-  shader.remove(continuing); // its params are now the results of the body
-  b.before(end);
-  b.end(latch);
-  copy_params(b, loop);
-  for (const Value v : shader.walk(body, end)) {
-    const Op op = shader.op(v);
-    if ((op == Op::continue_ || op == Op::repeat) && shader.operand(v, 0) == loop) {
-      shader.set_op(v, Op::exit);
-      shader.set_operand(v, 0, op == Op::repeat ? latch : body);
-    }
-  }
-  return shader.end_of(latch);
-}
-
 class Unroller {
 public:
   Unroller(Shader &shader, uint32_t most_trips)
@@ -165,7 +139,7 @@ private:
   // The original code is the last copy.
   void unroll(Value loop, uint32_t copies) {
     const Value end = shader_.end_of(loop);
-    const Value latch_end = straighten(shader_, loop);
+    const Value latch_end = straighten_loop(shader_, loop);
     const Value first = shader_.after_params(loop);
     carried_.clear();
     carried_.append(shader_.resolve_operands(loop));

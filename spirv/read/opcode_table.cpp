@@ -3,8 +3,6 @@
 
 #include "spirv/mappings.h"
 
-#include "spirv/mappings.h"
-
 namespace weft::spirv {
 
 namespace {

@@ -15,8 +15,8 @@ void write_function_header(const Shader &shader, Module &module, Types &types, C
     signature.push_back(types.type(is_passed_by_value(shader, type) ? shader.pointee(type) : type));
   }
   const Id type = module.intern(spv::OpTypeFunction, 0, signature).id;
-  const Id id = code.emit(spv::OpFunction, signature[0], {spv::FunctionControlMaskNone, type});
-  values.bind(function, id);
+  const Id id = values.id(function);
+  code.emit_void(spv::OpFunction, {signature[0], id, spv::FunctionControlMaskNone, type});
   const bool unnamed_entry = function == shader.entry_point() && !shader.name(function);
   module.name(id, unnamed_entry ? shader.entry_name() : shader.text(shader.name(function)));
   uint32_t index = 1;

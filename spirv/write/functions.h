@@ -5,7 +5,7 @@
 
 namespace weft::spirv::write {
 
-// OpFunction and its parameters.
+// OpFunction and its parameters. The function has its id already, since a call may come before it.
 void write_function_header(const Shader &shader, Module &module, Types &types, Code &code,
                            Values &values, Value function);
 

@@ -79,10 +79,22 @@ public:
   const Module &module() const { return module_; }
 
 private:
+  // The entry point goes first, as in glslang's modules. Lavapipe 26.2 relies on that when it
+  // splits cooperative matrices.
   void write_functions() {
-    Value v = shader_.first();
+    Vec<Value> functions(shader_.context(), 1, shader_.entry_point());
+    for (Value v = shader_.first(); v; v = shader_.next(shader_.end_of(v))) {
+      values_.bind(v, module_.new_id());
+      if (v != shader_.entry_point())
+        functions.push_back(v);
+    }
+    for (const Value function : functions)
+      write_function(function);
+  }
+
+  void write_function(Value v) {
     try {
-      for (; v; v = shader_.next(v)) {
+      for (const Value stop = shader_.next(shader_.end_of(v)); v != stop; v = shader_.next(v)) {
         if (shader_.op(v) == Op::function)
           begin_function(v);
         else if (shader_.is(v, Trait::structure))

@@ -60,12 +60,16 @@ class OpenGl(CommandTest):
     def test_a_driver_learns_where_the_uniforms_go(self) -> None:
         shader = self.write("a.frag", FRAGMENT)
         for lowering in LOWERINGS:
-            info = json.loads(self.output("translate", shader, "--opengl", "--emit", "json", *lowering))
+            info = json.loads(
+                self.output("translate", shader, "--opengl", "--emit", "json", *lowering)
+            )
             self.assertTrue(info["opengl"]["origin_lower_left"])
             uniforms = {row["name"]: row for row in info["opengl"]["uniforms"]}
             sizes = {name: (row["location"], row["size"]) for name, row in uniforms.items()}
             self.assertEqual(sizes, {"tint": (0, 16), "doubles": (1, 4), "lights": (2, 40)})
-            spans = sorted((row["offset"], row["offset"] + row["size"]) for row in uniforms.values())
+            spans = sorted(
+                (row["offset"], row["offset"] + row["size"]) for row in uniforms.values()
+            )
             self.assertEqual([end for _, end in spans[:-1]], [start for start, _ in spans[1:]])
             words = struct.unpack("<4I", struct.pack("<4f", 1, 2, 3, 4))
             self.assertEqual(uniforms["tint"]["initial_words"], list(words))
@@ -114,7 +118,9 @@ class OpenGl(CommandTest):
         for lowering in LOWERINGS:
             written = self.results(shader, {"descriptors": descriptors}, *lowering)["descriptors"]
             values = {row["name"]: row["buffer"] for row in written}
-            self.assertEqual(values["Sum"]["value"]["sum"], 1000 * (5 + 6 + 7 + 8) + 99 + 98 + 97 + 96)
+            self.assertEqual(
+                values["Sum"]["value"]["sum"], 1000 * (5 + 6 + 7 + 8) + 99 + 98 + 97 + 96
+            )
 
     def test_vertex_and_instance_ids(self) -> None:
         inputs = {"size": [3], "uniforms": {"scale": 2}}

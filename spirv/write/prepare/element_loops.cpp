@@ -162,17 +162,29 @@ private:
     cloner.clone_range(loop_.loop, shader_.after_params(shader_.end_of(loop_.loop)),
                        inside_.position());
     const Value copy = cloner.counterpart(loop_.loop);
-    for (uint32_t i = 0; i < carried_.size(); ++i)
-      shader_.set_operand(copy, i, prologue_.load(carried_[i]));
     const Value stop = inside_.emit(Op::unreachable, types::none);
-    for (const Value v : shader_.walk(copy, stop))
-      adapt(v, copy);
+    for (const Value v : shader_.walk(shader_.next(copy), stop))
+      adapt(v);
+    keep_one_trip(copy);
     inside_.end(trip_);
     inside_.emit(Op::return_, types::none, {inside_.load(element_)});
   }
 
+  void keep_one_trip(Value copy) {
+    const Value end = shader_.end_of(copy);
+    const Value latch_end = straighten_loop(shader_, copy);
+    Builder b(shader_, end);
+    const Value *variable = carried_.data();
+    for (const Value next : shader_.params(latch_end))
+      b.store(*variable++, next);
+    b.exit(trip_);
+    for (const Value carried : carried_)
+      shader_.replace(shader_.next(copy), prologue_.load(carried));
+    make_block(shader_, copy, end);
+  }
+
   // Changes an instruction of the copy for its place in the function.
-  void adapt(Value v, Value copy) {
+  void adapt(Value v) {
     const Op op = shader_.op(v);
     const auto is_from_outside = [&](Value it) {
       return it.id < first_copy_ && std::ranges::count(arguments_, it) == 0;
@@ -197,10 +209,6 @@ private:
       if (shader_.type(shader_.operand(v, 0)) != shader_.info(matrix_).element)
         malformed("the value must have the matrix's element type");
       shader_.replace(v, b.store(element_, shader_.operand(v, 0)));
-    } else if (op == Op::repeat && shader_.operand(v, 0) == copy) {
-      for (uint32_t i = 0; i < carried_.size(); ++i)
-        b.store(carried_[i], shader_.arguments(v)[i]);
-      shader_.replace(v, b.exit(trip_));
     }
   }
 
