@@ -131,8 +131,15 @@ private:
     return true;
   }
 
+  // Only a local can be given numbers in place of the pointers that it holds.
+  bool can_be_retyped(Type pointer) {
+    return is_local(pointer) || numbered(shader_.pointee(pointer)) == shader_.pointee(pointer);
+  }
+
   bool find_sources() {
-    bool is_possible = true;
+    bool is_possible = std::ranges::all_of(shader_.variables(), [&](const Variable &variable) {
+      return can_be_retyped(shader_.type(variable.value));
+    });
     for (const Value v : shader_.walk()) {
       const Operands operands = shader_.operands(v);
       for_each_transfer(shader_, {}, v,
