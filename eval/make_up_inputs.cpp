@@ -28,14 +28,6 @@ Scalar rounded(const Scalar &scalar) {
                                 : scalar;
 }
 
-// Top left, top right, bottom left and bottom right.
-using Corners = std::array<double, 4>;
-
-double bilinear(const Corners &at, double x, double y, const std::array<uint32_t, 3> &size) {
-  return std::lerp(std::lerp(at[0], at[1], x / size[0]), std::lerp(at[2], at[3], x / size[0]),
-                   y / size[1]);
-}
-
 class InputMaker final : public GivenEnvironment {
 public:
   InputMaker(const Shader &shader, const Inputs &given, uint64_t seed, uint32_t distribution)
@@ -62,7 +54,7 @@ public:
       return std::nullopt;
     read_kinds_.emplace(slot.builtin, slot.payload);
     if (is_interpolated(*input))
-      return Scalar::of(types::f64, bilinear(corners_of(*input), position.x, position.y, size));
+      return bilinear(corners_of(*input), position.x, position.y, size);
     return draw(is_per_invocation() ? position.invocation : 0, *input);
   }
 
@@ -209,12 +201,7 @@ private:
         }
       }
     }
-    made_.varying = [all = corners_, size = size](const IoSlot &slot, double x, double y) {
-      const Corners *const corners = find_in(all, slot);
-      return corners != nullptr
-                 ? std::optional(Scalar::of(types::f64, bilinear(*corners, x, y, size)))
-                 : std::nullopt;
-    };
+    made_.varying = Gradient{corners_, size};
   }
 
   // An image that is addressed by texel gets one for each invocation.

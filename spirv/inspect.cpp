@@ -35,11 +35,6 @@ template <class Visit> void for_each_instruction(std::span<const uint32_t> words
   }
 }
 
-std::string_view leading_string(InstructionWords words) {
-  const std::string_view all(reinterpret_cast<const char *>(words.data()), words.size_bytes());
-  return all.substr(0, all.find('\0'));
-}
-
 class LowestVersion {
 public:
   explicit LowestVersion(Context &context) : extensions_(context), interface_(context) {}
@@ -59,9 +54,9 @@ public:
 private:
   void collect(uint32_t opcode, InstructionWords words) {
     if (opcode == spv::OpExtension) {
-      extensions_.push_back(leading_string(words.subspan(1)));
+      extensions_.push_back(spirv::leading_string(words.subspan(1)));
     } else if (opcode == spv::OpEntryPoint && words.size() > 3) {
-      for (size_t i = 4 + leading_string(words.subspan(3)).size() / 4; i < words.size(); ++i)
+      for (size_t i = 4 + spirv::leading_string(words.subspan(3)).size() / 4; i < words.size(); ++i)
         interface_.push_back(words[i]);
     }
   }

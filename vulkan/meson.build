@@ -16,6 +16,7 @@ library_sources += files(
   'api/types.cpp',
   'api/verify.cpp',
   'api/walk.cpp',
+  'enums.cpp',
   'stage.cpp',
   'verify_target.cpp',
 )

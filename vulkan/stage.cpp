@@ -9,23 +9,6 @@ namespace weft::vulkan {
 
 namespace {
 
-// In the order of Stage.
-constexpr VkShaderStageFlagBits stage_flags[count_of<Stage>] = {
-    VK_SHADER_STAGE_VERTEX_BIT,
-    VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
-    VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
-    VK_SHADER_STAGE_GEOMETRY_BIT,
-    VK_SHADER_STAGE_FRAGMENT_BIT,
-    VK_SHADER_STAGE_COMPUTE_BIT,
-    VK_SHADER_STAGE_TASK_BIT_EXT,
-    VK_SHADER_STAGE_MESH_BIT_EXT,
-    VK_SHADER_STAGE_RAYGEN_BIT_KHR,
-    VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
-    VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
-    VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
-    VK_SHADER_STAGE_MISS_BIT_KHR,
-    VK_SHADER_STAGE_CALLABLE_BIT_KHR};
-
 template <class T> uint64_t load(const uint8_t *bytes) {
   T number = 0;
   std::memcpy(&number, bytes, sizeof number);
@@ -57,24 +40,6 @@ VkPipelineCreateFlags2 pipeline_flags_of(VkPipelineCreateFlags2 flags, const voi
   const auto *const wide = find_in_chain<VkPipelineCreateFlags2CreateInfo>(
       pipeline_next, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
   return wide != nullptr ? wide->flags : flags;
-}
-
-Set<Stage> stages_of(VkShaderStageFlags flags) {
-  Set<Stage> stages;
-  for (uint32_t i = 0; i < count_of<Stage>; ++i) {
-    if ((flags & stage_flags[i]) != 0)
-      stages |= static_cast<Stage>(i);
-  }
-  return stages;
-}
-
-VkShaderStageFlagBits flag_of(Stage stage) { return stage_flags[static_cast<size_t>(stage)]; }
-
-Stage stage_of(VkShaderStageFlagBits flag) {
-  const auto *const found = std::ranges::find(stage_flags, flag);
-  if (found == std::end(stage_flags))
-    unsupported("the stage flag ", static_cast<uint32_t>(flag), " is not one known stage");
-  return static_cast<Stage>(found - stage_flags);
 }
 
 std::span<const uint32_t> words_of(const VkShaderModuleCreateInfo &module) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/spirv.h>
+#include <weft/vulkan_enums.h>
 
 #include <vulkan/vulkan_core.h>
 
@@ -21,12 +22,7 @@ const VkPipelineRobustnessCreateInfo *robustness_in(const void *stage_next,
 // The wide flags in a pipeline's chain go over those of its create-info.
 VkPipelineCreateFlags2 pipeline_flags_of(VkPipelineCreateFlags2 flags, const void *pipeline_next);
 
-// Leaves out the bits that name no stage of Weft's.
-Set<Stage> stages_of(VkShaderStageFlags flags);
-VkShaderStageFlagBits flag_of(Stage stage);
-
-// The next three throw Error for a structure that breaks Vulkan's rules.
-Stage stage_of(VkShaderStageFlagBits flag);
+// The next two throw Error for a structure that breaks Vulkan's rules.
 std::span<const uint32_t> words_of(const VkShaderModuleCreateInfo &module);
 // Sorted by id. `info` may be null, and must outlive the result.
 Vec<Specialization> specializations_of(Context &context, const VkSpecializationInfo *info);

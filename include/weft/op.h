@@ -71,10 +71,10 @@ enum class OpFamily : uint8_t {
   hit_object,
   cmat, // cooperative matrices and vectors
   mask,
-  cooperative_memory, // their other accesses through a pointer, besides `cmat_load` and
-                      // `cmat_store`
-  filter,             // image processing
-  tensor,             // and data graphs
+  // Accesses of cooperative matrices and vectors to memory, other than `cmat_load` and `cmat_store`
+  cooperative_memory,
+  filter, // image processing
+  tensor, // tensors and data graphs
   work_graph,
 };
 

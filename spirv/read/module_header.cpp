@@ -170,6 +170,11 @@ std::string_view string_in(std::span<const uint32_t> words) {
   return {text, static_cast<const char *>(end)};
 }
 
+std::string_view leading_string(std::span<const uint32_t> words) {
+  const std::string_view all(reinterpret_cast<const char *>(words.data()), words.size_bytes());
+  return all.substr(0, all.find('\0'));
+}
+
 void attach_location(Error &error, std::span<const uint32_t> words, uint32_t at) {
   if (error.word || at >= words.size())
     return;

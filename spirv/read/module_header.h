@@ -22,6 +22,8 @@ inline uint32_t length_at(std::span<const uint32_t> words, uint32_t at) {
 
 // The literal string that starts these words.
 std::string_view string_in(std::span<const uint32_t> words);
+// The same, but without a terminator it is cut at the end of the words.
+std::string_view leading_string(std::span<const uint32_t> words);
 
 // Adds the word offset and the opcode to an error that has none.
 void attach_location(Error &error, std::span<const uint32_t> words, uint32_t at);

@@ -35,12 +35,6 @@ void describe_modes(ModuleScan &scan, const ConstantTable &constants) {
   });
 }
 
-std::optional<Stage> stage_of(uint32_t model) {
-  return model == spv::ExecutionModelTaskNV   ? Stage::task
-         : model == spv::ExecutionModelMeshNV ? Stage::mesh
-                                              : to_ir(stages, model);
-}
-
 // A constant that is the built-in WorkgroupSize takes precedence over the modes.
 void find_workgroup_size(ModuleScan &scan, const ConstantTable &constants,
                          ReflectedEntryPoint &entry) {
@@ -74,7 +68,7 @@ Interfaces describe_entry_points(ModuleScan &scan, const ConstantTable &constant
       if (scan.definition(entry.id).kind != Definition::function)
         malformed("id ", entry.id, " is not a function");
       entry.execution_model = inst[id_word - 1];
-      entry.stage = stage_of(*entry.execution_model);
+      entry.stage = to_ir(stages, *entry.execution_model);
       entry.modes = std::ranges::equal_range(result.modes, entry.id, {}, &ReflectedMode::function);
       find_workgroup_size(scan, constants, entry);
     }

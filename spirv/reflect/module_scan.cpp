@@ -24,12 +24,6 @@ void check_module_header(const Limits &limits, std::span<const uint32_t> words) 
     over_limit(limits.id_bound, "as the id bound", "id_bound");
 }
 
-// As in the reader, a name without a terminator is cut at the end of its instruction.
-std::string_view debug_text(std::span<const uint32_t> words) {
-  const std::string_view all(reinterpret_cast<const char *>(words.data()), words.size_bytes());
-  return all.substr(0, all.find('\0'));
-}
-
 uint64_t target_of(const ReflectedDecoration &it) { return pair_key(it.target, it.member); }
 
 void sort_by_target(Vec<ReflectedDecoration> &decorations) {
@@ -111,10 +105,10 @@ void ModuleScan::add_declaration(const RawInstruction &inst) {
   case spv::OpSourceContinued:
     return add_source(inst);
   case spv::OpName:
-    names_[pair_key(inst[1], ReflectedDecoration::no_member)] = debug_text(inst.from(2));
+    names_[pair_key(inst[1], ReflectedDecoration::no_member)] = leading_string(inst.from(2));
     return;
   case spv::OpMemberName:
-    names_[pair_key(inst[1], inst[2])] = debug_text(inst.from(3));
+    names_[pair_key(inst[1], inst[2])] = leading_string(inst.from(3));
     return;
   case spv::OpDecorate:
   case spv::OpMemberDecorate:
@@ -166,7 +160,7 @@ void ModuleScan::add_decoration(const RawInstruction &inst, bool is_of_member,
       added.decoration == spv::DecorationUserTypeGOOGLE)
     added.form = ReflectedDecoration::Form::string; // OpDecorate may give these too
   if (added.form == ReflectedDecoration::Form::string)
-    added.text = debug_text(added.operands);
+    added.text = leading_string(added.operands);
   charge_for<ReflectedDecoration>(1);
   result_.decorations.push_back(added);
 }
@@ -176,14 +170,14 @@ void ModuleScan::add_source(const RawInstruction &inst) {
   source_count_ += starts ? 1 : 0;
   if (source_count_ != 1)
     return;
-  if (const std::string_view text = debug_text(inst.from(starts ? 4 : 1)); !text.empty())
+  if (const std::string_view text = leading_string(inst.from(starts ? 4 : 1)); !text.empty())
     result_.source_text.push_back(text);
   if (!starts)
     return;
   result_.source_language = inst[1];
   result_.source_version = inst[2];
   if (inst.size() > 3 && definition(inst[3]).kind == Definition::string)
-    result_.source_file = debug_text(instruction_at(definition(inst[3]).at).from(2));
+    result_.source_file = leading_string(instruction_at(definition(inst[3]).at).from(2));
 }
 
 void ModuleScan::expand_groups() {

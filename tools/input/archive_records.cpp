@@ -4,8 +4,9 @@
 #include "support/json_node.h"
 #include "tools/input/text.h"
 
+#include <weft/vulkan_enums.h>
+
 #include <fmt/core.h>
-#include <vulkan/vulkan_core.h>
 
 #include <set>
 
@@ -35,22 +36,6 @@ constexpr RecordKind record_kinds[] = {
     {ArchiveTag::compute_pipeline, "computePipelines", "compute pipeline"},
     {ArchiveTag::ray_tracing_pipeline, "raytracingPipelines", "ray tracing pipeline"},
 };
-
-// In the order of Stage.
-constexpr uint32_t stage_bits[count_of<Stage>] = {VK_SHADER_STAGE_VERTEX_BIT,
-                                                  VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
-                                                  VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
-                                                  VK_SHADER_STAGE_GEOMETRY_BIT,
-                                                  VK_SHADER_STAGE_FRAGMENT_BIT,
-                                                  VK_SHADER_STAGE_COMPUTE_BIT,
-                                                  VK_SHADER_STAGE_TASK_BIT_EXT,
-                                                  VK_SHADER_STAGE_MESH_BIT_EXT,
-                                                  VK_SHADER_STAGE_RAYGEN_BIT_KHR,
-                                                  VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
-                                                  VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
-                                                  VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
-                                                  VK_SHADER_STAGE_MISS_BIT_KHR,
-                                                  VK_SHADER_STAGE_CALLABLE_BIT_KHR};
 
 // Null for a tag that Weft does not read.
 const char *kind_name(ArchiveTag tag) {
@@ -193,36 +178,6 @@ auto find_record(const Archive &archive, ArchiveTag tag, uint64_t hash, Read rea
   throw error;
 }
 
-Set<Stage> stages_in(uint32_t flags) {
-  Set<Stage> stages;
-  for (uint32_t i = 0; i < count_of<Stage>; ++i) {
-    if ((flags & stage_bits[i]) != 0)
-      stages |= static_cast<Stage>(i);
-  }
-  return stages;
-}
-
-DescriptorType descriptor_type_in(const Node &node) {
-  switch (const uint32_t type = word_of(node)) {
-  case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK:
-    return DescriptorType::inline_uniform_block;
-  case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
-  case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_NV:
-    return DescriptorType::acceleration_structure;
-  case VK_DESCRIPTOR_TYPE_SAMPLE_WEIGHT_IMAGE_QCOM:
-  case VK_DESCRIPTOR_TYPE_BLOCK_MATCH_IMAGE_QCOM:
-    return DescriptorType::sampled_image;
-  case VK_DESCRIPTOR_TYPE_TENSOR_ARM:
-    return DescriptorType::tensor;
-  case VK_DESCRIPTOR_TYPE_MUTABLE_EXT:
-    return DescriptorType::mutable_;
-  default: // Vulkan 1.0's types have the same numbers in Weft
-    if (type > VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT)
-      unsupported("descriptor type ", type, " is not known");
-    return static_cast<DescriptorType>(type);
-  }
-}
-
 std::vector<LayoutBinding> read_set_bindings(const Node &info, std::string_view /*rest*/) {
   const std::vector<Node> flags =
       list_at(chained(info, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO),
@@ -236,14 +191,14 @@ std::vector<LayoutBinding> read_set_bindings(const Node &info, std::string_view 
   for (size_t i = 0; i < given.size(); ++i) {
     LayoutBinding binding{.binding = word_at(given[i], "binding"),
                           .count = word_at(given[i], "descriptorCount"),
-                          .stages = stages_in(word_at(given[i], "stageFlags"))};
+                          .stages = vulkan::stages_of(word_at(given[i], "stageFlags"))};
     if (binding.count == 0) // Vulkan reserves such a binding, and ignores its other members
       continue;
     if (!seen.insert(binding.binding).second)
       given[i].refuse("an earlier binding has the same number");
     if (binding.stages.empty()) // that would mean every stage, so it gets a bit that is no stage's
       binding.stages = Set<Stage>(1U << 31);
-    binding.type = descriptor_type_in(field(given[i], "descriptorType"));
+    binding.type = vulkan::descriptor_type_of(word_at(given[i], "descriptorType"));
     binding.immutable_samplers = binding.type <= DescriptorType::combined_image_sampler &&
                                  given[i].find("immutableSamplers");
     binding.has_variable_count =
@@ -251,7 +206,7 @@ std::vector<LayoutBinding> read_set_bindings(const Node &info, std::string_view 
         (word_of(flags[i]) & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
     if (binding.type == DescriptorType::mutable_ && i < mutable_types.size()) {
       for (const Node &type : mutable_types[i].items())
-        binding.mutable_types |= descriptor_type_in(type);
+        binding.mutable_types |= vulkan::descriptor_type_of(word_of(type));
     }
     // The target says which samplers have a YCbCr conversion, so each that may has room for one.
     const bool may_convert =
@@ -278,12 +233,8 @@ void read_constants(const Node &info, Use &use) {
 
 // `stage` comes with what its pipeline says.
 RecordedStage read_stage_info(const Node &info, RecordedStage stage) {
-  const uint32_t flag = word_at(info, "stage");
-  const auto *const known = std::ranges::find(stage_bits, flag);
-  if (known == std::end(stage_bits))
-    unsupported("the stage flag ", flag, " is not one known stage");
+  stage.use.stage = vulkan::stage_of(word_at(info, "stage"));
   stage.module = hash_of(field(info, "module"));
-  stage.use.stage = static_cast<Stage>(known - stage_bits);
   stage.use.entry = field(info, "name").text();
   if (const std::optional<Node> constants = info.find("specializationInfo"))
     read_constants(*constants, stage.use);
@@ -408,8 +359,9 @@ RecordedLayout read_recorded_layout(const Archive &archive, uint64_t hash) {
     for (const Node &range : list_at(info, "pushConstantRanges")) {
       const uint32_t offset = word_at(range, "offset");
       const auto size = static_cast<uint32_t>(field(range, "size").integer(0, UINT32_MAX - offset));
+      const Set<Stage> stages = vulkan::stages_of(word_at(range, "stageFlags"));
       for (uint32_t i = 0; i < count_of<Stage>; ++i) {
-        if ((word_at(range, "stageFlags") & stage_bits[i]) != 0)
+        if (stages.has(static_cast<Stage>(i)))
           layout.push_constant_bytes[i] = std::max(layout.push_constant_bytes[i], offset + size);
       }
     }

@@ -3,7 +3,8 @@
 
 #include "tools/run/resources.h"
 
-#include <cmath>
+#include <weft/eval_inputs.h>
+
 #include <filesystem>
 
 namespace weft::tools {
@@ -46,28 +47,11 @@ public:
           raw_bytes(*block.find("data"));
     }
     if (!corners_.empty())
-      inputs_.varying = Gradient{std::move(corners_), inputs_.size};
+      inputs_.varying = eval::Gradient{std::move(corners_), inputs_.size};
     return std::move(inputs_);
   }
 
 private:
-  // The two ends of the first row, and then those of the last.
-  using Corners = std::array<double, 4>;
-
-  struct Gradient {
-    std::map<eval::IoSlot, Corners> corners;
-    std::array<uint32_t, 3> size;
-
-    std::optional<Scalar> operator()(const eval::IoSlot &slot, double x, double y) const {
-      const auto found = corners.find(slot);
-      if (found == corners.end())
-        return std::nullopt;
-      const Corners &at = found->second;
-      return Scalar::of(types::f64, std::lerp(std::lerp(at[0], at[1], x / size[0]),
-                                              std::lerp(at[2], at[3], x / size[0]), y / size[1]));
-    }
-  };
-
   void read_size(const Node &root) {
     if (const std::optional<Node> size = root.find("size"))
       return read_extent(*size, inputs_.size);
@@ -164,7 +148,7 @@ private:
   const Shader &shader_;
   const std::string &folder_;
   const std::vector<InterfaceItem> items_ = list_inputs(shader_);
-  std::map<eval::IoSlot, Corners> corners_;
+  std::map<eval::IoSlot, eval::Corners> corners_;
   eval::Inputs inputs_;
 };
 

@@ -79,8 +79,6 @@ inline Op op_of(WeftOp op) { return static_cast<Op>(std::min<uint32_t>(op, UINT1
 
 inline std::string_view text_of(const char *text) { return text != nullptr ? text : ""; }
 
-VkDescriptorType vulkan_type(DescriptorType type);
-
 } // namespace weft::vulkan
 
 struct WeftContext : weft::vulkan::Owner {

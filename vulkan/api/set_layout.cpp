@@ -11,31 +11,6 @@ namespace weft::vulkan {
 
 namespace {
 
-// In the order of DescriptorType.
-constexpr VkDescriptorType vulkan_types[count_of<DescriptorType>] = {
-    VK_DESCRIPTOR_TYPE_SAMPLER,
-    VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-    VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
-    VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
-    VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
-    VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
-    VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
-    VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-    VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC,
-    VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC,
-    VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT,
-    VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK,
-    VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
-    VK_DESCRIPTOR_TYPE_MUTABLE_EXT,
-    VK_DESCRIPTOR_TYPE_TENSOR_ARM};
-
-DescriptorType descriptor_type_of(VkDescriptorType type) {
-  const std::optional<DescriptorType> found = find_descriptor_type(type);
-  if (!found)
-    unsupported("descriptor type ", static_cast<uint32_t>(type), " is not known");
-  return *found;
-}
-
 auto key_of(const LayoutBinding &it) { return std::tuple(it.set, it.binding, it.plane); }
 
 Set<DescriptorType> mutable_types_of(const VkDescriptorSetLayoutCreateInfo &info, uint32_t index) {
@@ -77,22 +52,6 @@ void place_for_all_stages(Vec<LayoutBinding> &bindings) {
 }
 
 } // namespace
-
-std::optional<DescriptorType> find_descriptor_type(VkDescriptorType type) {
-  if (type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_NV)
-    return DescriptorType::acceleration_structure;
-  if (type == VK_DESCRIPTOR_TYPE_SAMPLE_WEIGHT_IMAGE_QCOM ||
-      type == VK_DESCRIPTOR_TYPE_BLOCK_MATCH_IMAGE_QCOM)
-    return DescriptorType::sampled_image;
-  const auto *const found = std::ranges::find(vulkan_types, type);
-  if (found == std::end(vulkan_types))
-    return std::nullopt;
-  return static_cast<DescriptorType>(found - vulkan_types);
-}
-
-VkDescriptorType vulkan_type(DescriptorType type) {
-  return vulkan_types[static_cast<size_t>(type)];
-}
 
 void read_bindings(Vec<LayoutBinding> &bindings, uint32_t set,
                    const VkDescriptorSetLayoutCreateInfo &info, const uint32_t *planes,

@@ -20,6 +20,4 @@ const LayoutBinding *find_placed(std::span<const LayoutBinding> placed, uint32_t
 bool give_place(const LayoutBinding *binding, WeftPlace *place);
 WeftSlotCounts count_slots(std::span<const LayoutBinding> placed, VkShaderStageFlags stages);
 
-std::optional<DescriptorType> find_descriptor_type(VkDescriptorType type);
-
 } // namespace weft::vulkan
