@@ -126,4 +126,17 @@ void OpenGlVariables::separate_bindings() {
   }
 }
 
+void OpenGlVariables::check_vertex_inputs() const {
+  if (shader_.stage() != Stage::vertex)
+    return;
+  for (const Variable &variable : shader_.variables()) {
+    const Type pointer = shader_.type(variable.value);
+    const Type type = shader_.without_arrays(shader_.pointee(pointer));
+    const Type vector = type.is(Kind::matrix) ? type.column() : type;
+    if (pointer.storage() == Storage::input && vector.is_vector() && vector.width() == 64 &&
+        vector.components() > 2)
+      unsupported("an OpenGL vertex input with 3 or 4 components of 64 bits is not supported");
+  }
+}
+
 } // namespace weft::spirv

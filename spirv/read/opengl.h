@@ -20,6 +20,9 @@ public:
   // OpenGL numbers each kind of binding by itself. If two kinds have a number in common, this gives
   // each kind a set of its own.
   void separate_bindings();
+  // OpenGL gives any vector one location as a vertex input, where the IR gives a dvec3 or a dvec4
+  // two. This refuses such an input.
+  void check_vertex_inputs() const;
 
 private:
   // A type with offsets and strides. Each scalar is aligned to its own size.

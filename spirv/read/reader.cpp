@@ -241,8 +241,10 @@ void Reader::read_functions(const EntryDeclaration &entry, uint32_t at) {
   functions_.finish_entry_point();
   if (!modes_.shared_input().empty())
     nodes_.share_input(modes_.shared_input());
-  if (shader_.has(Mode::opengl))
+  if (shader_.has(Mode::opengl)) {
+    opengl_.check_vertex_inputs();
     opengl_.separate_bindings();
+  }
 }
 
 // Reads everything before the first function, and returns that function's offset.
