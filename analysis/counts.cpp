@@ -79,16 +79,6 @@ uint32_t peak_pressure(const Shader &shader) {
 
 } // namespace
 
-uint32_t alu_cost(const Shader &shader, Value v) {
-  const Op op = shader.op(v);
-  const bool computes = shader.is(v, Trait::alu) ? !is_move(op) || op == Op::select
-                                                 : op == Op::compare_mask || op == Op::select_mask;
-  if (!computes)
-    return 0;
-  const Type type = shader.type(is_in(op, OpFamily::geometry) ? shader.operand(v, 0) : v);
-  return type.is_plain() && !is_in(op, OpFamily::unpack) ? type.components() : 1;
-}
-
 CodeCounts count_code(const Shader &shader) {
   CodeCounts counts;
   for (const Value v : shader.walk()) {

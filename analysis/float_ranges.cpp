@@ -26,7 +26,9 @@ bool is_finite(const Range &range) {
 // A bound that is a denormal may become zero.
 Range flushed(Range range, Type type) {
   const auto is_denormal = [&](double bound) {
-    return float_value(type, flush_denormal(type, float_bits(type, bound))) == 0;
+    constexpr double least_normal_half = 0x1p-14;
+    return std::fabs(bound) < least_normal_half &&
+           float_value(type, flush_denormal(type, float_bits(type, bound))) == 0;
   };
   range.lowest = range.lowest > 0 && is_denormal(range.lowest) ? 0 : range.lowest;
   range.highest = range.highest < 0 && is_denormal(range.highest) ? 0 : range.highest;

@@ -1,7 +1,7 @@
 // The ranges and known bits of integers and booleans.
 //
 // Each op gives what is simplest to say of its result: signed bounds, unsigned bounds, or bits that
-// are zero. tightened() then derives the rest. A result that may wrap has no bounds.
+// are zero. tighten() then derives the rest. A result that may wrap has no bounds.
 #include "analysis/range_arithmetic.h"
 
 #include <weft/numbers.h>
@@ -39,7 +39,7 @@ void bound_corners(std::pair<Number, Number> a, std::pair<Number, Number> b,
 
 template <class Compute>
 Range arithmetic(const Range &a, const Range &b, Type type, uint64_t zero_bits, Compute compute) {
-  const Range all = tightened({}, type);
+  const Range all = whole_range(type);
   Range result{.zero_bits = zero_bits};
   bound_corners<int64_t>({a.min, a.max}, {b.min, b.max}, {all.min, all.max}, compute, result.min,
                          result.max);
@@ -66,6 +66,12 @@ Range product(const Range &a, const Range &b, Type type) {
                     [](auto x, auto y, auto *out) { return __builtin_mul_overflow(x, y, out); });
 }
 
+Range powers_of_two(uint64_t least, uint64_t most, Type type) {
+  Range powers = unsigned_range(uint64_t{1} << least, uint64_t{1} << most);
+  tighten(powers, type);
+  return powers;
+}
+
 Range shifted(Op op, const Range &a, const Range &count, Type type) {
   if (count.unsigned_max >= type.width())
     return op == Op::shl    ? Range{.zero_bits = low_bits(low_zeros(a))}
@@ -75,8 +81,7 @@ Range shifted(Op op, const Range &a, const Range &count, Type type) {
   const uint64_t most = count.unsigned_max;
   if (op == Op::sshr)
     return {.min = a.min >> (a.min < 0 ? least : most), .max = a.max >> (a.max < 0 ? most : least)};
-  const Range powers = tightened(unsigned_range(uint64_t{1} << least, uint64_t{1} << most), type);
-  Range result = op == Op::shl ? product(a, powers, type)
+  Range result = op == Op::shl ? product(a, powers_of_two(least, most, type), type)
                                : unsigned_range(a.unsigned_min >> most, a.unsigned_max >> least);
   if (least == most)
     result.zero_bits = ~(op == Op::shl ? ~a.zero_bits << least : ~a.zero_bits >> least);
@@ -145,8 +150,8 @@ Range of_one_operand(Op op, const Range &a, Type from, Type type) {
   case Op::bnot:
     return truth_range(a.max == 0, a.min == 1);
   case Op::iabs:
-    return a.min > tightened({}, from).min ? Range{.min = 0, .max = std::max(-a.min, a.max)}
-                                           : Range{};
+    return a.min > whole_range(from).min ? Range{.min = 0, .max = std::max(-a.min, a.max)}
+                                         : Range{};
   case Op::bit_count:
     return unsigned_range(0, std::popcount(~a.zero_bits));
   case Op::find_lsb:
@@ -212,7 +217,7 @@ Range of_two_operands(Op op, const Range &a, const Range &b, Type type) {
 
 } // namespace
 
-Range tightened(Range range, Type type) {
+void tighten(Range &range, Type type) {
   const uint64_t mask = width_mask(type.width());
   const uint64_t largest = type.is_bool() ? 1 : mask / 2;
   const auto as_signed = [&](uint64_t bits) {
@@ -232,8 +237,8 @@ Range tightened(Range range, Type type) {
   }
   range.zero_bits |= ~filled(range.unsigned_max);
   // Only code that never runs has an empty range.
-  const bool is_empty = range.min > range.max || range.unsigned_min > range.unsigned_max;
-  return is_empty ? tightened({}, type) : range;
+  if (range.min > range.max || range.unsigned_min > range.unsigned_max)
+    range = whole_range(type);
 }
 
 Range integer_constant(Type type, uint64_t bits) {

@@ -8,6 +8,8 @@ PointerRoots::PointerRoots(const Shader &shader) : roots_(shader), escapes_(shad
     roots_[variable.value] = variable.value;
   for (const Value v : shader.walk()) {
     const Op op = shader.op(v);
+    if (is_componentwise(op))
+      continue;
     const Operands operands = shader.operands(v);
     if (shader.is(v, Trait::deref))
       roots_[v] = root(operands[0]);

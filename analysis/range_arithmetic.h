@@ -1,6 +1,7 @@
 // Interval arithmetic: the range of an instruction's result, from those of its operands.
 #pragma once
 
+#include <weft/numbers.h>
 #include <weft/ranges.h>
 
 namespace weft::range_arithmetic {
@@ -8,7 +9,7 @@ namespace weft::range_arithmetic {
 // integer_ranges.cpp. A boolean counts as an integer that is 0 or 1.
 // Makes each of the signed bounds, the unsigned bounds and the known bits as tight as the others
 // and the type allow.
-Range tightened(Range range, Type type);
+void tighten(Range &range, Type type);
 Range integer_constant(Type type, uint64_t bits);
 Range integer_result(const Shader &shader, Value v, const Ranges &ranges);
 // What holds of operand `index` of an integer comparison that has this result.
@@ -31,6 +32,16 @@ inline Range either(const Range &a, const Range &b) {
           a.may_be_nan || b.may_be_nan,
           std::min(a.unsigned_min, b.unsigned_min),
           std::max(a.unsigned_max, b.unsigned_max)};
+}
+
+// Every value of an integer or boolean type.
+inline Range whole_range(Type type) {
+  const uint64_t mask = width_mask(type.width());
+  const auto largest = static_cast<int64_t>(type.is_bool() ? 1 : mask / 2);
+  return {.min = type.is_bool() ? 0 : -largest - 1,
+          .max = largest,
+          .zero_bits = ~mask,
+          .unsigned_max = mask};
 }
 
 inline Range unsigned_range(uint64_t low, uint64_t high) {

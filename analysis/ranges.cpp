@@ -24,6 +24,18 @@ bool has_integer_range(Type type) {
 
 bool has_float_range(Type type) { return type.is_scalar() && type.is(Kind::float_); }
 
+// The commonest cases of a result about which nothing is known.
+bool stays_unbounded(const Shader &shader, Value v, const Ranges &ranges) {
+  const Op op = shader.op(v);
+  const Operands operands = shader.operands(v);
+  if (op == Op::extract)
+    return shader.op(operands[0]) != Op::load_system_value;
+  if (op == Op::fadd || op == Op::fsub || op == Op::iadd || op == Op::isub ||
+      (op == Op::fmul && operands[0] != operands[1]))
+    return !ranges.is_bounded(operands[0]) || !ranges.is_bounded(operands[1]);
+  return false;
+}
+
 } // namespace
 
 Ranges::Ranges(const Shader &shader)
@@ -36,26 +48,24 @@ Range Ranges::operator[](Value v) const {
   const Type type = shader_.type(v);
   const bool is_constant = shader_.op(v) == Op::constant;
   if (has_integer_range(type))
-    return is_constant ? integer_constant(type, shader_.attrs(v).bits) : tightened({}, type);
+    return is_constant ? integer_constant(type, shader_.attrs(v).bits) : whole_range(type);
   return is_constant && has_float_range(type) ? float_constant(type, shader_.attrs(v).bits)
                                               : Range{};
 }
 
-std::optional<uint64_t> Ranges::constant(Value v) const {
-  const Range &range = ranges_[rows_[v]];
-  return range.unsigned_min == range.unsigned_max ? std::optional(range.unsigned_min)
-                                                  : std::nullopt;
-}
-
 void Ranges::set(Value v, const Range &range) {
   rows_[v] = ranges_.size();
-  ranges_.push_back(has_integer_range(shader_.type(v)) ? tightened(range, shader_.type(v)) : range);
+  Range &stored = *ranges_.extend(1) = range;
+  if (has_integer_range(shader_.type(v)))
+    tighten(stored, shader_.type(v));
 }
 
 void Ranges::visit(Value v) {
   if (shader_.is(v, Trait::structure))
     return visit_structure(v);
   const Type type = shader_.type(v);
+  if (stays_unbounded(shader_, v, *this))
+    return;
   if (has_integer_range(type)) {
     set(v, integer_result(shader_, v, *this));
   } else if (has_float_range(type)) {

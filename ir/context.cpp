@@ -39,17 +39,36 @@ void Context::trim() {
     while (head != nullptr)
       allocator_.release(allocator_.user, std::exchange(head, head->next));
   }
+  large_bytes_ = 0;
 }
 
-void *Context::allocate_fresh(size_t bytes) const {
-  void *const block = allocator_.allocate(allocator_.user, bytes);
+void Context::release_large(void *block, size_t bytes) noexcept {
+  if (bytes > largest_kept || large_bytes_ + bytes > most_large_bytes)
+    return allocator_.release(allocator_.user, block);
+  large_bytes_ += bytes;
+  FreeBlock *&head = kept_[size_class(bytes)];
+  head = new (block) FreeBlock{head};
+}
+
+// For a large block, or a small one of which none is kept.
+void *Context::allocate_slowly(size_t bytes) {
+  if (has_kept(bytes)) {
+    large_bytes_ -= bytes;
+    FreeBlock *&head = kept_[size_class(bytes)];
+    return std::exchange(head, head->next);
+  }
+  void *block = allocator_.allocate(allocator_.user, bytes);
+  if (block == nullptr && large_bytes_ != 0) {
+    trim();
+    block = allocator_.allocate(allocator_.user, bytes);
+  }
   if (block == nullptr)
     throw std::bad_alloc();
   return block;
 }
 
 void *Context::reallocate(void *block, size_t used, size_t old_bytes, size_t bytes) {
-  if (old_bytes > largest_kept && allocator_.allocate == heap::allocate) {
+  if (old_bytes > largest_small && !has_kept(bytes) && allocator_.allocate == heap::allocate) {
     if (void *const stretched = heap::stretch(block, bytes))
       return stretched;
   }

@@ -178,7 +178,7 @@ bool may_see_other_invocations(const Shader &shader, Value v) {
 }
 
 bool can_merge(const Shader &shader, Value v) {
-  const Set<Trait> traits = shader.info(shader.op(v)).traits;
+  const Set<Trait> traits = shader.traits(v);
   if (traits.has(Trait::writes))
     return false;
   if (shader.op(v) == Op::load)
@@ -199,6 +199,8 @@ bool promises_no_wrap(const Shader &shader, Value v) {
 }
 
 bool can_speculate(const Shader &shader, Value v) {
+  if (is_in(shader.op(v), OpFamily::arithmetic, OpFamily::logic))
+    return !promises_no_wrap(shader, v);
   if (!can_reorder(shader, v))
     return false;
   const Op op = shader.op(v);
@@ -218,10 +220,9 @@ bool can_speculate(const Shader &shader, Value v) {
          shader.constant_bits(shader.operand(v, 0)) == 0;
 }
 
-bool allows_fast_math(const Shader &shader, Value v, Set<FastMath> freedoms) {
-  const Attrs attrs = has_float_controls(shader.op(v)) ? shader.attrs(v) : Attrs{};
-  const Set<FastMath> flags = attrs.get(attr::fast_math);
-  return !attrs.get(attr::exact) && allows(shader, shader.type(v), flags, freedoms) &&
+bool detail::controls_allow(const Shader &shader, Value v, Set<FastMath> flags,
+                            Set<FastMath> freedoms) {
+  return allows(shader, shader.type(v), flags, freedoms) &&
          allows(shader, shader.type(shader.operand(v, 0)), flags, freedoms);
 }
 

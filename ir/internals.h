@@ -28,6 +28,7 @@ struct ShaderInternals {
     shader.traits_seen_ |= traits;
     shader.aggregates_seen_ |= aggregates;
   }
+  static void forget_op_counts(Shader &shader) { shader.op_counts_.bound_ = 0; }
   // The index is filled again when a constant is next asked for.
   static void forget_constants(Shader &shader) {
     shader.constant_index_ = HashTable<Value>(shader.context());

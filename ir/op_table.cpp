@@ -78,6 +78,7 @@ constexpr OpInfo describe(std::string_view name, Set<Trait> traits, OpMemory mem
           rule,
           list.count,
           list.has_choices,
+          list.count > 2 && attributes[list.numbers[2]].name == "fast_math",
           list.mask,
           &signature_for<signature>,
           list.numbers,
@@ -142,6 +143,7 @@ constexpr detail::OpTable make_op_table() {
     if (!table.ops[number].name.empty())
       __builtin_unreachable(); // two ops with one number fail the build
     table.ops[number] = info;
+    table.traits[number] = info.traits;
   };
 #define WEFT_OP(number, name, signature, trait_set, family, memory, rule, attribute_names)         \
   define(number, describe<signature, attribute_names>(#name, traits::trait_set, OpMemory::memory,  \

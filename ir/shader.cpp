@@ -7,10 +7,17 @@
 
 namespace weft {
 
+namespace {
+
+uint32_t width_if_plain(Type type) { return type.is_plain() ? type.width() : 0; }
+
+} // namespace
+
 Shader::Shader(Context &context, Stage stage, uint32_t expected_instructions)
     : instructions_(context), operands_(context), types_(context), members_(context),
       variables_(context), modes_(context), text_(context), names_(context), lines_(context),
-      constant_index_(context), type_index_(context), alike_(context), stage_(stage) {
+      constant_index_(context), type_index_(context), alike_(context), op_counts_(context),
+      stage_(stage) {
   instructions_.reserve(size_t{expected_instructions} + 64);
   operands_.reserve(size_t{expected_instructions} * 2 + 128);
   instructions_.push_back({});
@@ -23,6 +30,8 @@ Shader Shader::clone() const {
   copy_arrays(&Shader::instructions_, &Shader::operands_, &Shader::types_, &Shader::members_,
               &Shader::variables_, &Shader::modes_, &Shader::text_, &Shader::names_,
               &Shader::lines_);
+  copy.modes_present_ = modes_present_;
+  copy.has_float_modes_ = has_float_modes_;
   copy.traits_seen_ = traits_seen_;
   copy.aggregates_seen_ = aggregates_seen_;
   copy.entry_name_ = entry_name_;
@@ -41,6 +50,15 @@ void Shader::attach_location(Error &error, Value instruction) const {
     error.source = join({text(at.file), ":", at.line});
 }
 
+void Shader::record_mode(Mode mode, bool is_present) {
+  using enum Mode;
+  modes_present_[static_cast<size_t>(mode)] = is_present;
+  has_float_modes_ = std::ranges::any_of(
+      std::array{denorm_preserve, denorm_flush_to_zero, signed_zero_inf_nan_preserve, rounding_rte,
+                 rounding_rtz, fast_math_16, fast_math_32, fast_math_64},
+      [&](Mode it) { return has(it); });
+}
+
 void Shader::set_mode(Mode mode, uint32_t value) {
   for (ModeValue &entry : modes_) {
     if (entry.mode == mode) {
@@ -49,20 +67,43 @@ void Shader::set_mode(Mode mode, uint32_t value) {
     }
   }
   modes_.push_back({mode, value});
+  record_mode(mode, true);
   for (uint32_t i = modes_.size() - 1; i > 0 && modes_[i - 1].mode > mode; --i)
     std::swap(modes_[i - 1], modes_[i]);
 }
 
 void Shader::clear_mode(Mode mode) {
   modes_.truncate(modes_.size() - std::ranges::remove(modes_, mode, &ModeValue::mode).size());
+  record_mode(mode, false);
 }
 
 bool Shader::contains(Op wanted) const {
+  if (!may_have(wanted))
+    return false;
   for (const Value v : walk()) {
     if (op(v) == wanted)
       return true;
   }
   return false;
+}
+
+void Shader::count_new_values() const {
+  if (op_counts_.bound_ == 0) {
+    op_counts_.counts_.clear();
+    op_counts_.counts_.resize_zeroed(op_number_limit);
+  }
+  uint32_t widths = 0;
+  for (const Instruction &instruction : instructions_.from(op_counts_.bound_)) {
+    op_counts_.add(instruction.op);
+    widths |= width_if_plain(instruction.type);
+  }
+  op_counts_.counts_[0] = 0; // those that had been removed
+  op_counts_.widths_ |= widths;
+  op_counts_.bound_ = value_bound();
+}
+
+bool Shader::may_have(OpFamily family) const {
+  return op_counts().any([&](Op op) { return family_of(op) == family; });
 }
 
 bool Shader::has_derivatives() const {
@@ -134,8 +175,17 @@ void Shader::move_before(Value position, Value first, Value last) {
 }
 
 void Shader::set_op(Value v, Op op) {
+  if (v.id < op_counts_.bound_) {
+    op_counts_.remove(this->op(v));
+    op_counts_.add(op);
+  }
   edit(v).op = op;
   traits_seen_ |= info(op).traits;
+}
+
+void Shader::set_type(Value v, Type type) {
+  edit(v).type = type;
+  op_counts_.widths_ |= width_if_plain(type);
 }
 
 void Shader::set_operands(Value v, std::span<const Value> operands) {

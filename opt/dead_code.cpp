@@ -85,7 +85,7 @@ private:
     }
     for (Value v = shader_.last(); v; v = shader_.previous(v)) {
       opt::prefetch(shader_, v, -64);
-      const Set<Trait> traits = shader_.info(shader_.op(v)).traits;
+      const Set<Trait> traits = shader_.traits(v);
       if (traits.has(Trait::structure))
         visit_structure(v, traits);
       else
@@ -104,7 +104,7 @@ private:
   }
 
   void mark_operands(Value v) {
-    const Operands operands = shader_.operands(v);
+    const std::span<const Value> operands = shader_.resolve_operands(v);
     if (operands.empty())
       return;
     // Marking twice does no harm, and spares the usual one or two operands an unpredictable loop.
@@ -124,7 +124,8 @@ private:
   }
 
   void visit_instruction(Value v) {
-    if (!loops_.empty() && !is_live(loops_.back()) && may_see_other_invocations(shader_, v))
+    if (shader_.is(v, Trait::load) && !loops_.empty() && !is_live(loops_.back()) &&
+        may_see_other_invocations(shader_, v))
       mark_live(loops_.back());
     if (is_live(v))
       return keep(v);

@@ -35,7 +35,7 @@ public:
   bool run() {
     for (Value v = shader_.first(); v;) {
       opt::prefetch(shader_, v, 64);
-      const Set<Trait> traits = shader_.info(shader_.op(v)).traits;
+      const Set<Trait> traits = shader_.traits(v);
       if (traits.has(Trait::structure)) {
         v = branches_.visit(v);
         continue;
@@ -65,7 +65,7 @@ private:
         return simplify_load(v, operands, traits);
       if (!can_merge(shader_, v))
         return v;
-    } else if (may_fold(operands)) {
+    } else if (folder_.may_fold(operands)) {
       if (const Value constant = folder_.fold(v))
         return constant;
     }
@@ -87,12 +87,6 @@ private:
       return v;
     const Value earlier = values_.find_or_add(v, operands, traits);
     return earlier != v && can_merge(shader_, v) ? earlier : v;
-  }
-
-  // Looks at the two ends only, which rules out nearly every instruction in one test.
-  bool may_fold(std::span<const Value> operands) const {
-    const auto is_known = [&](Value v) { return is_constant_or_undef(shader_.op(v)) ? 1 : 0; };
-    return !operands.empty() && is_known(operands.front()) + is_known(operands.back()) == 2;
   }
 
   // A texture instruction can name a combined image and sampler directly.

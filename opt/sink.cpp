@@ -46,16 +46,19 @@ private:
   // the next one that has not.
   struct Uses {
     Value first;
-    Value last;
+    uint32_t first_position;
+    uint32_t last_position;
     bool feeds_convergent;
   };
 
   void add_uses(Value v, Value anchor) {
     const bool feeds_convergent = shader_.is(v, Trait::convergent) || uses_[v].feeds_convergent;
+    const uint32_t position = tree_.position(anchor);
     for (const Value operand : shader_.operands(v)) {
       Uses &uses = uses_[operand];
-      uses.first = !uses.first || tree_.precedes(anchor, uses.first) ? anchor : uses.first;
-      uses.last = !uses.last || tree_.precedes(uses.last, anchor) ? anchor : uses.last;
+      uses.first = !uses.first || position < uses.first_position ? anchor : uses.first;
+      uses.first_position = uses.first == anchor ? position : uses.first_position;
+      uses.last_position = std::max(uses.last_position, position);
       uses.feeds_convergent |= feeds_convergent;
     }
   }
@@ -77,7 +80,7 @@ private:
       const Value region = tree_.region_of(at);
       at = tree_.construct_around(at);
       if (shader_.op(at) == Op::loop || uses.feeds_convergent ||
-          !tree_.precedes(uses.last, shader_.next_label(region)))
+          uses.last_position >= tree_.position(shader_.next_label(region)))
         target = at;
     }
     return target;
@@ -93,12 +96,14 @@ private:
   bool is_worth_moving(Value v, Value target) const {
     if (!target)
       return false;
+    if (shader_.operands(v).size() <= shader_.type(v).components())
+      return true;
+    const uint32_t position = tree_.position(target);
     uint32_t extended = 0; // the operands that would have to live longer
     Value previous;
     for (const Value operand : shader_.operands(v)) {
-      const Value last = uses_[operand].last;
-      if (operand != std::exchange(previous, operand) && !follows_freely(operand) &&
-          (!last || tree_.precedes(last, target)))
+      if (operand != std::exchange(previous, operand) && uses_[operand].last_position < position &&
+          !follows_freely(operand))
         ++extended;
     }
     return extended <= shader_.type(v).components();

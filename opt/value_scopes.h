@@ -7,16 +7,25 @@ namespace weft::opt {
 
 class ValueScopes : public OpenRegions {
 public:
-  explicit ValueScopes(const Shader &shader) : OpenRegions(shader.context()), regions_(shader) {}
+  explicit ValueScopes(const Shader &shader)
+      : OpenRegions(shader.context()), definitions_(shader) {}
 
   // Records that `v` stands in the current region. Constants and variables are always in scope.
-  void define(Value v) { regions_[v] = current(); }
+  void define(Value v) { definitions_[v] = {current(), ++count_}; }
 
-  bool is_in_scope(Value v) const { return is_open(regions_[v]); }
-  bool is_in_current_region(Value v) const { return regions_[v] == current(); }
+  bool is_in_scope(Value v) const { return is_open(definitions_[v].region); }
+  bool is_in_current_region(Value v) const { return definitions_[v].region == current(); }
+  // Counts up as values are defined, from 1. It is 0 for any other value.
+  uint32_t position(Value v) const { return definitions_[v].position; }
 
 private:
-  ValueMap<Id> regions_;
+  struct Definition {
+    Id region;
+    uint32_t position;
+  };
+
+  ValueMap<Definition> definitions_;
+  uint32_t count_ = 0;
 };
 
 } // namespace weft::opt

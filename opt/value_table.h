@@ -27,27 +27,26 @@ public:
   ValueTable(Shader &shader, const ValueScopes &scopes)
       : shader_(shader), scopes_(scopes), first_users_(shader.context()), table_(shader.context()) {
     if (shader.value_bound() > large_shader)
-      first_users_.resize_zeroed(shader.value_bound());
-    else
-      table_.reserve(shader.value_bound() * 3 / 4);
+      first_users_.resize_zeroed(large_shader);
+    table_.reserve(std::min(shader.value_bound(), large_shader) * 3 / 4);
   }
 
   // An equal instruction that can stand for `v`. If there is none, `v` is added and returned.
   // The earlier instruction can stand for `v` only if can_merge() holds.
   [[gnu::always_inline]] Value find_or_add(Value v, std::span<const Value> operands,
                                            Set<Trait> traits) {
-    Value &entry = entry_for(v, operands, traits.has(Trait::commutative));
+    Value &entry = entry_for(shader_[v], operands, traits.has(Trait::commutative));
     if (!entry || !is_available(entry, traits))
       entry = v;
     return entry;
   }
 
-  // As find_or_add(), but none if there is no equal instruction. `v` need not be in the code.
-  Value find(Value v, std::span<const Value> operands, Set<Trait> traits) {
+  // As find_or_add(), but none if there is no equal instruction. `v` need not exist yet.
+  Value find(const Instruction &v, std::span<const Value> operands, Set<Trait> traits) {
     const auto matches = [&](Value earlier) {
       return is_equal(earlier, v, operands, traits.has(Trait::commutative));
     };
-    const uint32_t newest = first_users_.empty() ? 0 : newest_of(operands).id;
+    const uint32_t newest = first_users_.empty() ? 0 : newest_of(operands);
     const Value *const entry = newest < first_users_.size() && matches(first_users_[newest])
                                    ? &first_users_[newest]
                                    : table_.find(hash(v, operands), matches);
@@ -55,28 +54,29 @@ public:
   }
 
 private:
-  static constexpr uint32_t large_shader = 4096; // values
+  static constexpr uint32_t large_shader = 8192; // values
 
   // The entry that holds an instruction equal to `v`, or else an empty one for it.
-  [[gnu::always_inline]] Value &entry_for(Value v, std::span<const Value> operands, bool commutes) {
+  [[gnu::always_inline]] Value &entry_for(const Instruction &v, std::span<const Value> operands,
+                                          bool commutes) {
     const auto matches = [&](Value earlier) { return is_equal(earlier, v, operands, commutes); };
     if (!first_users_.empty()) {
-      const Value newest = newest_of(operands);
-      if (newest.id >= first_users_.size()) [[unlikely]]
-        first_users_.resize_zeroed(shader_.value_bound());
-      Value &first_user = first_users_[newest.id];
+      const uint32_t newest = newest_of(operands);
+      if (newest >= first_users_.size()) [[unlikely]]
+        first_users_.resize_zeroed(size_t{newest} + large_shader);
+      Value &first_user = first_users_[newest];
       if (!first_user || matches(first_user))
         return first_user;
     }
     return table_.find_or_insert(hash(v, operands), matches).item;
   }
 
-  // Constants are left out, since they have many users and folding makes new ones.
-  Value newest_of(std::span<const Value> operands) const {
+  // The position of the operand that was defined last. Constants have none.
+  uint32_t newest_of(std::span<const Value> operands) const {
     uint32_t newest = 0;
     for (const Value operand : operands)
-      newest = std::max(newest, is_constant_or_undef(shader_.op(operand)) ? 0 : operand.id);
-    return {newest};
+      newest = std::max(newest, scopes_.position(operand));
+    return newest;
   }
 
   // A convergent instruction depends on which lanes run it, and those differ between regions.
@@ -85,11 +85,11 @@ private:
                                          : scopes_.is_in_scope(earlier);
   }
 
-  bool is_equal(Value earlier, Value v, std::span<const Value> operands, bool commutes) {
+  bool is_equal(Value earlier, const Instruction &b, std::span<const Value> operands,
+                bool commutes) {
     const Instruction &a = shader_[earlier];
-    const Instruction &b = shader_[v];
     if (a.op != b.op || a.attrs != b.attrs || a.type != b.type ||
-        a.operand_count != b.operand_count)
+        a.operand_count != operands.size())
       return false;
     const Operands others = shader_.operands(earlier);
     if (commutes && operands[0] == others[1] && operands[1] == others[0])
@@ -103,8 +103,7 @@ private:
 
   // The first and the last operand are hashed in order of age, so that both orders of a commutative
   // op give one hash. The newer of them counts up as the walk goes on.
-  uint64_t hash(Value v, std::span<const Value> operands) const {
-    const Instruction &instruction = shader_[v];
+  uint64_t hash(const Instruction &instruction, std::span<const Value> operands) const {
     uint64_t state =
         hash_combine(hash_seed(shader_.context()) ^ instruction.attrs.bits,
                      pair_key(instruction.type.bits, static_cast<uint32_t>(instruction.op)));
@@ -119,7 +118,7 @@ private:
 
   Shader &shader_;
   const ValueScopes &scopes_;
-  Vec<Value> first_users_; // by value; empty in a small shader
+  Vec<Value> first_users_; // by position; empty in a small shader
   HashTable<Value> table_;
 };
 

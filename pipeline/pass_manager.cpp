@@ -23,10 +23,24 @@ bool PassManager::finish(const Pass &pass, const Result<bool> &result) {
     observer.after_pass(observer.user, pass, shader_).value();
   // Only Weft's own passes can be named here, and their lists have no cycle.
   if (!pass.clean_up.empty() && changed) {
-    for (const PassId id : passes_named(shader_.context(), pass.clean_up))
-      run(id);
+    for (const PassId id : passes_named(shader_.context(), pass.clean_up)) {
+      if (holds_clean_ups_)
+        held_.set(index_of(id));
+      else
+        run(id);
+    }
   }
   return changed;
+}
+
+void PassManager::release_clean_ups() {
+  holds_clean_ups_ = false;
+  for (size_t index = 0; index < pass_count && held_.any(); ++index) {
+    if (held_[index]) {
+      held_.reset(index);
+      run(static_cast<PassId>(index));
+    }
+  }
 }
 
 Result<bool> run_pass(Shader &shader, const Pass &pass, const PipelineOptions &options) {

@@ -31,11 +31,16 @@ public:
 #define WEFT_PASS(name, when, ...) take_turn(name, bool(when));
 #define WEFT_OPTIONAL_PASS(name, ...) take_turn(name, enabled(name));
 #define WEFT_AGAIN(name, when)                                                                     \
+  row_ = name;                                                                                     \
   if (is_out_of_date(name) && enabled(name) && (when))                                             \
     run_again(name);
 #define WEFT_REPEAT(rounds) repeat(rounds, [&] {
 #define WEFT_END_REPEAT                                                                            \
   });
+#define WEFT_SHARE_CLEAN_UP                                                                        \
+  if (options_.insertions.empty())                                                                 \
+    manager_.hold_clean_ups();
+#define WEFT_END_SHARE manager_.release_clean_ups();
 #define WEFT_NEXT_PHASE(when)                                                                      \
   if (extent == Extent::first_phase || !(bool(when) || !options_.insertions.empty()))              \
     return;                                                                                        \
@@ -47,6 +52,23 @@ private:
   bool enabled(PassId id) const { return !pass_of(id).is_optional || enabled_[index_of(id)]; }
   bool any_optional_enabled() const { return enabled_.any(); }
   bool changed(PassId id) const { return changed_[index_of(id)]; }
+  // Whether any of these, or an inserted pass, has changed the shader since the pass of the current
+  // row last ran.
+  template <class... Ids> bool since(Ids... ids) const {
+    return std::max({last_inserted_change_, manager_.last_change(ids)...}) >
+           manager_.revision_after(row_);
+  }
+
+  bool has_branches() const { return shader_.may_have(Op::if_, Op::switch_, Op::loop, Op::block); }
+
+  // The algebra finds as much after such ops are lowered as before.
+  bool lacks_only_float_ops() const {
+    const NativeOps &ops = back_end_of(options_).ops;
+    return !shader_.may_have_width(8 | 16 | 64) && !shader_.op_counts().any([&](Op op) {
+      return is_listable(op) && traits_of(op).has(Trait::alu) && !ops.covers(shader_, op) &&
+             !(is_componentwise(op) && has_float_controls(op));
+    });
+  }
 
   // Inlined into each row, where the pass is a constant and its call is a direct one.
   [[gnu::always_inline]] void take_turn(PassId id, bool is_wanted) {
@@ -67,8 +89,9 @@ private:
 
   [[gnu::noinline]] void run_insertions(Insertion::Place place, PassId anchor) {
     for (const Insertion &insertion : options_.insertions) {
-      if (insertion.place == place && insertion.anchor == pass_of(anchor).name)
-        manager_.run(*insertion.pass);
+      if (insertion.place == place && insertion.anchor == pass_of(anchor).name &&
+          manager_.run(*insertion.pass))
+        last_inserted_change_ = manager_.revision();
     }
   }
 
@@ -87,9 +110,12 @@ private:
   const PipelineOptions &options_;
   PassManager manager_;
   PassSet enabled_;
+  PassId row_ = {};
   bool is_repeating_ = false;
   bool changed_[pass_count] = {};
-  uint32_t phase_start_ = 0; // the revision
+  // Revisions:
+  uint32_t phase_start_ = 0;
+  uint32_t last_inserted_change_ = 0;
 };
 
 } // namespace

@@ -25,7 +25,10 @@ struct alignas(16) Header {
 Header *header_of(void *block) { return static_cast<Header *>(block) - 1; }
 
 void *block_in(void *mapping, size_t size) {
-  return mapping != MAP_FAILED ? new (mapping) Header{size} + 1 : nullptr;
+  if (mapping == MAP_FAILED)
+    return nullptr;
+  madvise(mapping, size, MADV_HUGEPAGE); // a hint, which spares a huge shader most page faults
+  return new (mapping) Header{size} + 1;
 }
 
 } // namespace

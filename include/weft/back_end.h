@@ -58,7 +58,16 @@ public:
   bool has(Op op) const { return !(*this)[op].empty(); }
   bool has(Op op, Type type) const { return (*this)[op].has(width_of(type)); }
   // Whether it has the op of `v` at the width of each number that `v` takes or gives.
-  bool has(const Shader &shader, Value v) const;
+  bool has(const Shader &shader, Value v) const {
+    return covers(shader, shader.op(v)) || has_widths_of(shader, v);
+  }
+  // True only if that holds for every instruction of the shader with this op.
+  bool covers(const Shader &shader, Op op) const {
+    const Set<Width> listed = (*this)[op];
+    return listed == every<Width> ||
+           (listed.has(Width::_32) && !shader.may_have_width(8 | 16 | 64) &&
+            traits_of(op).has(Trait::alu) && op != Op::expect);
+  }
 
   // No widths take the ops off the list.
   constexpr void set(std::initializer_list<Op> ops, Set<Width> widths = every<Width>) {
@@ -68,6 +77,8 @@ public:
   bool operator==(const NativeOps &) const = default;
 
 private:
+  bool has_widths_of(const Shader &shader, Value v) const;
+
   std::array<uint8_t, static_cast<size_t>(Op::first_driver_op)> widths_ = {};
 };
 

@@ -46,6 +46,7 @@ struct IntrinsicDefinition {
 };
 
 // Keeps the blocks that shaders and passes give back, so that a warm context allocates nothing.
+// Of the blocks over 256 KiB it keeps at most 64 MiB.
 // A context and its shaders belong to one thread at a time; separate contexts share no state.
 // It must outlive everything made from it.
 class WEFT_API Context {
@@ -74,11 +75,15 @@ private:
   };
   struct Intrinsics;
 
+  // Every small block is kept, and large ones up to a total.
 #if defined(WEFT_KEEP_NO_BLOCKS) // lets AddressSanitizer see every block's end and life
+  static constexpr size_t largest_small = 0;
   static constexpr size_t largest_kept = 0;
 #else
-  static constexpr size_t largest_kept = size_t{1} << 18;
+  static constexpr size_t largest_small = size_t{1} << 18;
+  static constexpr size_t largest_kept = size_t{1} << 25;
 #endif
+  static constexpr size_t most_large_bytes = size_t{1} << 26;
 
   // The size of the block that serves a request for `bytes`.
   static size_t block_size(size_t bytes) {
@@ -86,18 +91,18 @@ private:
   }
 
   void *allocate(size_t bytes) {
-    if (bytes <= largest_kept) {
+    if (bytes <= largest_small) {
       FreeBlock *&head = kept_[size_class(bytes)];
       if (head != nullptr)
         return std::exchange(head, head->next);
     }
-    return allocate_fresh(block_size(bytes));
+    return allocate_slowly(block_size(bytes));
   }
 
   // `bytes` is the size that was asked for, or any other with the same block_size().
   void release(void *block, size_t bytes) noexcept {
-    if (bytes > largest_kept)
-      return allocator_.release(allocator_.user, block);
+    if (bytes > largest_small)
+      return release_large(block, block_size(bytes));
     FreeBlock *&head = kept_[size_class(bytes)];
     head = new (block) FreeBlock{head};
   }
@@ -105,10 +110,15 @@ private:
   // Gives a larger block that starts with the `used` bytes of `block`, in its place.
   void *reallocate(void *block, size_t used, size_t old_bytes, size_t bytes);
   static size_t size_class(size_t bytes) { return std::bit_width((bytes - 1) | 255); }
-  void *allocate_fresh(size_t bytes) const;
+  bool has_kept(size_t bytes) const {
+    return bytes <= largest_kept && kept_[size_class(bytes)] != nullptr;
+  }
+  void *allocate_slowly(size_t bytes);
+  void release_large(void *block, size_t bytes) noexcept;
 
   Allocator allocator_;
-  FreeBlock *kept_[19] = {};
+  FreeBlock *kept_[26] = {}; // by size class
+  size_t large_bytes_ = 0;   // of those
   Intrinsics *intrinsics_ = nullptr;
 };
 

@@ -1,6 +1,7 @@
 // Static measures of a shader's code, for comparing compilers and their passes.
 #pragma once
 
+#include <weft/op_properties.h>
 #include <weft/shader.h>
 
 #include <array>
@@ -30,6 +31,14 @@ struct CodeCounts {
 WEFT_API CodeCounts count_code(const Shader &shader);
 
 // What one instruction adds to Count::alu. Moves and bitcasts are free.
-WEFT_API uint32_t alu_cost(const Shader &shader, Value v);
+inline uint32_t alu_cost(const Shader &shader, Value v) {
+  const Op op = shader.op(v);
+  const bool computes = shader.is(v, Trait::alu) ? !is_move(op) || op == Op::select
+                                                 : op == Op::compare_mask || op == Op::select_mask;
+  if (!computes)
+    return 0;
+  const Type type = shader.type(is_in(op, OpFamily::geometry) ? shader.operand(v, 0) : v);
+  return type.is_plain() && !is_in(op, OpFamily::unpack) ? type.components() : 1;
+}
 
 } // namespace weft

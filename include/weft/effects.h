@@ -50,7 +50,7 @@ WEFT_API bool may_see_other_invocations(const Shader &shader, Value v);
 
 // Whether `v` can be removed when its result is unused.
 inline bool can_remove(const Shader &shader, Value v) {
-  const Set<Trait> traits = shader.info(shader.op(v)).traits;
+  const Set<Trait> traits = shader.traits(v);
   return !traits.has(Trait::writes) && !(traits.has(Trait::reads) && is_volatile(shader, v));
 }
 
@@ -61,7 +61,7 @@ WEFT_API bool can_merge(const Shader &shader, Value v);
 // Whether `v` can move past any other instruction, and to any region that runs only when its own
 // does.
 inline bool can_reorder(const Shader &shader, Value v) {
-  return !shader.is(v, Trait::convergent) && can_merge(shader, v);
+  return shader.is(v, Trait::alu) || (!shader.is(v, Trait::convergent) && can_merge(shader, v));
 }
 
 // Whether `v` can also run where it did not before, as when it moves out of an `if` or a loop. An
@@ -73,8 +73,18 @@ WEFT_API bool can_speculate(const Shader &shader, Value v);
 // speculated.
 WEFT_API bool promises_no_wrap(const Shader &shader, Value v);
 
+namespace detail {
+WEFT_API bool controls_allow(const Shader &shader, Value v, Set<FastMath> flags,
+                             Set<FastMath> freedoms);
+}
+
 // Whether `exact`, the fast-math flags and the shader's float controls leave the ALU instruction
 // `v` these freedoms.
-WEFT_API bool allows_fast_math(const Shader &shader, Value v, Set<FastMath> freedoms);
+inline bool allows_fast_math(const Shader &shader, Value v, Set<FastMath> freedoms) {
+  const Attrs attrs = has_float_controls(shader.op(v)) ? shader.attrs(v) : Attrs{};
+  const Set<FastMath> flags = attrs.get(attr::fast_math);
+  return !attrs.get(attr::exact) && ((flags.empty() && !shader.has_float_modes()) ||
+                                     detail::controls_allow(shader, v, flags, freedoms));
+}
 
 } // namespace weft

@@ -22,6 +22,13 @@ public:
       : shader_(shader),
         folds_floats_(!shader.has(Mode::rounding_rtz) && !shader.has(Mode::denorm_flush_to_zero)) {}
 
+  // False if an instruction with these operands cannot fold. It looks at the two ends only, which
+  // rules out nearly every instruction in one test.
+  bool may_fold(std::span<const Value> operands) const {
+    const auto is_known = [&](Value v) { return is_constant_or_undef(shader_.op(v)) ? 1 : 0; };
+    return !operands.empty() && is_known(operands.front()) + is_known(operands.back()) == 2;
+  }
+
   // The constant that the instruction `v` gives, or none.
   Value fold(Value v) const {
     for (const Value operand : shader_.operands(v)) {

@@ -176,6 +176,10 @@ WEFT_NAMED_ENUM(Trait,
 );
 // clang-format on
 
+// The traits that a driver's intrinsic may have.
+inline constexpr Set<Trait> driver_traits(Trait::intrinsic, Trait::reads, Trait::writes,
+                                          Trait::convergent);
+
 namespace detail {
 struct Signature;
 enum class Rule : uint8_t;
@@ -186,7 +190,8 @@ struct OpInfo {
   OpMemory memory = OpMemory::none;
   detail::Rule rule = {};
   uint8_t attribute_count = 0;
-  bool has_choices = false;    // some attribute has room for values that mean nothing
+  bool has_choices = false; // some attribute has room for values that mean nothing
+  bool has_float_controls = false;
   uint64_t attribute_mask = 0; // the bits that its attributes cover
   const detail::Signature *patterns = nullptr;
   const uint8_t *attribute_numbers = nullptr; // into all_attributes()
@@ -199,6 +204,7 @@ struct OpInfo {
 namespace detail {
 struct OpTable {
   OpInfo ops[static_cast<size_t>(Op::first_driver_op)];
+  Set<Trait> traits[op_number_limit]; // again, since every walk reads them
 };
 WEFT_API extern const OpTable op_table;
 
@@ -212,9 +218,12 @@ inline constexpr std::array<OpFamily, op_number_limit> op_families = [] {
 }();
 } // namespace detail
 
-// Of one of Weft's own ops. Shader::info() knows a driver's too.
+// These two are for Weft's own ops. Shader::info() and Shader::traits() know a driver's too.
 inline const OpInfo &op_info(Op op) {
   return detail::op_table.ops[is_driver_op(op) ? 0 : static_cast<size_t>(op)];
+}
+inline Set<Trait> traits_of(Op op) {
+  return detail::op_table.traits[static_cast<size_t>(op) % op_number_limit];
 }
 constexpr OpFamily family_of(Op op) {
   return detail::op_families[static_cast<size_t>(op) % op_number_limit];

@@ -36,10 +36,7 @@ constexpr bool is_componentwise(Op op) {
   return is_in(op, OpFamily::arithmetic, OpFamily::division, OpFamily::logic);
 }
 // Whether the op has `exact` and `fast_math`. Other ops have other attributes in the same bits.
-inline bool has_float_controls(Op op) {
-  const std::span<const uint8_t> numbers = op_info(op).attributes();
-  return numbers.size() > 2 && all_attributes()[numbers[2]].field.mask() == attr::fast_math.mask();
-}
+inline bool has_float_controls(Op op) { return op_info(op).has_float_controls; }
 
 // Textures and images.
 constexpr bool is_texture_op(Op op) {

@@ -522,46 +522,36 @@ constexpr RuleWriter &RuleWriter::add_condition(Predicate predicate, bool expect
 
 namespace detail {
 
-// Gives each op that a rule wants as an operand a feature. Ops share them once all 64 are taken.
-class FeatureNumbering {
-public:
-  constexpr explicit FeatureNumbering(OpEntry *ops) : ops_(ops) {
-    ops[static_cast<size_t>(Op::constant)].feature = Feature::constant;
-    ops[static_cast<size_t>(Op::composite)].feature = Feature::constant;
-    ops[static_cast<size_t>(Op::null)].feature = Feature::constant;
-  }
+constexpr uint64_t features_of_literal(const Node &literal) {
+  const bool is_real = literal.type.type_class == TypeClass::real;
+  const auto is = [&](int64_t number) {
+    return is_real ? std::bit_cast<double>(literal.literal) == static_cast<double>(number)
+                   : literal.literal == static_cast<uint64_t>(number);
+  };
+  return bit_of(Feature::constant) | (is(0) ? bit_of(Feature::zero_constant) : 0) |
+         (is(1) || is(-1) ? bit_of(Feature::unit_constant) : 0) |
+         (literal.type.type_class == TypeClass::boolean ? bit_of(Feature::boolean_constant) : 0);
+}
 
-  constexpr uint64_t needed_by(const Node &root, const Node *nodes) {
-    uint64_t features = 0;
-    for (uint32_t i = 0; i < root.operand_count; ++i) {
-      const Node &operand = nodes[root.operands[i]];
-      if (operand.role == Role::instruction)
-        features |= bit_of(feature_of(operand.op));
-      else if (operand.role == Role::literal || operand.accepts.only_constants)
-        features |= bit_of(Feature::constant);
-      if (operand.role == Role::literal && operand.type.type_class == TypeClass::boolean)
-        features |= bit_of(Feature::boolean_constant);
-      if (i > 0 && root.operands[i] == root.operands[i - 1])
-        features |= bit_of(Feature::repeated);
-    }
-    if (root.type_is_stated && root.type.components == TypeRule::as_model &&
-        root.type.model == root.operands[0])
-      features |= bit_of(Feature::has_result_type);
-    return features;
+// The features of any instruction that `node` matches.
+constexpr uint64_t features_needed(const Node &node, const Node *nodes) {
+  uint64_t features = bit_of(Feature::any);
+  for (uint32_t i = 0; i < node.operand_count; ++i) {
+    const Node &operand = nodes[node.operands[i]];
+    if (operand.role == Role::instruction)
+      features |= bit_of(op_features[static_cast<size_t>(operand.op)]);
+    else if (operand.role == Role::literal)
+      features |= features_of_literal(operand);
+    else if (operand.accepts.only_constants)
+      features |= bit_of(Feature::constant);
+    if (i > 0 && node.operands[i] == node.operands[i - 1])
+      features |= bit_of(Feature::repeated);
   }
-
-private:
-  constexpr Feature feature_of(Op op) {
-    constexpr uint32_t first = static_cast<uint32_t>(Feature::first_op);
-    Feature &feature = ops_[static_cast<size_t>(op)].feature;
-    if (feature == Feature::other_op)
-      feature = static_cast<Feature>(first + numbered_++ % (64 - first));
-    return feature;
-  }
-
-  OpEntry *ops_;
-  uint32_t numbered_ = 0;
-};
+  if (node.type_is_stated && node.type.components == TypeRule::as_model &&
+      node.type.model == node.operands[0])
+    features |= bit_of(Feature::has_result_type);
+  return features;
+}
 
 } // namespace detail
 
@@ -584,11 +574,22 @@ template <class Storage> constexpr void RuleWriter::store(Storage &storage) cons
     if (entry.rule_count != 0)
       entry.first_rule = end += entry.rule_count;
   }
-  detail::FeatureNumbering features(ops);
   for (uint32_t i = rules_.size(); i-- > 0;) {
     Rule rule = rules_[i];
-    rule.features = features.needed_by(root_of(rule), nodes + rule.first_node);
-    storage.rules[--ops[static_cast<size_t>(root_of(rule).op)].first_rule] = rule;
+    const Node &root = root_of(rule);
+    const Node *const own_nodes = nodes + rule.first_node;
+    rule.features = detail::features_needed(root, own_nodes);
+    for (uint32_t k = 0; k < root.operand_count; ++k)
+      rule.inner_features |= detail::features_needed(own_nodes[root.operands[k]], own_nodes);
+    rule.inner_features &= ~bit_of(Feature::any);
+    storage.rules[--ops[static_cast<size_t>(root.op)].first_rule] = rule;
+  }
+  uint64_t keys = 0;
+  for (uint32_t i = rules_.size(); i-- > 0;) {
+    Rule &rule = storage.rules[i];
+    const OpEntry &entry = ops[static_cast<size_t>(root_of(rule).op)];
+    const bool is_last = i - entry.first_rule + 1 == entry.rule_count;
+    rule.keys = keys = (is_last ? 0 : keys) | std::bit_floor(rule.features);
   }
 }
 

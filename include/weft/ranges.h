@@ -20,7 +20,13 @@ public:
   // Of an integer or a boolean, each bound is within its type, and so are the bits that may be 1.
   Range operator[](Value v) const;
   // The bits of an integer or a boolean that can have only one value.
-  std::optional<uint64_t> constant(Value v) const;
+  std::optional<uint64_t> constant(Value v) const {
+    const Range &range = ranges_[rows_[v]];
+    return range.unsigned_min == range.unsigned_max ? std::optional(range.unsigned_min)
+                                                    : std::nullopt;
+  }
+  // False if `v` may be any value of its type.
+  bool is_bounded(Value v) const { return rows_[v] != 0 || shader_.op(v) == Op::constant; }
 
 private:
   struct Undo {

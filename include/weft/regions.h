@@ -22,6 +22,8 @@ public:
   // How many constructs `v` stands in.
   uint32_t depth(Value v) const { return nodes_[v].depth; }
 
+  // Counts up in program order, from 1.
+  uint32_t position(Value v) const { return nodes_[v].position; }
   // Whether `a` comes before `b` in program order.
   bool precedes(Value a, Value b) const { return nodes_[a].position < nodes_[b].position; }
   // Whether `v` stands in `construct`, at any depth.
@@ -104,6 +106,8 @@ public:
   void merge_into_outer() { current_ = levels_.pop_back().outer; }
   // Makes the calls above for a function, a construct or a label, and ignores anything else.
   void follow(const Shader &shader, Value v) {
+    if (!shader.is(v, Trait::structure))
+      return;
     if (shader.is(v, Trait::label))
       leave();
     if (shader.is(v, Trait::opens) || (shader.is(v, Trait::label) && shader.op(v) != Op::end))

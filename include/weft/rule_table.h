@@ -116,23 +116,52 @@ enum class Precision : uint8_t {
 };
 
 // Features are the facts about an instruction's operands that rule out most rules in one test.
-// There is a bit for each of these, and each op that a rule wants as an operand has a later one.
+// There is a bit for each of these, and the later bits are for the operands' ops. The rarer a
+// feature is, the higher is its bit.
 enum class Feature : uint8_t {
-  other_op,
-  constant,
-  boolean_constant,
-  repeated,
+  any, // every instruction has it
   has_result_type,
-  first_op
+  constant,
+  first_op,
+  // An operand is the same as the one before it.
+  repeated = 60,
+  unit_constant, // 1, -1 or true
+  zero_constant,
+  boolean_constant,
 };
 
 constexpr uint64_t bit_of(Feature feature) { return uint64_t{1} << static_cast<uint8_t>(feature); }
+
+// The feature of an operand that has this op. The commonest ops have one each, and the rest share.
+inline constexpr std::array<Feature, op_number_limit> op_features = [] {
+  using enum Op;
+  constexpr Op commonest[] = {extract, param, fmul, fadd,    fsub, iadd, iand, shl,  ushr, ior,
+                              select,  imul,  isub, bitcast, ieq,  ine,  flt,  band, bor,  u2f,
+                              nmax,    nmin,  frcp, rsqrt,   fneg, bnot, ult,  slt};
+  constexpr auto first = static_cast<uint32_t>(Feature::first_op);
+  constexpr uint32_t first_shared = first + std::size(commonest);
+  constexpr uint32_t shared = static_cast<uint32_t>(Feature::repeated) - first_shared;
+  std::array<Feature, op_number_limit> features = {};
+  for (uint32_t number = 0; number < op_number_limit; ++number) {
+    const OpFamily family = family_of(static_cast<Op>(number));
+    if (family == OpFamily::constant)
+      features[number] = Feature::constant;
+    else if (family >= OpFamily::arithmetic && family <= OpFamily::dot)
+      features[number] = static_cast<Feature>(first_shared + number % shared);
+  }
+  for (uint32_t i = 0; i < std::size(commonest); ++i)
+    features[static_cast<size_t>(commonest[i])] = static_cast<Feature>(first + i);
+  return features;
+}();
 
 // The nodes of the left side come first, and its root is the last of them.
 struct Rule {
   static constexpr uint32_t most_left_nodes = 64;
 
-  uint64_t features = 0; // that the root's operands must have
+  uint64_t features = 0;       // that the root must have
+  uint64_t inner_features = 0; // that its operands must have between them
+  // The rarest feature of this rule and of each later one for its op. Without any, the search ends.
+  uint64_t keys = 0;
   uint32_t first_node = 0;
   uint16_t left_size = 0;
   uint16_t size = 0;
@@ -147,7 +176,6 @@ struct Rule {
 struct OpEntry {
   uint16_t first_rule = 0; // of those that have the op at their root
   uint16_t rule_count = 0;
-  Feature feature = Feature::other_op; // of an operand that has the op
 };
 
 struct RuleTable {
@@ -173,6 +201,10 @@ WEFT_API bool rewrite(Shader &shader, std::span<const RuleTable> tables,
 // Applies the first rule of `table` that matches `v`. Returns the value that has replaced `v`, or
 // none.
 WEFT_API Value apply_first_rule(Shader &shader, Value v, const RuleTable &table,
+                                const RewriteOptions &options = {});
+
+// Likewise for several tables, in their order.
+WEFT_API Value apply_first_rule(Shader &shader, Value v, std::span<const RuleTable> tables,
                                 const RewriteOptions &options = {});
 
 // Tries one rule of `table` on `v`. Returns the value that has replaced `v`, or none.

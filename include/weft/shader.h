@@ -6,9 +6,11 @@
 #pragma once
 
 #include <weft/hash_table.h>
-#include <weft/op.h>
+#include <weft/op_counts.h>
 #include <weft/type.h>
 #include <weft/vec.h>
+
+#include <bitset>
 
 namespace weft {
 
@@ -206,7 +208,9 @@ public:
   // Modes, in the order of the enumeration.
   std::span<const ModeValue> modes() const { return modes_; }
   std::optional<uint32_t> mode(Mode mode) const;
-  bool has(Mode which) const { return mode(which).has_value(); }
+  bool has(Mode which) const { return modes_present_[static_cast<size_t>(which)]; }
+  // Whether it has any float control, or a default for fast math.
+  bool has_float_modes() const { return has_float_modes_; }
   // Whether a float control, such as Mode::rounding_rtz, holds for floats of this many bits.
   bool has_float_control(Mode control, uint32_t width) const {
     return (mode(control).value_or(0) & width) != 0;
@@ -296,12 +300,31 @@ public:
       return op_info(op);
     return driver_info(op);
   }
-  bool is(Value v, Trait trait) const { return info(op(v)).traits.has(trait); }
-  // Whether some instruction has this op. It takes a walk.
+  Set<Trait> traits(Value v) const {
+    return is_driver_op(op(v)) ? driver_info(op(v)).traits : traits_of(op(v));
+  }
+  // Only a few traits need the context's table of a driver's intrinsics.
+  bool is(Value v, Trait trait) const {
+    return (driver_traits.has(trait) ? traits(v) : traits_of(op(v))).has(trait);
+  }
+  // Whether some instruction has this op. Unless may_have() says no, it takes a walk.
   bool contains(Op wanted) const;
-  // False only if no instruction, or no value, of this sort was ever made: a pass can stop early.
+
+  // What lets a pass stop early. Each is false only if the shader has no such instruction.
+  template <std::same_as<Op>... Ops> bool may_have(Ops... ops) const {
+    return (op_counts()[ops] | ...) != 0;
+  }
+  bool may_have(OpFamily family) const;
   bool may_have(Trait trait) const { return traits_seen_.has(trait); }
   bool may_have_aggregates() const { return aggregates_seen_; }
+  // Scalars or vectors of any of these widths, which are or-ed together, as in 8 | 16.
+  bool may_have_width(uint32_t widths) const { return (op_counts().widths_ & widths) != 0; }
+  // Making an instruction does not count it. This call catches up, so ask again after making any.
+  const OpCounts &op_counts() const {
+    if (op_counts_.bound_ != value_bound())
+      count_new_values();
+    return op_counts_;
+  }
 
   // Order.
   Value first() const { return next({}); }
@@ -352,7 +375,7 @@ public:
   // Removes `old`; whatever used it now uses `replacement`.
   void replace(Value old, Value replacement);
   void set_op(Value v, Op op);
-  void set_type(Value v, Type type) { edit(v).type = type; }
+  void set_type(Value v, Type type);
   void set_attrs(Value v, Attrs attrs) { edit(v).attrs = attrs; }
   template <class T> void set(Value v, Field<T> field, std::type_identity_t<T> value) {
     edit(v).attrs.set(field, value);
@@ -375,16 +398,10 @@ public:
   std::span<Value> resolve_operands(Value v) {
     const std::span<Value> stored(operands_.data() + (*this)[v].first_operand,
                                   (*this)[v].operand_count);
-    if (stored.empty()) [[unlikely]]
-      return stored;
-    // Most instructions have one operand or two, in no order that a processor could predict. So the
-    // two ends are done without a loop, and a lone operand is resolved twice to no harm.
-    const Value first = resolve_without_branch(stored.front());
-    const Value last = resolve_without_branch(stored.back());
-    stored.front() = first;
-    stored.back() = last;
-    for (size_t i = 1; i + 1 < stored.size(); ++i)
-      stored[i] = resolve(stored[i]);
+    for (Value &operand : stored) {
+      if (op(operand) == Op::none) [[unlikely]]
+        operand = resolve(operand);
+    }
     return stored;
   }
 
@@ -413,17 +430,10 @@ private:
 
   Instruction &edit(Value v) { return instructions_[v.id]; }
   uint32_t table_index(Value v) const { return (*this)[v].link.id; }
-  const OpInfo &driver_info(Op op) const;
+  void count_new_values() const;
+  void record_mode(Mode mode, bool is_present);
+  [[gnu::pure, gnu::cold]] const OpInfo &driver_info(Op op) const;
   Value resolve_chain(Value v) const;
-  // A single replacement is too common, and too irregular, to be worth a branch.
-  Value resolve_without_branch(Value operand) const {
-    const Instruction &old = (*this)[operand];
-    const uint32_t is_replaced = old.op == Op::none ? ~0U : 0;
-    const Value next = {(old.link.id & is_replaced) | (operand.id & ~is_replaced)};
-    if (op(next) == Op::none) [[unlikely]]
-      return resolve(operand);
-    return next;
-  }
   void unlink(Value v);
   bool is_valid(Type type) const;
   Type boxed(Type pointer);
@@ -448,9 +458,12 @@ private:
   HashTable<uint32_t> type_index_;  // rows of types_, likewise
   mutable Vec<uint32_t> alike_;     // by type: one that differs only in layout, as far as is known
   mutable uint64_t steps_ = 0;
+  mutable OpCounts op_counts_;
+  std::bitset<count_of<Mode>> modes_present_;
   Set<Trait> traits_seen_;
   Name entry_name_;
   Stage stage_;
+  bool has_float_modes_ = false;
   bool aggregates_seen_ = false;
 };
 
@@ -528,7 +541,7 @@ inline Value Shader::create(Op op, Type type, std::span<const Value> operands, A
     *slot++ = operand;
   *instructions_.extend(1) = {
       op, static_cast<uint16_t>(operands.size()), type, attrs, first, {}, {}, {}};
-  traits_seen_ |= info(op).traits;
+  traits_seen_ |= traits(v);
   aggregates_seen_ |= type.is_aggregate();
   return v;
 }
@@ -555,6 +568,8 @@ inline void Shader::remove(Value v) { replace(v, {}); }
 inline void Shader::replace(Value old, Value replacement) {
   assert(old != replacement && op(old) != Op::none && !is(old, Trait::global));
   unlink(old);
+  if (old.id < op_counts_.bound_)
+    op_counts_.remove(op(old));
   edit(old).op = Op::none;
   edit(old).link = replacement;
 }

@@ -33,6 +33,7 @@ public:
     ShaderInternals::operands(shader_) = std::move(operands_);
     ShaderInternals::names(shader_) = std::move(names_);
     ShaderInternals::lines(shader_) = std::move(lines_);
+    ShaderInternals::forget_op_counts(shader_);
     ShaderInternals::forget_constants(shader_);
   }
 

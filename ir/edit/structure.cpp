@@ -117,6 +117,8 @@ void expand_conditional_discard(Shader &shader, Value v) {
 
 void check_nesting(const Shader &shader) {
   const uint32_t limit = shader.context().limits.nesting;
+  if (shader.op_counts()[Op::end] <= limit)
+    return;
   uint32_t depth = 0;
   for (const Value v : shader.walk()) {
     if (shader.is(v, Trait::opens) && depth++ > limit)

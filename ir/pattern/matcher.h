@@ -3,21 +3,38 @@
 
 #include <weft/rule_table.h>
 
+#include <cmath>
+
 namespace weft::pattern {
 
-// The features that the operands of `v` have, in the numbering of `table`.
-inline uint64_t features_of(const Shader &shader, Value v, const RuleTable &table) {
-  uint64_t features = 0;
+// Only scalars of 32 bits are told apart. Any other constant may be anything.
+inline uint64_t features_of_constant(const Shader &shader, Value constant) {
+  const Type type = shader.type(constant);
+  const auto bits = static_cast<uint32_t>(shader.attrs(constant).bits);
+  bool is_zero = true;
+  bool is_unit = true;
+  if (type == types::f32) {
+    is_zero = std::bit_cast<float>(bits) == 0;
+    is_unit = std::fabs(std::bit_cast<float>(bits)) == 1;
+  } else if (type == types::u32 || type == types::i32) {
+    is_zero = bits == 0;
+    is_unit = bits == 1 || bits == UINT32_MAX;
+  }
+  return (is_zero ? bit_of(Feature::zero_constant) : 0) |
+         (is_unit ? bit_of(Feature::unit_constant) : 0) |
+         (type.is_bool() ? bit_of(Feature::boolean_constant) : 0);
+}
+
+// The features that the operands of `v` give it.
+inline uint64_t features_of(Shader &shader, Value v) {
+  uint64_t features = bit_of(Feature::any);
   Value previous;
-  for (const Value operand : shader.operands(v)) {
-    const Feature feature = table.entry(shader.op(operand)).feature;
-    features |= bit_of(feature);
-    if (feature == Feature::constant && shader.type(operand).is_bool())
-      features |= bit_of(Feature::boolean_constant);
-    if (operand == previous)
-      features |= bit_of(Feature::repeated);
-    if (shader.type(operand) == shader.type(v))
-      features |= bit_of(Feature::has_result_type);
+  for (const Value operand : shader.resolve_operands(v)) {
+    const Feature feature = op_features[static_cast<size_t>(shader.op(operand))];
+    features |= bit_of(feature) | (operand == previous ? bit_of(Feature::repeated) : 0) |
+                (shader.type(operand) == shader.type(v) ? bit_of(Feature::has_result_type) : 0);
+    if (feature == Feature::constant)
+      features |= features_of_constant(shader, operand);
     previous = operand;
   }
   return features;

@@ -12,19 +12,32 @@ namespace weft::pattern {
 
 namespace {
 
-// Calls `attempt_rule` on each rule that could match `v`, until it gives a value.
+// Calls `attempt_rule(table, rule)` on each rule that could match `v`, until it gives a value.
 template <class Attempt>
-[[gnu::always_inline]] inline Value first_result(const Shader &shader, Value v,
-                                                 const RuleTable &table, Attempt attempt_rule) {
-  const OpEntry &entry = table.entry(shader.op(v));
-  if (entry.rule_count == 0)
-    return {};
-  const uint64_t missing = ~features_of(shader, v, table);
-  for (const Rule &rule : table.rules.subspan(entry.first_rule, entry.rule_count)) {
-    if ((rule.features & missing) != 0)
+[[gnu::always_inline]] inline Value
+first_result(Shader &shader, Value v, std::span<const RuleTable> tables, Attempt attempt_rule) {
+  const Op op = shader.op(v);
+  uint64_t features = 0; // each is found when it is first needed
+  uint64_t inner_features = 0;
+  for (const RuleTable &table : tables) {
+    const OpEntry &entry = table.entry(op);
+    if (entry.rule_count == 0)
       continue;
-    if (const Value result = attempt_rule(rule))
-      return result;
+    features = features != 0 ? features : features_of(shader, v);
+    for (const Rule &rule : table.rules.subspan(entry.first_rule, entry.rule_count)) {
+      if ((rule.keys & features) == 0)
+        break;
+      if ((rule.features & ~features) != 0)
+        continue;
+      if (rule.inner_features != 0 && inner_features == 0) {
+        for (const Value operand : shader.operands(v))
+          inner_features |= features_of(shader, operand);
+      }
+      if ((rule.inner_features & ~inner_features) != 0)
+        continue;
+      if (const Value result = attempt_rule(table, rule))
+        return result;
+    }
   }
   return {};
 }
@@ -38,19 +51,9 @@ public:
       : shader_(shader), options_(options), b_(shader), values_(shader.context()), folder_(shader) {
   }
 
-  Value apply_first(Value v, std::span<const RuleTable> tables) {
-    for (const RuleTable &table : tables) {
-      const auto attempt_rule = [&](const Rule &rule) { return apply(v, table, rule); };
-      if (const Value result = first_result(shader_, v, table, attempt_rule))
-        return result;
-    }
-    return {};
-  }
-
-  Value apply(Value v, const RuleTable &table, const Rule &rule) {
-    LeftSide left(shader_, table, rule, options_);
-    if (!shader_.type(v).is_plain() || !left.matches(v))
-      return {};
+  // `left` has matched.
+  Value apply(const LeftSide &left, const RuleTable &table, const Rule &rule) {
+    const Value v = left.root();
     root_ = v;
     nodes_ = table.nodes_of(rule);
     if (options_.is_avoided != nullptr && makes_avoided_op(rule))
@@ -190,13 +193,19 @@ bool change_in_place(Shader &shader, Value v, const Rule &rule, const Node &node
 } // namespace
 
 bool rewrite(Shader &shader, std::span<const RuleTable> tables, const RewriteOptions &options) {
-  Rewriter rewriter(shader, options);
+  const auto has_rules = [&](Op op) {
+    return std::ranges::any_of(tables,
+                               [&](const auto &it) { return it.entry(op).rule_count != 0; });
+  };
+  if (!shader.op_counts().any(has_rules))
+    return false;
   bool changed = false;
   Value v = shader.first();
   try {
     while (v) {
       const Value before = shader.previous(v);
-      const bool replaced = shader.is(v, Trait::alu) && rewriter.apply_first(v, tables);
+      const bool replaced = has_rules(shader.op(v)) && shader.is(v, Trait::alu) &&
+                            apply_first_rule(shader, v, tables, options);
       changed |= replaced;
       // The new instructions come next, as rules may apply to them too.
       v = shader.next(replaced ? before : v);
@@ -210,23 +219,32 @@ bool rewrite(Shader &shader, std::span<const RuleTable> tables, const RewriteOpt
 
 Value apply_first_rule(Shader &shader, Value v, const RuleTable &table,
                        const RewriteOptions &options) {
-  if (table.entry(shader.op(v)).rule_count == 0)
-    return {};
-  return Rewriter(shader, options).apply_first(v, {&table, 1});
+  return apply_first_rule(shader, v, {&table, 1}, options);
 }
 
-Value apply_rule(Shader &shader, Value v, const RuleTable &table, const Rule &rule,
-                 const RewriteOptions &options) {
-  return Rewriter(shader, options).apply(v, table, rule);
+Value apply_first_rule(Shader &shader, Value v, std::span<const RuleTable> tables,
+                       const RewriteOptions &options) {
+  return first_result(shader, v, tables, [&](const RuleTable &table, const Rule &rule) {
+    return apply_rule(shader, v, table, rule, options);
+  });
+}
+
+// Kept out of line, so that an instruction that no rule suits does not pay for its stack frame.
+[[gnu::noinline]] Value apply_rule(Shader &shader, Value v, const RuleTable &table,
+                                   const Rule &rule, const RewriteOptions &options) {
+  LeftSide left(shader, table, rule, options);
+  if (!shader.type(v).is_plain() || !left.matches(v))
+    return {};
+  return Rewriter(shader, options).apply(left, table, rule);
 }
 
 Value rewrite_in_place(Shader &shader, Value v, const RuleTable &table,
                        const RewriteOptions &options) {
-  const auto attempt_rule = [&](const Rule &rule) {
+  const auto attempt_rule = [&](const RuleTable &, const Rule &rule) {
     return apply_in_place(shader, v, table, rule, options);
   };
   for (size_t changes = 0;; ++changes) {
-    const Value result = first_result(shader, v, table, attempt_rule);
+    const Value result = first_result(shader, v, {&table, 1}, attempt_rule);
     if (result != v)
       return result || changes == 0 ? result : v;
     shader.charge_budget(changes); // which stops rules that undo each other

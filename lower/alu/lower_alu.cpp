@@ -35,17 +35,23 @@ class AluLowerer {
 public:
   AluLowerer(Shader &shader, const PipelineOptions &options)
       : shader_(shader), b_(shader), ops_(back_end_ops(options)),
-        address_pairs_(back_end_of(options).memory.address_pairs),
-        keeps_functions_(driver_options(options).follow_back_end &&
-                         !is_enabled(options, "expand_functions").value()),
+        address_pairs_(back_end_of(options).memory.address_pairs), pipeline_(options),
         old_bound_(shader.value_bound()), options_(options_for(ops_)) {}
 
   bool run() {
-    const bool resized = resize_control_flow(shader_, ops_);
+    const bool has_other_widths = shader_.may_have_width(8 | 16 | 64);
+    if (!has_other_widths && !shader_.op_counts().any([&](Op op) { return may_lower(op); }))
+      return false;
+    const bool resized = has_other_widths && resize_control_flow(shader_, ops_);
     return lower_each(b_, [&](Value v) { return lower(v); }) || resized;
   }
 
 private:
+  // In a shader that has only booleans and 32-bit numbers.
+  bool may_lower(Op op) const {
+    return is_listable(op) && (!ops_.covers(shader_, op) || is_in(op, OpFamily::dot));
+  }
+
   bool lower(Value v) {
     const Op op = shader_.op(v);
     if (takes_global_address(op))
@@ -69,7 +75,9 @@ private:
 
   // A caller who skips expand_functions() gets to see the shader's own functions.
   bool is_kept_function(Value v) const {
-    return keeps_functions_ && v.id < old_bound_ && !generic_ops.has(shader_.op(v));
+    return v.id < old_bound_ && !generic_ops.has(shader_.op(v)) &&
+           driver_options(pipeline_).follow_back_end &&
+           !is_enabled(pipeline_, "expand_functions").value();
   }
 
   // A native dot product takes packed words. Narrow vectors exist only beside narrow arithmetic.
@@ -167,7 +175,7 @@ private:
   Builder b_;
   NativeOps ops_;
   bool address_pairs_;
-  bool keeps_functions_;
+  const PipelineOptions &pipeline_;
   uint32_t old_bound_;
   pattern::RewriteOptions options_;
 };

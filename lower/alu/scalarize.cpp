@@ -66,6 +66,10 @@ bool is_taken_apart(const Shader &shader, Value v) {
   }
 }
 
+bool is_scalar_arithmetic(const Shader &shader, Value v) {
+  return is_componentwise(shader.op(v)) && shader.type(v).is_scalar();
+}
+
 bool is_vector_construct(const Shader &shader, Value v) {
   return shader.op(v) == Op::construct && shader.type(v).is_vector();
 }
@@ -124,6 +128,8 @@ public:
     for (const Value v : shader_.walk()) {
       const Op op = shader_.op(v);
       in_signature = op == Op::function || (in_signature && op == Op::param);
+      if (is_scalar_arithmetic(shader_, v))
+        continue;
       b_.before(position_before(shader_, v));
       list_.clear();
       try {
@@ -148,22 +154,27 @@ private:
     bool dissolved; // only its parts are left
   };
 
+  // The entry of parts_ for a component of a vector.
+  uint32_t place_of(Value vector, uint32_t index) {
+    if (rows_[vector].first == 0) {
+      rows_[vector].first = parts_.size();
+      parts_.resize(size_t{parts_.size()} + components(vector));
+    }
+    return rows_[vector].first + index;
+  }
+
   // A scalar serves as each of its components.
   Value part(Value v, uint32_t index) {
-    const Type type = shader_.type(v);
-    if (!type.is_vector() || shader_.is(v, Trait::global))
-      return type.is_vector() ? b_.extract(v, index) : v;
-    if (rows_[v].first == 0) {
-      rows_[v].first = parts_.size();
-      parts_.resize(size_t{parts_.size()} + type.components());
-    }
-    const uint32_t place = rows_[v].first + index;
-    if (!parts_[place]) {
-      Builder after(shader_);
-      after.after(v);
-      parts_[place] = after.extract(v, index);
-    }
-    return parts_[place];
+    if (const uint32_t first = rows_[v].first; first != 0 && parts_[first + index])
+      return parts_[first + index];
+    return shader_.type(v).is_vector() ? make_part(v, index) : v;
+  }
+  Value make_part(Value vector, uint32_t index) {
+    Builder after(shader_);
+    if (!shader_.is(vector, Trait::global))
+      after.after(vector);
+    const uint32_t place = place_of(vector, index);
+    return parts_[place] = after.extract(vector, index);
   }
   Value part(Value v, uint32_t operand, uint32_t index) {
     return part(shader_.operand(v, operand), index);
@@ -233,12 +244,25 @@ private:
     return b_.alu(Op::ieq, {index, shader_.constant(type, i)});
   }
 
+  // The first extract of a component becomes that part.
+  void take_extract(Value v, Value vector) {
+    const uint32_t index = shader_.get(v, attr::index);
+    const uint32_t place = place_of(vector, index);
+    if (parts_[place] || shader_.is(vector, Trait::global))
+      return shader_.replace(v, part(vector, index));
+    b_.after(vector);
+    if (b_.position() != v)
+      shader_.move_before(b_.position(), v, v);
+    shader_.set_attrs(v, attr::index(index));
+    parts_[place] = v;
+  }
+
   void take_apart(Value v) {
     const Op op = shader_.op(v);
     const Value vector = op == Op::param ? Value{} : shader_.operand(v, 0);
     switch (op) {
     case Op::extract:
-      return define(v, [&](uint32_t) { return part(vector, shader_.get(v, attr::index)); });
+      return take_extract(v, vector);
     case Op::extract_dynamic:
       return define(v, [&](uint32_t) {
         Value chosen = part(vector, 0);

@@ -99,11 +99,11 @@ constexpr NativeOps list_generic_ops() {
 
 constexpr NativeOps generic_ops = list_generic_ops();
 
-bool NativeOps::has(const Shader &shader, Value v) const {
+bool NativeOps::has_widths_of(const Shader &shader, Value v) const {
   const Op op = shader.op(v);
   const Set<Width> listed = (*this)[op];
-  if (listed.empty() || listed == every<Width>)
-    return !listed.empty();
+  if (listed.empty())
+    return false;
   if (exchanges_values(op) || is_derivative(op) || op == Op::expect)
     return has(op, shader.type(shader.operand(v, 0)));
   if (!shader.is(v, Trait::alu))

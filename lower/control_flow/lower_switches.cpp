@@ -228,7 +228,7 @@ private:
 } // namespace
 
 bool lower_switches(Shader &shader, ExitPolicy policy) {
-  if (!SwitchLowering(shader, policy).run())
+  if (!shader.may_have(Op::switch_) || !SwitchLowering(shader, policy).run())
     return false;
   check_nesting(shader);
   return true;

@@ -217,7 +217,7 @@ private:
 } // namespace
 
 bool place_blocks(Shader &shader, ExitPolicy policy) {
-  if (!BlockPlacement(shader, policy).run())
+  if (!shader.may_have(OpFamily::construct) || !BlockPlacement(shader, policy).run())
     return false;
   check_nesting(shader);
   return true;

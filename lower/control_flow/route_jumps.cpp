@@ -193,7 +193,7 @@ private:
 } // namespace
 
 bool route_jumps(Shader &shader) {
-  if (!JumpRouting(shader).run())
+  if (!shader.may_have(Op::block, Op::switch_, Op::loop) || !JumpRouting(shader).run())
     return false;
   check_nesting(shader);
   return true;

@@ -7,6 +7,8 @@ namespace weft {
 
 bool return_only_at_end(Shader &shader) {
   const Value last = shader.previous(shader.last());
+  if (shader.op(last) == Op::return_ && shader.op_counts()[Op::return_] == 1)
+    return false;
   Builder b(shader);
   Value block;
   for (const Value v : shader.walk()) {

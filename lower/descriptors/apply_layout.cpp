@@ -150,24 +150,26 @@ private:
 class BufferFinder {
 public:
   BufferFinder(Shader &shader, const Locator &locator)
-      : shader_(shader), locator_(locator), b_(shader), paths_(shader) {
+      : shader_(shader), locator_(locator), b_(shader), rows_(shader), paths_(shader.context(), 1) {
     for (const Variable &variable : shader.variables()) {
       if (!is_resource(shader, variable))
         continue;
       const DescriptorType type = resource_type(shader, variable.value);
       if (type == uniform_buffer || type == storage_buffer || type == acceleration_structure)
-        paths_[variable.value] = {variable.value, shader.pointee(shader.type(variable.value))};
+        define(variable.value, {variable.value, shader.pointee(shader.type(variable.value))});
     }
   }
 
   bool run(Value &at) {
     const uint32_t old_bound = shader_.value_bound();
     for (const Value v : shader_.walk()) {
+      if (is_componentwise(shader_.op(v)))
+        continue;
       at = v;
       b_.before(position_before(shader_, v));
       const Operands operands = shader_.operands(v);
       for (uint32_t i = 0; i < operands.size(); ++i) {
-        if (const Path path = paths_[operands[i]]; path.variable && !visit(v, i, path))
+        if (const uint32_t row = rows_[operands[i]]; row != 0 && !visit(v, i, paths_[row]))
           break;
       }
     }
@@ -184,6 +186,11 @@ private:
     bool non_uniform = false;
     bool inside = false; // the buffer has been found already
   };
+
+  void define(Value pointer, const Path &path) {
+    rows_[pointer] = paths_.size();
+    paths_.push_back(path);
+  }
 
   // False once `v` is gone.
   bool visit(Value v, uint32_t index, Path path) {
@@ -202,7 +209,7 @@ private:
       shader_.set_operand(v, index, find_buffer(shader_.type(shader_.operand(v, index)), path));
     path.inside = true;
     if (shader_.is(v, Trait::deref))
-      paths_[v] = path;
+      define(v, path);
     else if (index == 0 && accesses_through_pointer(op))
       shader_.set(v, attr::access,
                   shader_.get(v, attr::access) |
@@ -229,7 +236,7 @@ private:
     } else if (pointee && !pointee.is(Kind::array)) { // an untyped pointer to the first element
       path.left = pointee;
     }
-    paths_[deref] = path;
+    define(deref, path);
   }
 
   Value find_buffer(Type pointer, const Path &path) {
@@ -254,7 +261,8 @@ private:
   Shader &shader_;
   const Locator &locator_;
   Builder b_;
-  ValueMap<Path> paths_;
+  ValueMap<uint32_t> rows_; // in paths_, whose row 0 is unused
+  Vec<Path> paths_;
   bool changed_ = false;
 };
 
@@ -303,13 +311,19 @@ void place_variables_of(Shader &shader, Value v, const Locator &locator, bool ha
 // A descriptor that is chosen by a select or a param has been passed over. The derefs of all others
 // are dead by now.
 void refuse_hidden_descriptors(const Shader &shader, Value &at) {
-  const PointerRoots roots(shader);
+  ValueMap<bool> names_resource(shader);
+  for (const Variable &variable : shader.variables())
+    names_resource[variable.value] = is_resource(shader, variable);
   for (const Value v : shader.walk()) {
-    if (shader.is(v, Trait::deref) || keeps_descriptor_pointers(shader.op(v)))
+    const Op op = shader.op(v);
+    if (is_componentwise(op) || keeps_descriptor_pointers(op))
       continue;
+    if (shader.is(v, Trait::deref)) {
+      names_resource[v] = std::as_const(names_resource)[shader.operand(v, 0)];
+      continue;
+    }
     for (const Value operand : shader.operands(v)) {
-      const Value root = roots.root(operand);
-      if (root && is_resource(shader, shader.variable(root))) {
+      if (names_resource[operand]) {
         at = v;
         unsupported("a descriptor must be chosen by indexing its variable");
       }
@@ -339,9 +353,11 @@ Result<bool> pass::apply_layout(Shader &shader, const PipelineOptions &pipeline)
   changed |= name_images_by_number(shader, rules, locator);
   with_error_location(shader, [&](Value &at) {
     changed |= BufferFinder(shader, locator).run(at);
-    for (const Value v : shader.walk()) {
-      if (keeps_descriptor_pointers(shader.op(v)))
-        place_variables_of(shader, at = v, locator, options.callback.find != nullptr);
+    if (shader.op_counts().any(keeps_descriptor_pointers)) {
+      for (const Value v : shader.walk()) {
+        if (keeps_descriptor_pointers(shader.op(v)))
+          place_variables_of(shader, at = v, locator, options.callback.find != nullptr);
+      }
     }
     refuse_hidden_descriptors(shader, at);
   });

@@ -13,9 +13,9 @@
 namespace weft {
 
 Result<bool> pass::lower_terminate(Shader &shader, const PipelineOptions &options) {
-  const NativeOps ops = back_end_ops(options);
-  if (shader.stage() != Stage::fragment)
+  if (shader.stage() != Stage::fragment || !shader.op_counts().any(is_discard))
     return false;
+  const NativeOps ops = back_end_ops(options);
   Builder b(shader);
   return lower_each(b, [&](Value v) {
     const Op op = shader.op(v);

@@ -125,6 +125,8 @@ private:
 } // namespace
 
 Result<bool> pass::lower_indexing_to_selects(Shader &shader, const PipelineOptions &options) {
+  if (!has_locals(shader))
+    return false;
   constexpr uint32_t most_leaves_when_optimizing = 64;
   const DriverOptions &driver = driver_options(options);
   const uint32_t asked = driver.select_elements;

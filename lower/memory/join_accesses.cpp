@@ -68,21 +68,29 @@ private:
   struct Writes {
     static constexpr uint32_t most = 16;
 
-    std::pair<AccessedBytes, uint32_t> latest[most]; // with their times, in a ring
+    struct Write {
+      AccessedBytes bytes;
+      uint32_t time;
+    };
+
+    Vec<Write> latest; // a ring, once it is full
     uint32_t count = 0;
     uint32_t unknown_until = 0;
 
     void add(const AccessedBytes &bytes, uint32_t time) {
-      auto &oldest = latest[count++ % most];
-      unknown_until = std::max(unknown_until, oldest.second);
+      Write &oldest = count < most ? *latest.extend(1) : latest[count % most];
+      if (count++ >= most)
+        unknown_until = std::max(unknown_until, oldest.time);
       oldest = {bytes, time};
     }
     bool may_have_changed(const AccessedBytes &bytes, uint32_t since) const {
       return unknown_until > since || std::ranges::any_of(latest, [&](const auto &write) {
-               return write.second > since && compare_bytes(write.first, bytes) != Alias::no;
+               return write.time > since && compare_bytes(write.bytes, bytes) != Alias::no;
              });
     }
   };
+
+  Writes no_writes() const { return {Vec<Writes::Write>(shader_.context())}; }
 
   void visit_structure(Value v) {
     const Op op = shader_.op(v);
@@ -122,15 +130,14 @@ private:
     const uint32_t group = can_join(v) ? add(v) : UINT32_MAX;
     const Set<Memory> written = memory_written(shader_, v);
     const Set<Memory> touched = memory_read(shader_, v) | written;
-    for (uint32_t i = 0; i < count_of<Memory>; ++i) {
-      const auto memory = static_cast<Memory>(i);
+    for (uint32_t bits = touched.bits; bits != 0; bits &= bits - 1) {
+      const auto memory = static_cast<Memory>(std::countr_zero(bits));
       Writes &writes = writes_[index_of(memory)];
       if (written.has(memory) && group != UINT32_MAX)
         writes.add(accessed_bytes(shader_, v), ++time_);
       else if (written.has(memory) && index_of(memory) != 0)
         writes.unknown_until = ++time_;
-      if (touched.has(memory))
-        last_store_groups_[index_of(memory)] = written.has(memory) ? group : UINT32_MAX;
+      last_store_groups_[index_of(memory)] = written.has(memory) ? group : UINT32_MAX;
     }
   }
 
@@ -210,7 +217,7 @@ private:
   Vec<OpenConstruct> open_;
   ValueMap<uint32_t> depths_;
   uint32_t time_ = 0;
-  Writes writes_[kinds] = {};
+  Writes writes_[kinds] = {no_writes(), no_writes(), no_writes(), no_writes()};
   uint32_t last_store_groups_[kinds] = {}; // where the last access was such a store
 };
 
@@ -359,6 +366,8 @@ private:
 } // namespace
 
 Result<bool> pass::join_accesses(Shader &shader, const PipelineOptions &options) {
+  if (!shader.may_have(OpFamily::addressed))
+    return false;
   return AccessJoiner(shader, back_end_of(options)).run();
 }
 

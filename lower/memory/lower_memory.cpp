@@ -50,18 +50,25 @@ public:
     const uint32_t old_bound = shader_.value_bound();
     b_.before(shader_.next(shader_.entry_point()));
     place_blocks_and_payloads();
-    if (options_.storage.has(Storage::function))
+    if (options_.storage.has(Storage::function) && has_locals(shader_))
       place_scratch();
-    if (options_.storage.has(Storage::workgroup))
+    const bool has_shared = std::ranges::any_of(shader_.variables(), [&](const Variable &it) {
+      return shader_.type(it.value).storage() == Storage::workgroup;
+    });
+    if (options_.storage.has(Storage::workgroup) && has_shared)
       place_shared();
     for (const Value v : shader_.walk()) {
+      if (is_componentwise(shader_.op(v)))
+        continue;
       at = v;
       b_.before(position_before(shader_, v));
       visit(v);
     }
     at = {};
-    retype_params();
-    remove_shared_variables();
+    if (has_merged_)
+      retype_params();
+    if (has_shared)
+      remove_shared_variables();
     // Every rewrite makes an instruction, apart from placing a variable that is never accessed.
     return placed_any_ || shader_.value_bound() != old_bound;
   }
@@ -143,8 +150,10 @@ private:
   // A cooperative matrix or vector is loaded and stored through a pointer, so its variable has to
   // stay.
   ValueMap<bool> find_matrix_memory() const {
-    const PointerRoots roots(shader_);
     ValueMap<bool> variables(shader_);
+    if (!shader_.op_counts().any(is_cooperative_access))
+      return variables;
+    const PointerRoots roots(shader_);
     for (const Value v : shader_.walk()) {
       if (is_cooperative_access(shader_.op(v)))
         variables[roots.root(shader_.operand(v, 0))] = true;
@@ -451,7 +460,7 @@ private:
     const Value c = packed(second, address);
     unpack(b_, b_.select(shader_.operand(v, 0), a, c), address);
     define(v, address);
-    merged_[v] = true;
+    merged_[v] = has_merged_ = true;
   }
 
   // The address of a param whose first argument does not tell: a null or an undef.
@@ -521,7 +530,7 @@ private:
       const Value copy = b_.emit(Op::bitcast, type, {shader_.undef(type)});
       unpack(b_, copy, address);
       addresses_[rows_[param]] = address;
-      merged_[param] = true;
+      merged_[param] = has_merged_ = true;
       copies_.push_back({copy, param});
     }
   }
@@ -561,7 +570,8 @@ private:
   const Sizes sizes_;
   ValueMap<uint32_t> rows_; // in addresses_; row 0 has no form
   Vec<Address> addresses_;
-  ValueMap<bool> merged_{shader_};  // the pointer has no chain of derefs behind it any more
+  ValueMap<bool> merged_{shader_}; // the pointer has no chain of derefs behind it any more
+  bool has_merged_ = false;
   ValueMap<bool> decided_{shader_}; // of a param
   Vec<Copy> copies_{shader_.context()};
   Address usual_[count_of<Storage>];

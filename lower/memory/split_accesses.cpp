@@ -194,6 +194,8 @@ private:
 } // namespace
 
 Result<bool> pass::split_accesses(Shader &shader, const PipelineOptions &options) {
+  if (!shader.may_have(OpFamily::addressed))
+    return false;
   return with_error_location(shader,
                              [&](Value &at) { return AccessSplitter(shader, options).run(at); });
 }

@@ -278,6 +278,8 @@ private:
 } // namespace
 
 Result<bool> pass::lower_subgroups(Shader &shader, const PipelineOptions &options) {
+  if (!shader.may_have(Op::load_system_value) && !shader.op_counts().any(is_subgroup_op))
+    return false;
   const bool changed = SubgroupLowerer(shader, options).run();
   if (changed)
     check_nesting(shader);

@@ -43,7 +43,7 @@ public:
 
   bool run() {
     for (Value v = shader_.last(); v; v = shader_.previous(v)) {
-      const Set<Trait> traits = shader_.info(shader_.op(v)).traits;
+      const Set<Trait> traits = shader_.traits(v);
       const Reads reads =
           traits.has_any({Trait::writes, Trait::structure, Trait::call}) ? everything : reads_[v];
       if (reads == 0 || fold_pack(v, reads))

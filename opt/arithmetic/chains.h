@@ -7,22 +7,32 @@
 
 namespace weft::opt {
 
-// The op that stands for a kind of chain, which for a subtraction is the sum. None if `v` may not
-// be regrouped.
-inline Op chain_op(const Shader &shader, Value v) {
+// By op: the op that stands for its kind of chain, which for a subtraction is the sum, or none.
+inline constexpr std::array<Op, op_number_limit> chain_kinds = [] {
   using enum Op;
-  const Op op = shader.op(v);
-  if (!shader.type(v).is_scalar())
-    return none;
-  if (op == fadd || op == fsub || op == fmul) {
-    const bool is_free =
-        allows_fast_math(shader, v, {FastMath::reassociate, FastMath::no_signed_zero});
-    return !is_free ? none : op == fmul ? fmul : fadd;
-  }
-  if (op == iadd || op == isub)
-    return iadd;
-  constexpr Op others[] = {imul, iand, ior, ixor, smin, smax, umin, umax, band, bor};
-  return std::ranges::count(others, op) != 0 ? op : none;
+  std::array<Op, op_number_limit> kinds = {};
+  for (const Op op : {fadd, fmul, iadd, imul, iand, ior, ixor, smin, smax, umin, umax, band, bor})
+    kinds[static_cast<size_t>(op)] = op;
+  kinds[static_cast<size_t>(fsub)] = fadd;
+  kinds[static_cast<size_t>(isub)] = iadd;
+  return kinds;
+}();
+constexpr Op chain_kind(Op op) { return chain_kinds[static_cast<size_t>(op)]; }
+
+// The kind of chain that `v` is a step of. None if `v` may not be regrouped.
+inline Op chain_op(const Shader &shader, Value v) {
+  const Op kind = chain_kind(shader.op(v));
+  const Type type = shader.type(v);
+  if (kind == Op::none || !type.is_scalar())
+    return Op::none;
+  constexpr Set<FastMath> regrouping(FastMath::reassociate, FastMath::no_signed_zero);
+  return !type.is_float() || allows_fast_math(shader, v, regrouping) ? kind : Op::none;
+}
+
+// Whether `operand` can join the chain of `step`, which may be regrouped.
+inline bool continues_chain(const Shader &shader, Value step, Value operand) {
+  return chain_kind(shader.op(operand)) == chain_kind(shader.op(step)) &&
+         shader.attrs(operand) == shader.attrs(step);
 }
 
 // An operand of a chain. Only a sum has negative ones.
@@ -34,25 +44,34 @@ struct ChainOperand {
 // A list with room for `capacity` items.
 template <class T, uint32_t capacity> class SmallList {
 public:
+  SmallList() {} // NOLINT(modernize-use-equals-default): it leaves the room uninitialized
+
   uint32_t size() const { return size_; }
   bool has_room(uint32_t count) const { return size_ + count <= capacity; }
   void push_back(const T &item) {
     assert(has_room(1));
-    items_[size_++] = item;
+    std::construct_at(&items_[size_++], item);
   }
+  T &emplace_back() {
+    assert(has_room(1));
+    return *std::construct_at(&items_[size_++]);
+  }
+  T pop_back() { return items_[--size_]; }
   void erase(uint32_t index) {
     std::copy(begin() + index + 1, end(), begin() + index);
     --size_;
   }
   T &operator[](uint32_t index) { return items_[index]; }
   const T &operator[](uint32_t index) const { return items_[index]; }
-  T *begin() { return items_.data(); }
+  T *begin() { return items_; }
   T *end() { return begin() + size_; }
-  const T *begin() const { return items_.data(); }
+  const T *begin() const { return items_; }
   const T *end() const { return begin() + size_; }
 
 private:
-  std::array<T, capacity> items_;
+  union {
+    T items_[capacity];
+  };
   uint32_t size_ = 0;
 };
 
@@ -60,20 +79,21 @@ private:
 // kind for which `is_inner` holds, as long as there is room.
 template <uint32_t capacity, class IsInner>
 SmallList<ChainOperand, capacity> flatten(const Shader &shader, Value root, IsInner is_inner) {
-  const Op op = chain_op(shader, root);
   SmallList<ChainOperand, capacity> operands;
-  operands.push_back({root});
-  for (uint32_t i = 0; i < operands.size() && operands.has_room(1);) {
-    const auto [v, is_negative] = operands[i];
-    if (v != root &&
-        (chain_op(shader, v) != op || shader.attrs(v) != shader.attrs(root) || !is_inner(v))) {
-      ++i;
+  SmallList<ChainOperand, capacity> waiting; // the right operands of the steps above
+  for (ChainOperand at = {root};;) {
+    const Value v = at.value;
+    if (v == root || (operands.has_room(waiting.size() + 2) && continues_chain(shader, root, v) &&
+                      is_inner(v))) {
+      const bool subtracts = shader.op(v) == Op::fsub || shader.op(v) == Op::isub;
+      waiting.push_back({shader.operand(v, 1), at.is_negative != subtracts});
+      at.value = shader.operand(v, 0);
       continue;
     }
-    const bool subtracts = shader.op(v) == Op::fsub || shader.op(v) == Op::isub;
-    operands[i].value = shader.operand(v, 0);
-    operands.push_back({shader.operand(v, 1), is_negative != subtracts});
-    std::rotate(operands.begin() + i + 1, operands.end() - 1, operands.end());
+    operands.push_back(at);
+    if (waiting.size() == 0)
+      break;
+    at = waiting.pop_back();
   }
   return operands;
 }
@@ -104,16 +124,20 @@ inline Value with_sign(RewriteWalk &walk, Value root, ChainOperand result) {
                          : walk.emit(Op::ineg, type, {result.value});
 }
 
-// The instructions whose one user continues their chain, so that they are not its root.
+// The instructions whose one user continues their chain in the same region, so that they are not
+// its root.
 inline ValueMap<bool> find_inner_links(const Shader &shader, const RewriteWalk &walk) {
   ValueMap<bool> is_inner(shader);
+  ValueMap<OpenRegions::Id> region_of(shader); // of each step that has one user
+  OpenRegions regions(shader.context());
   for (const Value v : shader.walk()) {
-    const Op op = walk.uses(v) != 0 ? chain_op(shader, v) : Op::none;
-    for (uint32_t i = 0; i < 2 && op != Op::none; ++i) {
-      const Value operand = shader.operand(v, i);
-      is_inner[operand] = walk.uses(operand) == 1 && chain_op(shader, operand) == op &&
-                          shader.attrs(operand) == shader.attrs(v);
-    }
+    regions.follow(shader, v);
+    if (chain_op(shader, v) == Op::none)
+      continue;
+    for (const Value operand : {shader.operand(v, 0), shader.operand(v, 1)})
+      is_inner[operand] =
+          region_of[operand] == regions.current() && continues_chain(shader, v, operand);
+    region_of[v] = walk.uses(v) == 1 ? regions.current() : 0;
   }
   return is_inner;
 }

@@ -30,7 +30,8 @@ namespace {
 class Combiner {
 public:
   Combiner(Shader &shader, const NativeOps &ops)
-      : shader_(shader), walk_(shader, ops), ranges_(shader) {
+      : shader_(shader), walk_(shader, ops, opt::RewriteWalk::Numbering::from_start),
+        ranges_(shader) {
     options_.allow_inexact = true;
     options_.user = this;
     options_.is_native = [](void *self, Op op, Type type) {
@@ -68,7 +69,7 @@ private:
     if (has_new_operands && walk_.offer(walk_.builder().copy(v))) // it may fold now
       return;
     ranges_.visit(v);
-    if (walk_.offer(decided_by_ranges(v)) || apply_rules(v))
+    if ((ranges_.is_bounded(v) && walk_.offer(decided_by_ranges(v))) || apply_rules(v))
       return;
     if (is_in(shader_.op(v), OpFamily::division))
       walk_.offer(opt::divide_by_constant(walk_, v, ranges_), opt::most_division_steps);
@@ -104,12 +105,12 @@ private:
   // A branch may have shown what an operand is. An integer argument stays, since the other jumps to
   // its param may well pass the same value.
   bool put_in_known_operands(Value v) {
-    const bool is_edge = static_cast<bool>(receiver_of(shader_, v));
     bool changed = false;
     for (uint32_t i = 0; i < shader_.operands(v).size(); ++i) {
       const Value operand = shader_.operand(v, i);
       const std::optional<uint64_t> bits = ranges_.constant(operand);
-      if (bits && shader_.op(v) != Op::case_ && (!is_edge || shader_.type(operand).is_bool())) {
+      if (bits && shader_.op(v) != Op::case_ &&
+          (!receiver_of(shader_, v) || shader_.type(operand).is_bool())) {
         walk_.set_operand(v, i, shader_.constant(shader_.type(operand), *bits));
         changed = true;
       }
@@ -167,8 +168,9 @@ private:
     const Type unified = type.is_integer() ? type.with_kind(kind) : type;
     bool is_same = unified == type;
     for (uint32_t i = 0; i < old.size(); ++i) {
-      if (const std::optional<uint64_t> bits = shader_.constant_bits(operands[i]))
-        operands[i] = shader_.constant(shader_.type(operands[i]).with_kind(kind), *bits);
+      const Type given = shader_.type(operands[i]);
+      if (shader_.op(operands[i]) == Op::constant && !given.is(kind))
+        operands[i] = shader_.constant(given.with_kind(kind), shader_.attrs(operands[i]).bits);
       is_same &= operands[i] == old[i];
     }
     if (is_same)
@@ -221,11 +223,7 @@ private:
   }
 
   bool apply_rules(Value v) {
-    for (const pattern::RuleTable *const table : tables_) {
-      if (pattern::apply_first_rule(shader_, v, *table, options_))
-        return true;
-    }
-    return false;
+    return static_cast<bool>(pattern::apply_first_rule(shader_, v, tables_, options_));
   }
 
   Shader &shader_;
@@ -233,9 +231,9 @@ private:
   Ranges ranges_;
   std::optional<ValueMap<uint32_t>> divisions_by_; // counted at the first division
   pattern::RewriteOptions options_;
-  const pattern::RuleTable *tables_[5] = {&identity_rules(), &algebra_rules(),
-                                          &integer_combining_rules(), &float_combining_rules(),
-                                          &boolean_combining_rules()};
+  const pattern::RuleTable tables_[5] = {identity_rules(), algebra_rules(),
+                                         integer_combining_rules(), float_combining_rules(),
+                                         boolean_combining_rules()};
 };
 
 } // namespace

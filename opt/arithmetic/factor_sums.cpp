@@ -23,7 +23,8 @@ using opt::SmallList;
 class Factorer {
 public:
   Factorer(Shader &shader, const NativeOps &ops)
-      : shader_(shader), walk_(shader, ops), is_inner_(opt::find_inner_links(shader, walk_)) {}
+      : shader_(shader), walk_(shader, ops, opt::RewriteWalk::Numbering::from_first_proposal),
+        is_inner_(opt::find_inner_links(shader, walk_)) {}
 
   bool run() {
     return walk_.run(
@@ -48,40 +49,41 @@ private:
   using Sum = SmallList<Product, most_terms>;
 
   bool can_take_apart(Value v, Op op) const {
-    return walk_.is_private(v) && opt::chain_op(shader_, v) == op &&
-           shader_.attrs(v) == shader_.attrs(root_);
+    return opt::chain_kind(shader_.op(v)) == op && shader_.attrs(v) == shader_.attrs(root_) &&
+           walk_.is_private(v);
   }
 
   Sum terms_of(Value sum) const {
     const auto is_private = [&](Value v) { return walk_.is_private(v); };
     Sum terms;
     for (const auto [term, is_negative] : opt::flatten<most_terms>(shader_, sum, is_private)) {
-      Product product{.factors = {}, .is_negative = is_negative};
+      Product &product = terms.emplace_back();
+      product.is_negative = is_negative;
       if (can_take_apart(term, Op::fmul)) {
         for (const opt::ChainOperand factor : opt::flatten<most_factors>(shader_, term, is_private))
           product.factors.push_back(factor.value);
       } else {
         product.factors.push_back(term);
       }
-      terms.push_back(product);
     }
     return terms;
   }
 
   // None if fewer than two terms have a sum as a factor, or if the result would be too long.
   std::optional<Sum> multiplied_out(const Sum &terms) const {
+    const auto is_sum = [&](Value v) { return can_take_apart(v, Op::fadd); };
+    const auto has_sum = [&](const Product &it) { return std::ranges::any_of(it.factors, is_sum); };
+    if (std::ranges::count_if(terms, has_sum) < 2)
+      return std::nullopt;
     Sum all;
-    uint32_t count = 0;
     for (Product product : terms) {
-      const Value *const sum = std::ranges::find_if(
-          product.factors, [&](Value v) { return can_take_apart(v, Op::fadd); });
+      const Value *const sum = std::ranges::find_if(product.factors, is_sum);
       Sum parts;
       if (sum == product.factors.end()) {
         parts.push_back(std::exchange(product, {}));
       } else {
         parts = terms_of(*sum);
         product.factors.erase(static_cast<uint32_t>(sum - product.factors.begin()));
-        ++count;
       }
       if (!all.has_room(parts.size()))
         return std::nullopt;
@@ -93,7 +95,7 @@ private:
         all.push_back(part);
       }
     }
-    return count >= 2 ? std::optional(all) : std::nullopt;
+    return all;
   }
 
   static uint32_t index_in(const Product &product, Value factor) {
@@ -104,17 +106,17 @@ private:
   }
 
   // The factor of the most terms, or none if no two have one in common.
-  Value commonest_factor(const Sum &terms) const {
+  Value commonest_factor(const Sum &terms) {
+    for (const Product &product : terms) {
+      for (uint32_t i = 0; i + product.outer < product.factors.size(); ++i)
+        term_counts_[product.factors[i]] += index_in(product, product.factors[i]) == i ? 1 : 0;
+    }
     Value best;
-    std::ptrdiff_t most = 1;
+    uint32_t most = 1;
     for (const Product &product : terms) {
       for (const Value factor : product.factors) {
-        const std::ptrdiff_t count =
-            walk_.uses(factor) < 2
-                ? 0
-                : std::ranges::count_if(
-                      terms, [&](const Product &it) { return index_in(it, factor) != UINT32_MAX; });
-        if (count > most) {
+        if (const uint32_t count = std::exchange(term_counts_[factor], 0);
+            count > most && walk_.uses(factor) > 1) {
           best = factor;
           most = count;
         }
@@ -148,11 +150,12 @@ private:
           continue;
         }
         product.factors.erase(index);
-        may_be_shared &=
-            std::ranges::all_of(product.factors, [&](Value v) { return walk_.uses(v) > 1; });
+        may_be_shared &= std::ranges::all_of(
+            product.factors, [&](Value v) { return walk_.uses(v) > 1 || is_shared_bracket_[v]; });
         bracket = join(Op::fadd, bracket, build(product));
         terms.erase(i);
       }
+      is_shared_bracket_[bracket.value] = may_be_shared;
       const Value term = join(Op::fmul, {factor}, {bracket.value}).value;
       total = join(Op::fadd, total, {term, bracket.is_negative});
     }
@@ -179,6 +182,9 @@ private:
   Shader &shader_;
   opt::RewriteWalk walk_;
   const ValueMap<bool> is_inner_;
+  ValueMap<uint8_t> term_counts_{shader_}; // all 0 outside commonest_factor()
+  // A sum in brackets that other components will use, though only the first does so far.
+  ValueMap<bool> is_shared_bracket_{shader_};
   uint32_t rounds_left_ = shader_.value_bound() / 8;
   Value root_;
 };
@@ -186,6 +192,8 @@ private:
 } // namespace
 
 Result<bool> pass::factor_sums(Shader &shader, const PipelineOptions &options) {
+  if (!shader.may_have(Op::fmul) || !shader.may_have(Op::fadd, Op::fsub))
+    return false;
   return Factorer(shader, native_ops(options)).run();
 }
 

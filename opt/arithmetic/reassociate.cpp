@@ -22,18 +22,24 @@ using opt::ChainOperand;
 class Reassociator {
 public:
   Reassociator(Shader &shader, const NativeOps &ops)
-      : shader_(shader), walk_(shader, ops), tree_(shader),
+      : shader_(shader), walk_(shader, ops, opt::RewriteWalk::Numbering::from_first_proposal),
         is_inner_(opt::find_inner_links(shader, walk_)), pair_counts_(shader.context()),
-        old_bound_(shader.value_bound()) {}
+        old_bound_(shader.value_bound()) {
+    if (shader.may_have(Op::loop))
+      tree_.emplace(shader);
+  }
 
   bool run() {
+    bool may_regroup = false;
     for (const Value v : shader_.walk()) {
       if (is_root(v))
-        count_pairs(v);
+        may_regroup |= count_pairs(v);
     }
+    if (!may_regroup)
+      return walk_.changed();
     return walk_.run(
         [&](Value v) {
-          if (is_root(v))
+          if (is_root(v) && has_inner_link(v))
             regroup(v);
         },
         [](Value) {});
@@ -48,29 +54,39 @@ private:
            opt::chain_op(shader_, v) != Op::none;
   }
 
+  bool has_inner_link(Value root) const {
+    return is_inner_[shader_.operand(root, 0)] || is_inner_[shader_.operand(root, 1)];
+  }
+
   Chain flatten(Value root) const {
-    return opt::flatten<most_operands>(shader_, root, [&](Value v) {
-      return is_inner_[v] && walk_.uses(v) == 1 && tree_.region_of(v) == tree_.region_of(root);
-    });
+    return opt::flatten<most_operands>(shader_, root,
+                                       [&](Value v) { return is_inner_[v] && walk_.uses(v) == 1; });
   }
 
   // An operand that has been regrouped is counted under the value that it replaced.
   uint64_t key_of(Value root, ChainOperand a, ChainOperand b) const {
     const auto id_of = [&](Value v) { return original_[v] ? original_[v].id : v.id; };
     const auto [low, high] = std::minmax({id_of(a.value), id_of(b.value)});
-    const auto kind = static_cast<uint64_t>(opt::chain_op(shader_, root)) * 2 +
+    const auto kind = static_cast<uint64_t>(opt::chain_kind(shader_.op(root))) * 2 +
                       (a.is_negative != b.is_negative ? 1 : 0);
     return hash_combine(pair_key(low, high), kind << 53);
   }
 
-  void count_pairs(Value root) {
+  // Returns whether the chain repeats an earlier pair, or has a pair that never changes.
+  bool count_pairs(Value root) {
     const Chain chain = flatten(root);
+    bool has_repeated_pair = false;
+    uint32_t fixed = 0; // the constants and the loop invariants
     for (uint32_t i = 0; i < chain.size(); ++i) {
-      for (uint32_t j = 0; j < i; ++j) {
-        if (walk_.uses(chain[i].value) > 1 && walk_.uses(chain[j].value) > 1)
-          ++pair_counts_[key_of(root, chain[i], chain[j])];
+      const Value a = chain[i].value;
+      fixed += shader_.is_constant(a) || is_invariant(root, a) ? 1 : 0;
+      for (uint32_t j = 0; j < i && walk_.uses(a) > 1; ++j) {
+        const Value b = chain[j].value;
+        if (walk_.uses(b) > 1 && ++pair_counts_[key_of(root, chain[i], chain[j])] > 1)
+          has_repeated_pair = is_paired_[a] = is_paired_[b] = true;
       }
     }
+    return has_repeated_pair || (fixed > 1 && chain.size() > 2);
   }
 
   // How much is gained by joining these two first. 1 is nothing.
@@ -78,15 +94,17 @@ private:
     const int constants = shader_.is_constant(a.value) + shader_.is_constant(b.value);
     if (constants == 2)
       return UINT32_MAX;
-    if (constants == 1 && opt::chain_op(shader_, root) == Op::iadd) // an offset stays last
+    if (constants == 1 && opt::chain_kind(shader_.op(root)) == Op::iadd) // an offset stays last
       return 1;
-    const uint32_t count = std::max(pair_counts_.get(key_of(root, a, b)), 1U);
+    const uint32_t count = is_paired_[a.value] && is_paired_[b.value]
+                               ? std::max(pair_counts_.get(key_of(root, a, b)), 1U)
+                               : 1;
     return count + (is_invariant(root, a.value) && is_invariant(root, b.value) ? 1 : 0);
   }
 
   bool is_invariant(Value root, Value operand) const {
-    const Value loop = tree_.loop_around(root);
-    return loop && !tree_.contains(loop, original_[operand] ? original_[operand] : operand);
+    const Value loop = tree_ ? tree_->loop_around(root) : Value{};
+    return loop && !tree_->contains(loop, original_[operand] ? original_[operand] : operand);
   }
 
   // Whether the chain has a step on just these two.
@@ -124,10 +142,12 @@ private:
     bring_shared_operands_forward(root, chain);
     ChainOperand result;
     for (const ChainOperand operand : chain)
-      result = opt::join_operands(walk_, root, opt::chain_op(shader_, root), result, operand);
+      result = opt::join_operands(walk_, root, opt::chain_kind(shader_.op(root)), result, operand);
     if (walk_.offer(opt::with_sign(walk_, root, result)) && !original_[shader_.resolve(root)] &&
-        shader_.resolve(root).id >= old_bound_)
+        shader_.resolve(root).id >= old_bound_) {
       original_[shader_.resolve(root)] = root;
+      is_paired_[shader_.resolve(root)] = std::as_const(is_paired_)[root];
+    }
   }
 
   // An operand that goes with both of the first two is likely to go with their result.
@@ -145,9 +165,10 @@ private:
 
   Shader &shader_;
   opt::RewriteWalk walk_;
-  const RegionTree tree_;
+  std::optional<RegionTree> tree_; // if there is a loop
   const ValueMap<bool> is_inner_;
   HashMap<uint64_t, uint32_t> pair_counts_;
+  ValueMap<bool> is_paired_{shader_}; // it is in a pair that occurs more than once
   ValueMap<Value> original_{shader_};
   uint32_t old_bound_;
 };

@@ -6,49 +6,65 @@
 
 namespace weft::opt {
 
-RewriteWalk::RewriteWalk(Shader &shader, const NativeOps &ops)
-    : shader_(shader), ops_(ops), b_(shader), folder_(shader), scopes_(shader),
-      values_(shader, scopes_), uses_(shader), work_list_(shader.context()) {
+RewriteWalk::RewriteWalk(Shader &shader, const NativeOps &ops, Numbering numbering)
+    : shader_(shader), ops_(ops), b_(shader), folder_(shader), scopes_(shader), uses_(shader),
+      work_list_(shader.context()), unused_(shader.context()) {
   for (Value v = shader.last(); v; v = shader.previous(v)) {
-    if (uses_[v] == 0 && is_removable(v))
+    if (uses_[v] == 0 && is_removable(v)) {
+      shader.remove(v);
+      changed_ = true;
       continue;
-    for (const Value operand : shader.resolve_operands(v))
+    }
+    for (const Value operand : shader.operands(v))
       ++uses_[operand];
+  }
+  if (numbering == Numbering::from_start)
+    values_.emplace(shader, scopes_);
+}
+
+void RewriteWalk::remove_unused() {
+  for (const Value v : unused_) {
+    if (uses_[v] == 0 && shader_.op(v) != Op::none) {
+      shader_.remove(v);
+      changed_ = true;
+    }
   }
 }
 
-bool RewriteWalk::is_removable(Value v) const { return shader_.is(v, Trait::alu); }
-
-// Returns whether `v` is live.
-bool RewriteWalk::arrive_at(Value v) {
-  current_ = v;
-  last_settled_ = shader_.previous(v);
-  b_.before(v);
-  scopes_.follow(shader_, v);
-  return uses_[v] != 0 || !is_removable(v);
-}
-
 bool RewriteWalk::merge_with_equal(Value v) {
-  if (!shader_.is(v, Trait::alu))
-    return false;
-  Value same = folder_.fold(v);
-  if (!same)
-    same = values_.find(v, shader_.resolve_operands(v), shader_.info(shader_.op(v)).traits);
-  return offer(same, INT32_MAX);
+  const std::span<const Value> operands = shader_.resolve_operands(v);
+  if (const Value constant = folder_.may_fold(operands) ? folder_.fold(v) : Value{})
+    return offer(constant, INT32_MAX);
+  return offer(values_->find(shader_[v], operands, traits_of(shader_.op(v))), INT32_MAX);
 }
 
-void RewriteWalk::add(Value v) {
-  scopes_.define(v);
-  if (shader_.is(v, Trait::alu))
-    values_.find_or_add(v, shader_.resolve_operands(v), shader_.info(shader_.op(v)).traits);
+void RewriteWalk::number(Value v) {
+  values_->find_or_add(v, shader_.resolve_operands(v), traits_of(shader_.op(v)));
 }
 
 Value RewriteWalk::first_built() const { return shader_.next(last_settled_); }
 
+Value RewriteWalk::find_equal(const Instruction &wanted, std::span<const Value> operands) {
+  if (!values_) {
+    values_.emplace(shader_, scopes_);
+    for (const Value v : shader_.walk(shader_.first(), first_built())) {
+      if (shader_.is(v, Trait::alu))
+        number(v);
+    }
+  }
+  return values_->find(wanted, operands, traits_of(wanted.op));
+}
+
+Value RewriteWalk::emit(Op op, Type type, ValueList operands, Attrs attrs) {
+  if (const Value earlier = find_equal({op, 0, type, attrs, 0, {}, {}, {}}, operands))
+    return earlier;
+  const Value v = b_.emit(op, type, operands, attrs);
+  return folder_.may_fold(operands) ? folder_.folded(v) : v;
+}
+
 void RewriteWalk::number_built_values() {
   for (const Value v : shader_.walk(first_built(), current_)) {
-    const Set<Trait> traits = shader_.info(shader_.op(v)).traits;
-    if (const Value earlier = values_.find(v, shader_.resolve_operands(v), traits))
+    if (const Value earlier = find_equal(shader_[v], shader_.resolve_operands(v)))
       shader_.replace(v, earlier);
   }
 }
@@ -74,7 +90,10 @@ void RewriteWalk::count_uses(Value v, int64_t change) {
     uses_[v] = static_cast<uint32_t>(uses_[v] + change);
     if (was_used != (uses_[v] != 0) && is_removable(v)) {
       cost_ += sign * alu_cost(shader_, v);
-      work_list_.append(shader_.resolve_operands(v));
+      if (was_used)
+        unused_.push_back(v);
+      for (const Value operand : shader_.operands(v))
+        work_list_.push_back(operand);
     }
     if (work_list_.empty())
       return;
@@ -99,13 +118,6 @@ bool RewriteWalk::accept(Value result, int growth) {
   }
   remove_range(shader_, first_built(), current_);
   return false;
-}
-
-bool RewriteWalk::offer(Value result, int growth) {
-  if (!result || !accept(result, growth))
-    return false;
-  shader_.replace(current_, shader_.resolve(result));
-  return true;
 }
 
 void RewriteWalk::set_operand(Value v, uint32_t index, Value operand) {

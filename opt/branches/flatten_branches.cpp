@@ -248,6 +248,8 @@ private:
 } // namespace
 
 Result<bool> pass::flatten_branches(Shader &shader, const PipelineOptions &options) {
+  if (!shader.may_have(Op::if_))
+    return false;
   return Flattener(shader, native_ops(options)).run();
 }
 

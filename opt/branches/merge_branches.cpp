@@ -190,6 +190,8 @@ private:
 } // namespace
 
 Result<bool> pass::merge_branches(Shader &shader, const PipelineOptions &) {
+  if (!shader.may_have(Op::exit))
+    return false;
   return BranchMerger(shader).run();
 }
 

@@ -21,14 +21,13 @@ namespace {
 class ArmSharer {
 public:
   explicit ArmSharer(Shader &shader)
-      : shader_(shader), uses_(opt::count_uses(shader)), arms_(shader),
-        candidates_(shader.context()) {}
+      : shader_(shader), uses_(opt::count_uses(shader)), arms_(shader) {}
 
   bool run() {
     bool changed = false;
     for (Value v = shader_.first(); v; v = shader_.next(v)) {
       const Value construct = shader_.op(v) == Op::end ? shader_.construct_of(v) : Value{};
-      if (shader_.op(construct) == Op::if_) {
+      if (shader_.op(construct) == Op::if_ && has_code_in_both_arms(construct)) {
         changed |= hoist_equal_instructions(construct);
         changed |= sink_last_steps(construct);
       }
@@ -37,6 +36,11 @@ public:
   }
 
 private:
+  bool has_code_in_both_arms(Value branch) const {
+    const auto has_code = [](const Arm &arm) { return arm.first != arm.last; };
+    return has_code(arm_of(shader_, branch, true)) && has_code(arm_of(shader_, branch, false));
+  }
+
   // A descriptor may be uniform in each arm, and not in both together.
   bool is_load_of_one_buffer(Value v) const {
     const Op op = shader_.op(v);
@@ -60,12 +64,12 @@ private:
     }
   }
 
-  uint64_t hash_of(Value arm, Value v) const {
+  uint64_t hash_of(Value v) const {
     uint64_t operands = 0;
     for (const Value operand : shader_.operands(v))
       operands += hash_combine(hash_seed(shader_.context()), operand.id);
-    return hash_combine(operands ^ shader_.attrs(v).bits,
-                        pair_key(arm.id, uint32_t(shader_.op(v))));
+    return hash_combine(operands ^ shader_.attrs(v).bits, static_cast<uint64_t>(shader_.op(v))
+                                                              << 48);
   }
 
   bool are_equal(Value a, Value b) const {
@@ -85,17 +89,18 @@ private:
 
   // Both arms can see the operands of two equal instructions, so those stand before the `if`.
   bool hoist_equal_instructions(Value branch) {
-    const auto find = [&](Value v) {
-      return candidates_.find_or_insert(hash_of(branch, v), [&](Value other) {
-        return arms_[other] == branch && are_equal(v, other);
-      });
+    HashTable<Value> candidates(shader_.context());
+    const auto equal_to = [&](Value v) {
+      return [&, v](Value other) { return arms_[other] == branch && are_equal(v, other); };
     };
-    for_each_movable(arm_of(shader_, branch, true), [&](Value v) { find(v).item = v; });
+    for_each_movable(arm_of(shader_, branch, true),
+                     [&](Value v) { candidates.find_or_insert(hash_of(v), equal_to(v)).item = v; });
     bool changed = false;
     for_each_movable(arm_of(shader_, branch, false), [&](Value v) {
-      const Value equal = find(v).item;
-      if (!equal)
+      const Value *const found = candidates.find(hash_of(v), equal_to(v));
+      if (found == nullptr)
         return;
+      const Value equal = *found;
       shader_.move_before(branch, equal, equal);
       arms_[equal] = {};
       const uint32_t uses = uses_[v];
@@ -146,12 +151,13 @@ private:
   Shader &shader_;
   ValueMap<uint32_t> uses_; // never too few
   ValueMap<Value> arms_;    // the `if` or the `else` that a value stands directly in
-  HashTable<Value> candidates_;
 };
 
 } // namespace
 
 Result<bool> pass::share_arms(Shader &shader, const PipelineOptions &) {
+  if (!shader.may_have(Op::if_))
+    return false;
   return ArmSharer(shader).run();
 }
 

@@ -85,6 +85,8 @@ private:
 } // namespace
 
 Result<bool> pass::hoist_invariants(Shader &shader, const PipelineOptions &) {
+  if (!shader.may_have(Op::loop))
+    return false;
   return InvariantHoister(shader).run();
 }
 

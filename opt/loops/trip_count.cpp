@@ -38,7 +38,7 @@ std::optional<TripCount> TripCounter::count(Value loop, TripCount most) {
     if (inner_loops_ > most.inner_loops)
       break;
     if (!repeats_)
-      return TripCount{starts, cost_, inner_loops_};
+      return TripCount{starts, cost_, inner_loops_, stop_};
     if (!may_be_counted_)
       break;
   }
@@ -49,6 +49,7 @@ std::optional<TripCount> TripCounter::count(Value loop, TripCount most) {
 bool TripCounter::run_trip(Value loop, uint64_t most_cost) {
   ++trip_;
   repeats_ = may_be_counted_ = false;
+  stop_ = {};
   Value v = shader_.next(loop);
   for (const std::optional<uint64_t> bits : next_params_) {
     set(v, bits);
@@ -72,8 +73,13 @@ bool TripCounter::run_trip(Value loop, uint64_t most_cost) {
 // Returns the next instruction that may run, or the next label.
 Value TripCounter::run_structure(Value loop, Value v) {
   const Op op = shader_.op(v);
-  if (is_label(op) && !is_reached(v))
-    return op == Op::end ? end_of_region(shader_, shader_.next(v)) : shader_.next_label(v);
+  if (is_label(op) && !is_reached(v)) {
+    if (op != Op::end)
+      return shader_.next_label(v);
+    const Value label = end_of_region(shader_, shader_.next(v));
+    stop_ = label == shader_.next_label(loop) ? v : stop_;
+    return label;
+  }
   if (op == Op::if_) {
     const std::optional<uint64_t> condition = known(shader_.operand(v, 0));
     may_be_counted_ |= condition.has_value();

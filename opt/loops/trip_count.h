@@ -9,6 +9,8 @@ struct TripCount {
   uint32_t starts; // the most times that the body is entered
   uint64_t cost;   // of what does not fold away in all those trips, in about ALU ops
   uint32_t inner_loops = UINT32_MAX; // that those trips reach, each counted once for each trip
+  // The end of a construct directly in the body, if the last trip does not get past it.
+  Value last_stop = {};
 };
 
 class TripCounter {
@@ -43,6 +45,7 @@ private:
   // Of the loop at hand:
   uint64_t cost_ = 0;
   uint32_t inner_loops_ = 0;
+  Value stop_;
   bool repeats_ = false;
   bool may_be_counted_ = false; // on this trip, some test has had a known result or part
 };

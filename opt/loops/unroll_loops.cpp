@@ -110,10 +110,10 @@ public:
         continue;
       at = shader_.construct_of(v);
       const uint64_t size = position - starts.pop_back();
-      if (const uint32_t copies = copies_for(at, size); copies != 0) {
-        unroll(at, copies);
-        position += (copies - 1) * size;
-        size_ += (copies - 1) * size;
+      if (const std::optional<opt::TripCount> count = count_trips(at, size)) {
+        unroll(at, *count);
+        position += (count->starts - 1) * size;
+        size_ += (count->starts - 1) * size;
         changed = true;
       }
     }
@@ -122,28 +122,29 @@ public:
   }
 
 private:
-  // 0 if the loop stays. Later passes multiply the code, so it stops well short of the limit.
-  uint32_t copies_for(Value loop, uint64_t size) {
+  // None if the loop stays. Later passes multiply the code, so it stops well short of the limit.
+  std::optional<opt::TripCount> count_trips(Value loop, uint64_t size) {
     const Hint hint = shader_.get(loop, attr::hint);
     if (hint == Hint::never)
-      return 0;
+      return std::nullopt;
     const Urgency urgency = hint == Hint::always ? Urgency::required : urgencies_[loop];
     const std::optional<opt::TripCount> count =
         counter_.count(loop, urgency == Urgency::required ? most_when_required
                              : urgency == Urgency::array  ? most_for_array
                                                           : most_when_small_);
     const uint64_t most_size = shader_.context().limits.instructions / 32;
-    return count && size_ + (count->starts - 1) * size <= most_size ? count->starts : 0;
+    return count && size_ + (count->starts - 1) * size <= most_size ? count : std::nullopt;
   }
 
-  // The original code is the last copy.
-  void unroll(Value loop, uint32_t copies) {
+  // The original code is the last copy. Most often only its test runs, and the rest is cut off so
+  // that an outer loop does not copy it.
+  void unroll(Value loop, const opt::TripCount &count) {
     const Value end = shader_.end_of(loop);
     const Value latch_end = straighten_loop(shader_, loop);
     const Value first = shader_.after_params(loop);
     carried_.clear();
     carried_.append(shader_.resolve_operands(loop));
-    for (uint32_t copy = 1; copy < copies; ++copy) {
+    for (uint32_t copy = 1; copy < count.starts; ++copy) {
       const Value *next = carried_.data();
       for (const Value param : shader_.params(loop))
         cloner_.map(param, *next++);
@@ -154,6 +155,12 @@ private:
     }
     for (const Value argument : carried_)
       shader_.replace(shader_.next(loop), argument);
+    if (count.last_stop) {
+      const Value unreached = shader_.after_params(count.last_stop);
+      const Value label = end_of_region(shader_, unreached);
+      remove_range(shader_, unreached, label);
+      Builder(shader_, label).emit(Op::unreachable, {});
+    }
     Builder(shader_, end).emit(Op::unreachable, {});
     make_block(shader_, loop, end);
   }
@@ -170,7 +177,7 @@ private:
 } // namespace
 
 Result<bool> pass::unroll_loops(Shader &shader, const PipelineOptions &options) {
-  return shader.contains(Op::loop) && with_error_location(shader, [&](Value &at) {
+  return shader.may_have(Op::loop) && with_error_location(shader, [&](Value &at) {
            return Unroller(shader, back_end_of(options).unroll).run(at);
          });
 }

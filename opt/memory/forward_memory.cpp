@@ -32,9 +32,8 @@ Set<Memory> with_aliases(Set<Memory> memory) {
 class MemoryForwarder {
 public:
   explicit MemoryForwarder(Shader &shader)
-      : shader_(shader), b_(shader), read_components_(shader), regions_(shader.context()),
-        scalars_(shader.context()), writable_(shader.context()), by_address_(shader.context()),
-        overwritten_(shader) {}
+      : shader_(shader), b_(shader), regions_(shader.context()), scalars_(shader.context()),
+        writable_(shader.context()), by_address_(shader.context()), overwritten_(shader) {}
 
   bool run() {
     for (const Value v : shader_.walk()) {
@@ -101,6 +100,7 @@ private:
     if (!is_plain && writable_.empty())
       return;
     const AccessedBytes bytes = is_plain ? accessed_bytes(shader_, v) : AccessedBytes{};
+    base_hash_ = bytes.hash_of_base(shader_.context());
     if (is_plain && is_load(shader_.op(v)) && replace_load(v, bytes))
       return;
     if (is_plain && !is_load(shader_.op(v)))
@@ -139,7 +139,7 @@ private:
 
   // The row of scalars_ that was last added for these bytes, plus 1.
   uint32_t &row_for(const AccessedBytes &bytes) {
-    const uint64_t hash = hash_combine(bytes.hash_of_base(shader_.context()), bytes.offset);
+    const uint64_t hash = hash_combine(base_hash_, bytes.offset);
     return by_address_
         .find_or_insert(hash,
                         [&](uint32_t row) {
@@ -180,16 +180,24 @@ private:
     return !shader_.get(scalar.access, attr::relaxed) || shader_.get(load, attr::relaxed);
   }
 
+  bool is_read(Value load, uint32_t components) {
+    if (!read_components_)
+      read_components_.emplace(shader_);
+    return ((*read_components_)[load] & components) != 0;
+  }
+
   bool replace_load(Value load, const AccessedBytes &bytes) {
     const Type type = shader_.type(load);
     const Scalar *sources[4] = {};
+    uint32_t missing = 0;
     for (uint32_t i = 0; i < type.components(); ++i) {
       sources[i] = find(part_of(bytes, type, i));
       if (sources[i] != nullptr && !can_stand_for(*sources[i], load))
         sources[i] = nullptr;
-      if (sources[i] == nullptr && (read_components_[load] >> i & 1) != 0)
-        return false;
+      missing |= sources[i] == nullptr ? 1U << i : 0;
     }
+    if (missing == (1U << type.components()) - 1 || (missing != 0 && is_read(load, missing)))
+      return false;
     b_.before(load);
     Value components[4];
     for (uint32_t i = 0; i < type.components(); ++i) {
@@ -218,7 +226,7 @@ private:
 
   Shader &shader_;
   Builder b_;
-  const ComponentUses read_components_;
+  std::optional<ComponentUses> read_components_; // found when first needed
   OpenRegions regions_;
   std::optional<RegionTree> tree_;
   std::optional<LoopInfo> loops_;
@@ -226,12 +234,15 @@ private:
   Vec<uint32_t> writable_; // the rows of scalars_ that are known, and that a write could change
   HashTable<uint32_t> by_address_;
   ValueMap<uint32_t> overwritten_; // of a store: how many of its scalars
+  uint64_t base_hash_ = 0;         // of the access at hand
   bool changed_ = false;
 };
 
 } // namespace
 
 Result<bool> pass::forward_memory(Shader &shader, const PipelineOptions &) {
+  if (!shader.may_have(OpFamily::addressed))
+    return false;
   return MemoryForwarder(shader).run();
 }
 

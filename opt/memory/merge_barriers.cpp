@@ -13,7 +13,7 @@
 namespace weft {
 
 Result<bool> pass::merge_barriers(Shader &shader, const PipelineOptions &) {
-  if (!shader.may_have(Trait::convergent))
+  if (shader.op_counts()[Op::barrier] < 2)
     return false;
   // This scope neither contains a subgroup nor lies within one.
   const auto is_for_shader_calls = [&](Value v) {

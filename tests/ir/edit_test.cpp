@@ -27,6 +27,42 @@ constexpr std::string_view one_switch = R"(%r: i32 = switch @s %x {
   }
   store %out, %r)";
 
+TEST(Edit, OpCountsFollowEveryEdit) {
+  Context context;
+  Shader shader = parse_or_fail(context, main_with(one_switch));
+  const auto expect_counts = [](const Shader &it, uint32_t sums, uint32_t products) {
+    EXPECT_EQ(it.op_counts()[Op::iadd], sums);
+    EXPECT_EQ(it.op_counts()[Op::imul], products);
+    EXPECT_EQ(it.op_counts().any([](Op op) { return op == Op::imul; }), products != 0);
+    EXPECT_EQ(it.op_counts()[Op::case_], 2U);
+  };
+  expect_counts(shader, 1, 0);
+  EXPECT_FALSE(shader.may_have(OpFamily::sample));
+  EXPECT_FALSE(shader.may_have_width(8 | 16 | 64));
+
+  // Instructions are edited both before and after they have been counted.
+  Builder b(shader, shader.previous(shader.last()));
+  const auto make_sum = [&] { return b.alu(Op::iadd, {b.i32(1), b.i32(2)}); };
+  const Value first = make_sum();
+  shader.remove(make_sum());
+  const Value second = make_sum();
+  shader.set_op(second, Op::imul);
+  expect_counts(shader, 2, 1);
+  shader.set_op(first, Op::imul);
+  expect_counts(shader, 1, 2);
+  shader.remove(second);
+  expect_counts(shader, 1, 1);
+
+  expect_counts(shader.clone(), 1, 1);
+  expect_counts(must(decode(context, must(encode(shader)))), 1, 1);
+  shader.set_op(first, Op::s2s);
+  shader.set_type(first, types::u64);
+  shader.set_operands(first, {{b.i32(1)}});
+  EXPECT_TRUE(shader.may_have_width(64));
+  compact(shader);
+  expect_counts(shader, 1, 0);
+}
+
 TEST(Edit, ACloneHasItsOwnStructureAndTheMappedOperands) {
   Context context;
   Shader shader = parse_or_fail(context, main_with(one_switch));

@@ -68,6 +68,26 @@ TEST_F(Manager, AnInsertedPassRunsOnceAtItsPlaceAndItsCleanUpFollows) {
   EXPECT_TRUE(is_same(shader, parse_or_fail(context, doubles_input)));
 }
 
+TEST_F(Manager, TheOptimizerRunsAgainOnWhatAnInsertedPassMakes) {
+  constexpr Pass times_one = {
+      "times_one", "", [](Shader &it, const PipelineOptions &) -> Result<bool> {
+        for (const Value v : it.walk()) {
+          if (it.op(v) == Op::fadd) {
+            Builder b(it, v);
+            it.set_operand(v, 0, b.alu(Op::fmul, {it.operand(v, 0), b.f32(1)}));
+          }
+        }
+        return true;
+      }};
+  const Insertion insertion = {&times_one, Insertion::after, "lower_alu"};
+  const DriverOptions driver = DriverOptions::back_end();
+  options.driver = &driver;
+  options.insertions = {&insertion, 1};
+  must(run_standard_pipeline(shader, options));
+  EXPECT_NE(log.find("times_one"), std::string::npos);
+  EXPECT_FALSE(shader.contains(Op::fmul));
+}
+
 TEST_F(Manager, NothingRunsIfAnAnchorOrACleanUpIsUnknown) {
   const Pass misspelt = {"misspelt", "", count_down, {}, "simplfy"};
   for (const Insertion &insertion : {Insertion{&mine, Insertion::after, "simplfy"},
