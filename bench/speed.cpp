@@ -2,6 +2,7 @@
 #include "bench/corpus.h"
 #include "bench/peers.h"
 
+#include <weft/driver.h>
 #include <weft/ir.h>
 #include <weft/pipeline.h>
 
@@ -14,6 +15,8 @@
 namespace weft::bench {
 
 namespace {
+
+using Entries = std::vector<std::vector<uint8_t>>;
 
 Target timed_target() {
   Target target;
@@ -31,6 +34,26 @@ Shader translate(Context &context, const Module &module, const Target &target) {
   Shader shader = read(context, module);
   run_standard_pipeline(shader, {.target = &target}).value();
   return shader;
+}
+
+// As `--backend` does.
+Shader compile(Context &context, const Module &module, const Target &target) {
+  const DriverOptions driver = DriverOptions::back_end();
+  Shader shader = read(context, module);
+  run_standard_pipeline(shader, {.target = &target, .driver = &driver}).value();
+  return shader;
+}
+
+// Binary IR of what `make` gives for each module.
+template <class Make> Entries encode_each(const std::vector<Module> &modules, Make make) {
+  Entries entries;
+  for (const Module &module : modules) {
+    const Result<Vec<uint8_t>> entry = attempt([&] { return encode(make(module)).value(); });
+    if (!entry)
+      throw std::runtime_error(module.path + ": " + entry.error().message());
+    entries.emplace_back(entry->begin(), entry->end());
+  }
+  return entries;
 }
 
 // One iteration does `work` on every item.
@@ -66,26 +89,29 @@ private:
 
 void run(const std::vector<Module> &modules) {
   const Target target = timed_target();
+  const Target scalar = builtin_target("scalar").value();
   Context warm;
-  std::vector<std::vector<uint8_t>> entries;
+  const Entries entries =
+      encode_each(modules, [&](const Module &m) { return translate(warm, m, target); });
+  const Entries compiled =
+      encode_each(modules, [&](const Module &m) { return compile(warm, m, scalar); });
   size_t input_bytes = 0;
   size_t entry_bytes = 0;
-  for (const Module &module : modules) {
-    const Result<Vec<uint8_t>> entry =
-        attempt([&] { return encode(translate(warm, module, target)).value(); });
-    if (!entry)
-      throw std::runtime_error(module.path + ": " + entry.error().message());
-    entries.emplace_back(entry->begin(), entry->end());
-    input_bytes += module.words.size() * 4;
-    entry_bytes += entry->size();
+  for (size_t i = 0; i < modules.size(); ++i) {
+    input_bytes += modules[i].words.size() * 4;
+    entry_bytes += entries[i].size();
   }
+  const auto load = [&](const std::vector<uint8_t> &entry) {
+    return decode(warm, entry)->value_bound();
+  };
 
   add("parse", modules, [](const Module &m) { return khronos_parse(m.words); });
   add("read", modules, [&](const Module &m) { return read(warm, m).value_bound(); });
   add("pipeline", modules,
       [&](const Module &m) { return translate(warm, m, target).value_bound(); });
-  add("load", entries,
-      [&](const std::vector<uint8_t> &entry) { return decode(warm, entry)->value_bound(); });
+  add("backend", modules, [&](const Module &m) { return compile(warm, m, scalar).value_bound(); });
+  add("load", entries, load);
+  add("load_backend", compiled, load);
   add("read_cold", modules, [](const Module &m) {
     Context cold;
     return read(cold, m).value_bound();
@@ -93,6 +119,10 @@ void run(const std::vector<Module> &modules) {
   add("pipeline_cold", modules, [&](const Module &m) {
     Context cold;
     return translate(cold, m, target).value_bound();
+  });
+  add("backend_cold", modules, [&](const Module &m) {
+    Context cold;
+    return compile(cold, m, scalar).value_bound();
   });
   add("load_cold", entries, [](const std::vector<uint8_t> &entry) {
     Context cold;

@@ -29,13 +29,13 @@ struct Loop {
 };
 
 // The loop runs while the variable is below the bound.
-Loop begin_loop(Module &m, Id variable, Id bound) {
+Loop begin_loop(Module &m, Id variable, Id bound, uint32_t control = spv::LoopControlMaskNone) {
   const Loop loop = {m.new_id(), m.new_id(), m.new_id()};
   const Id body = m.new_id();
   m.emit(spv::OpBranch, {loop.header});
   m.label(loop.header);
   const Id goes_on = m.test(spv::OpULessThan, load(m, variable), bound);
-  m.emit(spv::OpLoopMerge, {loop.merge, loop.next, spv::LoopControlMaskNone});
+  m.emit(spv::OpLoopMerge, {loop.merge, loop.next, control});
   m.emit(spv::OpBranchConditional, {goes_on, body, loop.merge});
   m.label(body);
   return loop;
@@ -114,18 +114,20 @@ Words functions(uint32_t count) {
   return finish(m, x);
 }
 
-// Distinct arrays and structures, each with a variable that is used.
+// Distinct structures, each with a variable that is used.
 Words types(uint32_t count) {
   Module m;
   m.begin_main();
   Words locals(count);
-  for (uint32_t i = 0; i < count; ++i)
-    locals[i] = m.variable(m.type(spv::OpTypeStruct, {m.uint_type, m.array_of(m.uint_type, i + 1)}),
-                           spv::StorageClassWorkgroup);
+  for (uint32_t i = 0; i < count; ++i) {
+    const Words members = {m.array_of(m.uint_type, i % 400 + 1),
+                           m.array_of(m.uint_type, i / 400 + 1)};
+    locals[i] = m.variable(m.type(spv::OpTypeStruct, members), spv::StorageClassWorkgroup);
+  }
   const Id pointer = m.pointer_to(m.uint_type, spv::StorageClassWorkgroup);
-  const Id x = input(m);
+  const Id x = input(m), zero = m.constant(0);
   for (const Id local : locals)
-    m.emit(spv::OpStore, {m.value(spv::OpAccessChain, pointer, {local, m.constant(0)}), x});
+    m.emit(spv::OpStore, {m.value(spv::OpAccessChain, pointer, {local, zero, zero}), x});
   return finish(m, x);
 }
 
@@ -188,6 +190,116 @@ Words large_arrays(uint32_t length) {
   return finish(m, x);
 }
 
+// Loads that can be forwarded, stores that are overwritten, and neighbours that can be joined.
+Words memory_accesses(uint32_t count) {
+  Module m;
+  m.begin_main();
+  const Id base = multiply(m, input(m), m.constant(4));
+  const auto at = [&](uint32_t offset) { return add(m, base, m.constant(offset)); };
+  Id x = base;
+  for (uint32_t i = 0; i < count * 4; i += 4) {
+    x = multiply(m, x, add(m, m.load_word(at(i)), m.load_word(at(i + 1))));
+    m.store_word(at(i + 2), base);
+    m.store_word(at(i + 2), x);
+    m.store_word(at(i + 3), add(m, x, m.load_word(at(i + 2))));
+  }
+  return finish(m, x);
+}
+
+// By turns, a branch that can be flattened, and one that can be merged with the next.
+Words small_branches(uint32_t count) {
+  Module m;
+  m.begin_main();
+  const Id variable = m.local(m.uint_type, m.constant(3));
+  const Id bound = input(m);
+  const auto when = [&](Id condition, const auto &body) {
+    const Id arm = m.new_id(), merge = m.new_id();
+    m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+    m.emit(spv::OpBranchConditional, {condition, arm, merge});
+    m.label(arm);
+    body();
+    end_construct(m, {0, 0, merge});
+  };
+  for (uint32_t i = 0; i < count; ++i) {
+    const Id x = load(m, variable);
+    const Id is_below = m.test(spv::OpULessThan, x, bound);
+    when(is_below, [&] { m.emit(spv::OpStore, {variable, add(m, multiply(m, x, x), bound)}); });
+    when(is_below, [&] { m.store_word(x, bound); });
+    when(is_below, [&] { m.store_word(bound, x); });
+  }
+  return finish(m, load(m, variable));
+}
+
+// A chain of (A * B) * v, which is reordered.
+Words matrix_products(uint32_t count) {
+  Module m;
+  const Id scalar = m.type(spv::OpTypeFloat, {32});
+  const Id vector = m.type(spv::OpTypeVector, {scalar, 4});
+  const Id matrix = m.type(spv::OpTypeMatrix, {vector, 4});
+  const Id fixed = m.variable(matrix, spv::StorageClassWorkgroup);
+  m.begin_main();
+  const Id a = m.value(spv::OpLoad, matrix, {fixed});
+  const Id x = m.value(spv::OpBitcast, scalar, {input(m)});
+  Words columns;
+  for (uint32_t i = 0; i < 4; ++i)
+    columns.push_back(m.value(spv::OpCompositeExtract, vector, {a, i}));
+  Id v = m.value(spv::OpVectorTimesScalar, vector, {columns[0], x});
+  for (uint32_t i = 0; i < count; ++i) {
+    const Id b =
+        m.value(spv::OpCompositeConstruct, matrix, Words(columns.end() - 4, columns.end()));
+    v = m.value(spv::OpMatrixTimesVector, vector,
+                {m.value(spv::OpMatrixTimesMatrix, matrix, {a, b}), v});
+    columns.push_back(v);
+  }
+  return finish(m, m.integer(spv::OpBitcast, {m.value(spv::OpCompositeExtract, scalar, {v, 0})}));
+}
+
+// A vertex and a fragment shader. Of every four varyings, one is unread, one is constant and one
+// equals the one before it.
+Words varyings(uint32_t count) {
+  Module m;
+  const auto declare = [&](spv::StorageClass storage) {
+    Words variables(count);
+    for (uint32_t i = 0; i < count; ++i) {
+      variables[i] = m.variable(m.uint_type, storage);
+      m.declare(spv::OpDecorate, {variables[i], spv::DecorationLocation, i});
+      if (storage == spv::StorageClassInput)
+        m.declare(spv::OpDecorate, {variables[i], spv::DecorationFlat});
+    }
+    return variables;
+  };
+  const auto begin_stage = [&](spv::ExecutionModel model, std::string_view name, const Words &io) {
+    const Id function = m.new_id();
+    Words operands = with_text({model, function}, name);
+    operands.insert(operands.end(), io.begin(), io.end());
+    m.declare(spv::OpEntryPoint, operands);
+    m.begin_function(function, m.void_type);
+    return function;
+  };
+  const auto mix = [&](Id x, Id other) {
+    for (uint32_t step = 0; step < 16; ++step)
+      x = add(m, multiply(m, x, x), other);
+    return x;
+  };
+  const Words outputs = declare(spv::StorageClassOutput), inputs = declare(spv::StorageClassInput);
+
+  begin_stage(spv::ExecutionModelVertex, "main", outputs);
+  const Id first = input(m);
+  Id x = first;
+  for (uint32_t i = 0; i < count; ++i) {
+    x = i % 4 != 3 ? mix(x, first) : x;
+    m.emit(spv::OpStore, {outputs[i], i % 4 == 1 ? m.constant(i) : x});
+  }
+  m.end_main();
+
+  const Id next = begin_stage(spv::ExecutionModelFragment, "next", inputs);
+  m.declare(spv::OpExecutionMode, {next, spv::ExecutionModeOriginUpperLeft});
+  x = input(m);
+  for (uint32_t i = 0; i < count; ++i)
+    x = i % 4 != 0 ? mix(x, load(m, inputs[i])) : x;
+  return finish(m, x);
+}
+
 constexpr Family all_families[] = {
     {"straight_line", straight_line, 1'000'000},
     {"locals", locals, 200'000},
@@ -202,6 +314,12 @@ constexpr Family all_families[] = {
     {"texture_instructions", texture_instructions, 200'000},
     {"entry_points", entry_points, 80'000},
     {"large_arrays", large_arrays, 100'000},
+    {"counted_loops", [](uint32_t count) { return counted_loops(count, 2, 3); }, 300},
+    {"loop_trips", [](uint32_t trips) { return counted_loops(8, 1, trips); }, 1000},
+    {"memory_accesses", memory_accesses, 40'000},
+    {"small_branches", small_branches, 40'000},
+    {"matrix_products", matrix_products, 5000},
+    {"varyings", varyings, 4000, true},
 };
 
 // Emits a switch on the numbers below `cases`, and returns their labels. The default is `merge`.
@@ -308,6 +426,28 @@ Words switch_over_locals(uint32_t cases, uint32_t count) {
   square(m, locals[0]);
   end_construct(m, loop);
   return finish(m, sum_of(m, locals));
+}
+
+Words counted_loops(uint32_t count, uint32_t depth, uint32_t trips) {
+  Module m;
+  m.begin_main();
+  const Words counters = make_locals(m, depth);
+  const Id variable = m.local(m.uint_type);
+  m.emit(spv::OpStore, {variable, input(m)});
+  for (uint32_t i = 0; i < count; ++i) {
+    std::vector<Loop> open;
+    for (const Id counter : counters) {
+      m.emit(spv::OpStore, {counter, m.constant(0)});
+      open.push_back(begin_loop(m, counter, m.constant(trips), spv::LoopControlUnrollMask));
+    }
+    square(m, variable);
+    for (; !open.empty(); open.pop_back()) {
+      const Id counter = counters[open.size() - 1];
+      m.emit(spv::OpStore, {counter, add(m, load(m, counter), m.constant(1))});
+      end_construct(m, open.back());
+    }
+  }
+  return finish(m, load(m, variable));
 }
 
 Words call_chain(uint32_t depth) {

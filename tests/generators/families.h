@@ -10,7 +10,8 @@ namespace weft::generators {
 struct Family {
   std::string_view name;
   Words (*make)(uint32_t size);
-  uint32_t largest; // makes about a million instructions, or stands at a limit
+  uint32_t largest;            // makes about a million instructions, or stands at a limit
+  bool has_next_stage = false; // a fragment shader called "next", to link "main" with
 };
 
 std::span<const Family> families();
@@ -22,5 +23,7 @@ Words locals_in_nested_loops(uint32_t count, uint32_t depth);
 Words switch_cases(uint32_t cases);
 Words switch_over_locals(uint32_t cases, uint32_t locals);
 Words call_chain(uint32_t depth);
+// `count` times, `depth` loops of `trips` trips inside one another, which ask to be unrolled.
+Words counted_loops(uint32_t count, uint32_t depth, uint32_t trips);
 
 } // namespace weft::generators

@@ -3,7 +3,7 @@
 
 #include "tests/generators/families.h"
 
-#include <weft/pipeline.h>
+#include <weft/driver.h>
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
 
@@ -329,20 +329,34 @@ constexpr Hostile all_hostile[] = {
     {"breaks_before_a_join", breaks_before_a_join, "ok"},
     {"chained_returns", chained_returns, "ok"},
     {"logical_copies", logical_copies, "ok"},
+    {"nested_counted_loops", [] { return counted_loops(1, 40, 2); }, "ok"},
+    {"long_counted_loops", [] { return counted_loops(3000, 2, 1024); }, "ok"},
 };
+
+std::string describe(const Result<> &result) {
+  return result ? "ok"
+                : std::string(name_of(result.error().kind)) + ": " + result.error().message();
+}
 
 } // namespace
 
 std::span<const Hostile> hostile_modules() { return all_hostile; }
 
 std::string answer_to(Context &context, const Words &module) {
-  const Result<> result = attempt([&] {
+  return describe(attempt([&] {
     Shader shader = read_spirv(context, module, {.entry = "main"}).value();
     run_standard_pipeline(shader).value();
     write_spirv(shader).value();
-  });
-  return result ? "ok"
-                : std::string(name_of(result.error().kind)) + ": " + result.error().message();
+  }));
+}
+
+std::string back_end_answer_to(Context &context, const Words &module) {
+  return describe(attempt([&] {
+    const Target target = builtin_target("scalar").value();
+    const DriverOptions driver = DriverOptions::back_end();
+    Shader shader = read_spirv(context, module, {.entry = "main"}).value();
+    run_standard_pipeline(shader, {.target = &target, .driver = &driver}).value();
+  }));
 }
 
 Words nested_structures(uint32_t depth, uint32_t width) {

@@ -20,8 +20,10 @@ struct Hostile {
 
 std::span<const Hostile> hostile_modules();
 
-// Reads, optimizes and writes the module. Gives "ok", or an error's kind and message.
+// Each gives "ok", or an error's kind and message. The first reads, optimizes and writes the
+// module, and the second does what `--backend --target scalar` does.
 std::string answer_to(Context &context, const Words &module);
+std::string back_end_answer_to(Context &context, const Words &module);
 
 // A constant of `depth` structures inside one another, each with `width` members.
 Words nested_structures(uint32_t depth, uint32_t width);

@@ -99,6 +99,9 @@ TEST_F(Limit, HostileModulesGetTheirAnswers) {
       const std::string answer = answer_to(context, module);
       EXPECT_TRUE(answer.starts_with(hostile.kind)) << hostile.name << ": " << answer;
       EXPECT_TRUE(test::passes_checks(answer, hostile.cause)) << hostile.name;
+      if (answer == "ok") {
+        EXPECT_EQ(back_end_answer_to(context, module), "ok") << hostile.name;
+      }
     });
   }
 }
@@ -119,6 +122,28 @@ TEST_F(Limit, ArraysKeepTheirItemsAsTheDefaultAllocatorStretchesThem) {
     numbers.push_back(i);
   EXPECT_TRUE(std::ranges::equal(numbers, std::views::iota(0U, 5'000'000U)));
 }
+
+#if !defined(WEFT_KEEP_NO_BLOCKS)
+TEST_F(Limit, AWarmContextKeepsLargeBlocksUpToATotal) {
+  const Words module = straight_line(50'000);
+  must(translate(module));
+  memory.cap = memory.held;
+  EXPECT_TRUE(translate(module));
+
+  memory.cap = SIZE_MAX;
+  context.trim();
+  {
+    std::vector<Vec<uint8_t>> arrays;
+    for (uint32_t i = 0; i < 10; ++i)
+      arrays.emplace_back(context).reserve(16 * megabyte);
+  }
+  EXPECT_EQ(memory.held, 64 * megabyte);
+
+  // What is kept gives way when the allocator has no more.
+  memory.cap = memory.held;
+  EXPECT_NO_THROW(Vec<uint8_t>(context).reserve(32 * megabyte));
+}
+#endif
 
 TEST_F(Limit, HugeIdsInATinyModuleCostLittle) {
   Module m;

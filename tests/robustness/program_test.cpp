@@ -2,6 +2,7 @@
 // WEFT_SEEDS=FIRST,COUNT runs other seeds.
 #include "tests/common/run_program.h"
 #include "tests/generators/families.h"
+#include "tests/generators/hostile.h"
 
 #include <weft/driver.h>
 #include <weft/eval.h>
@@ -88,6 +89,7 @@ TEST(Families, AreValidAndDoNotFoldAway) {
     must(run_standard_pipeline(shader));
     EXPECT_TRUE(test::is_sound(shader));
     EXPECT_TRUE(test::passes_checks(print(shader), "load\nstore"));
+    EXPECT_EQ(back_end_answer_to(context, module), "ok");
   }
 }
 
