@@ -40,6 +40,16 @@ inline uint64_t features_of(Shader &shader, Value v) {
   return features;
 }
 
+// The features of those operands of `v` that are short enough for a rule to match.
+inline uint64_t inner_features_of(Shader &shader, Value v) {
+  uint64_t features = bit_of(Feature::any);
+  for (const Value operand : shader.operands(v)) {
+    if (shader.operands(operand).size() <= Node::most_operands)
+      features |= features_of(shader, operand);
+  }
+  return features;
+}
+
 // One attempt to match one rule. It allocates nothing.
 class LeftSide {
 public:

@@ -29,10 +29,8 @@ first_result(Shader &shader, Value v, std::span<const RuleTable> tables, Attempt
         break;
       if ((rule.features & ~features) != 0)
         continue;
-      if (rule.inner_features != 0 && inner_features == 0) {
-        for (const Value operand : shader.operands(v))
-          inner_features |= features_of(shader, operand);
-      }
+      if (rule.inner_features != 0 && inner_features == 0)
+        inner_features = inner_features_of(shader, v);
       if ((rule.inner_features & ~inner_features) != 0)
         continue;
       if (const Value result = attempt_rule(table, rule))

@@ -68,8 +68,7 @@ private:
     uint64_t operands = 0;
     for (const Value operand : shader_.operands(v))
       operands += hash_combine(hash_seed(shader_.context()), operand.id);
-    return hash_combine(operands ^ shader_.attrs(v).bits, static_cast<uint64_t>(shader_.op(v))
-                                                              << 48);
+    return hash_combine(operands ^ shader_.attrs(v).bits, pair_key(uint32_t(shader_.op(v)), 0));
   }
 
   bool are_equal(Value a, Value b) const {
