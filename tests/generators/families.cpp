@@ -41,6 +41,15 @@ Loop begin_loop(Module &m, Id variable, Id bound, uint32_t control = spv::LoopCo
   return loop;
 }
 
+// What follows runs if the condition holds. The result has no header.
+Loop begin_selection(Module &m, Id condition) {
+  const Id body = m.new_id(), merge = m.new_id();
+  m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+  m.emit(spv::OpBranchConditional, {condition, body, merge});
+  m.label(body);
+  return {0, 0, merge};
+}
+
 // Ends a selection instead where there is no header.
 void end_construct(Module &m, Loop loop) {
   if (loop.header != 0) {
@@ -206,19 +215,16 @@ Words memory_accesses(uint32_t count) {
   return finish(m, x);
 }
 
-// By turns, a branch that can be flattened, and one that can be merged with the next.
+// Groups of three branches on one condition, which can be merged. The first could be flattened.
 Words small_branches(uint32_t count) {
   Module m;
   m.begin_main();
   const Id variable = m.local(m.uint_type, m.constant(3));
   const Id bound = input(m);
   const auto when = [&](Id condition, const auto &body) {
-    const Id arm = m.new_id(), merge = m.new_id();
-    m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
-    m.emit(spv::OpBranchConditional, {condition, arm, merge});
-    m.label(arm);
+    const Loop selection = begin_selection(m, condition);
     body();
-    end_construct(m, {0, 0, merge});
+    end_construct(m, selection);
   };
   for (uint32_t i = 0; i < count; ++i) {
     const Id x = load(m, variable);
@@ -360,12 +366,7 @@ Words nested_constructs(uint32_t depth) {
     if (i % 2 == 0) {
       open.push_back(begin_loop(m, variable, bound));
     } else {
-      const Id body = m.new_id(), merge = m.new_id();
-      const Id taken = m.test(spv::OpINotEqual, load(m, variable), bound);
-      m.emit(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
-      m.emit(spv::OpBranchConditional, {taken, body, merge});
-      m.label(body);
-      open.push_back({0, 0, merge});
+      open.push_back(begin_selection(m, m.test(spv::OpINotEqual, load(m, variable), bound)));
     }
     square(m, variable);
   }
