@@ -6,6 +6,7 @@ library_sources += files(
   'arithmetic/factor_sums.cpp',
   'arithmetic/float_combining.cpp',
   'arithmetic/integer_combining.cpp',
+  'arithmetic/matrix_products.cpp',
   'arithmetic/reassociate.cpp',
   'arithmetic/rewrite_walk.cpp',
   'arithmetic/selects.cpp',

@@ -9,7 +9,7 @@
 //
 // The first joins the bounds checks of neighbouring accesses. The second undoes the codes that
 // stand for an early exit. The same lanes run each instruction as before.
-#include "opt/branches/use_counts.h"
+#include "opt/use_counts.h"
 
 #include <weft/alu.h>
 #include <weft/edit.h>

@@ -8,7 +8,7 @@
 // Equal instructions are hoisted before the `if`. The last steps of a result are sunk after it, if
 // they differ in only one operand. No path gets longer, and lanes that diverge run the code once.
 #include "opt/arithmetic/selects.h"
-#include "opt/branches/use_counts.h"
+#include "opt/use_counts.h"
 
 #include <weft/edit.h>
 #include <weft/effects.h>
