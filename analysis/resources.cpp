@@ -220,7 +220,7 @@ Vec<Set<Use>> find_uses(const Shader &shader) {
   }
   NumberedUses numbered(shader, uses);
   for (const Value v : shader.walk()) {
-    if (is_componentwise(shader.op(v)))
+    if (!may_take_pointers(shader.op(v)))
       continue;
     numbered.visit(v);
     for (const Value operand : shader.operands(v)) {

@@ -28,13 +28,12 @@ constexpr double allowed_growth = 12;
 struct Work {
   Target target;
   DriverOptions driver;
-  bool has_next_stage;
 
   std::vector<Shader> operator()(Context &context, const Words &module) const {
     std::vector<Shader> shaders;
     shaders.push_back(read_spirv(context, module, {.entry = "main"}).value());
-    // bench::measure() starts with a small module of its own, which has one stage.
-    if (has_next_stage && shaders[0].stage() == Stage::vertex) {
+    // A family's vertex shader comes with a fragment shader to link it with.
+    if (shaders[0].stage() == Stage::vertex) {
       shaders.push_back(read_spirv(context, module, {.entry = "next"}).value());
       link_stages({{&shaders.front(), &shaders.back()}}).value();
     }
@@ -72,7 +71,7 @@ double output_bytes(const Words &module, Work work) {
 bool report(const Family &family, bool back_end) {
   // `nvk` has texture rules.
   const Work work = {builtin_target(back_end ? "scalar" : "nvk").value(),
-                     back_end ? DriverOptions::back_end() : DriverOptions(), family.has_next_stage};
+                     back_end ? DriverOptions::back_end() : DriverOptions()};
   const Words small_module = family.make(family.largest / 10);
   const Words large_module = family.make(family.largest);
   const double size = size_of(large_module, work);

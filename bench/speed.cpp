@@ -30,18 +30,17 @@ Shader read(Context &context, const Module &module) {
   return read_spirv(context, module.words, module.options()).value();
 }
 
-Shader translate(Context &context, const Module &module, const Target &target) {
+Shader translate(Context &context, const Module &module, const Target &target,
+                 const DriverOptions *driver = nullptr) {
   Shader shader = read(context, module);
-  run_standard_pipeline(shader, {.target = &target}).value();
+  run_standard_pipeline(shader, {.target = &target, .driver = driver}).value();
   return shader;
 }
 
 // As `--backend` does.
 Shader compile(Context &context, const Module &module, const Target &target) {
   const DriverOptions driver = DriverOptions::back_end();
-  Shader shader = read(context, module);
-  run_standard_pipeline(shader, {.target = &target, .driver = &driver}).value();
-  return shader;
+  return translate(context, module, target, &driver);
 }
 
 // Binary IR of what `make` gives for each module.

@@ -96,7 +96,7 @@ public:
       return given;
     std::optional<Image> &image = made_.descriptors[binding].image;
     if (!image) {
-      is_addressed_by_texel_ = use.op == Op::txf || op_info(use.op).traits.has(Trait::image);
+      is_addressed_by_texel_ = use.op == Op::txf || traits_of(use.op).has(Trait::image);
       if (const Image *const drawn = random_.image(binding, use)) {
         charge(drawn->bytes.size());
         image = *drawn;

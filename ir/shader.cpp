@@ -94,10 +94,11 @@ void Shader::count_new_values() const {
   }
   uint32_t widths = 0;
   for (const Instruction &instruction : instructions_.from(op_counts_.bound_)) {
-    op_counts_.add(instruction.op);
-    widths |= width_if_plain(instruction.type);
+    if (instruction.op != Op::none) {
+      op_counts_.add(instruction.op);
+      widths |= width_if_plain(instruction.type);
+    }
   }
-  op_counts_.counts_[0] = 0; // those that had been removed
   op_counts_.widths_ |= widths;
   op_counts_.bound_ = value_bound();
 }

@@ -7,7 +7,7 @@
 //
 // An instruction sinks into the innermost region that holds all its uses, but never into a loop. It
 // stays where sinking would keep more registers alive than it frees. The walk goes backwards, so a
-// whole chain follows its last link.
+// whole chain follows its last link, and an instruction with no use and no effect is removed.
 #include <weft/edit.h>
 #include <weft/passes.h>
 #include <weft/regions.h>
@@ -25,8 +25,13 @@ public:
     bool changed = false;
     for (Value v = shader_.last(); v;) {
       const Value previous = shader_.previous(v);
+      if (!uses_[v].first && !shader_.is(v, Trait::structure) && can_remove(shader_, v)) {
+        shader_.remove(std::exchange(v, previous));
+        changed = true;
+        continue;
+      }
       Value anchor = position_before(shader_, v);
-      if (uses_[v].first && is_cheap(v)) {
+      if (is_cheap(v)) {
         if (const Value target = find_target(v); is_worth_moving(v, target)) {
           const Value front = fronts_[target] ? fronts_[target] : target;
           changed |= shader_.next(v) != front;

@@ -59,6 +59,15 @@ private:
            manager_.revision_after(row_);
   }
 
+  // Whether, since then, two constructs have become one, or one has gone.
+  bool has_joined_branches() const {
+    return since(PassId::merge_branches, PassId::flatten_branches);
+  }
+  // Likewise, whether there is arithmetic, or a value in place of a load, that no rule has seen.
+  bool has_new_arithmetic() const {
+    return since(PassId::forward_memory, PassId::split_accesses, PassId::lower_alu);
+  }
+
   bool has_branches() const { return shader_.may_have(Op::if_, Op::switch_, Op::loop, Op::block); }
 
   // The algebra finds as much after such ops are lowered as before.

@@ -105,7 +105,7 @@ private:
     return evaluate_alu(op_, type_, attrs_, {operands_, arguments_.size()}, result_);
   }
   bool is_float_equality() const {
-    return is_comparison(op_) && op_info(op_).traits.has(Trait::commutative) &&
+    return is_comparison(op_) && traits_of(op_).has(Trait::commutative) &&
            arguments_[0].type.is_float();
   }
   double number(size_t i) const {

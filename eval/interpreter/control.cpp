@@ -26,9 +26,9 @@ void run_driver_op(Machine &m, Lane &lane) {
 Handler handler_of(Op op) {
   if (is_driver_op(op))
     return run_driver_op;
-  if (op_info(op).traits.has(Trait::alu))
+  if (traits_of(op).has(Trait::alu))
     return run_alu;
-  if (op_info(op).traits.has(Trait::deref))
+  if (traits_of(op).has(Trait::deref))
     return run_deref;
   if (is_addressed(op))
     return run_addressed;

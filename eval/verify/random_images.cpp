@@ -94,7 +94,7 @@ void generate_texels(Rng &rng, const Distribution &distribution, Image &image) {
 Image RandomEnvironment::generate_image(const Binding &binding, const ImageUse &use) const {
   Rng rng = rng_.with({binding.set, binding.binding, binding.element});
   const Binding first{binding.set, binding.binding};
-  const bool is_storage = op_info(use.op).traits.has(Trait::image);
+  const bool is_storage = traits_of(use.op).has(Trait::image);
   Image image = generate_shape(rng, use, is_storage);
   const auto known = hints_.texel_kinds.find(first);
   const Texel kind = known != hints_.texel_kinds.end() ? known->second : use.attrs.get(attr::texel);
@@ -120,10 +120,9 @@ Image RandomEnvironment::generate_image(const Binding &binding, const ImageUse &
 const Image *RandomEnvironment::image(const Binding &binding, const ImageUse &use) {
   const Binding first{binding.set, binding.binding};
   hints_.reads_floats |= use.attrs.get(attr::texel) == Texel::float_;
-  if (op_info(use.op).traits.has(Trait::texture) &&
-      use.attrs.get(attr::sources).has(Source::comparator))
+  if (traits_of(use.op).has(Trait::texture) && use.attrs.get(attr::sources).has(Source::comparator))
     hints_.compared_images.insert(first);
-  if (op_info(use.op).traits.has(Trait::texture) && use.attrs.get(attr::sources).has(Source::coord))
+  if (traits_of(use.op).has(Trait::texture) && use.attrs.get(attr::sources).has(Source::coord))
     hints_.texel_kinds[first] = use.attrs.get(attr::texel);
   if (use.attrs.get(attr::sparse))
     hints_.sparse_images.insert(first);

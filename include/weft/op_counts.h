@@ -32,9 +32,12 @@ private:
   static uint32_t index_of(Op op) { return static_cast<uint32_t>(op) % op_number_limit; }
 
   void add(Op op) {
-    if (counts_[index_of(op)] == 0 && std::ranges::find(seen_, op) == seen_.end())
+    if (counts_[index_of(op)]++ == 0) [[unlikely]]
+      add_to_seen(op);
+  }
+  [[gnu::noinline]] void add_to_seen(Op op) {
+    if (std::ranges::find(seen_, op) == seen_.end())
       seen_.push_back(op);
-    ++counts_[index_of(op)];
   }
   void remove(Op op) { --counts_[index_of(op)]; }
 

@@ -29,12 +29,15 @@ constexpr bool is_jump(Op op) { return is_in(op, OpFamily::jump); }
 // ALU ops.
 constexpr bool is_move(Op op) { return is_in(op, OpFamily::move); }
 constexpr bool is_logic(Op op) { return is_in(op, OpFamily::logic); }
-inline bool is_comparison(Op op) { return op_info(op).traits.has(Trait::comparison); }
+inline bool is_comparison(Op op) { return traits_of(op).has(Trait::comparison); }
 // Whether each component of the result follows from the same component of each vector operand (and
 // from the scalar operands) alone.
 constexpr bool is_componentwise(Op op) {
   return is_in(op, OpFamily::arithmetic, OpFamily::division, OpFamily::logic);
 }
+// False for arithmetic, which is most of a shader, so that a walk that follows pointers can skip
+// it.
+constexpr bool may_take_pointers(Op op) { return !is_componentwise(op); }
 // Whether the op has `exact` and `fast_math`. Other ops have other attributes in the same bits.
 inline bool has_float_controls(Op op) { return op_info(op).has_float_controls; }
 
@@ -100,10 +103,10 @@ constexpr bool has_location(Op op) {
 constexpr bool is_addressed(Op op) { return is_in(op, OpFamily::addressed); }
 constexpr bool is_mask_op(Op op) { return is_in(op, OpFamily::mask); }
 // Of memory or of an image, before or after lowering. Each has `access` and `scope`.
-inline bool is_load(Op op) { return op_info(op).traits.has(Trait::load); }
+inline bool is_load(Op op) { return traits_of(op).has(Trait::load); }
 
 // Likewise. Each also has `semantics`.
-inline bool is_atomic(Op op) { return op_info(op).traits.has(Trait::atomic); }
+inline bool is_atomic(Op op) { return traits_of(op).has(Trait::atomic); }
 
 // The three ways in which an access names explicitly addressed memory.
 constexpr bool takes_buffer_slot(Op op) {

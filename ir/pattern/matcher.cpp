@@ -94,7 +94,7 @@ bool LeftSide::match_below(uint32_t end, uint64_t bound) {
     return check_instructions() && check_conditions();
   const Node &node = nodes_[end - 1];
   const Operands operands = shader_.operands(value(end - 1));
-  const uint32_t orders = op_info(node.op).traits.has(Trait::commutative) ? 2 : 1;
+  const uint32_t orders = traits_of(node.op).has(Trait::commutative) ? 2 : 1;
   for (uint32_t exchange = 0; exchange < orders; ++exchange) {
     uint64_t now_bound = bound;
     bool all_fit = true;

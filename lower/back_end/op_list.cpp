@@ -186,7 +186,7 @@ bool may_remain(const Target &target, Op op) {
     if (is_mask_op(op))
       return back_end.masks;
     return op == Op::construct || op == Op::extract ||
-           !(op_info(op).traits.has_any({Trait::alu, Trait::global}) || is_interpolation(op));
+           !(traits_of(op).has_any({Trait::alu, Trait::global}) || is_interpolation(op));
   }
 }
 

@@ -163,7 +163,7 @@ public:
   bool run(Value &at) {
     const uint32_t old_bound = shader_.value_bound();
     for (const Value v : shader_.walk()) {
-      if (is_componentwise(shader_.op(v)))
+      if (!may_take_pointers(shader_.op(v)))
         continue;
       at = v;
       b_.before(position_before(shader_, v));
@@ -316,7 +316,7 @@ void refuse_hidden_descriptors(const Shader &shader, Value &at) {
     names_resource[variable.value] = is_resource(shader, variable);
   for (const Value v : shader.walk()) {
     const Op op = shader.op(v);
-    if (is_componentwise(op) || keeps_descriptor_pointers(op))
+    if (!may_take_pointers(op) || keeps_descriptor_pointers(op))
       continue;
     if (shader.is(v, Trait::deref)) {
       names_resource[v] = std::as_const(names_resource)[shader.operand(v, 0)];

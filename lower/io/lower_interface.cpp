@@ -81,7 +81,7 @@ public:
     const uint32_t old_bound = shader_.value_bound();
     declare_variables();
     for (const Value v : shader_.walk()) {
-      if (is_componentwise(shader_.op(v)))
+      if (!may_take_pointers(shader_.op(v)))
         continue;
       at = v;
       for (const Value operand : shader_.operands(v)) {

@@ -9,10 +9,8 @@ Alignment Alignments::operator[](Value v) const {
   return known_[v].multiple != 0 ? known_[v] : Alignment{};
 }
 
-void Alignments::visit(Value v) {
+void Alignments::visit_integer(Value v) {
   const Op op = shader_.op(v);
-  if (shader_.type(v) != types::u32 && shader_.type(v) != types::i32)
-    return;
   const auto operand = [&](uint32_t i) { return (*this)[shader_.operand(v, i)]; };
   const auto product = [](Alignment x, Alignment y) {
     return Alignment::of(

@@ -30,9 +30,14 @@ public:
 
   Alignment operator[](Value v) const;
   // Call this on each instruction, in order.
-  void visit(Value v);
+  void visit(Value v) {
+    if (shader_.type(v) == types::u32 || shader_.type(v) == types::i32)
+      visit_integer(v);
+  }
 
 private:
+  void visit_integer(Value v);
+
   const Shader &shader_;
   ValueMap<Alignment> known_; // all zeros where nothing is
 };

@@ -58,7 +58,7 @@ public:
     if (options_.storage.has(Storage::workgroup) && has_shared)
       place_shared();
     for (const Value v : shader_.walk()) {
-      if (is_componentwise(shader_.op(v)))
+      if (!may_take_pointers(shader_.op(v)))
         continue;
       at = v;
       b_.before(position_before(shader_, v));

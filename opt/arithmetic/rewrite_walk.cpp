@@ -10,7 +10,7 @@ RewriteWalk::RewriteWalk(Shader &shader, const NativeOps &ops, Numbering numberi
     : shader_(shader), ops_(ops), b_(shader), folder_(shader), scopes_(shader), uses_(shader),
       work_list_(shader.context()), unused_(shader.context()) {
   for (Value v = shader.last(); v; v = shader.previous(v)) {
-    if (uses_[v] == 0 && is_removable(v)) {
+    if (uses_[v] == 0 && shader_.is(v, Trait::alu)) {
       shader.remove(v);
       changed_ = true;
       continue;
@@ -88,7 +88,7 @@ void RewriteWalk::count_uses(Value v, int64_t change) {
   for (;; v = work_list_.pop_back(), change = sign) {
     const bool was_used = uses_[v] != 0;
     uses_[v] = static_cast<uint32_t>(uses_[v] + change);
-    if (was_used != (uses_[v] != 0) && is_removable(v)) {
+    if (was_used != (uses_[v] != 0) && shader_.is(v, Trait::alu)) {
       cost_ += sign * alu_cost(shader_, v);
       if (was_used)
         unused_.push_back(v);

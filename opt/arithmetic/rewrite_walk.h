@@ -37,6 +37,7 @@ public:
         arrive_at(at);
         if (!is_alu)
           scopes_.follow(shader_, at);
+        // Merging comes first, or a rewrite would take the credit for removing a duplicate.
         if (!is_alu || !values_ || !merge_with_equal(at))
           rewrite(at);
         if (shader_.op(at) == Op::none) {
@@ -83,7 +84,6 @@ public:
   const NativeOps &ops() const { return ops_; }
 
 private:
-  bool is_removable(Value v) const { return shader_.is(v, Trait::alu); }
   void arrive_at(Value v) {
     current_ = v;
     last_settled_ = shader_.previous(v);

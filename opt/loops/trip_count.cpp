@@ -3,6 +3,8 @@
 // A trip starts with those of the loop's params that are known, and follows each arm that a known
 // condition does not rule out. The count ends at the first trip that cannot reach `repeat`. So any
 // counter serves, such as a float or one that is halved, and other ways out of the loop do no harm.
+//
+// It gives up at once on a loop in which no counter takes part in a test that could end it.
 #include "opt/loops/trip_count.h"
 
 #include <weft/alu.h>
@@ -24,8 +26,8 @@ std::optional<uint64_t> TripCounter::known(Value v) const {
   return states_[v].trip == trip_ ? std::optional(states_[v].bits) : std::nullopt;
 }
 
-void TripCounter::set(Value v, std::optional<uint64_t> bits) {
-  states_[v] = {bits ? trip_ : 0, bits.value_or(0)};
+void TripCounter::set(Value v, std::optional<uint64_t> bits, bool follows_params) {
+  states_[v] = {bits ? trip_ : 0, follows_params, bits.value_or(0)};
 }
 
 std::optional<TripCount> TripCounter::count(Value loop, TripCount most) {
@@ -34,7 +36,9 @@ std::optional<TripCount> TripCounter::count(Value loop, TripCount most) {
   for (const Value argument : shader_.arguments(loop))
     next_params_.push_back(known(argument));
   cost_ = inner_loops_ = 0;
+  is_first_trip_ = true;
   for (uint32_t starts = 1; starts <= most.starts && run_trip(loop, most.cost); ++starts) {
+    is_first_trip_ = false;
     if (inner_loops_ > most.inner_loops)
       break;
     if (!repeats_)
@@ -52,7 +56,7 @@ bool TripCounter::run_trip(Value loop, uint64_t most_cost) {
   stop_ = {};
   Value v = shader_.next(loop);
   for (const std::optional<uint64_t> bits : next_params_) {
-    set(v, bits);
+    set(v, bits, true);
     v = shader_.next(v);
   }
   for (const Value end = shader_.end_of(loop); v != end;) {
@@ -82,7 +86,8 @@ Value TripCounter::run_structure(Value loop, Value v) {
   }
   if (op == Op::if_) {
     const std::optional<uint64_t> condition = known(shader_.operand(v, 0));
-    may_be_counted_ |= condition.has_value();
+    may_be_counted_ = may_be_counted_ ||
+                      (is_counter(shader_.operand(v, 0)) && (!is_first_trip_ || can_end_loop(v)));
     cost_ += condition ? 0 : 2;
     if (condition != 1)
       set(shader_.next_label(v), 0);
@@ -107,6 +112,25 @@ Value TripCounter::run_structure(Value loop, Value v) {
   return shader_.next(v);
 }
 
+// False for a branch that only chooses between computations, as `if (i < 4) x = cache[i]` does.
+// However well its condition is known, that says nothing of when the loop ends.
+bool TripCounter::can_end_loop(Value branch) {
+  for (const Value v : shader_.walk(branch, shader_.end_of(branch))) {
+    if (steps_left_ == 0)
+      return true;
+    --steps_left_;
+    if (!shader_.is(v, Trait::terminator))
+      continue;
+    if (!is_exit_of(shader_, v, shader_.construct_of(shader_.next(v))))
+      return true;
+    for (const Value argument : shader_.arguments(v)) {
+      if (shader_.is_constant(argument) || !shader_.type(argument).is_float())
+        return true;
+    }
+  }
+  return false;
+}
+
 // A param is known if every edge that is taken gives it the same number.
 void TripCounter::take_edge(Value jump, Value label) {
   const bool is_first = !is_reached(label);
@@ -114,7 +138,8 @@ void TripCounter::take_edge(Value jump, Value label) {
   Value param = label;
   for (const Value argument : shader_.arguments(jump)) {
     param = shader_.next(param);
-    set(param, is_first || known(param) == known(argument) ? known(argument) : std::nullopt);
+    set(param, is_first || known(param) == known(argument) ? known(argument) : std::nullopt,
+        is_counter(argument) || (!is_first && is_counter(param)));
   }
 }
 
@@ -123,7 +148,7 @@ std::optional<uint64_t> TripCounter::decided_test(Value v) {
   const Op op = shader_.op(v);
   const Operands operands = shader_.operands(v);
   if (op == Op::band || op == Op::bor) {
-    may_be_counted_ |= known(operands[0]) || known(operands[1]);
+    may_be_counted_ |= is_counter(operands[0]) || is_counter(operands[1]);
     const uint64_t deciding = op == Op::bor ? 1 : 0;
     return known(operands[0]) == deciding || known(operands[1]) == deciding
                ? std::optional(deciding)
@@ -139,7 +164,7 @@ std::optional<uint64_t> TripCounter::decided_test(Value v) {
     for (const Value limit : shader_.operands(bound)) {
       if (!known(limit))
         continue;
-      may_be_counted_ = true;
+      may_be_counted_ |= is_counter(operands[1 - side]) || is_counter(limit);
       uint64_t bits[2] = {};
       bits[side] = *known(limit);
       bits[1 - side] = *known(operands[1 - side]);
@@ -159,8 +184,10 @@ void TripCounter::evaluate(Value v) {
   uint64_t bits[most_operands];
   AluOperand inputs[most_operands];
   bool is_known = shader_.is(v, Trait::alu) && type.is_scalar() && operands.size() <= most_operands;
+  bool follows_params = false;
   for (uint32_t i = 0; is_known && i < operands.size(); ++i) {
     const std::optional<uint64_t> operand = known(operands[i]);
+    follows_params |= is_counter(operands[i]);
     bits[i] = operand.value_or(0);
     inputs[i] = {shader_.type(operands[i]), bits + i};
     is_known = operand && (folds_floats_ || (!inputs[i].type.is_float() && !type.is_float()));
@@ -168,9 +195,9 @@ void TripCounter::evaluate(Value v) {
   uint64_t result = 0;
   if (is_known &&
       evaluate_alu(shader_.op(v), type, shader_.attrs(v), {inputs, operands.size()}, &result))
-    return set(v, result);
+    return set(v, result, follows_params);
   if (const std::optional<uint64_t> truth = type == types::boolean ? decided_test(v) : std::nullopt)
-    return set(v, truth);
+    return set(v, truth, true);
   cost_ += shader_.is(v, Trait::alu) ? alu_cost(shader_, v) : shader_.is(v, Trait::deref) ? 0 : 1;
 }
 

@@ -24,14 +24,17 @@ private:
   // A value is known, or a label is reached, only on the trip with this number.
   struct State {
     uint32_t trip;
+    bool follows_params; // of the loop, so it may be another number on the next trip
     uint64_t bits;
   };
 
   std::optional<uint64_t> known(Value v) const;
-  void set(Value v, std::optional<uint64_t> bits);
+  bool is_counter(Value v) const { return states_[v].trip == trip_ && states_[v].follows_params; }
+  void set(Value v, std::optional<uint64_t> bits, bool follows_params = false);
   bool is_reached(Value label) const { return states_[label].trip == trip_; }
   bool run_trip(Value loop, uint64_t most_cost);
   Value run_structure(Value loop, Value v);
+  bool can_end_loop(Value branch);
   void take_edge(Value jump, Value label);
   std::optional<uint64_t> decided_test(Value v);
   void evaluate(Value v);
@@ -46,8 +49,9 @@ private:
   uint64_t cost_ = 0;
   uint32_t inner_loops_ = 0;
   Value stop_;
+  bool is_first_trip_ = false;
   bool repeats_ = false;
-  bool may_be_counted_ = false; // on this trip, some test has had a known result or part
+  bool may_be_counted_ = false; // on this trip, a counter has decided a test, or a part of one
 };
 
 } // namespace weft::opt

@@ -100,7 +100,6 @@ private:
     if (!is_plain && writable_.empty())
       return;
     const AccessedBytes bytes = is_plain ? accessed_bytes(shader_, v) : AccessedBytes{};
-    base_hash_ = bytes.hash_of_base(shader_.context());
     if (is_plain && is_load(shader_.op(v)) && replace_load(v, bytes))
       return;
     if (is_plain && !is_load(shader_.op(v)))
@@ -139,7 +138,7 @@ private:
 
   // The row of scalars_ that was last added for these bytes, plus 1.
   uint32_t &row_for(const AccessedBytes &bytes) {
-    const uint64_t hash = hash_combine(base_hash_, bytes.offset);
+    const uint64_t hash = hash_combine(bytes.hash_of_base(shader_.context()), bytes.offset);
     return by_address_
         .find_or_insert(hash,
                         [&](uint32_t row) {
@@ -234,7 +233,6 @@ private:
   Vec<uint32_t> writable_; // the rows of scalars_ that are known, and that a write could change
   HashTable<uint32_t> by_address_;
   ValueMap<uint32_t> overwritten_; // of a store: how many of its scalars
-  uint64_t base_hash_ = 0;         // of the access at hand
   bool changed_ = false;
 };
 

@@ -195,7 +195,7 @@ void ConstantReader::read_string() {
 
 void ConstantReader::check_operation() const {
   const bool computes =
-      op_info(inst_.op()).traits.has(Trait::alu) || inst_.opcode == spv::OpVectorShuffle ||
+      traits_of(inst_.op()).has(Trait::alu) || inst_.opcode == spv::OpVectorShuffle ||
       inst_.opcode == spv::OpCompositeExtract || inst_.opcode == spv::OpCompositeInsert ||
       inst_.opcode == spv::OpBitcast || gives_matrix_length(inst_.opcode);
   if (!computes)

@@ -88,7 +88,7 @@ TEST(Alu, EveryOpAtEveryWidth) {
     }
   }
   for (const Op op : all_ops())
-    EXPECT_TRUE(!op_info(op).traits.has(Trait::alu) || seen.contains(op)) << op_info(op).name;
+    EXPECT_TRUE(!traits_of(op).has(Trait::alu) || seen.contains(op)) << op_info(op).name;
 }
 
 // A case has `--- inputs` for `weft run`, and `--- check` or `--- error` on what it prints. Unless

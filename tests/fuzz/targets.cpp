@@ -218,8 +218,11 @@ void target_file(std::string_view input) {
   const Result<Target> loaded = target_from_json(saved);
   if (!loaded || loaded->digest() != target->digest())
     throw std::logic_error("this does not give the target back:\n" + saved);
-  if (parts.shader)
-    lower(*parts.shader, {.target = &*target});
+  if (!parts.shader)
+    return;
+  lower(*parts.shader, {.target = &*target});
+  const DriverOptions driver = DriverOptions::back_end(input.size() % 2 == 0);
+  lower(*parts.shader, {.target = &*target, .driver = &driver});
 }
 
 void layout_file(std::string_view input) {
@@ -227,11 +230,15 @@ void layout_file(std::string_view input) {
   Result<tools::LayoutFile> layout = tools::layout_from_json(parts.settings);
   if (!layout || !parts.shader || !place_bindings(layout->bindings, parts.shader->stage()))
     return;
+  const Target scalar = builtin_target("scalar").value();
   for (const DescriptorStyle style : {DescriptorStyle::flat, DescriptorStyle::memory}) {
-    const DriverOptions driver = {
-        .descriptors = {{style, PipelineLayout{layout->bindings, layout->push_constant_bytes}}},
-        .memory = MemoryOptions{}};
+    const DescriptorOptions descriptors = {
+        style, PipelineLayout{layout->bindings, layout->push_constant_bytes}};
+    DriverOptions driver = {.descriptors = descriptors, .memory = MemoryOptions{}};
     lower(*parts.shader, {.driver = &driver});
+    driver = DriverOptions::back_end(input.size() % 2 == 0);
+    driver.descriptors = descriptors;
+    lower(*parts.shader, {.target = &scalar, .driver = &driver});
   }
 }
 

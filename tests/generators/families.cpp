@@ -325,7 +325,7 @@ constexpr Family all_families[] = {
     {"memory_accesses", memory_accesses, 40'000},
     {"small_branches", small_branches, 40'000},
     {"matrix_products", matrix_products, 5000},
-    {"varyings", varyings, 4000, true},
+    {"varyings", varyings, 4000},
 };
 
 // Emits a switch on the numbers below `cases`, and returns their labels. The default is `merge`.

@@ -10,8 +10,7 @@ namespace weft::generators {
 struct Family {
   std::string_view name;
   Words (*make)(uint32_t size);
-  uint32_t largest;            // makes about a million instructions, or stands at a limit
-  bool has_next_stage = false; // a fragment shader called "next", to link "main" with
+  uint32_t largest; // makes about a million instructions, or stands at a limit
 };
 
 std::span<const Family> families();

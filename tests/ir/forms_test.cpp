@@ -341,7 +341,7 @@ TEST(Equality, Cases) {
 Shader with_one(Context &context, Op op, Attrs attrs, Type type = types::f32, float operand = 1) {
   Shader shader(context, Stage::fragment);
   Builder b(shader);
-  const Set<Trait> traits = op_info(op).traits;
+  const Set<Trait> traits = traits_of(op);
   const Value function = b.begin_function();
   const Value x = b.f32(operand);
   if (op == Op::param) {

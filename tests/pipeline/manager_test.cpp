@@ -88,6 +88,34 @@ TEST_F(Manager, TheOptimizerRunsAgainOnWhatAnInsertedPassMakes) {
   EXPECT_FALSE(shader.contains(Op::fmul));
 }
 
+TEST_F(Manager, LoweringsShareACleanUpUnlessAPassIsInserted) {
+  const Shader original = parse_or_fail(context, R"(
+    var %shared: workgroup array<f32, 4>
+    var %in: input array<f32, 2> location=0
+    function @main {
+      %from: ptr<input, f32> = deref_element %in, 1
+      %x: f32 = load %from
+      %to: ptr<workgroup, f32> = deref_element %shared, 1
+      store %to, %x
+      return
+    })");
+  const DriverOptions driver = {.memory = MemoryOptions{}, .io = InterfaceOptions{}};
+  options.driver = &driver;
+  Shader shared = original.clone();
+  must(run_standard_pipeline(shared, options));
+  EXPECT_NE(log.find("lower_memory lower_interface remove_dead_code"), log.npos) << log;
+  EXPECT_FALSE(shared.contains(Op::deref_element));
+
+  const Insertion insertion = {&mine, Insertion::after, "lower_memory"};
+  options.insertions = {&insertion, 1};
+  Shader apart = original.clone();
+  must(run_standard_pipeline(apart, options));
+  EXPECT_NE(log.find("lower_memory remove_dead_code mine lower_interface remove_dead_code"),
+            log.npos)
+      << log;
+  EXPECT_TRUE(is_same(shared, apart));
+}
+
 TEST_F(Manager, NothingRunsIfAnAnchorOrACleanUpIsUnknown) {
   const Pass misspelt = {"misspelt", "", count_down, {}, "simplfy"};
   for (const Insertion &insertion : {Insertion{&mine, Insertion::after, "simplfy"},

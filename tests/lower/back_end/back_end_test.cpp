@@ -66,7 +66,7 @@ TEST(BackEnd, TheExamplesOfTheManualLoad) {
 
 TEST(BackEnd, V3dHasAtMostFiftyAluOps) {
   const auto is_arithmetic = [](const RemainingOp &it) {
-    return op_info(it.op).traits.has(Trait::alu) || is_mask_op(it.op);
+    return traits_of(it.op).has(Trait::alu) || is_mask_op(it.op);
   };
   EXPECT_LE(std::ranges::count_if(remaining_ops(must(builtin_target("v3d"))), is_arithmetic), 50);
 }
