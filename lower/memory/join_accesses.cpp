@@ -324,9 +324,6 @@ private:
     b_.before(first.access);
     const Value joined = emit_access(first, run);
     shader_.set_type(joined, type);
-    Value parts[4];
-    for (uint32_t i = 0; i < type.components(); ++i)
-      parts[i] = b_.extract(joined, i);
     const int64_t size = component_bytes(type);
     for (const GroupedAccess &piece : run) {
       b_.before(piece.access);
@@ -334,21 +331,13 @@ private:
       Value components[4];
       for (uint32_t i = 0; i < old.components(); ++i) {
         const int64_t at = piece.offset + i * size;
+        const auto index = static_cast<uint32_t>((at - run[0].start) / size);
         components[i] = at < piece.start || at >= piece.end
                             ? shader_.undef(old.component())
-                            : b_.bitcast(parts[(at - run[0].start) / size], old.component());
+                            : b_.bitcast(b_.extract(joined, index), old.component());
       }
-      replace_load(piece.access, {components, old.components()});
+      shader_.replace(piece.access, b_.vector(std::span(components, old.components())));
     }
-  }
-
-  // In scalar code the only users of a vector are the extracts that follow it. Replacing those too
-  // leaves nothing for simplify to do.
-  void replace_load(Value load, std::span<const Value> components) {
-    for (Value v = shader_.next(load);
-         shader_.op(v) == Op::extract && shader_.operand(v, 0) == load; v = shader_.next(load))
-      shader_.replace(v, components[shader_.get(v, attr::index)]);
-    shader_.replace(load, b_.vector(components));
   }
 
   void join_stores(Accesses run, Type type) {
