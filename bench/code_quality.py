@@ -2,7 +2,7 @@
 """Totals the counts that `--target scalar --backend` leaves, beside Mesa's.
 
 The exit status is 1 if a total is worse than in code_quality.json, or misses its goal against
-Mesa. docs/optimizer.md gives the method.
+Mesa. docs/contributing/code-quality.md gives the method.
 """
 
 import argparse

@@ -1,4 +1,5 @@
-// Times Weft and its peers over a manifest's modules. docs/performance.md gives the method.
+// Times Weft and its peers over a manifest's modules. docs/contributing/performance.md gives the
+// method.
 #include "bench/corpus.h"
 #include "bench/peers.h"
 

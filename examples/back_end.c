@@ -1,5 +1,5 @@
 /* A whole back end in C. It compiles a shader for v3d, runs one pass of its own, selects
- * instructions, allocates registers and prints the listing. docs/integration.md walks through it.
+ * instructions, allocates registers and prints the listing. docs/guides/driver.md walks through it.
  *
  *   cc back_end.c $(pkg-config --cflags --libs weft) -o back_end
  *   ./back_end [--verify] [--registers COUNT] [--spec ID=NUMBER]... SHADER.spv

@@ -3,3 +3,7 @@ front_end_example = executable('front_end', 'front_end.c', dependencies: weft_de
 back_end_example = executable('back_end', 'back_end.c', dependencies: weft_dep)
 custom_pass_example = executable('custom_pass', 'custom_pass.cpp', dependencies: weft_dep)
 peel_loops_example = executable('peel_loops', 'peel_loops.cpp', dependencies: weft_dep)
+# tests/manual/ runs these as the guides do. Here they get the project's warnings and linters.
+executable('walk', 'walk.c', dependencies: weft_dep, build_by_default: false)
+executable('expand_mix', 'expand_mix.cpp', dependencies: weft_dep, build_by_default: false)
+executable('dispatch', 'dispatch.c', dependencies: vulkan_loader, build_by_default: false)

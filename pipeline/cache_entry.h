@@ -1,4 +1,5 @@
-// The cache entry of a whole pipeline. docs/formats.md has its layout. These calls throw Error.
+// The cache entry of a whole pipeline. docs/reference/formats.md has its layout. These calls throw
+// Error.
 #pragma once
 
 #include <weft/cache.h>

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks the two rules of docs/architecture.md that a compiler does not.
+"""Checks the two rules of docs/contributing/architecture.md that a compiler does not.
 
 A folder includes only the private headers that it may use, and no code outside the op table
 computes with op numbers. Comparing two ops directly is caught by no_op_order.h.

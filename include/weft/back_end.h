@@ -1,7 +1,7 @@
 // What a target's back end takes: its ops, memory accesses, inputs, outputs and subgroups.
 //
 // The passes of DriverOptions::back_end() follow from this description, and so does the closed list
-// of ops that they leave. docs/back-ends.md shows how to describe a GPU.
+// of ops that they leave. docs/reference/back-ends.md shows how to describe a GPU.
 #pragma once
 
 #include <weft/op_properties.h>

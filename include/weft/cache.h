@@ -1,4 +1,4 @@
-// Keys and entries for a pipeline cache. docs/formats.md has an entry's layout.
+// Keys and entries for a pipeline cache. docs/reference/formats.md has an entry's layout.
 #pragma once
 
 #include <weft/pipeline.h>

@@ -22,7 +22,7 @@ struct Allocator {
   void (*release)(void *user, void *block) = nullptr;
 };
 
-// Past any of these the answer is ErrorKind::limit. docs/limits.md gives the reasons.
+// Past any of these the answer is ErrorKind::limit. docs/reference/limits.md gives the reasons.
 struct Limits {
   uint32_t module_bytes = 128U << 20;
   uint32_t id_bound = 4'194'304;

@@ -1,8 +1,8 @@
 // The passes between a target's texture rules and a back end's instruction selection.
 //
 // Each takes verified IR that optimize() has been over, leaves verified IR, and says whether it
-// changed the shader. After an error the shader is only fit to destroy. docs/driver-passes.md shows
-// what each one does.
+// changed the shader. After an error the shader is only fit to destroy.
+// docs/reference/driver-passes.md shows what each one does.
 #pragma once
 
 #include <weft/builder.h>
@@ -86,7 +86,8 @@ struct DriverOptions {
   // Also the passes that Target::back_end calls for. Those above then follow that description too.
   bool follow_back_end = false;
   bool check_ops = false; // refuses a shader that is left with an op which the back end lacks
-  bool optimize = false;  // the passes of docs/optimizer.md, whose float arithmetic is inexact
+  // The passes of docs/reference/optimizer.md, whose float arithmetic is inexact.
+  bool optimize = false;
 
   // Every pass that changes a shader, with every check of an access.
   static DriverOptions all(DescriptorStyle style) {

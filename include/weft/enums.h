@@ -131,7 +131,7 @@ WEFT_NAMED_ENUM(Decoration, builtin, location, component, index, set, binding, o
                 matrix_stride, input_attachment, xfb_buffer, xfb_stride, stream, slot, sampler_slot,
                 stride, uses, texture_slot, plane, bank, bank_offset, max_payloads);
 // `dispatch_size` marks the member of a node's payload that counts its workgroups. A
-// `loose_uniform` and an `atomic_counter` come from OpenGL; see docs/opengl.md.
+// `loose_uniform` and an `atomic_counter` come from OpenGL; see docs/reference/opengl.md.
 WEFT_NAMED_ENUM(Qualifier, coherent, volatile_, restrict_, readonly, writeonly, aliased, relaxed,
                 row_major, flat, no_perspective, centroid, sample, patch, invariant, per_primitive,
                 per_vertex, explicit_interpolation, override_coverage, passthrough,
@@ -225,7 +225,8 @@ WEFT_NAMED_ENUM(Source, texture_deref, sampler_deref, texture_index, sampler_ind
 
 // How the texel's bits are read, whatever the signedness of the instruction's type.
 WEFT_NAMED_ENUM(Texel, float_, sint, uint);
-// The next three mark hardware conventions; docs/conventions.md says exactly what each value means.
+// The next three mark hardware conventions; docs/reference/conventions.md says exactly what each
+// value means.
 
 // The hardware's return convention: 16-bit pairs in u32 words, or four unorm bytes in one.
 // `depth24` is one word with a 24-bit unorm depth in its high bits.

@@ -1,5 +1,5 @@
 // Runs a shader on the CPU, and checks a transformation by comparing results.
-// docs/running.md and docs/verifying.md describe the model and the tolerance.
+// docs/reference/running.md and docs/reference/verifying.md describe the model and the tolerance.
 #pragma once
 
 #include <weft/image.h>

@@ -1,4 +1,4 @@
-// Optimizes across the stages of a graphics pipeline. docs/linking.md is the guide.
+// Optimizes across the stages of a graphics pipeline. docs/reference/linking.md has the rules.
 //
 // These calls take shaders as they were read, or after optimize(). Each shader then goes through
 // the standard pipeline as usual. After an error the shaders are only fit to destroy.

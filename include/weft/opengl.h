@@ -1,5 +1,5 @@
-// What a driver needs to know of an OpenGL shader's uniforms and bindings. docs/opengl.md is the
-// manual.
+// What a driver needs to know of an OpenGL shader's uniforms and bindings. docs/reference/opengl.md
+// is the manual.
 #pragma once
 
 #include <weft/shader.h>

@@ -1,5 +1,5 @@
 // The language of rewrite rules. Both sides of a rule are C++ expressions over terms, and the
-// compiler turns them into the constant data of weft/rule_table.h. See docs/patterns.md.
+// compiler turns them into the constant data of weft/rule_table.h. See docs/reference/patterns.md.
 //
 //   constexpr void write_rules(RuleWriter &rules) {
 //     const Term x = rules.real();

@@ -1,5 +1,5 @@
 // The pass manager: runs passes by name, a caller's own passes, and the standard pipeline.
-// docs/writing-a-pass.md is the guide.
+// docs/guides/writing-a-pass.md is the guide.
 #pragma once
 
 #include <weft/target.h>

@@ -1,5 +1,5 @@
-// Describes the interface of a SPIR-V module without translating it. docs/reflection.md is the
-// manual.
+// Describes the interface of a SPIR-V module without translating it. docs/reference/reflection.md
+// is the manual.
 //
 // A number that SPIR-V defines, such as a built-in or a storage class, is given as SPIR-V numbers
 // it, so that every vendor's can be described. spirv_name() gives its name.

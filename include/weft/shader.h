@@ -2,7 +2,7 @@
 //
 // All functions stand in one list, each callee before its callers and the entry point last. The
 // tree of regions is written out in that list, as `if` ... `else` ... `end`, so every walk is a
-// plain loop and nothing recurses. docs/ir.md describes the form.
+// plain loop and nothing recurses. docs/reference/ir.md describes the form.
 #pragma once
 
 #include <weft/hash_table.h>

@@ -1,5 +1,5 @@
 // Targets: which lowerings a GPU needs, what it cannot do, its back end, and its textures' state.
-// docs/targets.md describes the targets and docs/lowering.md each rule.
+// docs/reference/targets.md describes the targets and docs/reference/lowering.md each rule.
 #pragma once
 
 #include <weft/back_end.h>
@@ -233,7 +233,7 @@ struct WEFT_API RemainingOp {
 // are the operations of `compare_mask`.
 WEFT_API std::vector<RemainingOp> remaining_ops(const Target &target);
 
-// The format of docs/targets.md.
+// The format of docs/reference/targets.md.
 WEFT_API Result<Target> target_from_json(std::string_view text);
 WEFT_API std::string target_to_json(const Target &target);
 

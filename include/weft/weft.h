@@ -1,5 +1,5 @@
 /* Weft for drivers written in C: from a pipeline's stages to IR that a back end can walk and edit.
- * docs/integration.md is the guide, and examples/back_end.c a whole back end.
+ * docs/guides/driver.md is the guide, and examples/back_end.c a whole back end.
  *
  * A context, its shaders and its pipelines belong to one thread at a time, and the context must
  * outlive them. Targets and layouts never change, so any thread and any context may use them at

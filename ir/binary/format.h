@@ -1,4 +1,4 @@
-// What the encoder and the decoder agree on. docs/formats.md has the layout.
+// What the encoder and the decoder agree on. docs/reference/formats.md has the layout.
 #pragma once
 
 #include <bit>

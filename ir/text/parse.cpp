@@ -1,4 +1,4 @@
-// Parses the statements of the text form, which docs/ir.md describes.
+// Parses the statements of the text form, which docs/reference/ir.md describes.
 #include "ir/text/spelling.h"
 #include "ir/text/terms.h"
 #include "ir/verify/unverified.h"

@@ -1,5 +1,5 @@
-// Prints the text form, which docs/ir.md describes. It also shows IR that is not valid, as far as
-// it can, since that is when one wants to look.
+// Prints the text form, which docs/reference/ir.md describes. It also shows IR that is not valid,
+// as far as it can, since that is when one wants to look.
 #include "ir/binary/inventory.h"
 #include "ir/internals.h"
 #include "ir/text/spelling.h"

@@ -248,7 +248,7 @@ private:
     return {x, y};
   }
 
-  // As docs/conventions.md has them.
+  // As docs/reference/conventions.md has them.
   static WordList words_of(const ListedInstruction &it, const std::array<double, 4> &texel) {
     const bool is_float = it.field("texel") == "float", is_packed = it.field("packing") == "16";
     WordList words;

@@ -244,7 +244,7 @@ TEST(Tables, TheReferenceIsCurrent) {
   text += "## Other enumerations\n\n| Enumeration | Values |\n| --- | --- |\n";
   for (const auto &[name, list] : enumerations)
     text += join({"| `", name, "` | ", joined(names_in(list), ", "), " |\n"});
-  expect_file("../docs/ir-reference.md", text);
+  expect_file("../docs/reference/ir-reference.md", text);
 }
 
 } // namespace

@@ -126,7 +126,7 @@ TEST(Pattern, NumbersTakeTheTypeOfTheTermBesideThem) {
       (Trial{trial.table, {}, "mode denorm_flush_to_zero=32"}.applies("%r: f32 = fdiv %x, 2.0")));
 }
 
-// The check that docs/patterns.md shows.
+// The check that docs/reference/patterns.md shows.
 TEST(Pattern, AnExampleCanBeComparedInTheInterpreter) {
   const RuleTable &table = compiled<write_halving>;
   Context context;

@@ -1,5 +1,5 @@
 // Hostile modules get an error within a cap on memory, and valid ones at the limits translate on a
-// small stack. docs/limits.md states what is tested here.
+// small stack. docs/reference/limits.md states what is tested here.
 #include "tests/common/support.h"
 #include "tests/generators/families.h"
 #include "tests/generators/hostile.h"

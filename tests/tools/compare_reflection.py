@@ -2,8 +2,8 @@
 """Compares `weft reflect` with `spirv-cross --reflect` on each module of the manifests.
 
 Both outputs are reduced to the same facts: each binding, each member of a block, each input and
-output, each specialization constant and each entry point. docs/reflection.md traces the differences
-that are allowed here.
+output, each specialization constant and each entry point. docs/contributing/suites.md traces the
+differences that are allowed here.
 
 Usage: compare_reflection.py WEFT MANIFEST...
 """

@@ -14,7 +14,7 @@ struct LayoutFile {
   std::vector<LayoutBinding> bindings;
   std::optional<uint32_t> push_constant_bytes;
 };
-// The format of docs/driver-passes.md.
+// The format of docs/reference/driver-passes.md.
 Result<LayoutFile> layout_from_json(std::string_view text);
 
 struct DriverChoice {

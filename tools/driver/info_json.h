@@ -5,7 +5,7 @@
 
 namespace weft::tools {
 
-// The shader's information, as docs/analyses.md lists it. Throws Error.
+// The shader's information, as docs/reference/analyses.md lists it. Throws Error.
 std::string info_to_json(const Shader &shader);
 
 } // namespace weft::tools

@@ -1,4 +1,4 @@
-// The JSON that `weft reflect` prints; docs/reflection.md describes it.
+// The JSON that `weft reflect` prints; docs/reference/reflection.md describes it.
 #pragma once
 
 #include <weft/reflect.h>

@@ -1,4 +1,4 @@
-// The JSON that `weft run` reads and prints; docs/running.md describes both.
+// The JSON that `weft run` reads and prints; docs/reference/running.md describes both.
 #pragma once
 
 #include <weft/eval.h>

@@ -1,4 +1,5 @@
-// The layer's settings, from the environment and VK_EXT_layer_settings. docs/layer.md lists them.
+// The layer's settings, from the environment and VK_EXT_layer_settings. docs/reference/layer.md
+// lists them.
 #pragma once
 
 #include <weft/target.h>

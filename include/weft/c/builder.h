@@ -18,8 +18,9 @@ void weft_refuse(WeftBuilder *builder, WeftValue instruction, const char *messag
 
 /* ---- Building ---- */
 
-/* Any op but `variable` and `string`, with the operands and attributes that docs/ir-reference.md
- * gives it. An instruction goes to the builder's position, and a constant stands in no function.
+/* Any op but `variable` and `string`, with the operands and attributes that
+ * docs/reference/ir-reference.md gives it. An instruction goes to the builder's position, and a
+ * constant stands in no function.
  *
  * Control flow is built in the order in which it is walked. `else`, `case`, `continuing` and `end`
  * belong to the latest function or construct that this builder has opened and not yet ended:

@@ -1,4 +1,4 @@
-/* Reading a shader. docs/ir.md describes the form.
+/* Reading a shader. docs/reference/ir.md describes the form.
  *
  * Each value and type must be 0 or this shader's. Text belongs to the shader, is never null, and is
  * valid until the shader is next edited. */

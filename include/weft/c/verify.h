@@ -1,4 +1,5 @@
-/* Checking a pass by running the shader before and after it. docs/verifying.md has the method.
+/* Checking a pass by running the shader before and after it. docs/reference/verifying.md has the
+ * method.
  *
  * This is for a driver's tests and debug builds: it is slow, and uses the C++ heap. */
 #ifndef WEFT_C_VERIFY_H

@@ -1,4 +1,4 @@
-// Models the hardware conventions of docs/conventions.md with ordinary instructions.
+// Models the hardware conventions of docs/reference/conventions.md with ordinary instructions.
 //
 // Each texture or image instruction is rebuilt as Vulkan's own operation on the application's own
 // descriptor. Code before it converts the operands from the hardware's form, and code after it

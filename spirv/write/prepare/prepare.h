@@ -5,8 +5,8 @@
 
 namespace weft::spirv::write {
 
-// Replaces the hardware conventions of docs/conventions.md with code that models them, and expands
-// the few texture instructions that SPIR-V has no form for.
+// Replaces the hardware conventions of docs/reference/conventions.md with code that models them,
+// and expands the few texture instructions that SPIR-V has no form for.
 void model_conventions(Shader &shader);
 
 // Without the Vulkan memory model, SPIR-V says that an access is coherent, or that an image access

@@ -118,7 +118,7 @@ TEST(Textures, SourcesAreAddedFoundAndRemovedInAnyOrder) {
       shader_with("txb" + start + ", projector=2.0, offset=i32x2(3), bias=5.0, min_lod=1.0")));
 }
 
-// An example of docs/lowering.md, which says how to read one.
+// An example of docs/reference/lowering.md, which says how to read one.
 struct Example {
   std::string rule;
   std::string target;
@@ -175,15 +175,13 @@ std::vector<Example> examples_in(std::string_view page) {
       inside = !inside;
     else if (inside)
       examples.back().add(std::string(line));
-    if (line == "## Adding a rule")
-      break;
   }
   return examples;
 }
 
 TEST(Manual, EachExampleIsWhatTheRuleMakes) {
   Lowerings shown;
-  for (const Example &example : examples_in(read_file("../docs/lowering.md"))) {
+  for (const Example &example : examples_in(read_file("../docs/reference/lowering.md"))) {
     SCOPED_TRACE(example.body[0]);
     Context context;
     const Target target = must(target_from_json(example.target));
@@ -200,7 +198,7 @@ TEST(Manual, EachExampleIsWhatTheRuleMakes) {
 }
 
 TEST(Manual, EachRuleHasItsPrecisionAndConditionsInTheTable) {
-  const std::string page = read_file("../docs/lowering.md");
+  const std::string page = read_file("../docs/reference/lowering.md");
   for (uint32_t i = 0; i < count_of<Lowering>; ++i) {
     const Exactness exactness = describe(static_cast<Lowering>(i)).exactness;
     std::string conditions;
@@ -217,7 +215,7 @@ TEST(Manual, EachRuleHasItsPrecisionAndConditionsInTheTable) {
 }
 
 TEST(Manual, TheExampleTargetFileReads) {
-  const std::string page = read_file("../docs/targets.md");
+  const std::string page = read_file("../docs/reference/targets.md");
   const size_t start = page.find("```json") + 7;
   const Target target = must(target_from_json(page.substr(start, page.find("```", start) - start)));
   EXPECT_EQ(target.state_of({0, 2, 40}).compare, CompareOp::greater);

@@ -247,7 +247,7 @@ TEST(Support, TheTableIsUpToDate) {
     text +=
         join({"| `", capability.name, "` | ", from, " | ", instructions_of(capability), " |\n"});
   }
-  expect_file("../docs/support.md", text);
+  expect_file("../docs/reference/support.md", text);
 }
 
 // ---- Inputs that a case file cannot express
