@@ -30,8 +30,8 @@ static VkShaderModuleCreateInfo read_module(const char *path) {
 }
 
 static WeftPipeline *compile(const WeftTarget *target, const VkShaderModuleCreateInfo *module) {
-  VkPipelineShaderStageCreateInfo stage = {.sType =
-                                               VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO};
+  VkPipelineShaderStageCreateInfo stage = {0};
+  stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
   check(weft_module_entry_point(context, module, 0, &stage.stage, &stage.pName));
 
   const WeftOptions options = {.size = sizeof options, .target = target, .backend = true};
