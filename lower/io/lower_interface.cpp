@@ -1,4 +1,4 @@
-// Reaches inputs and outputs by location and component, and built-ins by name.
+// Replaces input and output variables by intrinsics that name a location or a built-in.
 //
 //   load(&colors[i].y)        ->    load_input(i) location=3 locations=4 first_component=1
 //   store(&out.position, p)   ->    store_builtin_output(p, 0) builtin=position

@@ -1,4 +1,4 @@
-// Reaches inputs and outputs one component at a time. The loads that nothing uses are then dead.
+// Loads inputs and stores outputs one component at a time. Unused loads are then dead.
 //
 //   v: f32x2 = load_input 0    ->    x = load_input 0;  y = load_input 0 first_component=1
 #include "lower/lower_each.h"

@@ -1,4 +1,4 @@
-// Ends a fragment with the ops that the back end has.
+// Rewrites discards in the ops that the back end has.
 //
 //   terminate    ->    demote;  return
 //

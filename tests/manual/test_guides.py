@@ -41,11 +41,14 @@ def unindented(text):
 
 def as_if_installed(folder):
     """The environment in which the command and pkg-config find this build."""
-    libraries = Path(os.environ["WEFT_LIBRARY"]).parent
+    # The links keep any spaces in the checkout's path out of the compiler's flags.
+    Path(folder, "include").symlink_to(ROOT / "include")
+    Path(folder, "generated").symlink_to(os.environ["WEFT_GENERATED_HEADERS"])
+    Path(folder, "lib").symlink_to(Path(os.environ["WEFT_LIBRARY"]).parent)
     Path(folder, "weft.pc").write_text(
         "Name: Weft\nDescription:\nVersion: 0\n"
-        f"Cflags: -I{ROOT / 'include'} -I{os.environ['WEFT_GENERATED_HEADERS']}\n"
-        f"Libs: -L{libraries} -Wl,-rpath,{libraries} -lweft\n"
+        "Cflags: -Iinclude -Igenerated\n"
+        "Libs: -Llib -Wl,-rpath,lib -lweft\n"
     )
     path = f"{Path(os.environ['WEFT']).parent}{os.pathsep}{os.environ['PATH']}"
     return {**os.environ, "PATH": path, "PKG_CONFIG_PATH": folder}
