@@ -18,28 +18,28 @@ README = ROOT / "README.md"
 PAGES = [README, *sorted(ROOT.glob("docs/guides/*.md"))]
 
 
-def blocks_of(page):
+def blocks_of(page: Path) -> list[tuple[str, str]]:
     return re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-def commands_of(page):
+def commands_of(page: Path) -> list[list[str]]:
     sessions = "".join(text for language, text in blocks_of(page) if language == "console")
     steps = re.split(r"^\$ ", sessions.replace("\\\n", ""), flags=re.MULTILINE)[1:]
     return [step.split("\n", 1) for step in steps]
 
 
-def pattern_for(output):
+def pattern_for(output: str) -> str:
     return "".join(
         r"(?:.*\n)*?" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + "\n"
         for line in output.splitlines()
     )
 
 
-def unindented(text):
+def unindented(text: str) -> str:
     return "".join(line.lstrip(" ") for line in text.splitlines(keepends=True))
 
 
-def as_if_installed(folder):
+def as_if_installed(folder: str) -> dict[str, str]:
     """The environment in which the command and pkg-config find this build."""
     # The links keep any spaces in the checkout's path out of the compiler's flags.
     Path(folder, "include").symlink_to(ROOT / "include")
@@ -55,7 +55,7 @@ def as_if_installed(folder):
 
 
 class Guides(unittest.TestCase):
-    def run_commands(self, commands, folder):
+    def run_commands(self, commands: list[list[str]], folder: str) -> None:
         environment = as_if_installed(folder)
         status = 0
         for (command, expected), following in zip(commands, [*commands[1:], [""]], strict=True):
@@ -72,14 +72,14 @@ class Guides(unittest.TestCase):
             self.assertTrue(status == 0 or following[0] == "echo $?", context)
             self.assertTrue(re.fullmatch(pattern_for(expected), result.stdout), context)
 
-    def test_each_command_prints_what_the_page_shows(self):
+    def test_each_command_prints_what_the_page_shows(self) -> None:
         for page in PAGES:
             with self.subTest(page.name), tempfile.TemporaryDirectory() as folder:
                 shutil.copytree(ROOT / "examples", Path(folder, "examples"))
                 self.assertTrue(commands_of(page))
                 self.run_commands(commands_of(page), folder)
 
-    def test_each_listing_is_from_an_example(self):
+    def test_each_listing_is_from_an_example(self) -> None:
         examples = [unindented(file.read_text()) for file in ROOT.glob("examples/*")]
         for page in PAGES:
             for language, text in blocks_of(page):
