@@ -150,9 +150,14 @@ std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions p
 } // namespace
 
 eval::Tolerance tolerance_for(const std::function<bool(std::string_view)> &is_run) {
-  constexpr std::string_view inexact[] = {"expand_functions",    "lower_alu",   "fuse_alu",
-                                          "lower_subgroups",     "factor_sums", "reassociate",
-                                          "combine_instructions", "reorder_matrix_products"};
+  constexpr std::string_view inexact[] = {"expand_functions",
+                                          "lower_alu",
+                                          "fuse_alu",
+                                          "lower_subgroups",
+                                          "factor_sums",
+                                          "reassociate",
+                                          "combine_instructions",
+                                          "reorder_matrix_products"};
   return {.arithmetic = std::ranges::any_of(inexact, is_run),
           .races = is_run("forward_memory") || is_run("join_accesses")};
 }
