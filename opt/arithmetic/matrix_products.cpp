@@ -64,8 +64,8 @@ private:
     }
   }
 
-  // Whether `v` is such an instruction, and can be rewritten as a part of the root. That removes
-  // it, and moves no work into a loop.
+  // Whether `v` has this op and can be rewritten with the root. Nothing else may use it, and it
+  // must be in the root's loop, so that no work moves into a loop.
   bool can_take_apart(Value v, Op op) const {
     return shader_.op(v) == op && shader_.attrs(v) == shader_.attrs(root_) &&
            (v == root_ || (uses_[v] == 1 && loop_depths_[v] == loop_depths_[root_]));
