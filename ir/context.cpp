@@ -125,7 +125,7 @@ const OpInfo *Context::find_intrinsic(Op op) const {
 }
 
 size_t detail::RawVec::grow(size_t wanted, size_t item_bytes) {
-  if (wanted > UINT32_MAX / 2)
+  if (wanted > UINT32_MAX / 2 || uint64_t{wanted} * item_bytes > PTRDIFF_MAX / 2)
     throw std::bad_alloc();
   const size_t doubled = size_t{capacity} * 2;
   const size_t bytes =

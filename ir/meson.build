@@ -17,6 +17,7 @@ library_sources += files(
   'fold/alu_integer.cpp',
   'fold/fold.cpp',
   'fold/numbers.cpp',
+  'fold/portable_math.cpp',
   'op_table.cpp',
   'pattern/example.cpp',
   'pattern/matcher.cpp',

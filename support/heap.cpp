@@ -4,6 +4,7 @@
 // its own pages it is only mapped anew, and they go back to the system when it is released.
 #include "support/heap.h"
 
+#include <cstddef>
 #include <cstdlib>
 #include <new>
 
@@ -18,7 +19,7 @@ namespace {
 constexpr size_t least_mapped = size_t{1} << 19;
 
 // Stands before each block.
-struct alignas(16) Header {
+struct alignas(std::max_align_t) Header {
   size_t mapped_bytes; // 0 for a block from malloc()
 };
 

@@ -12,9 +12,9 @@ using namespace sampling;
 
 namespace {
 
-// Within these limits, no count of texels or bytes overflows 64 bits.
+// Within these limits, no count of texels or bytes overflows a size_t.
 constexpr uint32_t most_levels = 32;
-constexpr double most_texels = 0x1p40;
+constexpr double most_texels = std::min(0x1p40, SIZE_MAX / 128.0);
 
 size_t texels_before(const Image &image, uint32_t plane, uint32_t level) {
   size_t count = 0;

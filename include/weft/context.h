@@ -15,7 +15,7 @@ namespace detail {
 struct RawVec;
 }
 
-// A driver's allocator. Blocks are aligned to 16 bytes; `allocate` returns null when it fails.
+// A driver's allocator. Blocks are aligned as by malloc(); `allocate` returns null when it fails.
 struct Allocator {
   void *user = nullptr;
   void *(*allocate)(void *user, size_t bytes) = nullptr;

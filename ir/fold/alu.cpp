@@ -46,7 +46,7 @@ uint64_t moved_component(Call &call, uint32_t i) {
   case Op::bitcast:
     return recast_component(call, i);
   case Op::any:
-    return std::ranges::count(first, uint64_t{0}) != count ? 1 : 0;
+    return std::ranges::count(first, uint64_t{0}) != std::ssize(first) ? 1 : 0;
   case Op::all:
     return std::ranges::count(first, uint64_t{0}) == 0 ? 1 : 0;
   default:

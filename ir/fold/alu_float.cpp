@@ -2,6 +2,8 @@
 // specification gives as a formula rounds at each step of that formula.
 #include "ir/fold/alu_parts.h"
 
+#include "ir/fold/portable_math.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -102,7 +104,7 @@ double function_value(Call &call, uint32_t i) {
   case Op::frem:              return when(y != 0, std::fmod(x, y));
   case Op::fmod:              return when(y != 0, floored_remainder(x, y));
   case Op::fma:               return a.of(x * y).number + z;
-  case Op::fma_fused:         return wide ? std::fma(x, y, z) : sum_to_odd(x * y, z);
+  case Op::fma_fused:         return wide ? fused_multiply_add(x, y, z) : sum_to_odd(x * y, z);
   case Op::f2f:               return x;
   case Op::quantize_f16:      return quantized(x);
 
@@ -119,9 +121,9 @@ double function_value(Call &call, uint32_t i) {
 
   case Op::radians:           return x * a.of(std::numbers::pi / 180).number;
   case Op::degrees:           return x * a.of(180 / std::numbers::pi).number;
-  case Op::sin:               return std::sin(x);
-  case Op::cos:               return std::cos(x);
-  case Op::tan:               return std::tan(x);
+  case Op::sin:               return std::sin(reduced_angle(x));
+  case Op::cos:               return std::cos(reduced_angle(x));
+  case Op::tan:               return std::tan(reduced_angle(x));
   case Op::asin:              return when(std::fabs(x) <= 1, std::asin(x));
   case Op::acos:              return when(std::fabs(x) <= 1, std::acos(x));
   case Op::atan:              return std::atan(x);
@@ -156,9 +158,12 @@ double function_value(Call &call, uint32_t i) {
   // clang-format on
 }
 
+// Which NaN an operation gives depends on the processor, so every one becomes the same.
+double canonical(double number) { return std::isnan(number) ? NAN : number; }
+
 // Only conversions have these attributes, but a caller may give any op a rounding.
 uint64_t converted(const Call &call, double number) {
-  return float_bits(call.type, number, call.attrs.get(attr::rounding),
+  return float_bits(call.type, canonical(number), call.attrs.get(attr::rounding),
                     call.attrs.get(attr::saturate));
 }
 
@@ -261,7 +266,7 @@ void float_geometry(Call &call, uint64_t *result) {
   const auto at = [&](size_t operand, uint32_t i) { return real(call, operand, i); };
   const auto give = [&](auto component) {
     for (uint32_t i = 0; i < call.type.components(); ++i)
-      result[i] = float_bits(call.type, component(i).number);
+      result[i] = float_bits(call.type, canonical(component(i).number));
   };
   const Real one = at(0, 0).of(1);
   switch (call.op) {

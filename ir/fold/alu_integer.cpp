@@ -1,6 +1,8 @@
 // The ALU ops on integers and booleans. Arithmetic is done in 128 bits, where nothing overflows.
 #include "ir/fold/alu_parts.h"
 
+#include "support/int128.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -8,9 +10,9 @@ namespace weft::alu {
 
 namespace {
 
-using Wide = __int128_t;
+using Wide = Int128;
 
-uint64_t low(Wide number) { return static_cast<uint64_t>(number); }
+uint64_t low(Wide number) { return number.low(); }
 uint64_t truth(bool holds) { return holds ? 1 : 0; }
 
 Wide saturate(Wide number, uint32_t width, bool is_signed) {
@@ -27,13 +29,15 @@ uint64_t wrap(Call &call, Wide as_signed, Wide as_unsigned) {
   return low(as_signed);
 }
 
-uint64_t divide_signed(Call &call, Wide x, Wide y) {
+uint64_t divide_signed(Call &call, int64_t x, int64_t y) {
   if (!call.require(y != 0))
     return 0;
-  call.require(x / y == saturate(x / y, call.type.width(), true));
-  const Wide rest = x % y;
+  // Only a division by -1 can overflow, and the host's would trap.
+  const Wide quotient = y == -1 ? -Wide{x} : x / y;
+  const int64_t rest = y == -1 ? 0 : x % y;
+  call.require(quotient == saturate(quotient, call.type.width(), true));
   if (call.op == Op::sdiv)
-    return low(x / y);
+    return low(quotient);
   return low(call.op == Op::smod && rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest);
 }
 
@@ -74,25 +78,25 @@ uint64_t integer_component(Call &call, uint32_t i) {
   const uint64_t b = call.bits(1, i);
   const Wide x = call.signed_bits(0, i); // signed
   const Wide y = call.signed_bits(1, i);
-  const auto product = [&] { return __uint128_t{a} * b; };
-  const auto shift = [&] { return call.require(b < width) ? b : b % width; };
+  const auto shift = [&] { return static_cast<uint32_t>(call.require(b < width) ? b : b % width); };
+  const auto power = [&] { return uint64_t{1} << shift(); };
   const auto highest_bit = [](uint64_t bits) { return low(63 - std::countl_zero(bits)); };
 
   // clang-format off
   switch (call.op) {
   case Op::iadd:                 return wrap(call, x + y, Wide{a} + b);
   case Op::isub:                 return wrap(call, x - y, Wide{a} - b);
-  case Op::imul:                 return wrap(call, x * y, static_cast<Wide>(product()));
+  case Op::imul:                 return wrap(call, x * y, Wide{a} * b);
   case Op::ineg:                 return wrap(call, -x, 0);
-  case Op::sdiv: case Op::srem:
-  case Op::smod:                 return divide_signed(call, x, y);
+  case Op::sdiv: case Op::srem: case Op::smod:
+    return divide_signed(call, call.signed_bits(0, i), call.signed_bits(1, i));
   case Op::udiv:                 return call.require(b != 0) ? a / b : 0;
   case Op::umod:                 return call.require(b != 0) ? a % b : 0;
   case Op::iand: case Op::band:  return a & b;
   case Op::ior: case Op::bor:    return a | b;
   case Op::ixor:                 return a ^ b;
   case Op::inot: case Op::bnot:  return ~a;
-  case Op::shl:                  return wrap(call, x * (Wide{1} << shift()), Wide{a} << shift());
+  case Op::shl:                  return wrap(call, x * power(), Wide{a} * power());
   case Op::sshr:                 return low(x >> shift());
   case Op::ushr:                 return a >> shift();
 
@@ -121,7 +125,7 @@ uint64_t integer_component(Call &call, uint32_t i) {
 
   case Op::bit_count:            return low(std::popcount(a));
   case Op::find_lsb:             return low(a == 0 ? -1 : std::countr_zero(a));
-  case Op::find_smsb:            return highest_bit(low(x < 0 ? ~x : x));
+  case Op::find_smsb:            return highest_bit(x < 0 ? ~low(x) : low(x));
   case Op::find_umsb:            return highest_bit(a);
   case Op::bit_reverse:          return reversed(a, width);
   case Op::count_leading_zeros:  return width - 1 - highest_bit(a);
@@ -132,7 +136,7 @@ uint64_t integer_component(Call &call, uint32_t i) {
   case Op::uadd_carry:           return low((Wide{a} + b) >> width);
   case Op::usub_borrow:          return truth(a < b);
   case Op::smul_high:            return low((x * y) >> width);
-  case Op::umul_high:            return static_cast<uint64_t>(product() >> width);
+  case Op::umul_high:            return low((Wide{a} * b) >> width);
   case Op::sadd_sat:             return low(saturate(x + y, width, true));
   case Op::uadd_sat:             return low(saturate(Wide{a} + b, width, false));
   case Op::ssub_sat:             return low(saturate(x - y, width, true));
@@ -162,9 +166,7 @@ uint64_t integer_dot(Call &call) {
   Wide sum = 0;
   bool overflows = false;
   for (uint32_t i = 0; i < (packed ? 4 : call.operands[0].type.components()); ++i) {
-    const auto product = static_cast<__uint128_t>(factor(0, i, is_signed)) *
-                         static_cast<__uint128_t>(factor(1, i, call.op == Op::sdot));
-    sum = static_cast<Wide>(static_cast<__uint128_t>(sum) + product);
+    sum = sum + factor(0, i, is_signed) * factor(1, i, call.op == Op::sdot);
     overflows |= sum != saturate(sum, width, is_signed);
   }
   // Only the last addition saturates: an overflow before it leaves the result undefined.

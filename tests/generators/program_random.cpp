@@ -195,7 +195,7 @@ private:
     const uint32_t default_index = random_.below(s.cases.size() + 1);
     uint32_t label = 0;
     for (Case &arm : s.cases) {
-      arm.is_default = &arm - s.cases.data() == default_index;
+      arm.is_default = static_cast<size_t>(&arm - s.cases.data()) == default_index;
       for (uint32_t count = random_.below(2) + (arm.is_default ? 0 : 1); count > 0; --count)
         arm.labels.push_back(label++);
       arm.end = &arm == &s.cases.back() ? Case::End::break_ : Case::End(random_.below(3));

@@ -1,6 +1,7 @@
-// Tests the hash table, Forest and the checksums.
+// Tests the hash table, Forest, Int128 and the checksums.
 #include "support/checksum.h"
 #include "support/forest.h"
+#include "support/int128.h"
 
 #include <weft/hash_table.h>
 
@@ -13,6 +14,21 @@
 
 namespace weft::test {
 namespace {
+
+TEST(Int128, CarriesBetweenItsHalves) {
+  const Int128 most = UINT64_MAX, least = INT64_MIN;
+  const auto halves = [](Int128 x) { return std::pair((x >> 64).low(), x.low()); };
+  using Halves = std::pair<uint64_t, uint64_t>;
+  EXPECT_EQ(halves(most + 1), Halves(1, 0));
+  EXPECT_EQ(halves(Int128{0} - most), Halves(UINT64_MAX, 1));
+  EXPECT_EQ(halves(-least), Halves(0, uint64_t{1} << 63));
+  EXPECT_EQ(halves(most * most), Halves(UINT64_MAX - 1, 1)); // 2^128 - 2^65 + 1
+  EXPECT_EQ(halves(least * least), Halves(uint64_t{1} << 62, 0));
+  EXPECT_EQ(halves(least * most), Halves(uint64_t{1} << 63, uint64_t{1} << 63));
+  EXPECT_EQ((most + most) >> 1, most);
+  EXPECT_EQ((least + least - 1) >> 1, least - 1);
+  EXPECT_TRUE(least - 1 < least && least < -1 && Int128{-1} < most && most < most + 1);
+}
 
 // The keys count up, differ only in their high half, or are random. Many are drawn more than once.
 TEST(HashMap, HoldsWhatAStandardMapHolds) {

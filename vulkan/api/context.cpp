@@ -7,6 +7,7 @@
 #include <weft/cache.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 
 namespace weft::vulkan {
@@ -36,7 +37,8 @@ Owner::Owner(const VkAllocationCallbacks &allocator)
 void *allocate(const VkAllocationCallbacks &callbacks, size_t bytes) {
   if (callbacks.pfnAllocation == nullptr)
     return std::malloc(bytes);
-  return callbacks.pfnAllocation(callbacks.pUserData, bytes, 16, VK_SYSTEM_ALLOCATION_SCOPE_OBJECT);
+  return callbacks.pfnAllocation(callbacks.pUserData, bytes, alignof(std::max_align_t),
+                                 VK_SYSTEM_ALLOCATION_SCOPE_OBJECT);
 }
 
 void release(const VkAllocationCallbacks &callbacks, void *block) {

@@ -32,7 +32,7 @@ std::vector<MatrixShader> chosen_shaders() {
   const std::string choice = setting("WEFT_MATRIX", default_sample);
   if (choice.find_first_not_of("0123456789-") == std::string::npos) {
     const size_t dash = choice.find('-');
-    all.resize(std::min(all.size(), std::stoul(choice.substr(dash + 1))));
+    all.resize(std::min<size_t>(all.size(), std::stoul(choice.substr(dash + 1))));
     if (dash != std::string::npos)
       all.erase(all.begin(), all.begin() + std::min<ptrdiff_t>(std::ssize(all), std::stoi(choice)));
   } else if (choice != "all") {
