@@ -122,12 +122,6 @@ Value Shader::add_variable(Type pointee, Storage storage, Name name) {
   return v;
 }
 
-Value Shader::root_variable(Value pointer) const {
-  while (is(pointer, Trait::deref))
-    pointer = operand(pointer, 0);
-  return op(pointer) == Op::variable ? pointer : Value{};
-}
-
 // Shortens the chain as it goes, which changes no answer.
 Value Shader::resolve_chain(Value v) const {
   Value last = v;

@@ -28,12 +28,9 @@ bool is_conversion(Op op) {
 }
 
 bool is_in_vulkan(Op op, Type type) {
-  using enum Op;
-  constexpr Op not_for_doubles[] = {sin,  cos,   tan,   asin,  acos, atan, atan2, sinh, cosh,
-                                    tanh, asinh, acosh, atanh, exp,  log,  exp2,  log2, pow};
   if (type == types::f64)
-    return !is_derivative(op) && std::ranges::count(not_for_doubles, op) == 0;
-  return !type.is_float() || type.is(Kind::float_) || op == f2f;
+    return !is_derivative(op) && !is_transcendental(op);
+  return !type.is_float() || type.is(Kind::float_) || op == Op::f2f;
 }
 
 // The first type that fits the pattern: a scalar or a vector of `wanted`, or else of a usual type.

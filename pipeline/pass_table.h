@@ -16,8 +16,8 @@ enum class PassId : uint8_t {
 inline constexpr Pass pass_table[] = {
 #define WEFT_PASS(name, when, needs, clean_up, summary)                                            \
   {#name, summary, pass::name, needs, clean_up, false},
-#define WEFT_OPTIONAL_PASS(name, when, needs, clean_up, summary)                                   \
-  {#name, summary, pass::name, needs, clean_up, true},
+#define WEFT_OPTIONAL_PASS(name, when, needs, clean_up, summary, ...)                              \
+  {#name, summary, pass::name, needs, clean_up, true, nullptr, {__VA_ARGS__}},
 #include <weft/passes.def>
 };
 inline constexpr size_t pass_count = std::size(pass_table);

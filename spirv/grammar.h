@@ -8,6 +8,9 @@
 
 namespace weft::spirv {
 
+// The word for version 1.minor, as in a module's header.
+constexpr uint32_t version_1(uint32_t minor) { return 0x10000 | minor << 8; }
+
 // In alphabetical order, as the generated rows are. An image operand is looked up by its mask.
 enum class Group : uint8_t {
   builtin,

@@ -13,9 +13,8 @@ namespace weft {
 namespace {
 
 using spirv::Group;
+using spirv::version_1;
 using InstructionWords = std::span<const uint32_t>;
-
-constexpr uint32_t version_1(uint32_t minor) { return 0x10000 | minor << 8; }
 
 // Extensions that require a version of SPIR-V themselves.
 constexpr std::pair<std::string_view, uint32_t> extension_versions[] = {

@@ -119,6 +119,11 @@ bool runs(const PipelineOptions &pipeline, std::string_view pass) {
   return enabled && *enabled;
 }
 
+void allow_for(const Pass &pass, eval::Tolerance &tolerance) {
+  tolerance.arithmetic |= pass.inexact.has(Inexact::arithmetic);
+  tolerance.races |= pass.inexact.has(Inexact::races);
+}
+
 // lower_memory checks only the buffers that apply_layout has found.
 eval::Robustness robustness_of(const PipelineOptions &pipeline) {
   const MemoryOptions memory = driver_options(pipeline).memory.value_or(MemoryOptions{});
@@ -150,21 +155,19 @@ std::vector<eval::Snapshot> snapshots_of(const Shader &shader, PipelineOptions p
 } // namespace
 
 eval::Tolerance tolerance_for(const std::function<bool(std::string_view)> &is_run) {
-  constexpr std::string_view inexact[] = {"expand_functions",
-                                          "lower_alu",
-                                          "fuse_alu",
-                                          "lower_subgroups",
-                                          "factor_sums",
-                                          "reassociate",
-                                          "combine_instructions",
-                                          "reorder_matrix_products"};
-  return {.arithmetic = std::ranges::any_of(inexact, is_run),
-          .races = is_run("forward_memory") || is_run("join_accesses")};
+  eval::Tolerance tolerance;
+  for (const Pass &pass : all_passes()) {
+    if (!pass.inexact.empty() && is_run(pass.name))
+      allow_for(pass, tolerance);
+  }
+  return tolerance;
 }
 
 eval::VerifyOptions verify_options(const PipelineOptions &pipeline) {
   eval::VerifyOptions options;
   options.tolerance = tolerance_for([&](std::string_view pass) { return runs(pipeline, pass); });
+  for (const Insertion &insertion : pipeline.insertions)
+    allow_for(*insertion.pass, options.tolerance);
   options.robustness = robustness_of(pipeline);
   options.buffer_size = inline_block_sizes(pipeline);
   options.run.runtime_descriptors = descriptor_counts(pipeline);

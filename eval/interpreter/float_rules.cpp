@@ -29,12 +29,6 @@ bool is_minimum_or_maximum(Op op) {
       op, {Op::fmin, Op::fmax, Op::fclamp, Op::fmid3, Op::nmin, Op::nmax, Op::nclamp, Op::fsat});
 }
 
-bool is_transcendental(Op op) {
-  using enum Op;
-  return is_one_of(op, {sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh,
-                        atanh, exp, log, exp2, log2, pow});
-}
-
 // The ops that SignedZeroInfNanPreserve applies to.
 bool can_preserve_special_values(Op op) {
   return is_correctly_rounded(op) || is_comparison(op) ||

@@ -172,7 +172,10 @@ WEFT_NAMED_ENUM(Trait,
   comparison, // of numbers, giving a boolean for each component
   load,       // of memory or an image; it has the attributes `access` and `scope`
   store,      // it overwrites memory, an image or an output, and does not read it
-  atomic
+  atomic,
+  // Of ALU ops.
+  signed_operands, // it reads integers as signed, so a narrow one is widened with its sign
+  transcendental   // Vulkan bounds its error loosely, and does not have it for doubles
 );
 // clang-format on
 

@@ -30,6 +30,7 @@ constexpr bool is_jump(Op op) { return is_in(op, OpFamily::jump); }
 constexpr bool is_move(Op op) { return is_in(op, OpFamily::move); }
 constexpr bool is_logic(Op op) { return is_in(op, OpFamily::logic); }
 inline bool is_comparison(Op op) { return traits_of(op).has(Trait::comparison); }
+inline bool is_transcendental(Op op) { return traits_of(op).has(Trait::transcendental); }
 // Whether each component of the result follows from the same component of each vector operand (and
 // from the scalar operands) alone.
 constexpr bool is_componentwise(Op op) {

@@ -12,6 +12,10 @@ struct PipelineOptions;
 // What a pass may assume of its input. The manager refuses a shader that does not meet it.
 WEFT_NAMED_ENUM(Need, inlined_calls);
 
+// What a pass may change of a shader's results: how float arithmetic rounds, or the order of
+// accesses that race. verify_options() allows for it.
+WEFT_NAMED_ENUM(Inexact, arithmetic, races);
+
 struct Pass {
   std::string_view name;
   std::string_view summary;
@@ -23,6 +27,7 @@ struct Pass {
   std::string_view clean_up = {};
   bool is_optional = false; // one of Weft's that PipelineOptions::with and skip may name
   void *user = nullptr;     // unless it is null, `run` finds this in PipelineOptions::user
+  Set<Inexact> inexact = {};
 };
 
 // Called after each pass: to verify, print or time it. An error stops the pipeline.

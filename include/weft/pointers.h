@@ -61,8 +61,8 @@ inline Value deref_root(const Shader &shader, Value pointer) {
   return pointer;
 }
 
-// As Shader::root_variable(), with the walk counted: nothing else bounds a chain of steps and
-// casts.
+// The variable that a chain of derefs starts at, or none where that cannot be seen. The walk is
+// charged to the work budget, since nothing else bounds a chain of steps and casts.
 inline Value find_variable(const Shader &shader, Value pointer) {
   size_t steps = 0;
   for (; shader.is(pointer, Trait::deref); ++steps)

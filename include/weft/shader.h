@@ -281,8 +281,6 @@ public:
   const Variable &variable(Value v) const { return variables_[table_index(v)]; }
   // `unwanted(const Variable &)` picks them. Nothing may still use one.
   template <class Predicate> void remove_variables(Predicate unwanted);
-  // The variable that a chain of derefs starts at, or none where that cannot be seen.
-  Value root_variable(Value pointer) const;
 
   // Instructions. The reference is valid until the next one is made.
   const Instruction &operator[](Value v) const { return instructions_[v.id]; }

@@ -36,27 +36,8 @@ Extension extension_for(Op op) {
   case bitfield_sextract:
   case bitfield_uextract:
     return Extension::any;
-  case sdiv:
-  case srem:
-  case smod:
-  case sshr:
-  case slt:
-  case sle:
-  case s2f:
-  case s2s:
-  case iabs:
-  case isign:
-  case smin:
-  case smax:
-  case sclamp:
-  case smid3:
-  case find_smsb:
-  case sabs_diff:
-  case saverage:
-  case saverage_rounded:
-    return Extension::sign;
   default:
-    return Extension::zeros;
+    return traits_of(op).has(Trait::signed_operands) ? Extension::sign : Extension::zeros;
   }
 }
 

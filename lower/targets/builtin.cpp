@@ -5,6 +5,7 @@
 #include <weft/target.h>
 
 #include <algorithm>
+#include <array>
 
 namespace weft {
 
@@ -76,16 +77,25 @@ void nvk(Target &target) {
   target.back_end = back_ends::nvidia();
 }
 
-constexpr BuiltinTarget targets[] = {
-    {"generic", "Vulkan's own texture semantics; refuses nothing"},
-    {"v3d", "Broadcom VideoCore VI and VII: Raspberry Pi 4 and 5"},
-    {"vc4", "Broadcom VideoCore IV: Raspberry Pi 0 to 3"},
-    {"nouveau", "NVIDIA, with four-offset gathers split and descriptors in slots"},
-    {"nvk", "NVIDIA from nvc0 on, with bindless descriptors"},
-    {"scalar", "A scalar GPU with Vulkan's own texture semantics; refuses nothing"},
+struct Row {
+  BuiltinTarget target;
+  void (*define)(Target &);
 };
-constexpr void (*definitions[std::size(targets)])(Target &) = {generic, v3d, vc4,
-                                                               nouveau, nvk, scalar};
+
+constexpr Row rows[] = {
+    {{"generic", "Vulkan's own texture semantics; refuses nothing"}, generic},
+    {{"v3d", "Broadcom VideoCore VI and VII: Raspberry Pi 4 and 5"}, v3d},
+    {{"vc4", "Broadcom VideoCore IV: Raspberry Pi 0 to 3"}, vc4},
+    {{"nouveau", "NVIDIA, with four-offset gathers split and descriptors in slots"}, nouveau},
+    {{"nvk", "NVIDIA from nvc0 on, with bindless descriptors"}, nvk},
+    {{"scalar", "A scalar GPU with Vulkan's own texture semantics; refuses nothing"}, scalar},
+};
+
+constexpr auto targets = [] {
+  std::array<BuiltinTarget, std::size(rows)> list = {};
+  std::ranges::transform(rows, list.begin(), &Row::target);
+  return list;
+}();
 
 } // namespace
 
@@ -93,15 +103,15 @@ std::span<const BuiltinTarget> builtin_targets() { return targets; }
 
 Result<Target> builtin_target(std::string_view name) {
   return attempt([&] {
-    const BuiltinTarget *const found = std::ranges::find(targets, name, &BuiltinTarget::name);
-    if (found == std::end(targets)) {
+    const auto found = std::ranges::find(targets, name, &BuiltinTarget::name);
+    if (found == targets.end()) {
       std::string_view names[std::size(targets)];
       std::ranges::transform(targets, names, &BuiltinTarget::name);
       throw Error{ErrorKind::malformed, unknown_name("target", name, names)};
     }
     Target target;
     target.name = name;
-    definitions[found - targets](target);
+    rows[found - targets.begin()].define(target);
     return target;
   });
 }

@@ -34,11 +34,10 @@ def main() -> None:
     lines = ["// Generated from SPIRV-Headers by generate_tables.py.", "#ifdef WEFT_SHAPE"]
     for row in sorted(core["instructions"], key=lambda row: int(row["opcode"])):
         operands = row.get("operands", [])
-        names = [operand["kind"] for operand in operands]
-        result = names.index("IdResult") + 1 if "IdResult" in names else 0
-        is_type = result == 1 and row["opname"].startswith("OpType")
+        starts_with_result = bool(operands) and operands[0]["kind"] == "IdResult"
+        is_type = starts_with_result and row["opname"].startswith("OpType")
         mask = id_words(operands, unsized)
-        lines.append(f"WEFT_SHAPE({row['opcode']}, {result}, {is_type:d}, {mask:#x}U)")
+        lines.append(f"WEFT_SHAPE({row['opcode']}, {is_type:d}, {mask:#x}U)")
     lines += ["#endif", "#ifdef WEFT_LANGUAGE"]
     for row in kinds["SourceLanguage"]:
         lines.append(f'WEFT_LANGUAGE({row["value"]}, "{row["enumerant"]}")')

@@ -11,10 +11,9 @@
 
 namespace weft::spirv::reflection {
 
-// What the grammar says of an opcode. An unknown one has no result and no ids.
+// What the grammar says of an opcode. An unknown one is no type and has no ids.
 struct Shape {
   uint16_t opcode = 0;
-  uint8_t result_word = 0; // 0 if it has no result
   bool is_type = false;
   uint32_t id_words = 0;
 

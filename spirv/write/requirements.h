@@ -8,8 +8,6 @@
 
 namespace weft::spirv::write {
 
-constexpr uint32_t version_1(uint32_t minor) { return 0x10000 | minor << 8; }
-
 class Requirements {
 public:
   // Starts with the capabilities that the shader's stage needs.

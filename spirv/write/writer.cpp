@@ -170,7 +170,7 @@ Result<Vec<uint32_t>> write_spirv(const Shader &shader, const WriteOptions &opti
   using namespace spirv::write;
   return attempt([&] {
     uint32_t version = shader.mode(Mode::spirv_version).value_or(default_version);
-    if (version < version_1(0) || version > spv::Version || version % 256 != 0)
+    if (version < spirv::version_1(0) || version > spv::Version || version % 256 != 0)
       unsupported("SPIR-V has no version with the number ", version);
     Shader prepared = shader.clone();
     const Vec<Type> push_constants = model_lowered_forms(prepared, options);
@@ -184,7 +184,7 @@ Result<Vec<uint32_t>> write_spirv(const Shader &shader, const WriteOptions &opti
     // the StorageBuffer class at an early one, is written again.
     bool buffer_blocks = true;
     for (;;) {
-      buffer_blocks &= version < version_1(3);
+      buffer_blocks &= version < spirv::version_1(3);
       Writer writer(prepared, version, buffer_blocks, options.has_float16);
       writer.run(push_constants);
       if (writer.requirements().least_version() > version)

@@ -235,6 +235,38 @@ TEST(Verify, FindsARemovedCheckOfAnImage) {
   }
 }
 
+// x / 3 as x * (1 / 3) differs in the last bit for a third of all x.
+Result<bool> divide_by_product(Shader &shader, const PipelineOptions &) {
+  Builder b(shader);
+  const Value quotient = find_instruction(shader, "fdiv");
+  b.before(quotient);
+  shader.replace(quotient,
+                 b.alu(Op::fmul, {shader.operand(quotient, 0), b.real(types::f32, 1.0 / 3)}));
+  return true;
+}
+
+TEST(Verify, AllowsForWhatAnInsertedPassSaysItChanges) {
+  Context context;
+  const Shader shader = parse_or_fail(context, R"(
+    var %in: input f32 location=0
+    var %out: output f32 location=0
+    function @main {
+      %x: f32 = load %in
+      %third: f32 = fdiv %x, 3.0
+      store %out, %third
+      return
+    })");
+  Pass pass = {"divide_by_product", "", divide_by_product};
+  const Insertion insertion = {&pass, Insertion::after, "simplify"};
+  const PipelineOptions pipeline = {.insertions = {&insertion, 1}};
+  const auto status = [&] {
+    return must(verify_pipeline(shader, pipeline, verify_options(pipeline))).status;
+  };
+  EXPECT_EQ(status(), eval::Status::mismatch);
+  pass.inexact = Inexact::arithmetic;
+  EXPECT_EQ(status(), eval::Status::ok);
+}
+
 // The first shader stops at once, so it uses no fuel and no test compares a result.
 TEST(Verify, ASecondShaderThatNeverEndsIsChargedToTheBudgetToo) {
   Context context;

@@ -283,26 +283,13 @@ private:
     // A 64-bit number is two words.
     const Type parts = unit.vector(type.width() / unit.width());
     const Attrs attrs = pointer_access_attrs(shader_, v);
-    const bool loads = is_load(shader_.op(v));
-    Vec<Value> components(shader_.context());
-    for (uint32_t i = 0; i < type.components(); ++i) {
-      const Value stored =
-          loads ? Value{} : b_.bitcast(b_.extract(data_of(shader_, v)[0], i), parts);
-      Value loaded[2];
-      for (uint32_t part = 0; part < parts.components(); ++part) {
-        const Value index = with_u32(b_, Op::iadd, first, i * parts.components() + part);
-        if (loads) {
-          loaded[part] = load_unit(array, index, unit, attrs);
-        } else {
-          const Value pointer = b_.element(array, index);
-          b_.store(pointer, b_.extract(stored, part), attrs);
-        }
-      }
-      if (loads)
-        components.push_back(
-            b_.bitcast(b_.vector(std::span(loaded, parts.components())), type.component()));
-    }
-    return loads ? b_.vector(components.from(0)) : Value{};
+    return access_by_parts(b_, v, parts, [&](uint32_t i, uint32_t part, Value stored) {
+      const Value index = with_u32(b_, Op::iadd, first, i * parts.components() + part);
+      if (!stored)
+        return load_unit(array, index, unit, attrs);
+      b_.store(b_.element(array, index), stored, attrs);
+      return Value{};
+    });
   }
 
   Value load_unit(Value array, Value index, Type unit, Attrs attrs) {

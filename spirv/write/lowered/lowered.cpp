@@ -118,10 +118,6 @@ Operands data_of(const Shader &shader, Value access) {
   return shader.operands(access).from(takes_buffer_slot(shader.op(access)) ? 2 : 1);
 }
 
-Type accessed_type(const Shader &shader, Value access) {
-  return shader.type(shader.type(access) ? access : data_of(shader, access)[0]);
-}
-
 bool loads_whole_row(const Shader &shader, Value access) {
   const Type type = shader.type(access);
   if (!is_load(shader.op(access)) || type.width() != 32 || type.components() != 4)

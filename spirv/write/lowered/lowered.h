@@ -5,8 +5,10 @@
 // lowering loses is missing from the written module too.
 #pragma once
 
+#include <weft/alias.h>
 #include <weft/builder.h>
 #include <weft/info.h>
+#include <weft/op_properties.h>
 #include <weft/spirv_writer.h>
 
 namespace weft::spirv::write {
@@ -54,11 +56,31 @@ Attrs pointer_access_attrs(const Shader &shader, Value access);
 
 // The data of a lowered store or atomic: its operands after the address.
 Operands data_of(const Shader &shader, Value access);
-// What a lowered load, store or atomic moves.
-Type accessed_type(const Shader &shader, Value access);
 // Whether it loads four words from a constant offset that is a multiple of 16. Such a load is
 // written as one, because lavapipe's linear rasterizer misreads a colour that is loaded word by
 // word.
 bool loads_whole_row(const Shader &shader, Value access);
+
+// Writes a lowered load or store as accesses of its scalars. `parts` is what each component is
+// moved as: one scalar, or two words. `access_part(component, part, value)` stores that part, or
+// loads it if there is no value. Returns what the whole load gives.
+template <class AccessPart>
+Value access_by_parts(Builder &b, Value access, Type parts, AccessPart access_part) {
+  const Shader &shader = b.shader();
+  const Type type = accessed_type(shader, access);
+  const bool loads = is_load(shader.op(access));
+  Vec<Value> components(shader.context());
+  for (uint32_t i = 0; i < type.components(); ++i) {
+    const Value stored =
+        loads ? Value{} : b.bitcast(b.extract(data_of(shader, access)[0], i), parts);
+    Value loaded[2];
+    for (uint32_t part = 0; part < parts.components(); ++part)
+      loaded[part] = access_part(i, part, loads ? Value{} : b.extract(stored, part));
+    if (loads)
+      components.push_back(
+          b.bitcast(b.vector(std::span(loaded, parts.components())), type.component()));
+  }
+  return loads ? b.vector(components.from(0)) : Value{};
+}
 
 } // namespace weft::spirv::write

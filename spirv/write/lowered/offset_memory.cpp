@@ -85,25 +85,14 @@ public:
 
     const Type scalar = type.component();
     const Type parts = scalar.width() > word_.width() ? types::u32.vector(2) : scalar;
-    const bool loads = is_load(shader_.op(v));
-    Vec<Value> components(shader_.context());
-    for (uint32_t i = 0; i < type.components(); ++i) {
-      const Value stored =
-          loads ? Value{} : b_.bitcast(b_.extract(data_of(shader_, v)[0], i), parts);
-      Value loaded[2];
-      for (uint32_t part = 0; part < parts.components(); ++part) {
-        const Bits bits =
-            locate(with_u32(b_, Op::iadd, offset, i * component_bytes(scalar) + 4 * part),
-                   parts.component());
-        if (loads)
-          loaded[part] = load(bits);
-        else
-          store(bits, b_.extract(stored, part));
-      }
-      if (loads)
-        components.push_back(b_.bitcast(b_.vector(std::span(loaded, parts.components())), scalar));
-    }
-    return loads ? b_.vector(components.from(0)) : Value{};
+    return access_by_parts(b_, v, parts, [&](uint32_t i, uint32_t part, Value stored) {
+      const Value at = with_u32(b_, Op::iadd, offset, i * component_bytes(scalar) + 4 * part);
+      const Bits bits = locate(at, parts.component());
+      if (!stored)
+        return load(bits);
+      store(bits, stored);
+      return Value{};
+    });
   }
 
 private:

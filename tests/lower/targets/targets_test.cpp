@@ -19,7 +19,7 @@ TEST(TargetFiles, EachBuiltInTargetComesBackFromItsText) {
     EXPECT_EQ(from_json(target_to_json(target)), target) << builtin.name;
     digests.insert(target.digest());
   }
-  EXPECT_EQ(digests.size(), 6U);
+  EXPECT_EQ(digests.size(), builtin_targets().size());
 }
 
 // The sample is never edited: it stands for the files that users keep.
