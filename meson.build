@@ -16,11 +16,17 @@ project(
 
 cpp = meson.get_compiler('cpp')
 python = find_program('python3')
+for_windows = host_machine.system() == 'windows'
 add_project_arguments(
   # Folding and the interpreter must round as the source says, on every machine.
-  cpp.get_supported_arguments('-ffp-contract=off', '-Wno-init-list-lifetime'),
+  cpp.get_supported_arguments('-ffp-contract=off', '-Wno-init-list-lifetime', '-Wno-psabi'),
   language: 'cpp',
 )
+if for_windows
+  # GCC would assume that a call leaves alone the registers that its own copy of an inline function
+  # does, but the linker may choose a copy that was compiled with other flags.
+  add_project_arguments(cpp.get_supported_arguments('-fno-ipa-ra'), language: 'cpp')
+endif
 # This changes inline functions of weft/context.h, so users of the library need it too.
 public_arguments = get_option('b_sanitize').contains('address') ? ['-DWEFT_KEEP_NO_BLOCKS'] : []
 add_project_arguments(public_arguments, language: 'cpp')
@@ -36,12 +42,16 @@ endif
 public_includes = include_directories('include')
 private_includes = include_directories('include', '.')
 
-with_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
-with_bench = get_option('bench').disable_auto_if(meson.is_subproject()).allowed()
+# This sets with_tools, with_layer, with_tests, with_driver_tests and with_bench by what it finds.
+# The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and
+# xxhash. The rest is looked up for the parts that use it: spirv_tools, spirv_tools_opt, cli11, fmt,
+# libpng, icu, libxml2, zlib, threads, gtest (with a main), gmock, vulkan_loader and benchmark_dep.
+if meson.get_external_property('borrow_tools', false)
+  subdir('tests/platforms')
+endif
+subdir('dependencies')
+
 with_fuzz = with_tests and get_option('fuzz')
-# The tests drive the command and the layer.
-with_tools = with_tests or get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
-with_layer = with_tests or get_option('layer').disable_auto_if(meson.is_subproject()).allowed()
 # Tracing comparisons would halve the fuzzers' speed, and their mutators know the formats anyway.
 fuzz_arguments = with_fuzz ? ['-fsanitize=fuzzer-no-link', '-fno-sanitize-coverage=trace-cmp'] : []
 # The command and the larger tests spend their time in the library, so optimizing them fully only
@@ -55,11 +65,6 @@ endif
 # For files that would each compile the same heavy library. A plain build still takes them one by one.
 together = get_option('buildtype') == 'plain' ? [] : ['unity=on', 'unity_size=16']
 install_library = not meson.is_subproject()
-
-# The library needs headers only: spirv_headers (with spirv_grammar_dir), vulkan_headers, json and
-# xxhash. The rest is looked up for the parts that use it: spirv_tools, spirv_tools_opt, cli11, fmt,
-# libpng, icu, libxml2, zlib, threads, gtest (with a main), gmock, vulkan_loader and benchmark_dep.
-subdir('dependencies')
 
 # Each folder adds its files to these.
 library_sources = []
@@ -123,6 +128,7 @@ weft_internal = declare_dependency(
 subdir('packaging')
 
 if with_tools
+  subdir('tools/system')
   subdir('tools/input')
   subdir('tools')
 endif

@@ -9,7 +9,7 @@
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 #include "bench/cost.h"
 #include "tests/generators/hostile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

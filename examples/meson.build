@@ -6,4 +6,6 @@ peel_loops_example = executable('peel_loops', 'peel_loops.cpp', dependencies: we
 # tests/manual/ runs these as the guides do. Here they get the project's warnings and linters.
 executable('walk', 'walk.c', dependencies: weft_dep)
 executable('expand_mix', 'expand_mix.cpp', dependencies: weft_dep)
-executable('dispatch', 'dispatch.c', dependencies: vulkan_loader)
+if with_driver_tests
+  executable('dispatch', 'dispatch.c', dependencies: vulkan_loader)
+endif

@@ -39,6 +39,8 @@ if install_library
 
   cmake_values = {
     'VERSION': meson.project_version(),
+    'MAJOR': meson.project_version().split('.')[0],
+    'BINDIR': get_option('prefix') / get_option('bindir'),
     'LIBDIR': get_option('prefix') / get_option('libdir'),
     'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
   }

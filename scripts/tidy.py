@@ -38,6 +38,19 @@ def flags_of(command: str) -> tuple[str, ...]:
     )
 
 
+def guessed_flags(source: Path, commands: dict[Path, tuple[str, ...]]) -> tuple[str, ...]:
+    """For a file that this build leaves out, such as one for another platform."""
+    includes = {
+        flag: None for flags in commands.values() for flag in flags if flag.startswith("-I")
+    }
+    return (
+        "-std=c++20" if source.suffix == ".cpp" else "-std=c11",
+        *(["--target=x86_64-w64-mingw32"] if source.name == "windows.cpp" else includes),
+        *("-I..", "-I../include"),
+        '-DWEFT_SERVER=""',  # of tests/platforms/
+    )
+
+
 def tidy(build: Path, setting: Setting, sources: list[Path]) -> str:
     """What clang-tidy finds wrong."""
     with tempfile.NamedTemporaryFile("w", dir=build, suffix=setting.suffix) as group:
@@ -73,10 +86,10 @@ def main() -> int:
     groups: dict[Setting, list[Path]] = defaultdict(list)
     for given in options.sources:
         source: Path = given.resolve()
-        language = "-std=c++20" if source.suffix == ".cpp" else "-std=c11"
-        includes = [f"-I{build.parent / 'include'}", f"-I{build / 'include'}"]
-        flags = commands.get(source, (language, *includes))  # for one that Meson does not build
-        groups[Setting(source.parent, source.suffix, flags)].append(source)
+        if source in commands:
+            groups[Setting(source.parent, source.suffix, commands[source])].append(source)
+        else:
+            groups[Setting(source, source.suffix, guessed_flags(source, commands))].append(source)
 
     largest_first = sorted(groups, key=lambda setting: -len(groups[setting]))
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -7,9 +7,13 @@ subdir('spirv/reflect')
 subdir('lower')
 subdir('pipeline')
 subdir('examples')
-subdir('fuzz')
+if not for_windows
+  subdir('fuzz')
+endif
 subdir('robustness')
-subdir('vulkan')
+if with_driver_tests
+  subdir('vulkan')
+endif
 subdir('tools')
 subdir('spirv/write')
 subdir('opt')

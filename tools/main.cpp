@@ -3,10 +3,9 @@
 #include "tools/cli/terminal.h"
 #include "tools/commands/commands.h"
 #include "tools/input/files.h"
+#include "tools/system/system.h"
 
 #include <weft/error.h>
-
-#include <csignal>
 
 namespace weft::tools {
 namespace {
@@ -56,6 +55,7 @@ int run_command_line(int argc, const char *const *argv) {
   app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false); // "/shaders/a.spv" is a path there too
   app.option_defaults()->take_last();
   app.footer("Run 'weft COMMAND --help' for its options and examples.");
   std::vector<std::string_view> names;
@@ -90,9 +90,7 @@ int run_command_line(int argc, const char *const *argv) {
 
 int main(int argc, char **argv) {
   using namespace weft::tools;
-  // A closed pipe and a file size limit then fail the write, which gives a message.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  prepare_process();
   try {
     return run_command_line(argc, argv);
   } catch (const UsageError &error) {

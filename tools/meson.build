@@ -55,6 +55,7 @@ weft_command = executable(
   'commands/translate.cpp',
   'commands/verify.cpp',
   'main.cpp',
+  command_resources,
   cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), tool_arguments],
   dependencies: [command_parts, cli11],
   override_options: together,

@@ -24,7 +24,10 @@ const char *case_filter() { return std::getenv("WEFT_CASE"); }
 
 // A file's path from tests/.
 std::string short_path(const std::string &file) {
-  return std::filesystem::path(file).lexically_normal().lexically_relative(data_path("")).string();
+  return std::filesystem::path(file)
+      .lexically_normal()
+      .lexically_relative(data_path(""))
+      .generic_string();
 }
 
 // Reads the lines of one file, and refuses the names that its area does not know.

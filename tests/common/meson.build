@@ -5,6 +5,7 @@ test_support_library = static_library(
   'matrix_assembly.cpp',
   'passes.cpp',
   'shorthand.cpp',
+  'spirv_tools.cpp',
   'support.cpp',
   cpp_args: '-DWEFT_TESTS_DIR="@0@"'.format(meson.project_source_root() / 'tests'),
   override_options: together,

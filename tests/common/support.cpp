@@ -3,8 +3,6 @@
 
 #include "tests/common/lines.h"
 
-#include <spirv-tools/libspirv.hpp>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -14,26 +12,6 @@
 namespace weft::test {
 
 namespace {
-
-// Gathers what SPIRV-Tools has to say.
-struct Tools {
-  explicit Tools(const std::string &environment) : tools(parse_environment(environment)) {
-    tools.SetMessageConsumer(
-        [this](spv_message_level_t, const char *, const spv_position_t &, const char *message) {
-          messages += std::string(message) + "\n";
-        });
-  }
-
-  static spv_target_env parse_environment(const std::string &name) {
-    spv_target_env environment{};
-    if (!spvParseTargetEnv(name.c_str(), &environment))
-      throw std::runtime_error("unknown SPIR-V environment " + name);
-    return environment;
-  }
-
-  spvtools::SpirvTools tools;
-  std::string messages;
-};
 
 testing::AssertionResult comes_back(const char *route, const Result<Shader> &copy,
                                     const Shader &shader, const std::string &text) {
@@ -75,34 +53,8 @@ Shader parse_or_fail(Context &context, std::string_view text) {
   return must(parse(context, with_header(text)));
 }
 
-std::vector<uint32_t> assemble(std::string_view text, const std::string &environment) {
-  const Tools assembler(environment);
-  std::vector<uint32_t> words;
-  if (!assembler.tools.Assemble(text.data(), text.size(), &words))
-    throw std::runtime_error("cannot assemble: " + assembler.messages);
-  return words;
-}
-
-std::string disassemble(std::span<const uint32_t> words) {
-  const Tools disassembler("spv1.6");
-  std::string text;
-  disassembler.tools.Disassemble(words.data(), words.size(), &text,
-                                 SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES);
-  return text + disassembler.messages;
-}
-
-std::string validation_fault(std::span<const uint32_t> words, const std::string &environment) {
-  const Tools validator(environment);
-  spvtools::ValidatorOptions options;
-  options.SetScalarBlockLayout(true);
-  options.SetAllowOffsetTextureOperand(true);
-  options.SetAllowVulkan32BitBitwise(true);
-  options.SetWorkgroupScalarBlockLayout(true);
-  return validator.tools.Validate(words.data(), words.size(), options) ? "" : validator.messages;
-}
-
 std::string data_path(const std::string &path) {
-  return (std::filesystem::path(WEFT_TESTS_DIR) / path).string();
+  return (std::filesystem::path(WEFT_TESTS_DIR) / path).generic_string();
 }
 
 std::string read_file(const std::string &path) {
@@ -124,7 +76,7 @@ std::vector<uint8_t> read_hex_file(const std::string &path) {
 
 void expect_file(const std::string &path, const std::string &text) {
   if (std::getenv("WEFT_UPDATE") != nullptr)
-    std::ofstream(data_path(path)) << text;
+    std::ofstream(data_path(path), std::ios::binary) << text;
   EXPECT_TRUE(read_file(path) == text) << path << " is stale: run this test with WEFT_UPDATE=1";
 }
 
@@ -132,7 +84,7 @@ std::vector<std::string> data_files(const std::string &folder, std::string_view 
   std::vector<std::string> paths;
   for (const auto &entry : std::filesystem::recursive_directory_iterator(data_path(folder))) {
     if (entry.is_regular_file() && entry.path().string().ends_with(suffix))
-      paths.push_back(entry.path().string());
+      paths.push_back(entry.path().generic_string());
   }
   if (paths.empty())
     throw std::runtime_error("no " + std::string(suffix) + " files in " + data_path(folder));

@@ -27,7 +27,9 @@ ExampleRun run_example(std::span<const uint32_t> words, const std::string &optio
   const std::string path = join({testing::TempDir(), "/weft-back-end-", getpid(), ".spv"});
   std::ofstream(path, std::ios::binary)
       .write(reinterpret_cast<const char *>(words.data()), words.size_bytes());
-  const std::string command = join({"'", WEFT_BACK_END, "' ", options, " '", path, "' 2>&1"});
+  const char *const emulator = std::getenv("MESON_EXE_WRAPPER");
+  const std::string command = join({emulator != nullptr ? emulator : "", " '", WEFT_BACK_END, "' ",
+                                    options, " '", path, "' 2>&1"});
   FILE *const pipe = popen(command.c_str(), "r");
   std::string output;
   for (int c = 0; (c = std::fgetc(pipe)) != EOF;)

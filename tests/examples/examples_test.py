@@ -4,6 +4,8 @@ Usage: examples_test.py WEFT FRONT_END BACK_END CUSTOM_PASS PEEL_LOOPS SHADER
 """
 
 import json
+import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -13,6 +15,7 @@ from pathlib import Path
 WEFT, FRONT_END, BACK_END, CUSTOM_PASS, PEEL_LOOPS, SHADER = (
     str(Path(path).resolve()) for path in sys.argv[1:]
 )
+EMULATOR = shlex.split(os.environ.get("MESON_EXE_WRAPPER", ""))
 
 
 class Examples(unittest.TestCase):
@@ -23,7 +26,9 @@ class Examples(unittest.TestCase):
         self.call(WEFT, "translate", SHADER, "--passes", "none", "--emit", "spirv", "-o", "a.spv")
 
     def call(self, *command: str, status: int = 0) -> subprocess.CompletedProcess[str]:
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [*EMULATOR, *command], cwd=self.folder, capture_output=True, text=True, check=False
+        )
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 

@@ -4,7 +4,7 @@
 #include "tools/input/archive.h"
 #include "tools/input/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 namespace weft::fuzz {

@@ -13,6 +13,10 @@ lower_tests = executable(
 )
 test('lower', lower_tests, timeout: 120)
 
+# The reference computes with __int128, and with a long double that holds every 64-bit integer.
+if not cpp.has_type('__int128') or cpp.sizeof('long double') <= 8
+  subdir_done()
+endif
 # Unlike other test code, this is compiled with optimization: it runs a billion steps.
 host_arithmetic = static_library(
   'host-arithmetic',

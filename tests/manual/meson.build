@@ -1,8 +1,12 @@
+if meson.is_cross_build()
+  subdir_done()
+endif
+
 test('manual-pages', python, args: ['-B', files('test_pages.py')],
      env: {'WEFT': weft_command.full_path()}, depends: weft_command)
 
 # The guides' compiler commands have no flags for sanitizers.
-if install_library and get_option('b_sanitize') == 'none'
+if with_driver_tests and install_library and get_option('b_sanitize') == 'none'
   test(
     'manual-guides',
     python,

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import re
+import shlex
 import shutil
 import struct
 import subprocess
@@ -15,7 +16,8 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-WEFT = os.path.abspath(os.environ["WEFT"])
+# Meson names the emulator, if the command was built for another platform.
+WEFT = [*shlex.split(os.environ.get("MESON_EXE_WRAPPER", "")), os.path.abspath(os.environ["WEFT"])]
 INPUTS = Path(__file__).resolve().parent / "inputs"
 SHADOW = INPUTS.parents[2] / "examples" / "shadow.frag.spvasm"
 
@@ -30,6 +32,8 @@ OpEntryPoint Kernel %main "main"
 
 GLSLANG = shutil.which("glslang") or shutil.which("glslangValidator") or ""
 needs_glslang = unittest.skipUnless(GLSLANG, "needs glslang")
+needs_posix = unittest.skipIf(WEFT[-1].endswith(".exe"), "needs what only POSIX has")
+needs_no_emulator = unittest.skipIf(len(WEFT) > 1, "does not work under an emulator")
 
 Row = dict[str, Any]
 
@@ -68,7 +72,7 @@ class CommandTest(unittest.TestCase):
         self, *arguments: str | Path, status: int = 0, **options: Any
     ) -> subprocess.CompletedProcess[bytes]:
         options.setdefault("stdout", subprocess.PIPE)
-        done = subprocess.run([WEFT, *arguments], stderr=subprocess.PIPE, check=False, **options)
+        done = subprocess.run([*WEFT, *arguments], stderr=subprocess.PIPE, check=False, **options)
         self.assertEqual(done.returncode, status, (done.stdout, done.stderr))
         return done
 

@@ -349,7 +349,7 @@ class Streaming(ArchiveTest):
         padding = entry(200, 1, bytes(1 << 20), compress=False)
         with open("game", "wb") as file:
             file.writelines([HEADER, compute(1), *[padding] * 64, module(1)])
-        arguments = [WEFT, "check", "-", "--report", "report", "-j", "2"]
+        arguments = [*WEFT, "check", "-", "--report", "report", "-j", "2"]
         # A sanitizer would otherwise keep what has been freed.
         environment = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=1"}
 

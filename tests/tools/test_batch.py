@@ -5,7 +5,17 @@ import os
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import ASSEMBLY, BINARY, INPUTS, KERNEL, SHADOW, CommandTest, log_case, main
+from harness import (
+    ASSEMBLY,
+    BINARY,
+    INPUTS,
+    KERNEL,
+    SHADOW,
+    CommandTest,
+    log_case,
+    main,
+    needs_posix,
+)
 
 BROKEN = ASSEMBLY.replace("%place %value", "%place %77")
 # "../", controls, quotes, markup, a line separator and bytes that are no UTF-8.
@@ -145,6 +155,7 @@ class Batch(CommandTest):
             message = self.error("check", "d", "--expect", self.write("known", "\n" + row))
             self.assertRegex(message, f"known: line 2: .*{said}")
 
+    @needs_posix
     def test_names_stay_text(self) -> None:
         name = self.write("a\n\udcfe", ODD)
         (row,) = self.check(name, "--junit", "x")

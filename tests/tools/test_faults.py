@@ -9,7 +9,18 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import ASSEMBLY, BINARY, KERNEL, SHADOW, WEFT, CommandTest, log_case, main
+from harness import (
+    ASSEMBLY,
+    BINARY,
+    KERNEL,
+    SHADOW,
+    WEFT,
+    CommandTest,
+    log_case,
+    main,
+    needs_no_emulator,
+    needs_posix,
+)
 
 FINISHED = ["a ok", "b ok", "c ok", "last unsupported"]
 
@@ -19,6 +30,7 @@ def fill_disk() -> None:
 
 
 class Faults(CommandTest):
+    @needs_no_emulator
     def test_full_disk_leaves_the_earlier_file(self) -> None:
         for command, flag in (("translate", "-o"), ("check", "--report"), ("check", "--junit")):
             self.write("out", "earlier")
@@ -26,17 +38,20 @@ class Faults(CommandTest):
             self.assertIn("File too large", message)
             self.assertEqual((os.listdir(), Path("out").read_text()), (["out"], "earlier"))
 
+    @needs_posix
     def test_full_disk_leaves_no_partial_file(self) -> None:
         for command, flag in (("translate", "-o"), ("check", "--report"), ("check", "--out-dir")):
             self.error(command, SHADOW, flag, "out", preexec_fn=fill_disk)
             self.assertEqual([path for path in Path().rglob("*") if path.is_file()], [])
 
     @unittest.skipUnless(os.path.exists("/dev/full"), "needs /dev/full")
+    @needs_posix
     def test_full_standard_output(self) -> None:
         with open("/dev/full", "wb") as full:
             for arguments in (["translate", str(SHADOW)], ["check", str(SHADOW)], ["--help"]):
                 self.assertIn("No space left", self.error(*arguments, stdout=full))
 
+    @needs_posix
     def test_closed_pipe(self) -> None:
         reader, writer = os.pipe()
         os.close(reader)
@@ -67,6 +82,7 @@ class Faults(CommandTest):
             "cannot make the folder", self.error("check", SHADOW, "-o", self.write("a", ""))
         )
 
+    @needs_posix
     def test_replacing_keeps_the_link_and_the_mode(self) -> None:
         os.chmod(self.write("real", "earlier"), 0o640)
         os.symlink("real", "link")
@@ -79,7 +95,7 @@ class Faults(CommandTest):
         log = "".join(log_case(name, ASSEMBLY) for name in "abc"[:shaders])
         # Its refusal is printed once the rows before it are written.
         log += log_case("last", KERNEL) if shaders else ""
-        command = [WEFT, "check", "-", "-j", "1", "--report", report, "--junit", "x"]
+        command = [*WEFT, "check", "-", "-j", "1", "--report", report, "--junit", "x"]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as run:
             assert run.stdin and run.stdout and run.stderr
@@ -97,6 +113,7 @@ class Faults(CommandTest):
         for arguments in (["compare", "r", "r"], ["check", str(SHADOW), "--expect", "r"]):
             self.assertIn("the report is partial", self.error(*arguments))
 
+    @needs_posix
     def test_interrupted_run_says_so_in_both_reports(self) -> None:
         self.weft("check", SHADOW, "--report", "r", "--junit", "x")
         self.interrupt(signal.SIGTERM)
@@ -106,23 +123,28 @@ class Faults(CommandTest):
         self.assertIn("interrupted", suite[4][0].attrib["message"])
         self.assertCountEqual(os.listdir(), ["r", "x"])
 
+    @needs_posix
     def test_run_interrupted_before_its_first_row(self) -> None:
         self.interrupt(signal.SIGTERM, shaders=0)
         self.assert_partial(["- skipped"])
 
+    @needs_posix
     def test_interrupted_report_on_a_pipe(self) -> None:
         self.write("r", self.interrupt(signal.SIGTERM, report="-"))
         self.assert_partial([*FINISHED, "- skipped"])
 
+    @needs_posix
     def test_killed_run_leaves_marked_rows(self) -> None:
         self.interrupt(signal.SIGKILL)
         self.assert_partial(FINISHED)
 
+    @needs_posix
     def test_killed_run_leaves_the_earlier_report(self) -> None:
         self.write("r", "earlier")
         self.interrupt(signal.SIGKILL)
         self.assertEqual(Path("r").read_text(), "earlier")
 
+    @needs_posix
     def test_failed_write_marks_a_report_on_a_pipe(self) -> None:
         arguments = ("check", str(SHADOW), "-o", "out", "--report", "-")
         self.write("r", self.output(*arguments, status=1, preexec_fn=fill_disk))

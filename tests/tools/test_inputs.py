@@ -18,6 +18,8 @@ from harness import (
     log_case,
     main,
     needs_glslang,
+    needs_no_emulator,
+    needs_posix,
 )
 
 SCRIPT = (INPUTS / "pipelines.amber").read_text()
@@ -185,6 +187,7 @@ class Scripts(InputTest):
         )
         self.assertIn("lost.txt", rows[2]["message"])
 
+    @needs_posix
     def test_quoted_words(self) -> None:
         self.write('a #"b"', ASSEMBLY)
         script = r"""#!amber
@@ -408,6 +411,9 @@ class Glsl(InputTest):
         (row,) = self.check(name, status=1)
         self.assertEqual(row["status"], "unreadable")
         self.assertRegex(row["message"], "line 2: .*lost.h")
+        for version, line in ("\t150", 2), (" 450 // was 150", 2), (" 450 /* a\n b */", 3):
+            name = self.write("a.vert", f'#version{version}\n#include "lost.h"\nvoid main() {{}}')
+            self.assertRegex(self.error("translate", name), f"line {line}: .*lost.h")
 
     @needs_glslang
     def test_lowest_version_that_compiles(self) -> None:
@@ -424,6 +430,7 @@ class Glsl(InputTest):
             self.refusal(script + "END"), r"line 11: glslang says: 'oops'.*\n +11 \| color = "
         )
 
+    @needs_no_emulator
     def test_says_what_to_install(self) -> None:
         message = self.error(
             "translate", INPUTS / "scale.frag", env={**os.environ, "PATH": os.getcwd()}

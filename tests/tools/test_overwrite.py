@@ -4,7 +4,17 @@ import os
 import shlex
 from pathlib import Path
 
-from harness import ASSEMBLY, BINARY, INPUTS, SHADOW, CommandTest, log_case, main, needs_glslang
+from harness import (
+    ASSEMBLY,
+    BINARY,
+    INPUTS,
+    SHADOW,
+    CommandTest,
+    log_case,
+    main,
+    needs_glslang,
+    needs_posix,
+)
 
 GLSL = (INPUTS / "scale.frag").read_text()
 
@@ -48,6 +58,7 @@ class Overwrite(CommandTest):
         self.assert_refused("check d -o new --report new/../d/text", "the input d/text")
         self.assert_refused("check lost --report ./lost", "the input lost")
 
+    @needs_posix
     def test_standard_streams(self) -> None:
         with open("d/text", "rb") as source:
             message = self.error("translate", "-", "-o", "d/text", stdin=source, status=2)
@@ -123,6 +134,7 @@ class Overwrite(CommandTest):
             self.weft("translate", "a.spv", "--emit", form, "-o", "out")
         self.assertEqual(Path("out").read_bytes()[:4], BINARY[:4])
 
+    @needs_posix
     def test_two_outputs(self) -> None:
         os.symlink("r", "link")
         for other in ("d/../r", "link", shlex.quote(os.path.abspath("r"))):

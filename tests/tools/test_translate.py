@@ -10,7 +10,17 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import ASSEMBLY, BINARY, INPUTS, SHADOW, WEFT, CommandTest, main, needs_glslang
+from harness import (
+    ASSEMBLY,
+    BINARY,
+    INPUTS,
+    SHADOW,
+    WEFT,
+    CommandTest,
+    main,
+    needs_glslang,
+    needs_posix,
+)
 
 TWO_ENTRIES = ASSEMBLY.replace('"main"', '"main"\nOpEntryPoint GLCompute %main "other"')
 
@@ -169,7 +179,7 @@ class Translate(CommandTest):
 
     def test_wrong_usage(self) -> None:
         for line, said in {
-            "": "Usage",
+            "": "[OPTIONS]",
             "transalte": 'did you mean "translate"',
             "translate": "FILE",
             "translate a b": "b",
@@ -234,7 +244,9 @@ class Descriptions(CommandTest):
     def on_terminal(self, *arguments: str, **environment: str) -> bytes:
         ours, theirs = pty.openpty()
         variables = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment}
-        subprocess.run([WEFT, *arguments], stdout=theirs, stderr=theirs, env=variables, check=False)
+        subprocess.run(
+            [*WEFT, *arguments], stdout=theirs, stderr=theirs, env=variables, check=False
+        )
         os.write(theirs, b"<end>")
         shown = b""
         while not shown.endswith(b"<end>"):
@@ -243,16 +255,18 @@ class Descriptions(CommandTest):
         os.close(theirs)
         return shown
 
+    @needs_posix
     def test_colour_only_on_a_terminal(self) -> None:
         Path("empty").touch()
         self.assertIn(b"\x1b[1;31mmalformed", self.on_terminal("check", "empty"))
         self.assertNotIn(b"\x1b[1", self.on_terminal("check", "empty", NO_COLOR="1"))
         self.assertNotIn("\x1b", self.output("check", "empty", status=1))
 
+    @needs_posix
     def test_progress_on_a_terminal(self) -> None:
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
-        command, pipe = [WEFT, "check", str(SHADOW), "-"], subprocess.PIPE
+        command, pipe = [*WEFT, "check", str(SHADOW), "-"], subprocess.PIPE
         variables = {**os.environ, "TERM": "xterm"}
         with subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=theirs, env=variables
@@ -263,6 +277,7 @@ class Descriptions(CommandTest):
                 shown += os.read(ours, 4096)
             self.assertEqual(run.communicate(BINARY)[0], b"2 checked: 2 ok\n")
 
+    @needs_posix
     def test_no_binary_on_a_terminal(self) -> None:
         self.assertIn(b"give -o", self.on_terminal("translate", str(SHADOW), "--emit", "spirv"))
 

@@ -16,7 +16,7 @@ vulkan_tests = executable(
   'values_test.cpp',
   cpp_args: [
     tool_arguments,
-    '-DWEFT_LAYER_FOLDER="@0@"'.format(layer_folder),
+    '-DWEFT_LAYER_MANIFEST="@0@"'.format(layer_folder / 'VkLayer_weft.json'),
     '-DWEFT_BACK_END="@0@"'.format(back_end_example.full_path()),
     # Vulkan's structures are meant to be zero wherever nothing is said.
     '-Wno-missing-field-initializers',
@@ -28,6 +28,9 @@ vulkan_tests = executable(
 test(
   'vulkan',
   vulkan_tests,
+  # The comparisons of values need a driver that computes correctly, and under an emulator Debian 12's
+  # lavapipe does not.
+  args: meson.is_cross_build() ? '--gtest_filter=Layer.*:BackEndExample.*' : [],
   depends: [layer, back_end_example],
   env: {'LSAN_OPTIONS': 'detect_leaks=0'},
   timeout: 180,

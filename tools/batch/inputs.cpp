@@ -5,12 +5,11 @@
 #include "tools/input/source.h"
 #include "tools/input/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
 #include <dirent.h>
-#include <filesystem>
 #include <future>
 #include <memory>
 #include <set>
@@ -19,20 +18,19 @@
 namespace weft::tools {
 namespace {
 
-namespace fs = std::filesystem;
-
 enum class Entry : uint8_t { file, folder, other };
 
 // Links to folders are not followed, since they can form a loop. Pipes and devices are left alone,
 // since reading one may never end. A broken link counts as a file.
-Entry kind_of(const dirent &entry, const std::string &path) {
+Entry kind_of([[maybe_unused]] const dirent &entry, const std::string &path) {
+#ifdef DT_REG
   if (entry.d_type == DT_REG || entry.d_type == DT_DIR)
     return entry.d_type == DT_REG ? Entry::file : Entry::folder;
-  std::error_code ignored;
-  const fs::file_status target = fs::status(path, ignored);
-  if (fs::is_directory(target))
-    return fs::is_symlink(path, ignored) ? Entry::other : Entry::folder;
-  return fs::is_other(target) ? Entry::other : Entry::file;
+#endif
+  const std::optional<FileStatus> target = file_status(path);
+  if (target && target->type == FileType::folder)
+    return is_link(path) ? Entry::other : Entry::folder;
+  return target && target->type == FileType::other ? Entry::other : Entry::file;
 }
 
 struct Listing {
@@ -92,7 +90,7 @@ void walk(const std::string &root, uint32_t jobs, std::vector<Input> &inputs) {
 }
 
 void add_path(const std::string &path, uint32_t jobs, std::vector<Input> &inputs) {
-  if (std::error_code ignored; path != "-" && fs::is_directory(path, ignored))
+  if (path != "-" && is_folder(path))
     walk(path, jobs, inputs);
   else
     inputs.push_back({path, true});
@@ -128,7 +126,7 @@ void add_list(const std::string &list, const BatchOptions &options,
     if (!options.tiers.empty() && std::ranges::count(options.tiers, row_tier) == 0)
       continue;
     if (path)
-      inputs.push_back({fs::path(list).parent_path() / field_at(row, *path), true,
+      inputs.push_back({path_in(folder_of(list), field_at(row, *path)), true,
                         spirv ? parse_spirv_version(field_at(row, *spirv)) : std::nullopt});
     else
       add_path(std::string(trim(row)), options.jobs, inputs);

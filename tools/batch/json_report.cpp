@@ -25,10 +25,11 @@ void JsonReport::flush() {
 
 void JsonReport::commit() {
   flush();
-  complete_->commit();
-  // Its name now belongs to the complete report, so it must be closed and not removed.
+  // Its name is about to belong to the complete report, so it must be closed and not removed.
+  // Windows does not replace a file that is open.
   if (partial_ && partial_->grows_in_place())
     partial_->commit();
+  complete_->commit();
   partial_.reset();
 }
 

@@ -28,6 +28,9 @@ void check_temporary_file(bool worked) {
 
 JunitReport::JunitReport(const std::string &path, std::string suite)
     : file_(path), suite_(std::move(suite)) {
+  const int descriptor = open_temporary_file();
+  check_temporary_file(descriptor >= 0);
+  cases_.reset(fdopen(descriptor, "w+b"));
   check_temporary_file(cases_ != nullptr);
   check_xml(xmlTextWriterSetIndent(writer_.get(), 1));
 }

@@ -31,7 +31,7 @@ private:
   OutputFile file_;
   std::string suite_;
   // The counts come first in the report, so the cases wait on disk.
-  std::unique_ptr<std::FILE, int (*)(std::FILE *)> cases_{std::tmpfile(), std::fclose};
+  std::unique_ptr<std::FILE, int (*)(std::FILE *)> cases_{nullptr, std::fclose};
   std::unique_ptr<xmlBuffer, void (*)(xmlBuffer *)> buffer_{xmlBufferCreate(), xmlBufferFree};
   std::unique_ptr<xmlTextWriter, void (*)(xmlTextWriter *)> writer_{
       xmlNewTextWriterMemory(buffer_.get(), 0), xmlFreeTextWriter};

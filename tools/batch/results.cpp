@@ -4,7 +4,7 @@
 #include "tools/cli/terminal.h"
 #include "tools/input/printable.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace weft::tools {
 namespace {

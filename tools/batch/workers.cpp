@@ -2,8 +2,9 @@
 #include "tools/batch/results.h"
 #include "tools/cli/terminal.h"
 #include "tools/load/module.h"
+#include "tools/system/system.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <thread>
@@ -15,17 +16,6 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 std::atomic<int> caught_signal = 0;
-
-// The first signal asks the run to finish early, and a second ends it at once.
-void catch_interruptions() {
-  struct sigaction action = {};
-  action.sa_handler = [](int signal) { caught_signal = signal; };
-  action.sa_flags = SA_RESTART | SA_RESETHAND;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP})
-    if (struct sigaction before = {};
-        sigaction(signal, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
-      sigaction(signal, &action, nullptr);
-}
 
 void count_instructions(const Shader &shader, Record &record) {
   for (const Value v : shader.walk()) {
@@ -79,7 +69,7 @@ public:
         queue_(inputs_, options.reading), results_(options, inputs_.size()) {}
 
   bool run() {
-    catch_interruptions();
+    catch_interruptions([](int signal) { caught_signal = signal; });
     std::vector<std::jthread> workers;
     try {
       for (uint32_t i = options_.jobs; i > 0; --i) {

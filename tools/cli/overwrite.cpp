@@ -5,7 +5,7 @@
 #include "tools/input/detect.h"
 #include "tools/input/includes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unistd.h>
@@ -66,7 +66,7 @@ void OverwriteGuard::protect_input(const std::string &path) const {
     return;
   const std::optional<FileId> file = path == "-" ? regular_file(STDIN_FILENO) : regular_file(path);
   // An input that is missing must not turn into the output while the command runs.
-  const bool is_missing = !file && path != "-" && access(path.c_str(), F_OK) != 0;
+  const bool is_missing = !file && path != "-" && !file_status(path);
   for (const Destination &destination : destinations_)
     if (is_missing ? resolve_links(path) == destination.resolved : file && file == destination.file)
       refuse_overwrite(destination.output, path);

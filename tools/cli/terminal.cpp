@@ -2,11 +2,11 @@
 #include "tools/cli/terminal.h"
 
 #include "tools/input/printable.h"
+#include "tools/system/system.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
-#include <unistd.h>
 
 namespace weft::tools {
 namespace {
@@ -25,7 +25,7 @@ void print_line(Colour colour, std::string_view label, std::string_view message)
 } // namespace
 
 bool is_terminal(std::FILE *stream) {
-  return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb";
+  return goes_to_terminal(stream) && environment("TERM") != "dumb";
 }
 
 std::string paint(std::FILE *stream, Colour colour, std::string_view text) {

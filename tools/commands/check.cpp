@@ -8,7 +8,7 @@
 #include <weft/spirv.h>
 #include <weft/spirv_writer.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace weft::tools {
 namespace {

@@ -7,9 +7,7 @@
 
 #include "tools/cli/exit_status.h"
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 
 namespace weft::tools {
 

@@ -5,7 +5,7 @@
 #include "tools/input/printable.h"
 #include "tools/input/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -4,6 +4,7 @@
 #include "tools/input/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace weft::tools {
 namespace {

@@ -7,6 +7,7 @@
 #include "tools/load/module.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -11,9 +11,9 @@
 #include <weft/spirv_inspect.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 
 namespace weft::tools {
 namespace {
@@ -276,9 +276,8 @@ void add_target_options(CLI::App &command, TargetOptions &options) {
 
 Target load_target(const TargetOptions &options) {
   Result<Target> target = builtin_target(options.target);
-  std::error_code ignored;
   if (!target && options.target.find_first_of("./") == std::string::npos && options.target != "-" &&
-      !std::filesystem::exists(options.target, ignored))
+      !file_status(options.target))
     throw UsageError("--target: " + target.error().message());
   if (!target) {
     const std::string text = read_text_file(options.target);

@@ -4,7 +4,7 @@
 
 #include <weft/pipeline.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -9,8 +9,6 @@
 #include <weft/eval_inputs.h>
 #include <weft/eval_interface.h>
 
-#include <filesystem>
-
 namespace weft::tools {
 namespace {
 
@@ -81,7 +79,7 @@ void run(const RunArguments &options) {
   if (options.inputs == "-" && options.input.file == "-")
     throw UsageError("the shader and its inputs cannot both come from standard input");
   const std::string inputs_text = options.inputs.empty() ? "{}" : read_text_file(options.inputs);
-  const std::string folder = std::filesystem::path(options.inputs).parent_path();
+  const std::string folder = folder_of(options.inputs);
   const OverwriteGuard guard({{"--png", options.png}});
   guard.protect_input(options.inputs);
   for (const std::string &file : settings_files(options.target, options.passes))

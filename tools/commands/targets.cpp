@@ -2,7 +2,7 @@
 #include "tools/commands/options.h"
 #include "tools/input/files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace weft::tools {
 

@@ -6,7 +6,7 @@
 #include <weft/ir.h>
 #include <weft/link.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -7,7 +7,7 @@
 
 #include <weft/verify_target.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace weft::tools {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <weft/vulkan_enums.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -5,9 +5,8 @@
 #include "tools/input/amber.h"
 #include "tools/input/detect.h"
 #include "tools/input/encoding.h"
+#include "tools/input/files.h"
 #include "tools/input/word_list.h"
-
-#include <filesystem>
 
 namespace weft::tools {
 namespace {
@@ -141,12 +140,10 @@ void Container::read_archive() {
 
 // Amber looks in the working folder. The script's own folder is tried first, in case it has moved.
 void Container::follow_link(Source &source) const {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  const fs::path beside = fs::path(path_).parent_path() / source.linked_file;
-  source.path = fs::exists(beside, ignored) ? beside.string() : source.linked_file;
+  const std::string beside = path_in(folder_of(path_), source.linked_file);
+  source.path = file_status(beside) ? beside : source.linked_file;
   catch_failure(source, [&] {
-    if (!fs::is_regular_file(source.path, ignored))
+    if (!regular_file(source.path))
       throw Unreadable("there is no such file beside the script or in the working folder");
     ByteStream stream(source.path);
     read_rest(stream, source.content);

@@ -7,30 +7,20 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <cstdlib>
 #include <fcntl.h>
-#include <filesystem>
-#include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
 
 namespace weft::tools {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string last_failure() { return std::generic_category().message(errno); }
-
-int open_to_write(const std::string &path, int flags) {
-  return open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
-}
-
-int duplicate(int descriptor) { return fcntl(descriptor, F_DUPFD_CLOEXEC, 3); }
 
 // On failure, errno has the cause.
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    const size_t most = std::min<size_t>(bytes.size(), INT32_MAX); // the limit on Windows
+    const ssize_t count = write(descriptor, bytes.data(), most);
     if (count >= 0)
       bytes.remove_prefix(static_cast<size_t>(count));
     else if (errno != EINTR)
@@ -40,25 +30,23 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 // The standard stream that is open on this file, as with /dev/stdout after a redirect, or -1.
-int standard_stream_on(const struct stat &file) {
+int standard_stream_on(const FileStatus &file) {
   for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
-    struct stat stream = {};
-    if (fstat(descriptor, &stream) == 0 && stream.st_dev == file.st_dev &&
-        stream.st_ino == file.st_ino)
+    const std::optional<FileStatus> stream = file_status(descriptor);
+    if (stream && stream->id && stream->id == file.id)
       return descriptor;
   }
   return -1;
 }
 
-std::optional<FileId> id_if_regular(const struct stat &file) {
-  return S_ISREG(file.st_mode) ? std::optional(FileId{file.st_dev, file.st_ino}) : std::nullopt;
+std::optional<FileId> id_if_regular(const std::optional<FileStatus> &file) {
+  return file && file->type == FileType::regular ? file->id : std::nullopt;
 }
 
 } // namespace
 
 ByteStream::ByteStream(const std::string &path)
-    : descriptor_(path == "-" ? duplicate(STDIN_FILENO)
-                              : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : descriptor_(path == "-" ? duplicate(STDIN_FILENO) : open_file(path, O_RDONLY)) {
   if (descriptor_ < 0)
     throw Unreadable("cannot be read: " + last_failure());
 }
@@ -105,12 +93,9 @@ void SeekableFile::copy_to_temporary_file(std::string piece) {
     if (!worked)
       throw Unreadable("cannot be copied to a temporary file: " + last_failure());
   };
-  const char *const folder = std::getenv("TMPDIR");
-  std::string path = fs::path(folder != nullptr && *folder != 0 ? folder : "/tmp") / "weft-XXXXXX";
   ByteStream pipe = std::move(*stream_);
-  stream_->descriptor_ = mkostemp(path.data(), O_CLOEXEC);
+  stream_->descriptor_ = open_temporary_file();
   check(stream_->descriptor_ >= 0);
-  unlink(path.c_str());
   do {
     check(write_all(stream_->descriptor_, piece));
     size_ += piece.size();
@@ -125,8 +110,8 @@ std::string SeekableFile::read(uint64_t offset, size_t count) const {
     return bytes_.substr(offset, count);
   std::string bytes(std::min<uint64_t>(count, size_ - offset), '\0');
   for (size_t done = 0; done < bytes.size();) {
-    const ssize_t got = pread(stream_->descriptor_, bytes.data() + done, bytes.size() - done,
-                              static_cast<off_t>(start_ + offset + done));
+    const int64_t got =
+        read_at(stream_->descriptor_, std::span(bytes).subspan(done), start_ + offset + done);
     if (got > 0)
       done += static_cast<size_t>(got);
     else if (got == 0)
@@ -155,55 +140,44 @@ std::string read_text_file(const std::string &path) {
   return text;
 }
 
-std::string normal_path(const std::string &path) { return fs::path(path).lexically_normal(); }
+bool is_folder(const std::string &path) {
+  return file_status(path).value_or(FileStatus{}).type == FileType::folder;
+}
 
-// weakly_canonical() alone stops at a link whose target is missing.
-std::string resolve_links(const std::string &path) {
-  constexpr int most_links = 40;
-  std::error_code error;
-  fs::path end = fs::absolute(path, error);
-  for (int i = 0; i < most_links && fs::is_symlink(end, error); ++i)
-    end = end.parent_path() / fs::read_symlink(end, error);
-  const fs::path resolved = fs::weakly_canonical(end, error);
-  return error ? end : resolved;
+bool is_link(const std::string &path) {
+  return file_status(path, Links::not_followed).value_or(FileStatus{}).type == FileType::link;
 }
 
 std::optional<FileId> regular_file(const std::string &path) {
-  struct stat file = {};
-  return stat(path.c_str(), &file) == 0 ? id_if_regular(file) : std::nullopt;
+  return id_if_regular(file_status(path));
 }
 
 std::optional<FileId> regular_file(int descriptor) {
-  struct stat file = {};
-  return fstat(descriptor, &file) == 0 ? id_if_regular(file) : std::nullopt;
+  return id_if_regular(file_status(descriptor));
 }
 
 std::optional<FileId> folder_entry(const std::string &path) {
-  struct stat entry = {};
-  if (lstat(path.c_str(), &entry) != 0)
-    return std::nullopt;
-  return FileId{entry.st_dev, entry.st_ino};
+  const std::optional<FileStatus> entry = file_status(path, Links::not_followed);
+  return entry ? entry->id : std::nullopt;
 }
 
 OutputFile::OutputFile(std::string path, bool grows_in_place) : path_(std::move(path)) {
   static std::atomic<uint64_t> serial = 0;
-  struct stat earlier = {};
-  const bool exists = path_ != "-" && stat(path_.c_str(), &earlier) == 0;
-  const int stream = path_ == "-" ? STDOUT_FILENO : exists ? standard_stream_on(earlier) : -1;
+  const std::optional<FileStatus> earlier = path_ != "-" ? file_status(path_) : std::nullopt;
+  const int stream = path_ == "-" ? STDOUT_FILENO : earlier ? standard_stream_on(*earlier) : -1;
   if (stream >= 0) {
     descriptor_ = duplicate(stream);
-  } else if (exists && !S_ISREG(earlier.st_mode)) {
-    descriptor_ = open_to_write(path_, 0);
-  } else if (!exists && grows_in_place) {
+  } else if (earlier && earlier->type != FileType::regular) {
+    descriptor_ = open_file(path_, O_WRONLY);
+  } else if (!earlier && grows_in_place) {
     unfinished_ = destination_ = resolve_links(path_);
-    descriptor_ = open_to_write(unfinished_, O_CREAT | O_TRUNC);
-  } else if (!exists || access(path_.c_str(), W_OK) == 0) {
+    descriptor_ = open_file(unfinished_, O_WRONLY | O_CREAT | O_TRUNC);
+  } else if (!earlier || access(path_.c_str(), W_OK) == 0) {
     destination_ = resolve_links(path_);
-    unfinished_ =
-        fs::path(destination_).replace_filename(join({".weft-", getpid(), "-", ++serial}));
-    descriptor_ = open_to_write(unfinished_, O_CREAT | O_EXCL);
-    if (exists && descriptor_ >= 0)
-      fchmod(descriptor_, earlier.st_mode & 0777);
+    unfinished_ = path_in(folder_of(destination_), join({".weft-", getpid(), "-", ++serial}));
+    descriptor_ = open_file(unfinished_, O_WRONLY | O_CREAT | O_EXCL);
+    if (earlier && descriptor_ >= 0)
+      copy_permissions(path_, unfinished_);
   }
   if (descriptor_ < 0)
     fail();
@@ -224,8 +198,12 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::commit() {
   if (close(std::exchange(descriptor_, -1)) != 0)
     fail();
-  if (unfinished_ != destination_ && rename(unfinished_.c_str(), destination_.c_str()) != 0)
+  const std::error_code error =
+      unfinished_ != destination_ ? replace_file(unfinished_, destination_) : std::error_code();
+  if (error) {
+    errno = error.default_error_condition().value();
     fail();
+  }
   unfinished_.clear();
 }
 

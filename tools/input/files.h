@@ -2,7 +2,9 @@
 // standard input or standard output.
 #pragma once
 
-#include <compare>
+#include "tools/input/paths.h"
+#include "tools/system/system.h"
+
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -62,17 +64,8 @@ inline constexpr const char *not_text =
 std::string read_file(const std::string &path);
 std::string read_text_file(const std::string &path);
 
-// Without "./", doubled slashes and the like.
-std::string normal_path(const std::string &path);
-// The absolute path that links lead to, whether or not a file is there.
-std::string resolve_links(const std::string &path);
-
-// Equal for all names of one file.
-struct FileId {
-  uint64_t device = 0;
-  uint64_t inode = 0;
-  auto operator<=>(const FileId &) const = default;
-};
+bool is_folder(const std::string &path);
+bool is_link(const std::string &path);
 // The regular file that a path or a descriptor leads to, if there is one.
 std::optional<FileId> regular_file(const std::string &path);
 std::optional<FileId> regular_file(int descriptor);
@@ -97,7 +90,7 @@ public:
   void commit();
 
 private:
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail() const; // with the cause in errno
 
   std::string path_;
   std::string destination_; // where links lead

@@ -5,13 +5,10 @@
 #include "tools/input/files.h"
 #include "tools/input/text.h"
 
-#include <filesystem>
 #include <set>
 
 namespace weft::tools {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::vector<std::string> included_names(std::string_view text) {
   constexpr std::string_view keyword = "include";
@@ -38,17 +35,17 @@ std::vector<std::string> included_files(const Source &source, const GlslOptions 
     return {};
   std::vector<std::string> files;
   std::set<FileId> seen;
-  std::set<fs::path> folders = {fs::path(source.path).parent_path()};
+  std::set<std::string> folders = {folder_of(source.path)};
   folders.insert(options.include_folders.begin(), options.include_folders.end());
   std::vector<std::string> names = included_names(source.content);
   for (size_t next = 0; next < names.size(); ++next) {
-    for (const fs::path &folder : std::set(folders)) {
-      const fs::path path = folder / names[next];
+    for (const std::string &folder : std::set(folders)) {
+      const std::string path = path_in(folder, names[next]);
       const std::optional<FileId> file = regular_file(path);
       if (!file || !seen.insert(*file).second)
         continue;
       files.push_back(path);
-      folders.insert(path.parent_path());
+      folders.insert(folder_of(path));
       try {
         std::ranges::move(included_names(decode_text(read_file(path))), std::back_inserter(names));
       } catch (const std::runtime_error &) {

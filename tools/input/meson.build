@@ -1,4 +1,4 @@
-input_dependencies = [weft_internal, fmt, icu, libxml2, zlib]
+input_dependencies = [weft_system, fmt, icu, libxml2, zlib]
 
 # The parsers of everything that the command reads, apart so that the fuzzers can link them.
 input_library = static_library(
@@ -14,6 +14,7 @@ input_library = static_library(
   'files.cpp',
   'includes.cpp',
   'log.cpp',
+  'paths.cpp',
   'printable.cpp',
   'source.cpp',
   'text.cpp',

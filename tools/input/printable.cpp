@@ -1,7 +1,7 @@
 // Spells out the bytes that a terminal, JSON or XML would not take as they are.
 #include "tools/input/printable.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/utf8.h>
 
 namespace weft::tools {

@@ -1,7 +1,7 @@
 // Takes text apart.
 #include "tools/input/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -3,6 +3,7 @@
 #include "tools/input/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -5,18 +5,11 @@
 #include "tools/input/detect.h"
 #include "tools/input/files.h"
 #include "tools/input/text.h"
-
-#include <fcntl.h>
-#include <filesystem>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "tools/system/system.h"
 
 namespace weft::tools {
 namespace {
 
-namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
 // Text that shows a stage, in the order in which to look: several stages write gl_Position.
@@ -50,57 +43,53 @@ Stage choose_stage(const Source &source, std::optional<Stage> asked) {
 
 class TemporaryFolder {
 public:
-  TemporaryFolder() {
-    std::string pattern = fs::temp_directory_path() / "weft-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot make the folder " + pattern);
-    path = pattern;
-  }
+  TemporaryFolder() = default;
   TemporaryFolder(const TemporaryFolder &) = delete;
   TemporaryFolder &operator=(const TemporaryFolder &) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
+  ~TemporaryFolder() { remove_folder(path); }
 
-  fs::path path;
+  std::string path = make_temporary_folder();
 };
 
 // Whether it succeeded. What it prints goes to the file `log`.
-bool run_glslang(Arguments arguments, const fs::path &log) {
-  std::vector<char *> argv = {nullptr};
-  for (std::string &argument : arguments)
-    argv.push_back(argument.data());
-  argv.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, 1, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  posix_spawn_file_actions_adddup2(&actions, 1, 2);
-  pid_t child = 0;
-  int failure = ENOENT;
-  for (std::string name : {"glslang", "glslangValidator"}) { // the second is its older name
-    argv[0] = name.data();
-    if (failure != 0)
-      failure = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+bool run_glslang(const Arguments &arguments, const std::string &log) {
+  constexpr uint32_t seconds = 60;                         // macros can expand without end
+  for (const char *name : {"glslang", "glslangValidator"}) // the second is its older name
+    if (const std::optional<int> status = run_program(name, arguments, log, seconds))
+      return *status == 0;
+  unsupported("GLSL needs glslang on PATH; install conda-forge's glslang, or Debian's older "
+              "glslang-tools");
+}
+
+// Where the first line ends. A backslash or a comment can continue it.
+size_t end_of_directive(std::string_view code) {
+  bool in_line_comment = false;
+  for (size_t at = 0; at < code.size(); ++at) {
+    const std::string_view pair = code.substr(at, 2);
+    if (pair[0] == '\n')
+      return at;
+    if (pair == "\\\n")
+      ++at;
+    else if (pair == "/*" && !in_line_comment)
+      at = std::min(code.find("*/", at + 2), code.size()) + 1;
+    in_line_comment |= pair == "//";
   }
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure == ENOENT)
-    unsupported("GLSL needs glslang on PATH; install conda-forge's glslang, or Debian's older "
-                "glslang-tools");
-  if (failure != 0)
-    unsupported("cannot run glslang: ", std::generic_category().message(failure));
-#ifdef __linux__
-  // Macros can expand without end, and one such file must not hold up a run.
-  constexpr rlimit seconds = {60, 60};
-  prlimit(child, RLIMIT_CPU, &seconds, nullptr);
-#endif
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (WIFSIGNALED(status))
-    unsupported("glslang was ended by signal ", WTERMSIG(status));
-  return WEXITSTATUS(status) == 0;
+  return code.size();
+}
+
+// glslc allows #include unasked, and glslang does not. Older glslangs have no option for a
+// preamble, so the extension goes into the source, where it has to follow #version.
+std::string allowing_includes(std::string_view code) {
+  constexpr std::string_view extension = "#extension GL_GOOGLE_include_directive : enable\n";
+  if (!contains(code, "#include"))
+    return std::string(code);
+  const std::string_view first = code.substr(0, end_of_directive(code));
+  const std::vector<std::string_view> words = split(first, "# \t/");
+  if (words.size() < 2 || words[0] != "version")
+    return join({extension, "#line 1\n", code});
+  // Before GLSL 3.30, #line gives its own number and not that of the next line.
+  const uint64_t line = count_newlines(first) + (words[1] == "140" || words[1] == "150" ? 1 : 2);
+  return join({first, "\n", extension, "#line ", line, code.substr(first.size())});
 }
 
 class Compilation {
@@ -109,16 +98,14 @@ public:
     // GLSL ES allows nothing before #version, but scripts and editors put things there.
     const std::string_view code = after_c_comments(source.content);
     skipped_lines_ = count_newlines({source.content.data(), code.data()});
-    input_ = folder_.path / "input";
-    write_file(input_, code);
-    const fs::path beside = fs::absolute(source.path).parent_path();
-    arguments_ = {"-S", glsl_extension(stage), "-o", output(), "-I" + beside.string(), input_};
+    input_ = path_in(folder_.path, "input");
+    write_file(input_, allowing_includes(code));
+    const std::string beside = folder_of(absolute_path(source.path));
+    arguments_ = {"-S", glsl_extension(stage), "-o", output(), "-I" + beside, input_};
     for (const std::string &folder : options.include_folders)
-      arguments_.push_back("-I" + fs::absolute(folder).string());
+      arguments_.push_back("-I" + absolute_path(folder));
     for (const std::string &definition : options.definitions)
       arguments_.push_back("-D" + definition);
-    if (contains(code, "#include")) // which glslc allows unasked
-      arguments_.emplace_back("-P#extension GL_GOOGLE_include_directive : enable");
   }
 
   Result<std::string> at(uint32_t version) const {
@@ -137,8 +124,8 @@ public:
 private:
   Result<std::string> run(Arguments arguments) const {
     arguments.insert(arguments.end(), arguments_.begin(), arguments_.end());
-    const fs::path log = folder_.path / "log";
-    if (run_glslang(std::move(arguments), log) && fs::exists(output()))
+    const std::string log = path_in(folder_.path, "log");
+    if (run_glslang(arguments, log) && file_status(output()))
       return read_file(output());
     Error error = first_error(read_file(log));
     if (contains(error.cause, "Could not process include directive"))
@@ -149,7 +136,7 @@ private:
     return error;
   }
 
-  fs::path output() const { return folder_.path / "output"; }
+  std::string output() const { return path_in(folder_.path, "output"); }
 
   // From "ERROR: FILE:LINE: TEXT".
   Error first_error(std::string_view log) const {

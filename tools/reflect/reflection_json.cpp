@@ -8,6 +8,7 @@
 #include <weft/text.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace weft::tools {
 namespace {

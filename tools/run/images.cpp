@@ -1,9 +1,9 @@
 // Reads images and samplers from JSON.
+#include "tools/input/files.h"
 #include "tools/run/picture.h"
 #include "tools/run/resources.h"
 
 #include <cmath>
-#include <filesystem>
 
 namespace weft::tools {
 namespace {
@@ -101,7 +101,7 @@ Image read_image(const Node &node, Type type, const std::string &folder) {
   std::array<uint32_t, 3> size = {1, 1, 1};
   std::optional<Image> picture;
   if (const std::optional<Node> png = node.find("png")) {
-    picture = read_png(std::filesystem::path(folder) / png->text());
+    picture = read_png(path_in(folder, png->text()));
     size = {picture->width, std::max(picture->height / image.layers, 1U), 1};
     if (image.format == TexelFormat::rgba32f &&
         (!type.is_image() || type.image().format == Format::none))

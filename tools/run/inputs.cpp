@@ -1,11 +1,10 @@
 // Reads the inputs of a run from JSON.
 #include "tools/run/run_file.h"
 
+#include "tools/input/files.h"
 #include "tools/run/resources.h"
 
 #include <weft/eval_inputs.h>
-
-#include <filesystem>
 
 namespace weft::tools {
 namespace {
@@ -167,7 +166,7 @@ std::vector<std::string> png_files(std::string_view text, const std::string &fol
     for (const Node &descriptor : items_at(root, "descriptors"))
       if (const std::optional<Node> image = descriptor.find("image"))
         if (const std::optional<Node> png = image->find("png"))
-          files.push_back(std::filesystem::path(folder) / png->text());
+          files.push_back(path_in(folder, png->text()));
   });
   return files;
 }

@@ -1,10 +1,10 @@
 // Adds made-up inputs to a file of inputs. What the file already says is kept as it is written.
+#include "tools/input/files.h"
 #include "tools/input/printable.h"
 #include "tools/run/json_output.h"
 #include "tools/run/resources.h"
 #include "tools/run/run_file.h"
 
-#include <filesystem>
 #include <set>
 
 namespace weft::tools {
@@ -169,7 +169,7 @@ std::string add_inputs(std::string_view text, const std::string &folder, const S
       if (!row.contains("image") || !row["image"].contains("png"))
         continue;
       OrderedJson &png = row["image"]["png"];
-      png = std::filesystem::absolute(std::filesystem::path(folder) / Node{png, ""}.text());
+      png = absolute_path(path_in(folder, Node{png, ""}.text()));
     }
   }
   add_stage_inputs(root, shader, given, made_up);

@@ -5,7 +5,6 @@
 #include "tools/input/container.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace weft::tools {
 namespace {
@@ -39,8 +38,7 @@ Source source_like(const std::vector<Source> &sources, const Source &original,
 
 Counterparts::Counterparts(std::string path, const BatchOptions &options)
     : path_(std::move(path)), options_(options) {
-  std::error_code ignored;
-  is_folder_ = path_ != "-" && std::filesystem::is_directory(path_, ignored);
+  is_folder_ = path_ != "-" && is_folder(path_);
   if (is_folder_)
     return;
   if (path_ == "-" && std::ranges::count(options.paths, "-") != 0)
@@ -52,17 +50,14 @@ Counterparts::Counterparts(std::string path, const BatchOptions &options)
 
 // A file that was found in a folder, or in a table, keeps its path from there.
 std::string Counterparts::path_in_folder(const std::string &file) const {
-  namespace fs = std::filesystem;
-  std::vector<fs::path> roots(options_.paths.begin(), options_.paths.end());
+  std::vector<std::string> roots = options_.paths;
   for (const std::string &list : options_.lists)
-    roots.push_back(fs::path(list).parent_path());
-  const fs::path whole = fs::path(file).lexically_normal();
-  for (const fs::path &root : roots) {
-    const fs::path inside = whole.lexically_relative(root.lexically_normal());
-    if (!inside.empty() && inside != "." && *inside.begin() != "..")
-      return fs::path(path_) / inside;
+    roots.push_back(folder_of(list));
+  for (const std::string &root : roots) {
+    if (const std::optional<std::string> inside = path_below(root, file))
+      return path_in(path_, *inside);
   }
-  return fs::path(path_) / whole.filename();
+  return path_in(path_, file_name_of(normal_path(file)));
 }
 
 Source Counterparts::find(const std::string &file, const Source &source) const {

@@ -8,6 +8,7 @@
 #include <weft/passes.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <random>

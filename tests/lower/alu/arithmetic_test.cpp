@@ -153,6 +153,9 @@ TEST(Arithmetic, ExactFloatOps) {
 }
 
 TEST(Arithmetic, FusedMultiplyAdd) {
+#ifdef __MINGW32__
+  GTEST_SKIP() << "the reference would be MinGW's fma(), which rounds more than once";
+#endif
   for (const Type t : floats) {
     check({fma_fused, t, {t, t, t}});
     check({fma_fused, t, {t, t, t}, {}, t.width()});

@@ -88,7 +88,7 @@ Gpu::Gpu(const GpuOptions &options) {
   // Other layers that the caller asked for, such as validation, stay within reach.
   static const std::string layer_path = [] {
     const char *const given = std::getenv("VK_LAYER_PATH");
-    return WEFT_LAYER_FOLDER + (given != nullptr ? ":" + std::string(given) : "");
+    return WEFT_LAYER_MANIFEST + (given != nullptr ? ":" + std::string(given) : "");
   }();
   setenv("VK_LAYER_PATH", layer_path.c_str(), 1);
 
