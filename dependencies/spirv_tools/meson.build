@@ -16,6 +16,8 @@ if not spirv_tools_opt.found()
   cmake_options = cmake.subproject_options()
   cmake_options.set_install(false)
   cmake_options.set_override_option('werror', 'false')
+  # Meson drops an include folder that lies in another wrap.
+  cmake_options.append_compile_args('cpp', '-I' + spirv_include_dir)
   cmake_options.add_cmake_defines({
     'CMAKE_POSITION_INDEPENDENT_CODE': true,
     'SPIRV-Headers_SOURCE_DIR': spirv_include_dir / '..',
