@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-CASE = re.compile(r"^\[ +(OK|FAILED|SKIPPED) +\] .* \(\d+ ms\)$", re.MULTILINE)
+CASE = re.compile(r"^\[ +(OK|FAILED|SKIPPED) +\] .* \(\d+ ms\)\r?$", re.MULTILINE)
 OUTCOMES = {"OK": "OK", "EXPECTEDFAIL": "OK", "SKIP": "SKIPPED"}
 
 

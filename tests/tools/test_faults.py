@@ -60,6 +60,7 @@ class Faults(CommandTest):
         self.assertIn("Broken pipe", self.error("check", SHADOW, "--report", "r", stdout=writer))
         self.assertEqual(json.loads(Path("r").read_text())["status"], "ok")
 
+    @needs_posix
     def test_unreadable_input_leaves_the_earlier_file(self) -> None:
         self.write("out", "earlier")
         os.mkdir("folder")
