@@ -10,19 +10,19 @@ have apt-get || {
 
 triplet_of() { sed -n "s/^triplet = '\(.*\)'/\1/p" "packaging/cross/$1.ini"; }
 
-# private_apt FOLDER deb|deb-src ARGUMENTS...: runs apt-get on the system's Debian archives, but
-# keeps its state and its downloads in FOLDER.
+# private_apt FOLDER deb|deb-src ARCHITECTURE ARGUMENTS...: runs apt-get on the system's Debian
+# archives, but keeps its state and its downloads in FOLDER.
 private_apt() {
-  local folder=$1 kind=$2
-  shift 2
+  local folder=$1 kind=$2 architecture=$3
+  shift 3
   mkdir -p "$folder"/{lists,archives}/partial
   touch "$folder/status"
   apt-get indextargets --format "$kind \$(REPO_URI) \$(RELEASE) main" 'Origin: Debian' |
     sort -u >"$folder/sources.list"
   local apt=(apt-get -qq -o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=-
     -o "Dir::State=$folder" -o "Dir::State::status=$folder/status" -o "Dir::Cache=$folder"
-    -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true)
-  [ -z "${architecture:-}" ] || apt+=(-o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
+    -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true
+    -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
   (cd "$folder" && "${apt[@]}" update && "${apt[@]}" "$@" >/dev/null)
 }
 
@@ -30,7 +30,8 @@ private_apt() {
 arm_sysroot() {
   local root=$1 architecture=$2 file
   shift 2
-  private_apt "$root/apt" deb install --download-only --no-install-recommends libstdc++6 "$@"
+  private_apt "$root/apt" deb "$architecture" install --download-only --no-install-recommends \
+    libstdc++6 "$@"
   rm -f "$root"/apt/archives/libc6-dev_* # the cross compiler has its own, of another revision
   for file in "$root"/apt/archives/*.deb; do
     dpkg-deb --extract "$file" "$root"
@@ -50,11 +51,11 @@ describe() {
     "$2" "$2" "$1/include" "${3:-}" "$1/lib" "${4:-}" >"$1/lib/pkgconfig/$2.pc"
 }
 
-# windows_sysroot FOLDER: Debian has only zlib for MinGW, so the rest comes from its source packages.
+# windows_sysroot FOLDER: Debian has only zlib for MinGW, so the rest is built from source.
 windows_sysroot() {
   local root=$1 work=$1/source package mingw
   mingw=$(triplet_of windows)
-  private_apt "$work" deb-src source fmtlib googletest icu libpng1.6 libxml2
+  private_apt "$work" deb-src amd64 source fmtlib googletest icu libpng1.6 libxml2
   for package in fmtlib googletest libpng1.6 libxml2; do
     cmake -G Ninja -S "$work/$package"-*/ -B "$work/build/$package" -Wno-dev --no-warn-unused-cli \
       -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_SYSTEM_PROCESSOR=x86_64 -DCMAKE_BUILD_TYPE=None \
@@ -94,8 +95,8 @@ configure_cross() {
   fi
   [ -f "$folder/build.ninja" ] ||
     set -- --cross-file "packaging/cross/$platform.ini" --cross-file "$folder/local.ini" "$@"
-  local headers=$deps/khronos/share/pkgconfig
-  configure "$folder" "-Dpkg_config_path=$headers" "-Dbuild.pkg_config_path=$deps/khronos/lib/pkgconfig" "$@"
+  configure "$folder" "-Dpkg_config_path=$deps/khronos/share/pkgconfig" \
+    "-Dbuild.pkg_config_path=$deps/khronos/lib/pkgconfig" "$@"
 }
 
 # arm_settings FOLDER PLATFORM: prints the lines of a cross file for a sysroot in FOLDER.

@@ -87,7 +87,9 @@ install_once() {
   [ $? -eq 0 ] && echo "$prefix $*" >"$prefix/.installed"
 }
 
-from_conda_forge() { micromamba create --quiet --yes --override-channels -c conda-forge --prefix "$@"; }
+from_conda_forge() {
+  micromamba create --quiet --yes --override-channels -c conda-forge --prefix "$@"
+}
 from_pypi() { python3 -m venv "$1" && "$1/bin/pip" install --quiet "${@:2}"; }
 
 # conda_install NAME ARGUMENTS...: makes .deps/NAME from conda-forge. Fails without micromamba.
@@ -139,7 +141,8 @@ install_test_dependencies() {
     apt_install glslang-tools
   fi
   # Debian's lavapipe has no ray tracing, shader objects or sparse images, so it skips those tests.
-  if [ -z "${VK_ICD_FILENAMES:-}${VK_DRIVER_FILES:-}" ] && conda_install lavapipe mesa-lavapipe=26.2; then
+  if [ -z "${VK_ICD_FILENAMES:-}${VK_DRIVER_FILES:-}" ] &&
+    conda_install lavapipe mesa-lavapipe=26.2; then
     VK_ICD_FILENAMES=$(echo "$deps"/lavapipe/share/vulkan/icd.d/lvp_icd.*.json)
     export VK_ICD_FILENAMES
   fi

@@ -28,8 +28,8 @@ vulkan_tests = executable(
 test(
   'vulkan',
   vulkan_tests,
-  # The comparisons of values need a driver that computes correctly, and under an emulator Debian 12's
-  # lavapipe does not.
+  # The comparisons of values need a driver that computes correctly, and Debian 12's
+  # lavapipe for armhf does not.
   args: meson.is_cross_build() ? '--gtest_filter=Layer.*:BackEndExample.*' : [],
   depends: [layer, back_end_example],
   env: {'LSAN_OPTIONS': 'detect_leaks=0'},
